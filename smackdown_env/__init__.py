@@ -1,0 +1,40 @@
+"""The card game "Laying the Smackdown" as a reinforcement-learning environment."""
+
+import gymnasium
+import pettingzoo
+
+from smackdown_env.actions import Action
+from smackdown_env.combinations import Combination, best_combination
+from smackdown_env.envs.aec import env
+from smackdown_env.envs.parallel import parallel_env
+from smackdown_env.errors import SmackdownError
+from smackdown_env.observation import OBSERVATION_LAYOUT, OBSERVATION_SIZE, decision_observations
+from smackdown_env.opponents import Pool
+from smackdown_env.policy import Policy
+from smackdown_env.rules import Rules
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "OBSERVATION_LAYOUT",
+    "OBSERVATION_SIZE",
+    "Action",
+    "Combination",
+    "Policy",
+    "Pool",
+    "Rules",
+    "SmackdownError",
+    "best_combination",
+    "decision_observations",
+    "env",
+    "parallel_env",
+]
+
+gymnasium.register(
+    "Smackdown-v0",
+    entry_point="smackdown_env.envs.single:SmackdownEnv",
+    vector_entry_point="smackdown_env.envs.vector:SmackdownVectorEnv",
+)
+if hasattr(pettingzoo, "register"):  # from PettingZoo 1.27
+    pettingzoo.register("aec", "smackdown/smackdown-v0", "smackdown_env:env")
+    pettingzoo.register("parallel", "smackdown/smackdown-v0", "smackdown_env:parallel_env")

@@ -1,0 +1,80 @@
+"""The state of many games, and moves at any subset of them. Every batched face builds on it."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.actions import ACTIONS
+from smackdown_env.batch import kernel
+from smackdown_env.batch.records import TABLE, rulebook, write_chosen_deal
+from smackdown_env.deal import ChosenDeal
+from smackdown_env.errors import whole_number
+from smackdown_env.observation import OBSERVATION_SIZE, Masks, Observations
+from smackdown_env.rules import Rules
+
+MAX_TABLES = 1 << 22
+
+Indices = NDArray[np.int64]
+
+
+class Showdowns(NamedTuple):
+    declarer: Indices
+    winner: Indices
+    combination: Indices
+    payoffs: NDArray[np.float32]
+
+
+class Engine:
+    """`count` tables. Forced moves are made for the players in `skipping`.
+
+    It trusts its callers: `rows` are table numbers, and players and actions are in range.
+    """
+
+    def __init__(self, rules: Rules, count: int, skipping: Iterable[int]) -> None:
+        count = whole_number("the number of tables", count, 1, MAX_TABLES)
+        self.rules = rules
+        self.book = rulebook(rules, skipping)
+        self.tables: NDArray[Any] = np.zeros(count, dtype=TABLE)
+        self.hands = np.zeros((count, rules.num_players), dtype=np.int64)
+
+    @property
+    def all_rows(self) -> Indices:
+        return np.arange(len(self.tables))
+
+    def start(
+        self, rng: np.random.Generator, chosen: ChosenDeal | None = None, *, stay_open: bool = False
+    ) -> None:
+        """Seed every table and deal. A table's run of deals does not depend on the play."""
+        self.tables["random"] = rng.integers(1 << 64, size=len(self.tables), dtype=np.uint64)
+        if chosen is not None:
+            write_chosen_deal(self.book, chosen)
+        kernel.deal(
+            self.book, self.tables, self.hands, self.all_rows, chosen is not None, stay_open
+        )
+
+    def deal(self, rows: Indices) -> None:
+        kernel.deal(self.book, self.tables, self.hands, rows, False, False)
+
+    def play(self, rows: Indices, actions: Indices) -> None:
+        kernel.play(self.book, self.tables, self.hands, rows, actions)
+
+    def movers(self, rows: Indices) -> Indices:
+        """Who is to act at each of `rows`: NOBODY where the game is over."""
+        players = np.empty(len(rows), dtype=np.int64)
+        kernel.movers(self.book, self.tables, rows, players)
+        return players
+
+    def observe(self, rows: Indices, players: Indices) -> tuple[Observations, Masks]:
+        observations = np.empty((len(rows), OBSERVATION_SIZE), dtype=np.float32)
+        masks = np.empty((len(rows), ACTIONS), dtype=np.int8)
+        kernel.observe(self.book, self.tables, self.hands, rows, players, observations, masks)
+        return observations, masks
+
+    def showdowns(self, rows: Indices) -> Showdowns:
+        """How the finished games at `rows` ended."""
+        facts = np.empty((3, len(rows)), dtype=np.int64)
+        payoffs = np.empty((len(rows), self.rules.num_players), dtype=np.float32)
+        kernel.showdowns(self.book, self.tables, self.hands, rows, facts, payoffs)
+        return Showdowns(facts[0], facts[1], facts[2], payoffs)

@@ -1,0 +1,117 @@
+"""The data that the kernel works on: a record for each table, and one for the rules."""
+
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.actions import MASKS
+from smackdown_env.cards import DECK_SIZE, RANKS, SUITS, count_ranks
+from smackdown_env.combinations import NEEDS, STRENGTHS, strengths
+from smackdown_env.deal import ChosenDeal
+from smackdown_env.observation import FACTS_AT, OBSERVATION_SIZE, public_facts
+from smackdown_env.rules import MAX_PLAYERS, MAX_STOCK, NOBODY, Rules, payoffs
+
+PLAYING, DECLARED, RAN_OUT = range(3)
+
+# The hands lie in an array of their own, as their number varies.
+TABLE = np.dtype(
+    [
+        ("random", np.uint64),  # each table has its own stream, so threads cannot change a game
+        ("shuffle", np.uint64),  # the current deal's stream, seeded from the table's
+        ("low", np.int64),  # the pile: see `pile`
+        ("high", np.int64),
+        ("left", np.uint8),
+        ("clock", np.uint8),  # moves made in this deal: twice the turn, plus 1 once drawn
+        ("first", np.uint8),  # the player in place 0
+        ("stacked", np.uint8),  # whether this is the chosen deal
+        ("status", np.uint8),  # PLAYING, or how the game ended
+    ],
+    align=True,
+)
+
+
+def pile(counts: Iterable[int]) -> tuple[int, int, int]:
+    """Undealt cards have no order until they are drawn, so a pile is only running totals.
+
+    Byte `r` of the first two words counts the cards of rank `r` and below, up to the kings.
+    The third number counts them all.
+    """
+    *totals, cards = accumulate(counts)
+    return int.from_bytes(totals[:8], "little"), int.from_bytes(totals[8:], "little"), cards
+
+
+FULL_PILE = pile([SUITS] * RANKS)
+
+# A hand is one word: four bits for each rank's count, and its strength in the top byte.
+RANK_BITS = 4
+STRENGTH_SHIFT = 56
+_RANK_SHIFTS = RANK_BITS * np.arange(RANKS)
+
+# Combinations ask one question of each rank: is there one card of it (for J and A, two)?
+# Adding TOP_UP sets the top bit of each count where the answer is yes, and multiplying by
+# GATHER folds those 13 bits into one short key, with no two landing on the same bit.
+_ENOUGH = NEEDS.max(axis=0).astype(np.int64)
+TOP_UP = int(((8 - _ENOUGH) << _RANK_SHIFTS).sum())
+TOP_BITS = int((8 << _RANK_SHIFTS).sum())
+GATHER = 1 | 1 << 15 | 1 << 30 | 1 << 45
+KEY_SHIFT = 48
+
+_CLOCKS = 2 * MAX_STOCK
+FACTS = OBSERVATION_SIZE - FACTS_AT
+
+RULEBOOK = np.dtype(
+    [
+        ("players", np.uint64),
+        ("last_clock", np.int64),
+        ("redeal", np.bool_),
+        ("skips", np.uint8, MAX_PLAYERS),  # by player: are forced moves made for them?
+        ("place_at", np.uint8, _CLOCKS),  # who moves at each clock
+        ("strength_of", np.uint8, 1 << (64 - KEY_SHIFT)),  # by a hand's key
+        ("masks", np.int8, MASKS.shape),
+        ("rank_pairs", np.float32, (256, 2)),  # the two observation entries for a byte of a hand
+        ("one_hot", np.float32, (STRENGTHS, STRENGTHS)),
+        ("facts", np.float32, (_CLOCKS, MAX_PLAYERS, FACTS)),  # [clock, observer's place]
+        # [winner, declarer, player], where NOBODY is the last row and the last column
+        ("payoffs", np.float32, (MAX_PLAYERS + 1, MAX_PLAYERS + 1, MAX_PLAYERS)),
+        ("chosen_first", np.int64),  # or NOBODY
+        ("chosen_cards", np.int8, DECK_SIZE),  # ordered as in `Deal.deck`; -1 if left to chance
+        ("unchosen", np.int64, 3),  # the pile of the other cards
+    ],
+    align=True,
+)
+
+
+def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
+    """The rules as look-up tables, in an array of one record."""
+    players, clocks = rules.num_players, 2 * rules.turns
+    books = np.zeros(1, dtype=RULEBOOK)
+    book = books[0]
+    book["players"] = players
+    book["last_clock"] = clocks - 1
+    book["redeal"] = rules.on_tie == "redeal"
+    book["skips"][list(skipping)] = True
+    book["place_at"] = np.arange(_CLOCKS) // 2 % players
+    answers = np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1
+    top_bits = (8 * answers << _RANK_SHIFTS).sum(axis=1).astype(np.uint64)
+    book["strength_of"][top_bits * GATHER >> KEY_SHIFT] = strengths(answers * _ENOUGH)
+    book["masks"] = MASKS
+    high, low = np.divmod(np.arange(256), 1 << RANK_BITS)
+    book["rank_pairs"] = np.stack([low, high], axis=1) / SUITS
+    book["one_hot"] = np.eye(STRENGTHS)
+    facts = public_facts(rules)[..., FACTS_AT:]
+    book["facts"][:clocks, :players] = facts.reshape(clocks, players, FACTS)
+    for winner in range(players):
+        book["payoffs"][winner, NOBODY, :players] = payoffs(rules, winner, None)
+        for declarer in range(players):
+            book["payoffs"][winner, declarer, :players] = payoffs(rules, winner, declarer)
+    return books
+
+
+def write_chosen_deal(books: NDArray[Any], chosen: ChosenDeal) -> None:
+    book = books[0]
+    book["chosen_first"] = NOBODY if chosen.dealer is None else (chosen.dealer + 1) % chosen.players
+    book["chosen_cards"] = [chosen.cards.get(position, -1) for position in range(DECK_SIZE)]
+    book["unchosen"] = pile(count_ranks(chosen.other_cards()))

@@ -1,0 +1,1 @@
+"""Thin adapters from the engines to PettingZoo and Gymnasium."""

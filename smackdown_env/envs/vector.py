@@ -1,0 +1,106 @@
+"""The native Gymnasium vector environment, on the compiled engine."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from smackdown_env.batch.learner import LearnerTables
+from smackdown_env.envs.spaces import ActionSpace, unit_box
+from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.observation import Masks, Observations
+from smackdown_env.opponents import LEARNER, Opponent
+from smackdown_env.rules import Rules, resolve_rules
+
+Flags = NDArray[np.bool_]
+Info = dict[str, Any]
+
+
+class SmackdownVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
+    """`gymnasium.make_vec("smackdown_env:Smackdown-v0", num_envs=...)`.
+
+    It takes the single environment's arguments, but does not render. `autoreset_mode` is
+    Gymnasium's NEXT_STEP or SAME_STEP.
+    """
+
+    metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: Rules | str = "classic",
+        *,
+        opponent: Opponent = None,
+        skip_forced: bool = False,
+        strict: bool = False,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: None = None,
+        **house_rules: Any,
+    ) -> None:
+        if render_mode is not None:
+            raise SmackdownError("the native vector env does not render: use a single env")
+        if getattr(autoreset_mode, "value", autoreset_mode) not in ("NextStep", "SameStep"):
+            raise SmackdownError(
+                f"autoreset_mode must be 'NextStep' or 'SameStep', not {shown(autoreset_mode)}"
+            )
+        self.rules = resolve_rules(rules, **house_rules)
+        self._tables = LearnerTables(self.rules, num_envs, opponent, skip_forced, strict)
+        self.metadata = {**self.metadata, "autoreset_mode": AutoresetMode(autoreset_mode)}
+        self.num_envs = num_envs
+        self.single_observation_space = unit_box()
+        self.single_action_space = ActionSpace()
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._collected = np.zeros(num_envs, dtype=np.bool_)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, Info]:
+        super().reset(seed=seed)
+        self._tables.reset(self.np_random, options)
+        self._collected[:] = False
+        return self._observe({})
+
+    def step(self, actions: Any) -> tuple[Observations, NDArray[np.float32], Flags, Flags, Info]:
+        tables, idle = self._tables, self._collected
+        over, illegal = tables.play(actions, idle)
+        ended = over & ~idle
+        rewards, info = self._results(ended)
+        if illegal.any():
+            info |= {"illegal_action": illegal, "_illegal_action": illegal.copy()}
+        if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
+            tables.deal(np.flatnonzero(idle))
+            self._collected = ended.copy()
+        elif ended.any():
+            info = {
+                "final_obs": tables.observe(),
+                "_final_obs": ended.copy(),
+                "final_info": info,
+                "_final_info": ended.copy(),
+            } | {key: value for key, value in info.items() if key.endswith("illegal_action")}
+            tables.deal(np.flatnonzero(ended))
+        observations, info = self._observe(info)
+        return observations, rewards, ended, np.zeros_like(ended), info
+
+    def action_masks(self) -> Masks:
+        return self._tables.masks.copy()
+
+    def _observe(self, info: Info) -> tuple[Observations, Info]:
+        observations = self._tables.observe(self._collected)
+        everywhere = np.ones(self.num_envs, dtype=np.bool_)
+        return observations, info | {"action_mask": self.action_masks(), "_action_mask": everywhere}
+
+    def _results(self, ended: Flags) -> tuple[NDArray[np.float32], Info]:
+        rows = np.flatnonzero(ended)
+        rewards = np.zeros(self.num_envs, dtype=np.float32)
+        info: Info = {}
+        if rows.size:
+            showdowns = self._tables.engine.showdowns(rows)
+            rewards[rows] = showdowns.payoffs[:, LEARNER]
+            for key in ("declarer", "winner", "combination"):
+                info[key] = np.zeros(self.num_envs, dtype=np.int64)
+                info[key][rows] = getattr(showdowns, key)
+                info[f"_{key}"] = ended.copy()
+        return rewards, info

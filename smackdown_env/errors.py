@@ -1,0 +1,46 @@
+"""The error for input that we refuse, and the checks that every package shares."""
+
+import difflib
+import math
+import reprlib
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+
+class SmackdownError(ValueError):
+    """Bad input. The message is one line that names the value and what is allowed."""
+
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 120
+
+
+def shown(value: object) -> str:
+    """A value as a message may quote it: short, and on one line."""
+    return " ".join(_SHORT.repr(value).split())
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """' (did you mean ...?)' if `word` looks like a slip for a known word, else nothing."""
+    close = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f" (did you mean {close[0]!r}?)" if close else ""
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """`value` as an int, if it is one from `low` to `high`."""
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if low <= number and (high is None or number <= high):
+            return number
+    span = f"of at least {low}" if high is None else f"from {low} to {high:,}"
+    raise SmackdownError(f"{name} must be a whole number {span}, not {shown(value)}")
+
+
+def real_number(name: str, value: object, low: float, high: float = math.inf) -> float:
+    """`value` as a float, if it is a finite number from `low` to `high`."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and low <= number <= high:
+            return number
+    span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+    raise SmackdownError(f"{name} must be a number {span}, not {shown(value)}")

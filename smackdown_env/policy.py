@@ -1,0 +1,111 @@
+"""What a policy is, how its answers are checked, and the default opponent."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.actions import Action
+from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.observation import Masks, Observations
+
+Probabilities = NDArray[np.floating[Any]]
+
+Policy = Callable[[Observations, Masks], Probabilities]
+"""`(observations[B, D], masks[B, 3]) -> probabilities[B, 3]`.
+
+A policy whose attribute `symmetric` is true promises to treat interchangeable ranks alike.
+"""
+
+_SUM_TOLERANCE = 1e-4
+_MASKED_TOLERANCE = 1e-7  # a softmax over very negative logits may not reach exactly 0
+
+
+def check_policy(policy: object) -> Policy:
+    if isinstance(policy, str):
+        raise SmackdownError(
+            f"a policy is a callable, not the text {shown(policy)}: "
+            f"use smackdown_agents.load({shown(policy)}, rules)"
+        )
+    if not callable(policy):
+        raise SmackdownError(
+            f"a policy is a callable (observations, masks) -> probabilities, not {shown(policy)}"
+        )
+    return policy
+
+
+def is_symmetric(policy: Policy) -> bool:
+    return bool(getattr(policy, "symmetric", False))
+
+
+def ask(policy: Policy, observations: Observations, masks: Masks) -> NDArray[np.float64]:
+    """The policy's chance of declaring on each row, once its whole answer has been checked."""
+    answer = policy(observations, masks.copy())  # the copy keeps our checks out of its reach
+    try:
+        chances = np.asarray(answer, dtype=np.float64)
+    except (TypeError, ValueError, RuntimeError):
+        raise SmackdownError(f"the policy returned {shown(answer)}, not an array") from None
+    if chances.shape != masks.shape:
+        raise SmackdownError(
+            f"the policy returned shape {chances.shape}, but must return {masks.shape}: "
+            "three probabilities for each observation"
+        )
+    if not len(chances):
+        return np.zeros(0)
+    draw, declare, passing = chances.T
+    # Each test is worded so that NaN fails it.
+    if not (
+        chances.min() >= 0
+        and np.abs(draw + declare + passing - 1).max() <= _SUM_TOLERANCE
+        and (chances * (masks == 0)).max() <= _MASKED_TOLERANCE
+    ):
+        raise _first_fault(chances, masks)
+    declaring: NDArray[np.float64] = declare * masks[:, Action.DECLARE] / (draw + declare + passing)
+    return declaring
+
+
+def _first_fault(chances: NDArray[np.float64], masks: Masks) -> SmackdownError:
+    with np.errstate(invalid="ignore"):
+        faults = {
+            "be finite": ~np.isfinite(chances).all(axis=1),
+            "not be negative": (chances < 0).any(axis=1),
+            "be 0 on a masked action": (chances * (masks == 0) > _MASKED_TOLERANCE).any(axis=1),
+            "sum to 1": np.abs(chances.sum(axis=1) - 1) > _SUM_TOLERANCE,
+        }
+    rule, rows = next((rule, rows) for rule, rows in faults.items() if rows.any())
+    row = rows.argmax()
+    return SmackdownError(
+        f"the policy returned {chances[row].round(7).tolist()} for the mask {masks[row].tolist()}, "
+        f"but probabilities must {rule}"
+    )
+
+
+def choose(
+    policy: Policy, observations: Observations, masks: Masks, rng: np.random.Generator
+) -> NDArray[np.int64]:
+    """Sample the policy's action on rows where the player has drawn."""
+    declares = rng.random(len(masks)) < ask(policy, observations, masks)
+    return np.where(declares, Action.DECLARE.value, Action.PASS.value)
+
+
+def declaring_with(chance: NDArray[Any] | float, masks: Masks) -> NDArray[np.float64]:
+    """The probabilities of a player who declares with this chance wherever that is legal."""
+    draw, declare, passing = np.asarray(masks).T
+    declaring = declare * chance
+    return np.stack([draw, declaring, passing - declaring], axis=1, dtype=np.float64)
+
+
+class Habit:
+    """Declares with one fixed chance, whatever the combination."""
+
+    symmetric = True
+
+    def __init__(self, chance: float) -> None:
+        self.chance = chance
+
+    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
+        return declaring_with(self.chance, masks)
+
+
+EAGER = Habit(1.0)

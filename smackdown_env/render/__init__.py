@@ -1,0 +1,1 @@
+"""The table as text, as a picture and in a window."""

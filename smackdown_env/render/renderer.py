@@ -1,0 +1,55 @@
+"""An environment's `render_mode`. Drawing libraries are imported only when they are used."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.game import Game
+from smackdown_env.render.scene import look_at
+from smackdown_env.render.text import draw_text
+from smackdown_env.rules import Rules, player_names
+
+RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
+
+
+class Renderer:
+    def __init__(self, mode: str | None, view: str, rules: Rules) -> None:
+        self._names = player_names(rules)
+        if mode is not None and mode not in RENDER_METADATA["render_modes"]:
+            raise SmackdownError(
+                f"render_mode must be 'ansi', 'rgb_array', 'human' or None, not {shown(mode)}"
+            )
+        if view != "spectator" and view not in self._names:
+            raise SmackdownError(
+                f"view must be 'spectator' or 'player_0' to '{self._names[-1]}', not {shown(view)}"
+            )
+        self._mode = mode
+        self._viewer = None if view == "spectator" else self._names.index(view)
+        self._window_is_open = False
+
+    def render(self, game: Game) -> NDArray[np.uint8] | str | None:
+        if self._mode is None:
+            gymnasium.logger.warn("render() does nothing, as no render_mode was given")
+            return None
+        scene = look_at(game, self._viewer, self._names)
+        if self._mode == "ansi":
+            return draw_text(scene)
+        from smackdown_env.render.picture import draw_picture
+
+        if self._mode == "rgb_array":
+            return draw_picture(scene)
+        from smackdown_env.render import window
+
+        window.show(draw_picture(scene), RENDER_METADATA["render_fps"])
+        self._window_is_open = True
+        return None
+
+    def close(self) -> None:
+        if self._window_is_open:
+            from smackdown_env.render import window
+
+            window.close()
+            self._window_is_open = False

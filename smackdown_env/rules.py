@@ -1,0 +1,128 @@
+"""The house rules, the presets, and who is paid what at a showdown."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from smackdown_env.cards import DECK_SIZE
+from smackdown_env.errors import SmackdownError, real_number, shown, suggestion, whole_number
+
+HAND_SIZE = 4
+MAX_PLAYERS = 12  # with 13 there is no stock
+MAX_STOCK = DECK_SIZE - 2 * HAND_SIZE
+MAX_ROUNDS = MAX_STOCK // 2
+NOBODY = -1  # the declarer or the winner, in an array, when there is none
+
+
+@dataclass(frozen=True)
+class Rules:
+    """One way to play. The defaults are the `classic` preset.
+
+    Attributes:
+        num_players: 2 to 12.
+        stake: what each player puts in the pot.
+        penalty: the extra stakes that a beaten declarer pays to the winner.
+        max_rounds: after this many full rounds of passes, all show.
+        on_tie: after a void deal, "redeal" plays on in the same episode and "end" ends it.
+    """
+
+    num_players: int = 2
+    stake: float = 1.0
+    penalty: float = 0.0
+    max_rounds: int | None = None
+    on_tie: Literal["redeal", "end"] = "redeal"
+
+    def __post_init__(self) -> None:
+        clean: dict[str, object] = {
+            "num_players": whole_number("num_players", self.num_players, 2, MAX_PLAYERS),
+            "stake": real_number("stake", self.stake, 1e-9, 1e9),
+            "penalty": real_number("penalty", self.penalty, 0, 1e6),
+            "on_tie": str(self.on_tie).strip().lower(),
+        }
+        if self.max_rounds is not None:
+            clean["max_rounds"] = whole_number("max_rounds", self.max_rounds, 1)
+        if clean["on_tie"] not in ("redeal", "end"):
+            raise SmackdownError(f"on_tie must be 'redeal' or 'end', not {shown(self.on_tie)}")
+        for name, value in clean.items():
+            object.__setattr__(self, name, value)
+
+    @staticmethod
+    def preset(name: str, **changes: Any) -> "Rules":
+        """The preset `classic` or `trap`, with any fields changed."""
+        key = str(name).strip().lower()
+        if key not in PRESETS:
+            raise SmackdownError(
+                f"unknown rules {shown(name)}{suggestion(key, PRESETS)}: "
+                f"the presets are {' and '.join(PRESETS)}"
+            )
+        return resolve_rules(PRESETS[key], **changes)
+
+    @property
+    def turns(self) -> int:
+        """The most turns that one deal can last."""
+        stock = DECK_SIZE - HAND_SIZE * self.num_players
+        return stock if self.max_rounds is None else min(stock, self.max_rounds * self.num_players)
+
+    @property
+    def rounds(self) -> int:
+        """The most rounds that one deal can last. The stock may cut the last one short."""
+        return -(-self.turns // self.num_players)
+
+
+PRESETS = {"classic": Rules(), "trap": Rules(penalty=1, max_rounds=6)}
+RULE_FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
+
+
+def resolve_rules(rules: Rules | str, **changes: Any) -> Rules:
+    """The rules meant by a `Rules` or a preset's name, with any fields changed."""
+    if not isinstance(rules, Rules):
+        rules = Rules.preset(rules)
+    for name in changes:
+        if name not in RULE_FIELDS:
+            raise SmackdownError(
+                f"unknown option {shown(name)}{suggestion(name, RULE_FIELDS)}: "
+                f"the house rules are {', '.join(RULE_FIELDS)}"
+            )
+    return dataclasses.replace(rules, **changes) if changes else rules
+
+
+def per_deal(rules: Rules) -> Rules:
+    """The same game, set up so that an episode is one deal and rewards are in stakes."""
+    return dataclasses.replace(rules, stake=1.0, on_tie="end")
+
+
+def describe_rules(rules: Rules) -> str:
+    """The rules in a few words, such as 'trap, 4 players'."""
+    base = "classic"
+    for name, preset in PRESETS.items():
+        if (rules.penalty, rules.max_rounds) == (preset.penalty, preset.max_rounds):
+            base = name
+    changes = [
+        f"{name}={getattr(rules, name)}"
+        for name in RULE_FIELDS
+        if name != "num_players" and getattr(rules, name) != getattr(PRESETS[base], name)
+    ]
+    return ", ".join([base, *changes, f"{rules.num_players} players"])
+
+
+def player_names(rules: Rules) -> list[str]:
+    return [f"player_{player}" for player in range(rules.num_players)]
+
+
+def find_winner(strengths: Sequence[int]) -> int | None:
+    """Who alone shows the highest combination. A shared highest makes the deal void."""
+    best = max(strengths)
+    return strengths.index(best) if strengths.count(best) == 1 else None
+
+
+def payoffs(rules: Rules, winner: int | None, declarer: int | None) -> list[float]:
+    """What each player gains or loses at a showdown."""
+    if winner is None:
+        return [0.0] * rules.num_players
+    paid = [-rules.stake] * rules.num_players
+    paid[winner] = (rules.num_players - 1) * rules.stake
+    if declarer is not None and declarer != winner:
+        paid[declarer] -= rules.penalty * rules.stake
+        paid[winner] += rules.penalty * rules.stake
+    return paid
