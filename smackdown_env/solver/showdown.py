@@ -1,0 +1,101 @@
+"""What a showdown is worth to every hand at once, allowing for the cards that it removes."""
+
+from collections.abc import Sequence
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from smackdown_env.cards import DECK_SIZE
+from smackdown_env.combinations import STRENGTHS
+from smackdown_env.rules import Rules, find_winner, payoffs, per_deal
+from smackdown_env.solver import kernel
+from smackdown_env.solver.lattice import LARGEST_HAND, Floats, Lattice
+
+# Inclusion-exclusion magnifies rounding by the sum of its terms. We let that cost 5 of the 16
+# digits, which always covers hands up to this size, and larger ones that are seldom reached.
+ALWAYS_BY_EXCLUSION = 16
+_MAGNIFICATION = 1e5
+
+
+class Stakes(NamedTuple):
+    """My payoff by `[my strength, the opponent's]`."""
+
+    declaring: Floats
+    called: Floats
+    showing: Floats
+    at_worst: Floats
+    """However the deal goes on from here."""
+    at_best: Floats
+
+
+def stakes_of(rules: Rules) -> Stakes:
+    rules, every = per_deal(rules), range(STRENGTHS)
+    endings = np.array(
+        [
+            [[payoffs(rules, find_winner([a, b]), declarer)[0] for b in every] for a in every]
+            for declarer in (0, 1, None)
+        ]
+    )
+    # Hands only grow stronger, which is all that limits the rest of a deal.
+    at_worst = np.array([[endings[:, a:, b:].min() for b in every] for a in every])
+    at_best = np.array([[endings[:, a:, b:].max() for b in every] for a in every])
+    return Stakes(endings[0], endings[1], endings[2], at_worst, at_best)
+
+
+def showdown_values(
+    lattice: Lattice, mine: int, theirs: int, endings: Sequence[tuple[Floats, Floats]]
+) -> Floats:
+    """For each hand of size `mine`, the mean payoff over disjoint hands of size `theirs`.
+
+    Each ending is a chance for each opposing hand, and the table of payoffs that then applies.
+    """
+    table = np.zeros((lattice.count(theirs), STRENGTHS))
+    for chance, stakes in endings:
+        kernel.add_payoffs(chance, lattice.strengths(theirs), stakes, table)
+    steady = max(mine, theirs) <= ALWAYS_BY_EXCLUSION or _steady(lattice, mine, theirs, endings)
+    table = (_by_exclusion if steady else _by_complement)(lattice, mine, theirs, table)
+    values = np.empty(len(table))
+    kernel.own_column(table, lattice.strengths(mine), values)
+    return values
+
+
+def _coefficient(mine: int, theirs: int, shared: int) -> float:
+    ways = comb(mine, shared) * comb(DECK_SIZE - shared, theirs - shared)
+    return (-ways if shared % 2 else ways) / comb(DECK_SIZE - mine, theirs)
+
+
+def _steady(
+    lattice: Lattice, mine: int, theirs: int, endings: Sequence[tuple[Floats, Floats]]
+) -> bool:
+    """Whether inclusion-exclusion is both accurate enough and the shorter way."""
+    if 2 * lattice.count_up_to(theirs) > lattice.count_up_to(LARGEST_HAND):
+        return False
+    reached = sum(float(chance @ lattice.chances(theirs)) for chance, _ in endings)
+    terms = (_coefficient(mine, theirs, shared) for shared in range(min(mine, theirs) + 1))
+    return reached * sum(map(abs, terms)) <= _MAGNIFICATION
+
+
+def _by_exclusion(lattice: Lattice, mine: int, theirs: int, table: Floats) -> Floats:
+    """All opposing hands, less those that share one card of mine, plus those that share two..."""
+    containing = [table]  # the mean over the opposing hands that contain each smaller hand
+    for size in reversed(range(theirs)):
+        containing.append(lattice.mean_of_supersets(size, containing[-1]))
+    total = containing.pop() * _coefficient(mine, theirs, 0)
+    for shared in range(1, mine + 1):
+        term = None
+        if containing:
+            term = containing.pop()
+            term *= _coefficient(mine, theirs, shared)
+        total = lattice.mean_of_subsets(shared, total, onto=term)
+    return total
+
+
+def _by_complement(lattice: Lattice, mine: int, theirs: int, table: Floats) -> Floats:
+    """Give the opponent half the deck. My hand is then some part of the other half."""
+    for size in range(theirs + 1, LARGEST_HAND + 1):
+        table = lattice.mean_of_subsets(size, table)
+    table = table[lattice.complements]
+    for size in reversed(range(mine, LARGEST_HAND)):
+        table = lattice.mean_of_supersets(size, table)
+    return table
