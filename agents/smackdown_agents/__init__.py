@@ -1,0 +1,6 @@
+"""Scripted, solved and trained agents, and the files that hold them."""
+
+from smackdown_agents.files import save
+from smackdown_agents.specs import load
+
+__all__ = ["load", "save"]

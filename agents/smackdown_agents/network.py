@@ -1,0 +1,80 @@
+"""A trained network that runs on NumPy, and the features that it is fed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.actions import Action
+from smackdown_env.cards import RANKS
+from smackdown_env.combinations import INTERCHANGEABLE
+from smackdown_env.observation import (
+    FACTS_AT,
+    OBSERVATION_LAYOUT,
+    PARTS,
+    Masks,
+    Observations,
+)
+from smackdown_env.policy import Probabilities, declaring_with
+
+Floats = NDArray[np.float32]
+
+# Stored networks depend on these features, so a change needs a new policy format.
+_ONE_HOT = {"place": 4, "round": 8}  # the last entry of each stands for that value or more
+_PLAIN = ("place", "round", "stock")
+FEATURES = FACTS_AT + sum(_ONE_HOT.values()) + len(_PLAIN) + 1
+
+
+def features(observations: Observations) -> Floats:
+    """Rank counts with interchangeable ranks sorted, which makes any network symmetric; the
+    combination; the place and the round, one-hot; and whether this is the last round."""
+    entries = np.ascontiguousarray(observations.T, dtype=np.float32)  # rows are quick to work on
+    result = np.empty((FEATURES, len(observations)), dtype=np.float32)
+    result[:FACTS_AT] = entries[:FACTS_AT]
+    for group in INTERCHANGEABLE:
+        _sort_rows(result, group)
+    result[:RANKS] = 4 * result[:RANKS] - 0.5
+
+    def number(name: str) -> Floats:
+        whole: Floats = np.rint(entries[OBSERVATION_LAYOUT[name].start] * PARTS[name][1])
+        return whole
+
+    at = FACTS_AT
+    for name, width in _ONE_HOT.items():
+        values = np.arange(width, dtype=np.float32)[:, None]
+        result[at : at + width] = np.minimum(number(name), width - 1) == values
+        at += width
+    result[at:-1] = entries[[OBSERVATION_LAYOUT[name].start for name in _PLAIN]]
+    result[-1] = number("rounds_left") == 1
+    return result.T
+
+
+def _sort_rows(table: Floats, rows: Sequence[int]) -> None:
+    """A bubble sort down every column at once."""
+    for end in reversed(range(len(rows))):
+        for a, b in zip(rows[:end], rows[1:], strict=False):
+            table[a], table[b] = np.minimum(table[a], table[b]), np.maximum(table[a], table[b])
+
+
+class Network:
+    """Linear layers with ReLU between them, ending in a score for each action.
+
+    The scores are logits, or with `greedy` they are values, of which the best is taken.
+    """
+
+    symmetric = True
+
+    def __init__(self, layers: Sequence[tuple[Floats, Floats]], greedy: bool) -> None:
+        self.layers = list(layers)
+        self.greedy = greedy
+
+    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
+        scores = features(observations).T
+        for depth, (weight, bias) in enumerate(self.layers):
+            if depth:
+                np.maximum(scores, 0, out=scores)
+            scores = weight @ scores
+            scores += bias[:, None]
+        lead = (scores[Action.DECLARE] - scores[Action.PASS]).astype(np.float64)
+        # The softmax of two scores, in a form that cannot overflow.
+        return declaring_with(lead >= 0 if self.greedy else (1 + np.tanh(lead / 2)) / 2, masks)

@@ -1,0 +1,36 @@
+"""Agents that follow a fixed rule."""
+
+from smackdown_env.cards import parse_cards
+from smackdown_env.combinations import DECLARABLE, Combination
+from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.observation import COMBINATION_AT, FACTS_AT, Masks, Observations
+from smackdown_env.policy import EAGER, Habit, Policy, Probabilities, declaring_with
+
+SCRIPTED: dict[str, Policy] = {"random": Habit(0.5), "eager": EAGER, "never": Habit(0.0)}
+
+
+class Threshold:
+    """Declares with `lowest` or anything stronger."""
+
+    symmetric = True
+
+    def __init__(self, lowest: Combination) -> None:
+        self.lowest = lowest
+
+    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
+        strong_enough = sum(observations.T[COMBINATION_AT + self.lowest : FACTS_AT])
+        return declaring_with(strong_enough, masks)
+
+
+def threshold(text: str) -> Threshold:
+    """From a combination's cards, such as 'Q-K', or its name, such as 'dirty_play'."""
+    name = "_".join(text.upper().replace("-", " ").split())
+    try:
+        cards = sorted(parse_cards(text))
+    except SmackdownError:
+        cards = []
+    for combination in DECLARABLE:
+        if name == combination.name or cards == parse_cards(combination.cards):
+            return Threshold(combination)
+    allowed = ", ".join(combination.cards for combination in DECLARABLE)
+    raise SmackdownError(f"unknown threshold {shown(text)}: use one of {allowed}")

@@ -1,0 +1,54 @@
+"""Exploitability as a metric of an SB3 training loop."""
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from smackdown_agents.sb3 import as_policy
+from smackdown_env.errors import whole_number
+from smackdown_env.policy import Policy, is_symmetric
+from smackdown_env.rules import Rules
+from smackdown_env.solver import Bounds, exploitability
+from smackdown_env.solver.horizons import two_player_rules
+
+
+def exploitability_in_passing(rules: Rules, policy: Policy, horizon: int | None = None) -> Bounds:
+    """Exact for a game as short as `trap`, and bounds for a longer one, in about a second."""
+    horizon = horizon or (12 if is_symmetric(policy) else 10)
+    return exploitability(rules, policy, tolerance=0, horizon=horizon)
+
+
+class ExploitabilityCallback(BaseCallback):
+    """Logs `eval/exploitability` (the upper bound) and `eval/exploitability_lower`.
+
+    Args:
+        rules: the two-player rules to grade the model under.
+        every: steps between measurements. There is also one when training ends.
+        horizon: the largest hand to consider. The default covers all of `trap`.
+
+    Attributes:
+        history: `(steps, Bounds)` for each measurement.
+    """
+
+    def __init__(
+        self, rules: Rules | str, every: int = 100_000, *, horizon: int | None = None
+    ) -> None:
+        super().__init__()
+        self.history: list[tuple[int, Bounds]] = []
+        self._rules = two_player_rules(rules)
+        self._every = whole_number("every", every, 1)
+        self._horizon = horizon
+
+    def _on_step(self) -> bool:
+        measured_at = self.history[-1][0] if self.history else 0
+        if not 0 <= self.num_timesteps - measured_at < self._every:
+            self._measure()
+        return True
+
+    def _on_training_end(self) -> None:
+        self._measure()
+        self.logger.dump(self.num_timesteps)
+
+    def _measure(self) -> None:
+        bounds = exploitability_in_passing(self._rules, as_policy(self.model), self._horizon)
+        self.history.append((self.num_timesteps, bounds))
+        self.logger.record("eval/exploitability", bounds.upper)
+        self.logger.record("eval/exploitability_lower", bounds.lower)
