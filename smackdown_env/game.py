@@ -69,6 +69,10 @@ class Game:
         facts = self._facts[self.turn, int(self.drawn), self.place(player)]
         return observe_hand(facts, self.hands[player], self.combinations[player])
 
+    def question(self) -> tuple[Observations, Masks]:
+        """What the mover's policy is asked: a batch of one."""
+        return self.observe(self.mover)[None], self.mask(self.mover)[None]
+
     def play(self, action: Action) -> None:
         """Make the mover's move. One that is not allowed becomes a draw, or else a pass."""
         if not self.drawn:

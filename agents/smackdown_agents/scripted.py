@@ -22,6 +22,10 @@ class Threshold:
         return declaring_with(strong_enough, masks)
 
 
+THRESHOLDS: dict[str, Policy] = {f"threshold:{it.cards}": Threshold(it) for it in DECLARABLE[1:]}
+"""All but the lowest, which is `eager`."""
+
+
 def threshold(text: str) -> Threshold:
     """From a combination's cards, such as 'Q-K', or its name, such as 'dirty_play'."""
     name = "_".join(text.upper().replace("-", " ").split())

@@ -63,6 +63,12 @@ def is_sb3(spec: str) -> bool:
     return spec.strip().lower().startswith("sb3:") and not os.path.exists(spec)  # noqa: PTH110
 
 
+def own_rules(spec: str) -> Rules | None:
+    """The rules that a stored agent was made for."""
+    path = PRETRAINED.get(spec.strip().lower()) or stored_path(spec)
+    return _from_file(path).rules if path and not is_sb3(spec) else None
+
+
 def load_agent(spec: str | os.PathLike[str], rules: Rules) -> Agent:
     if isinstance(spec, os.PathLike):
         spec = str(Path(spec).absolute())

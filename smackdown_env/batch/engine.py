@@ -1,6 +1,6 @@
 """The state of many games, and moves at any subset of them. Every batched face builds on it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from smackdown_env.batch.records import TABLE, rulebook, write_chosen_deal
 from smackdown_env.deal import ChosenDeal
 from smackdown_env.errors import whole_number
 from smackdown_env.observation import OBSERVATION_SIZE, Masks, Observations
+from smackdown_env.policy import Policy, choose
 from smackdown_env.rules import Rules
 
 MAX_TABLES = 1 << 22
@@ -43,6 +44,10 @@ class Engine:
     def all_rows(self) -> Indices:
         return np.arange(len(self.tables))
 
+    @property
+    def first_movers(self) -> Indices:
+        return self.tables["first"].astype(np.int64)
+
     def start(
         self, rng: np.random.Generator, chosen: ChosenDeal | None = None, *, stay_open: bool = False
     ) -> None:
@@ -59,6 +64,20 @@ class Engine:
 
     def play(self, rows: Indices, actions: Indices) -> None:
         kernel.play(self.book, self.tables, self.hands, rows, actions)
+
+    def consult(
+        self,
+        rows: Indices,
+        movers: Indices,
+        policies: Sequence[Policy],
+        whose: Indices,
+        rng: np.random.Generator,
+    ) -> None:
+        """At each of `rows`, let `policies[whose]` make the mover's choice."""
+        for index, policy in enumerate(policies):
+            its = np.flatnonzero(whose == index)
+            if its.size:
+                self.play(rows[its], choose(policy, *self.observe(rows[its], movers[its]), rng))
 
     def movers(self, rows: Indices) -> Indices:
         """Who is to act at each of `rows`: NOBODY where the game is over."""

@@ -12,7 +12,6 @@ from smackdown_env.deal import chosen_deal
 from smackdown_env.errors import SmackdownError
 from smackdown_env.observation import Masks, Observations
 from smackdown_env.opponents import LEARNER, Lineup, Opponent
-from smackdown_env.policy import choose
 from smackdown_env.rules import NOBODY, Rules
 
 
@@ -89,11 +88,4 @@ class LearnerTables:
             if not waiting.size:
                 return
             rows, movers = rows[waiting], movers[waiting]
-            if len(policies) == 1:
-                engine.play(rows, choose(policies[0], *engine.observe(rows, movers), self.rng))
-                continue
-            seated = self.seated[rows, movers - 1]
-            for index in np.unique(seated):
-                its = np.flatnonzero(seated == index)
-                seen = engine.observe(rows[its], movers[its])
-                engine.play(rows[its], choose(policies[index], *seen, self.rng))
+            engine.consult(rows, movers, policies, self.seated[rows, movers - 1], self.rng)

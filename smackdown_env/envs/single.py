@@ -100,8 +100,7 @@ class SmackdownEnv(gymnasium.Env[Observations, Any]):
 
     def _opponents_choice(self, game: Game) -> Action:
         policy = self._lineup.policies[self._seated[game.mover - 1]]
-        seen = game.observe(game.mover)[None], game.mask(game.mover)[None]
-        return as_action(choose(policy, *seen, self.np_random)[0])
+        return as_action(choose(policy, *game.question(), self.np_random)[0])
 
     def render(self) -> NDArray[np.uint8] | str | None:  # type: ignore[override]
         return self._renderer.render(self._current_game())

@@ -4,16 +4,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from smackdown_agents.sb3 import as_policy
 from smackdown_env.errors import whole_number
-from smackdown_env.policy import Policy, is_symmetric
 from smackdown_env.rules import Rules
-from smackdown_env.solver import Bounds, exploitability
+from smackdown_env.solver import Bounds
 from smackdown_env.solver.horizons import two_player_rules
-
-
-def exploitability_in_passing(rules: Rules, policy: Policy, horizon: int | None = None) -> Bounds:
-    """Exact for a game as short as `trap`, and bounds for a longer one, in about a second."""
-    horizon = horizon or (12 if is_symmetric(policy) else 10)
-    return exploitability(rules, policy, tolerance=0, horizon=horizon)
+from smackdown_training.evaluation.grades import exploitability_in_passing
 
 
 class ExploitabilityCallback(BaseCallback):

@@ -91,7 +91,7 @@ class Learner:
 
         def annealed(name: str) -> float:
             start, end = getattr(settings, name), getattr(settings, f"final_{name}")
-            self.schedules[name] = start + (end - start) * progress**float(__import__("os").environ.get("POW",1) if name=="entropy" else 1)
+            self.schedules[name] = end + (start - end) * (1-progress)**float(__import__("os").environ.get("POW" if name=="entropy" else "LPOW",1))
             return self.schedules[name]
 
         model.lr_schedule = ConstantSchedule(annealed("learning_rate"))

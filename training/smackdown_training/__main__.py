@@ -1,0 +1,5 @@
+import sys
+
+from smackdown_training.cli import main
+
+sys.exit(main())

@@ -1,0 +1,142 @@
+"""The command line's verbs and flags. This imports nothing heavy, so that `--help` is quick."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from smackdown_training.typed_numbers import read_real, read_whole
+
+_SPECS = (
+    "An AGENT is random, eager, never, threshold:<combination>, nash, ppo-classic, ppo-trap, "
+    "ppo-trap-4p, a run folder or policy file, sb3:<model.zip> or <module>:<callable>."
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+
+
+def _number(read: Callable[[str], float], least: float) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        try:
+            number = read(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"{text!r} {error}") from None
+        if number < least:
+            raise argparse.ArgumentTypeError(f"{text!r} must be at least {least}")
+        return number
+
+    return convert
+
+
+_COUNT, _WHOLE, _REAL = _number(read_whole, 1), _number(read_whole, 0), _number(read_real, 0)
+
+
+def _path(text: str) -> Path:
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:  # it starts with ~, but names no user
+        return Path(text)
+
+
+def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> None:
+    add = parser.add_argument_group("rules").add_argument
+    add("--rules", metavar="NAME", help=f"classic or trap (default: {default})")
+    add("--players", type=_WHOLE, metavar="N", help="2 to 12")
+    add("--penalty", type=_REAL, metavar="X", help="extra stakes that a beaten declarer pays")
+    add("--max-rounds", type=_COUNT, metavar="N", help="rounds after which all show")
+
+
+def _add_simulation(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--deals", type=_COUNT, default=400_000, metavar="N", help="a match (default: 400000)")
+    add("--seed", type=_WHOLE, default=0, metavar="N", help="of the shuffles (default: 0)")
+    add("--json", action="store_true", help="print JSON in place of tables")
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    """Train an agent, and write a run folder."""
+    add = parser.add_argument
+    add("overrides", nargs="*", metavar="key=value", help="a setting, such as rules=trap")
+    add("--config", type=_path, metavar="FILE", help="a YAML file of settings")
+    add("--seed", metavar="N", help="the same as seed=N")
+    add("--out", type=_path, metavar="DIR", help="a new or empty folder (default: one in runs/)")
+    add("--resume", type=_path, metavar="DIR", help="carry on the run in this folder")
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    """Measure an agent: by play, and at two players exactly."""
+    add, parser.epilog = parser.add_argument, _SPECS
+    add("agent", metavar="AGENT")
+    add(
+        "--against",
+        nargs="+",
+        action="extend",
+        metavar="AGENT",
+        help="one for each other seat, or else each fills a table of its own (default: eager)",
+    )
+    _add_rules(parser, "the agent's own, else classic")
+    _add_simulation(parser)
+    add("--no-exact", action="store_true", help="only simulate")
+    add("--tolerance", type=_REAL, metavar="X", help="insist on bounds this close; 0 for exact")
+    add("--plots", type=_path, metavar="DIR", help="draw the agent's pictures in this folder")
+    add("--exploit", action="store_true", help="train an exploiter, for a lower bound")
+    add("--exploit-steps", type=_COUNT, default=8_000_000, metavar="N", help="(default: 8e6)")
+
+
+def _tournament(parser: argparse.ArgumentParser) -> None:
+    """Play every agent against every other."""
+    add, parser.epilog = parser.add_argument, _SPECS
+    add("agents", nargs="+", metavar="AGENT")
+    _add_rules(parser)
+    _add_simulation(parser)
+    add("--out", type=_path, metavar="DIR", help="for CSV, JSON and heat map (default: in runs/)")
+
+
+def _solve(parser: argparse.ArgumentParser) -> None:
+    """Find an equilibrium of the two-player game."""
+    add = parser.add_argument
+    _add_rules(parser)
+    add("--tolerance", type=_REAL, default=1e-6, metavar="X", help="exploitability (default: 1e-6)")
+    add("--memory-gb", type=_REAL, default=4.0, metavar="X", help="the limit (default: 4)")
+    add("--out", type=_path, metavar="FILE", help="a new policy file (default: in runs/)")
+
+
+def _play(parser: argparse.ArgumentParser) -> None:
+    """Play in the terminal."""
+    add, parser.epilog = parser.add_argument, _SPECS
+    add(
+        "--against",
+        nargs="+",
+        action="extend",
+        metavar="AGENT",
+        help="one for all other seats, or one for each (default: eager)",
+    )
+    _add_rules(parser, "the first opponent's own, else classic")
+    add("--adviser", metavar="AGENT", help="who gives hints (default: nash, at two players)")
+    add("--deals", type=_COUNT, metavar="N", help="stop after this many")
+    add("--seed", type=_WHOLE, metavar="N", help="for the same cards again")
+
+
+def _sweep(parser: argparse.ArgumentParser) -> None:
+    """Train a grid of settings and seeds."""
+    add = parser.add_argument
+    add("file", type=_path, metavar="FILE", help="YAML with `settings`, `grid` and `seeds`")
+    add("--out", type=_path, metavar="DIR", help="(default: sweeps/ and the file's name)")
+    add("--workers", type=_COUNT, metavar="N", help="local trials at once (default: one a core)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    # Abbreviations are off: one that works today could become ambiguous with a later flag.
+    parser = _Parser("smackdown", description="Laying the Smackdown.", allow_abbrev=False)
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    for add_flags in (_train, _evaluate, _tournament, _solve, _play, _sweep):
+        name, about = add_flags.__name__.lstrip("_"), add_flags.__doc__
+        add_flags(verbs.add_parser(name, help=about, description=about, allow_abbrev=False))
+    if words and words[0] in verbs.choices:  # so that flags and overrides may come in any order
+        start = argparse.Namespace(verb=words[0])
+        return verbs.choices[words[0]].parse_intermixed_args(words[1:], start)
+    return parser.parse_args(words)

@@ -1,0 +1,38 @@
+"""`smackdown tournament`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from smackdown_agents.storage import write_atomically
+from smackdown_env.errors import SmackdownError
+from smackdown_training.commands.seating import rules_from, seat_agents
+from smackdown_training.console import note
+from smackdown_training.evaluation.pictures import draw_heat_map
+from smackdown_training.evaluation.tables import show_tournament
+from smackdown_training.evaluation.tournament import play_tournament
+from smackdown_training.run_folder import new_folder
+from smackdown_training.spreadsheets import write_csv
+
+MAX_AGENTS = 64
+
+
+def run(args: Namespace) -> None:
+    rules = rules_from(args)
+    if not 2 <= len(set(args.agents)) == len(args.agents) <= MAX_AGENTS:
+        raise SmackdownError(f"a tournament takes 2 to {MAX_AGENTS} agents, each named once")
+    agents, notes = seat_agents(args.agents, rules)
+    if args.out:
+        args.out.mkdir(parents=True, exist_ok=True)
+        if any(args.out.glob("tournament.*")):
+            raise SmackdownError(f"{args.out} holds a tournament already: choose another --out")
+    policies = {name: agent.policy for name, agent in agents.items()}
+    tournament = play_tournament(rules, policies, args.deals, args.seed, notes)
+    if args.json:
+        print(tournament.to_json(), end="")
+    else:
+        show_tournament(tournament)
+    folder = args.out or new_folder(Path("runs"), "tournament")
+    write_atomically(folder / "tournament.json", tournament.to_json())
+    write_csv(folder / "tournament.csv", tournament.to_rows())
+    draw_heat_map(folder / "tournament.png", tournament)
+    note(f"Wrote tournament.csv, tournament.json and tournament.png in {folder}")

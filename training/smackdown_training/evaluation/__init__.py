@@ -1,0 +1,1 @@
+"""Measuring agents, and showing the results as tables and pictures."""

@@ -1,0 +1,1 @@
+"""A grid of training runs, on local processes or a Dask cluster."""
