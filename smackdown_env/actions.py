@@ -24,6 +24,9 @@ WAITING, MUST_DRAW, MUST_PASS, MAY_DECLARE = range(4)
 
 MASKS = np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1], [0, 1, 1]], dtype=np.int8)
 
+LEGAL = tuple(tuple(action for action in Action if mask[action]) for mask in MASKS)
+"""The same as `MASKS`, as the actions that each situation allows."""
+
 _ALL = tuple(Action)
 _ALLOWED = "0 (draw), 1 (declare) or 2 (pass)"
 

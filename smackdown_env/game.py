@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smackdown_env.actions import MASKS, MAY_DECLARE, MUST_DRAW, MUST_PASS, WAITING, Action
+from smackdown_env.actions import LEGAL, MASKS, MAY_DECLARE, MUST_DRAW, MUST_PASS, WAITING, Action
 from smackdown_env.cards import count_ranks
 from smackdown_env.combinations import Combination, strongest
 from smackdown_env.deal import ChosenDeal, Deal, shuffled_deal
 from smackdown_env.observation import Masks, Observations, observe_hand, public_facts
 from smackdown_env.rules import HAND_SIZE, Rules, find_winner, payoffs
+
+_MASKS: list[Masks] = list(MASKS)  # a list is quicker to index
 
 
 class Showdown(NamedTuple):
@@ -48,9 +50,6 @@ class Game:
     def _left_of(self, player: int) -> int:
         return (player + 1) % self.rules.num_players
 
-    def place(self, player: int) -> int:
-        return (player - self.dealer - 1) % self.rules.num_players
-
     def situation(self, player: int) -> int:
         if player != self.mover or self.showdown:
             return WAITING
@@ -59,14 +58,14 @@ class Game:
         return MAY_DECLARE if self.combinations[player] else MUST_PASS
 
     def allows(self, action: Action) -> bool:
-        return bool(MASKS[self.situation(self.mover), action])
+        return action in LEGAL[self.situation(self.mover)]
 
     def mask(self, player: int) -> Masks:
-        mask: Masks = MASKS[self.situation(player)].copy()
-        return mask
+        return _MASKS[self.situation(player)].copy()
 
     def observe(self, player: int) -> Observations:
-        facts = self._facts[self.turn, int(self.drawn), self.place(player)]
+        place = (player - self.dealer - 1) % self.rules.num_players
+        facts = self._facts[self.turn, 1 if self.drawn else 0, place]
         return observe_hand(facts, self.hands[player], self.combinations[player])
 
     def question(self) -> tuple[Observations, Masks]:
@@ -93,10 +92,10 @@ class Game:
         self.drawn = True
 
     def _show(self, declarer: int | None) -> None:
-        if self._would_redeal():
+        winner = find_winner(self.combinations)
+        if winner is None and self._would_redeal():
             self._deal(shuffled_deal(self.rules.num_players, self._rng))
             return
-        winner = find_winner(self.combinations)
         paid = payoffs(self.rules, winner, declarer)
         self.showdown = Showdown(declarer, winner, max(self.combinations), paid)
 

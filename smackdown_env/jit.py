@@ -1,18 +1,18 @@
 """How we compile with Numba, and how compiled work is shared between threads."""
 
-import multiprocessing
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-_FIRST_PROCESS = os.getpid()
-prange: Any = numba.prange
 
 # Kernels only borrow their callers' arrays. Counting references to them would cost an atomic
 # operation for every row, so Numba's runtime is off, and a kernel cannot allocate.
@@ -31,23 +31,21 @@ def shared(function: Function) -> Function:
 
 def compiled(function: Function) -> Function:
     """A kernel: called from Python, run without the GIL, and cached on disk."""
-    return cast(Function, _cached(numba.njit(nogil=True, **_OPTIONS)(function)))
-
-
-def threaded(function: Function) -> Function:
-    """A kernel with a `prange` loop. Call it only where `threads_are_safe()`.
-
-    It keeps the GIL, because Numba's fallback thread pool aborts if it is entered twice.
-    """
-    return cast(Function, _cached(numba.njit(parallel=True, error_model="numpy")(function)))
-
-
-def _cached(kernel: Any) -> Any:
+    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can be written to: each process compiles for itself
         kernel.enable_caching()
-    return kernel
+    return cast(Function, kernel)
 
 
-def threads_are_safe() -> bool:
-    """False in a worker process: OpenMP aborts or hangs after a fork, and workers share cores."""
-    return os.getpid() == _FIRST_PROCESS and multiprocessing.parent_process() is None
+# Numba's own parallel loops use OpenMP, which aborts in a forked child and stalls on a busy
+# machine. Plain threads do neither.
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """One pool for each process id, since a forked child inherits no running threads."""
+    return ThreadPoolExecutor(thread_name_prefix="smackdown")
+
+
+def in_threads(work: Callable[[int], Result], parts: int) -> list[Result]:
+    """`work(part)` for every part at once. The caller's thread takes the first."""
+    others = [_helpers(os.getpid()).submit(work, part) for part in range(1, parts)]
+    return [work(0), *(other.result() for other in others)]

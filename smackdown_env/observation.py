@@ -1,8 +1,10 @@
 """What a player sees: the layout of an observation, and how its entries are filled in."""
 
+import struct
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
+from operator import itemgetter
 from types import MappingProxyType
 from typing import Any
 
@@ -68,12 +70,13 @@ def public_facts(rules: Rules) -> Observations:
 
 
 _SHARES = [count / SUITS for count in range(SUITS + 1)]
+_write_ranks = struct.Struct(f"{RANKS}f").pack_into  # several times as fast as assigning a slice
 
 
 def observe_hand(facts: Observations, counts: Sequence[int], strength: int) -> Observations:
     """One observation: a row of `public_facts` with a hand filled in."""
     observation = facts.copy()
-    observation[:RANKS] = [_SHARES[count] for count in counts]
+    _write_ranks(observation, 0, *itemgetter(*counts)(_SHARES))
     observation[COMBINATION_AT + strength] = 1
     return observation
 

@@ -43,8 +43,7 @@ def other_rules_note(name: str, agent: Agent, rules: Rules) -> str | None:
     if made_for == playing:
         return None
     return (
-        f"{name} was made for {describe_rules(agent.rules)}, "
-        f"and is playing {describe_rules(rules)}"
+        f"{name} was made for {describe_rules(agent.rules)}, and is playing {describe_rules(rules)}"
     )
 
 
@@ -99,7 +98,9 @@ def _from_file(path: Path) -> Agent:
     if not path.exists():
         raise SmackdownError(f"{path.parent} is not a run folder: it has no {POLICY_FILE}")
     if path.suffix.lower() == ".zip":
-        raise SmackdownError(f"an SB3 model can run code as it loads: if you trust it, use sb3:{path}")
+        raise SmackdownError(
+            f"an SB3 model can run code as it loads: if you trust it, use sb3:{path}"
+        )
     return read_agent(path)
 
 

@@ -27,7 +27,7 @@ from smackdown_env.batch.records import (
 )
 from smackdown_env.cards import RANKS
 from smackdown_env.combinations import STRENGTHS
-from smackdown_env.jit import compiled, inlined, prange, shared, threaded
+from smackdown_env.jit import compiled, inlined, shared
 from smackdown_env.observation import COMBINATION_AT, FACTS_AT
 from smackdown_env.rules import HAND_SIZE, NOBODY
 
@@ -226,8 +226,9 @@ def _skip_forced(book: Record, table: Record, hands: Array, stay_open: bool) -> 
 
 @inlined
 def _observe(book: Record, table: Record, hand: int, place: int, observation: Array) -> None:
-    for pair in range((RANKS + 1) // 2):  # the last pair spills over, and is then overwritten
-        _copy(observation, 2 * pair, book.rank_pairs[(hand >> 8 * pair) & 0xFF], 2)
+    counts = hand & _COUNTS
+    for rank in range(0, RANKS, 4):  # the last four spill over, and are then overwritten
+        _copy(observation, rank, book.four_ranks[counts >> RANK_BITS * rank & 0xFFFF], 4)
     _copy(observation, COMBINATION_AT, book.one_hot[u64(_strength(hand))], STRENGTHS)
     _copy(observation, FACTS_AT, book.facts[table.clock, place], FACTS)
 
@@ -315,20 +316,6 @@ def step_all(
         complaints += _move_all(book, block, hands, actions[rows], illegal[rows])
         _settle_all(book, block, hands, rewards[rows], done[rows], players[rows])
         _observe_all(book, block, hands, observations[rows], masks[rows], players[rows])
-    return complaints
-
-
-@threaded
-def step_all_in_parts(parts: int, books: Array, arrays: tuple[Array, ...]) -> int:
-    """`step_all`, with the tables shared between threads."""
-    tables, all_hands, actions, observations, masks, players, rewards, done, illegal = arrays
-    complaints = 0
-    for part in prange(parts):
-        a, b = len(tables) * np.int64(part) // parts, len(tables) * (np.int64(part) + 1) // parts
-        complaints += step_all(
-            books, tables[a:b], all_hands[a:b], actions[a:b], observations[a:b], masks[a:b],
-            players[a:b], rewards[a:b], done[a:b], illegal[a:b],
-        )  # fmt: skip
     return complaints
 
 

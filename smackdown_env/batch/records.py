@@ -59,6 +59,7 @@ TOP_BITS = int((8 << _RANK_SHIFTS).sum())
 GATHER = 1 | 1 << 15 | 1 << 30 | 1 << 45
 KEY_SHIFT = 48
 
+_FOUR_FULL_RANKS = 0x4444
 _CLOCKS = 2 * MAX_STOCK
 FACTS = OBSERVATION_SIZE - FACTS_AT
 
@@ -71,7 +72,7 @@ RULEBOOK = np.dtype(
         ("place_at", np.uint8, _CLOCKS),  # who moves at each clock
         ("strength_of", np.uint8, 1 << (64 - KEY_SHIFT)),  # by a hand's key
         ("masks", np.int8, MASKS.shape),
-        ("rank_pairs", np.float32, (256, 2)),  # the two observation entries for a byte of a hand
+        ("four_ranks", np.float32, (_FOUR_FULL_RANKS + 1, 4)),  # observed, by 16 bits of a hand
         ("one_hot", np.float32, (STRENGTHS, STRENGTHS)),
         ("facts", np.float32, (_CLOCKS, MAX_PLAYERS, FACTS)),  # [clock, observer's place]
         # [winner, declarer, player], where NOBODY is the last row and the last column
@@ -98,8 +99,8 @@ def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
     top_bits = (8 * answers << _RANK_SHIFTS).sum(axis=1).astype(np.uint64)
     book["strength_of"][top_bits * GATHER >> KEY_SHIFT] = strengths(answers * _ENOUGH)
     book["masks"] = MASKS
-    high, low = np.divmod(np.arange(256), 1 << RANK_BITS)
-    book["rank_pairs"] = np.stack([low, high], axis=1) / SUITS
+    four = np.indices([SUITS + 1] * 4).reshape(4, -1).T
+    book["four_ranks"][(four << _RANK_SHIFTS[:4]).sum(axis=1)] = four / SUITS
     book["one_hot"] = np.eye(STRENGTHS)
     facts = public_facts(rules)[..., FACTS_AT:]
     book["facts"][:clocks, :players] = facts.reshape(clocks, players, FACTS)

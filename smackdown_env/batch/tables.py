@@ -12,11 +12,11 @@ from smackdown_env.batch import kernel
 from smackdown_env.batch.engine import Engine
 from smackdown_env.deal import chosen_deal, seeded
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.jit import CORES, threads_are_safe
+from smackdown_env.jit import CORES, in_threads
 from smackdown_env.observation import OBSERVATION_SIZE, Masks, Observations
 from smackdown_env.rules import Rules, resolve_rules
 
-TABLES_PER_THREAD = 1024  # with fewer, waking a thread costs more than it saves
+TABLES_PER_THREAD = 8192  # with fewer, waking a thread costs more than it saves
 
 
 @dataclass(slots=True)
@@ -117,9 +117,15 @@ class Tables:
         return step
 
     def _advance(self, *arrays: NDArray[Any]) -> int:
-        if self._threads > 1 and threads_are_safe():
-            return kernel.step_all_in_parts(self._threads, self._engine.book, arrays)
-        return kernel.step_all(self._engine.book, *arrays)
+        book, threads = self._engine.book, self._threads
+        if threads == 1:
+            return kernel.step_all(book, *arrays)
+
+        def advance_part(part: int) -> int:
+            rows = slice(self.count * part // threads, self.count * (part + 1) // threads)
+            return kernel.step_all(book, *(array[rows] for array in arrays))
+
+        return sum(in_threads(advance_part, threads))
 
     def random_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for every table."""

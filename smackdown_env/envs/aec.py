@@ -1,5 +1,6 @@
 """The PettingZoo AEC environment, in which the caller plays every seat."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -107,7 +108,19 @@ class SmackdownAECEnv(AECEnv[str, Observation, Any]):
             raise SmackdownError("the game is over: call reset()")
         if action is not None:
             raise SmackdownError(f"the game is over, so {self.agent_selection} must step with None")
-        self._was_dead_step(None)
+        agent = self.agent_selection
+        self.agents.remove(agent)
+        del self.terminations[agent], self.truncations[agent], self.infos[agent]
+        del self._cumulative_rewards[agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if self.agents:
+            self.agent_selection = self.agents[0]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:  # type: ignore[override]
+        """As PettingZoo's, at a third of the cost."""
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
 
     def observe(self, agent: str) -> Observation:
         game, player = self._game or self._not_started(), self._player_of[agent]

@@ -85,7 +85,9 @@ def _outgrown(
     return within.exploitability.upper < found.exploitability.upper / 10
 
 
-def _declaring_at_once(rules: Rules, tolerance: float, memory_gb: float, progress: Progress | None) -> Equilibrium | None:
+def _declaring_at_once(
+    rules: Rules, tolerance: float, memory_gb: float, progress: Progress | None
+) -> Equilibrium | None:
     """`eager`, if it can be shown to be near enough. With no penalty it is an equilibrium."""
     lattice = lattice_of(True)
     for horizon in _horizons(rules):

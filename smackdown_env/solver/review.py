@@ -63,8 +63,12 @@ def mistakes(
     return sorted(found, key=lambda mistake: -mistake.loss)
 
 
-def _review(duel: Duel, policy: Policy, opponent: Policy, place: int) -> tuple[Bounds, list[Mistake]]:
-    mine, theirs = (duel.reach(tabulate(duel, *it)) for it in [(policy, place), (opponent, 1 - place)])
+def _review(
+    duel: Duel, policy: Policy, opponent: Policy, place: int
+) -> tuple[Bounds, list[Mistake]]:
+    mine, theirs = (
+        duel.reach(tabulate(duel, *it)) for it in [(policy, place), (opponent, 1 - place)]
+    )
     found: list[Mistake] = []
 
     def watch(size: int, gain: Floats) -> None:

@@ -90,10 +90,14 @@ def _replay(
 
 
 def _sums(payoffs: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.array([each.sum(axis=1) for each in (payoffs, payoffs**2, payoffs > 0, payoffs < 0)]).T
+    return np.array(
+        [each.sum(axis=1) for each in (payoffs, payoffs**2, payoffs > 0, payoffs < 0)]
+    ).T
 
 
 def _score(count: int, total: float, squares: float, wins: float, losses: float) -> Score:
     variance = max(0.0, squares - total**2 / count) / (count - 1)
     margin = Z_95 * (variance / count) ** 0.5
-    return Score(total / count, margin, wins / count, losses / count, (count - wins - losses) / count)
+    return Score(
+        total / count, margin, wins / count, losses / count, (count - wins - losses) / count
+    )

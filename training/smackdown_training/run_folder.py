@@ -13,10 +13,23 @@ from smackdown_agents.storage import FORMAT_VERSION, check_version, write_atomic
 from smackdown_env.errors import SmackdownError
 from smackdown_training.settings import Settings, load_settings
 
-CONFIG, RECORD, METRICS, CHECKPOINT = "config.yaml", "run.json", "metrics.csv", "checkpoint.safetensors"
+CONFIG, RECORD, METRICS, CHECKPOINT = (
+    "config.yaml",
+    "run.json",
+    "metrics.csv",
+    "checkpoint.safetensors",
+)
 MODEL, RESULTS, TENSORBOARD = "model.zip", "results.json", "tensorboard"
 
-_PACKAGES = ("smackdown", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+_PACKAGES = (
+    "smackdown",
+    "gymnasium",
+    "numba",
+    "numpy",
+    "sb3-contrib",
+    "stable-baselines3",
+    "torch",
+)
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,9 @@ class Sitting:
         self._deals, self._totals = 0, [0.0] * rules.num_players
 
     def score(self) -> str:
-        totals = (f"{name} {total:+g}" for name, total in zip(self._names, self._totals, strict=True))
+        totals = (
+            f"{name} {total:+g}" for name, total in zip(self._names, self._totals, strict=True)
+        )
         return f"after {self._deals} deal{'' if self._deals == 1 else 's'}: {', '.join(totals)}"
 
     def play(self, deals: int | None) -> None:

@@ -26,7 +26,9 @@ def run(args: Namespace) -> None:
     failed = 0
     if to_do:
         outcomes = (
-            run_on_dask(to_do, args.scheduler) if args.scheduler else run_locally(to_do, args.workers)
+            run_on_dask(to_do, args.scheduler)
+            if args.scheduler
+            else run_locally(to_do, args.workers)
         )
         for count, (trial, outcome) in enumerate(outcomes, start=1):
             which = f"[{count}/{len(to_do)}] {trial.label}, seed {trial.settings.seed}"

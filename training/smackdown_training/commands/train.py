@@ -62,7 +62,9 @@ def _report(run: Run, fixed: Mapping[str, Policy]) -> None:
     baselines = {name: SCRIPTED[name] for name in ("eager", "random")}
     opponents = {**fixed, **baselines, **(THRESHOLDS if rules.num_players > 2 else {})}
     grader = Grader(rules, agent.policy, deals=run.settings.eval_deals, seed=run.settings.seed)
-    results = [grader.against([(name, policy)], review=name in fixed) for name, policy in opponents.items()]
+    results = [
+        grader.against([(name, policy)], review=name in fixed) for name, policy in opponents.items()
+    ]
     evaluation = grader.evaluation(str(run.folder), results)
     show_evaluation(evaluation, by_place=False)
     draw_agent(run.folder, run.folder.name, agent, rules)

@@ -98,7 +98,9 @@ class Grader:
         """`table` names one policy for all other seats, or one for each."""
         rules, mine, (names, policies) = self.rules, self.policy, zip(*table, strict=True)
         seats = policies[0] if len(policies) == 1 else policies
-        result = Result(list(names), play_match(rules, mine, seats, deals=self.deals, seed=self.seed))
+        result = Result(
+            list(names), play_match(rules, mine, seats, deals=self.deals, seed=self.seed)
+        )
         if self._solvable:
             theirs = policies[0]
             limits = self._limits(mine, theirs)

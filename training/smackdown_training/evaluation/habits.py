@@ -24,7 +24,9 @@ def declaring_chances(rules: Rules, policy: Policy) -> NDArray[np.float64]:
     places = min(rules.num_players, rules.turns)
     chances = np.full((places, len(DECLARABLE), rules.rounds), np.nan)
     for place in range(places):
-        for at, (strength, arrives, declares) in enumerate(follow_hands(rules, policy, place, HANDS)):
+        for at, (strength, arrives, declares) in enumerate(
+            follow_hands(rules, policy, place, HANDS)
+        ):
             held, declared = (
                 np.bincount(strength, weights, STRENGTHS)[1:]
                 for weights in (arrives, arrives * declares)

@@ -77,7 +77,9 @@ def draw_strategy(path: Path, name: str, policy: Policy, rules: Rules) -> None:
     ]
     rows = -(-len(panels) // 2)
     with picture(path, 1 + 2 * max(4, 1 + 0.36 * rounds), 0.6 + 2.8 * rows) as figure:
-        figure.suptitle(f"Chance of declaring at {describe_rules(rules)} (blank: hardly ever reached)")
+        figure.suptitle(
+            f"Chance of declaring at {describe_rules(rules)} (blank: hardly ever reached)"
+        )
         grid = figure.subplots(rows, 2, squeeze=False).ravel()
         for axes, (title, table) in zip(grid, panels, strict=False):
             image = _shade(axes, 100 * table, "YlGnBu", 0, 100, "{:.0f}")
@@ -99,7 +101,9 @@ def draw_heat_map(path: Path, tournament: Tournament) -> None:
         image = _shade(axes, means, "RdBu", -reach, reach, "{:+.3f}")
         axes.set_xticks(range(len(names)), names, rotation=30, horizontalalignment="right")
         axes.set_yticks(range(len(names)), names)
-        axes.set(title=f"What each row wins at {describe_rules(tournament.rules)}", xlabel="against")
+        axes.set(
+            title=f"What each row wins at {describe_rules(tournament.rules)}", xlabel="against"
+        )
         figure.colorbar(image, label="stakes per deal")
 
 

@@ -42,9 +42,13 @@ def show_evaluation(evaluation: Evaluation, by_place: bool) -> None:
     for it in results:
         rows.append(_row(", ".join(it.against), "all", it.simulated.overall, it.exact))
         for place, score in enumerate(it.simulated.by_place if by_place else ()):
-            rows.append(_row("", str(place), score, it.exact_by_place[place] if it.exact_by_place else None))
+            rows.append(
+                _row("", str(place), score, it.exact_by_place[place] if it.exact_by_place else None)
+            )
     solved = [it.exact for it in results if it.exact]
-    column = ["exact" if all(each.exact for each in solved) else "exact or bounds"] if solved else []
+    column = (
+        ["exact" if all(each.exact for each in solved) else "exact or bounds"] if solved else []
+    )
     header = ["against", "place", "simulated, 95%", *column, "win", "loss", "void"]
     title = f"{evaluation.agent} at {describe_rules(evaluation.rules)}: stakes per deal"
     show_table(f"{title}, {results[0].simulated.deals:,} deals a match", header, rows, 2)
@@ -75,7 +79,9 @@ def _show_mistakes(result: Result) -> None:
         [
             f"place {it.place}, round {it.round}, {it.combination.cards}",
             it.example,
-            f"declares {it.declares:.0%}" if it.declares >= 0.5 else f"passes {1 - it.declares:.0%}",
+            f"declares {it.declares:.0%}"
+            if it.declares >= 0.5
+            else f"passes {1 - it.declares:.0%}",
             "declares" if it.should_declare else "passes",
             f"{it.loss:.5f}",
         ]

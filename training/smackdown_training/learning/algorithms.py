@@ -13,7 +13,13 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
 from smackdown_env.actions import Action
-from smackdown_training.learning.policies import A2CPolicy, HandFeatures, PPOPolicy, QPolicy, masks_from
+from smackdown_training.learning.policies import (
+    A2CPolicy,
+    HandFeatures,
+    PPOPolicy,
+    QPolicy,
+    masks_from,
+)
 from smackdown_training.settings import Settings
 
 

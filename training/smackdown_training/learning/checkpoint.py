@@ -106,6 +106,8 @@ def _restore(learner: Learner, arrays: Arrays, about: dict[str, Any]) -> None:
     model.policy.optimizer.load_state_dict(optimizer)
 
     greedy = learner.policy().greedy
-    learner.rivals.past = [network_from(arrays, f"past.{at}", greedy) for at in range(about["past"])]
+    learner.rivals.past = [
+        network_from(arrays, f"past.{at}", greedy) for at in range(about["past"])
+    ]
     torch.set_rng_state(torch.tensor(arrays["torch_rng"]))
     np.random.set_state(("MT19937", arrays["numpy_rng"], *about["numpy_rng"]))  # noqa: NPY002

@@ -86,17 +86,18 @@ class Learner:
             raise SmackdownError("the network's weights are no longer finite: lower learning_rate")
 
     def _anneal(self) -> None:
+        """Both fall fast and level off: a mixed strategy needs many small steps to settle."""
         settings, model = self.settings, self.model
         progress = self.steps / settings.steps
 
-        def annealed(name: str) -> float:
+        def annealed(name: str, power: int) -> float:
             start, end = getattr(settings, name), getattr(settings, f"final_{name}")
-            self.schedules[name] = end + (start - end) * (1-progress)**float(__import__("os").environ.get("POW" if name=="entropy" else "LPOW",1))
+            self.schedules[name] = end + (start - end) * (1 - progress) ** power
             return self.schedules[name]
 
-        model.lr_schedule = ConstantSchedule(annealed("learning_rate"))
+        model.lr_schedule = ConstantSchedule(annealed("learning_rate", 2))
         if settings.algorithm == "dqn":
-            model.exploration_rate = annealed("exploration")
+            model.exploration_rate = annealed("exploration", 1)
             model.exploration_schedule = ConstantSchedule(model.exploration_rate)
         else:
-            model.ent_coef = annealed("entropy")
+            model.ent_coef = annealed("entropy", 3)

@@ -39,11 +39,18 @@ def train(run: Run, fixed: Mapping[str, Policy]) -> int | None:
         while not learner.finished:
             before = learner.steps
             learner.update()
-            if _passed(before, learner.steps, settings.steps / settings.reports) or learner.finished:
+            if (
+                _passed(before, learner.steps, settings.steps / settings.reports)
+                or learner.finished
+            ):
                 log.add(measure(learner, time.monotonic() - started))
             display.update(task, completed=learner.steps, status=_status(log.curve[-1]))
             stopping = bool(signals)
-            if stopping or learner.finished or _passed(before, learner.steps, settings.checkpoint_every):
+            if (
+                stopping
+                or learner.finished
+                or _passed(before, learner.steps, settings.checkpoint_every)
+            ):
                 _save(run, learner, log.curve, time.monotonic() - started)
             if stopping:
                 return signals[0]

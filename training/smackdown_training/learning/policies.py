@@ -91,7 +91,9 @@ class QPolicy(DQNPolicy):
 def portable(policy: Any) -> Network:
     """A frozen NumPy copy of the part that chooses actions."""
     greedy = isinstance(policy, QPolicy)
-    modules = policy.q_net.q_net if greedy else [*policy.mlp_extractor.policy_net, policy.action_net]
+    modules = (
+        policy.q_net.q_net if greedy else [*policy.mlp_extractor.policy_net, policy.action_net]
+    )
     layers = [
         (np.array(module.weight.numpy(force=True)), np.array(module.bias.numpy(force=True)))
         for module in modules

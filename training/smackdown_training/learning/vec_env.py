@@ -94,7 +94,10 @@ class SmackdownVecEnv(VecEnv):
             info: Info = {"illegal_action": True} if illegal[table] else {}
             if (at := entry[table]) >= 0:
                 info["terminal_observation"], info["TimeLimit.truncated"] = final[at], False
-                info["episode"] = {"r": float(showdowns.payoffs[at, LEARNER]), "l": int(lengths[at])}
+                info["episode"] = {
+                    "r": float(showdowns.payoffs[at, LEARNER]),
+                    "l": int(lengths[at]),
+                }
                 for key in ("declarer", "winner", "combination"):
                     info[key] = int(getattr(showdowns, key)[at])
             return info

@@ -35,7 +35,10 @@ def _read_trial(folder: Path) -> tuple[dict[str, float], Curve]:
     try:
         results = json.loads((folder / RESULTS).read_bytes())
         eager = next(each for each in results["results"] if each["against"] == ["eager"])
-        finals = {"vs_eager": eager["simulated"]["overall"]["mean"], "seconds": curve[-1]["seconds"]}
+        finals = {
+            "vs_eager": eager["simulated"]["overall"]["mean"],
+            "seconds": curve[-1]["seconds"],
+        }
         if results["exploitability"]:
             finals["exploitability"] = results["exploitability"]["upper"]
     except (ValueError, LookupError, TypeError, StopIteration):
@@ -73,7 +76,9 @@ def _draw_curves(path: Path, groups: dict[str, Sequence[Curve]]) -> None:
     metrics = [m for m in _TITLES if any(m in curves[0][0] for curves in groups.values())]
     with picture(path, 1 + 5 * len(metrics), 4 + 0.22 * min(len(groups), 100)) as figure:
         figure.suptitle("Means over seeds, with 95% intervals")
-        for metric, axes in zip(metrics, figure.subplots(1, len(metrics), squeeze=False)[0], strict=True):
+        for metric, axes in zip(
+            metrics, figure.subplots(1, len(metrics), squeeze=False)[0], strict=True
+        ):
             lines = []
             for at, curves in enumerate(groups.values()):
                 steps = [row["steps"] / 1e6 for row in curves[0]]

@@ -63,7 +63,9 @@ def _train_in(scratch: Path) -> int:
     require_extra("train", "a sweep's worker")
     settings = load_settings(scratch / CONFIG)
     fixed = fixed_opponents(settings)
-    return carry_out(create_run(settings, scratch / "run", f"smackdown train --config {CONFIG}"), fixed)
+    return carry_out(
+        create_run(settings, scratch / "run", f"smackdown train --config {CONFIG}"), fixed
+    )
 
 
 def _end_with_parent(scratch: Path) -> None:

@@ -1,0 +1,114 @@
+"""Rules, policies and drivers that several test files use."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from hypothesis import strategies as st
+
+import smackdown_env as sd
+from smackdown_env.cards import format_cards, list_cards
+from smackdown_env.combinations import INTERCHANGEABLE
+from smackdown_env.observation import read_part
+from smackdown_env.policy import declaring_with
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
+ENV_ID = "smackdown_env:Smackdown-v0"
+DRAW, DECLARE, PASS = sd.Action
+TINY = ["steps=4096", "tables=128", "batch_size=256", "reports=2", "eval_deals=200", "max_rounds=2"]
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+def any_rules(players=st.integers(2, 12), max_rounds=st.none() | st.integers(1, 25)):  # noqa: B008
+    return st.builds(
+        sd.Rules,
+        num_players=players,
+        stake=st.sampled_from([0.25, 1, 3]),
+        penalty=st.sampled_from([0, 0.5, 1, 4]),
+        max_rounds=max_rounds,
+        on_tie=st.sampled_from(["redeal", "end"]),
+    )
+
+
+class Quirky:
+    """A mixed policy that depends on everything that it sees."""
+
+    def __init__(self, seed, symmetric=False):
+        self.symmetric = symmetric
+        self.weights = np.random.default_rng(seed).normal(size=sd.OBSERVATION_SIZE) * 5
+        for group in INTERCHANGEABLE if symmetric else ():
+            self.weights[list(group)] = self.weights[group[0]]
+
+    def __call__(self, observations, masks):
+        return declaring_with(np.sin(observations @ self.weights) ** 2, masks)
+
+
+def random_legal(mask, rng):
+    return int(rng.choice(np.flatnonzero(mask)))
+
+
+def play_out(env, choose):
+    """Finish an AEC game. Returns (agent, observation, mask, reward, over, info) for each step."""
+    trace = []
+    for agent in env.agent_iter():
+        seen, reward, over, _, info = env.last()
+        mask = seen["action_mask"]
+        trace.append((agent, seen["observation"].tolist(), mask.tolist(), reward, over, info))
+        env.step(None if over else choose(mask))
+    return trace
+
+
+def eagerly(mask):
+    return int(np.argmax(mask))
+
+
+def deals_of_tables(players, count, seed, deals):
+    """The first `deals` deals of each table of a `Tables`, as options for `reset`.
+
+    A table's deals do not depend on the play, so passing to the end of the stock shows them.
+    """
+    from smackdown_env.batch import Tables
+
+    tables = Tables(sd.Rules(players, on_tie="end"), count, seed)
+    step, found = tables.reset(), [[] for _ in range(count)]
+    for _ in range(deals):
+        dealers, dealt, drawn = (step.players - 1) % players, _hands(tables), []
+        for _turn in range(tables.rules.turns):
+            before = read_part(step.observations, "ranks")
+            step = tables.step([DRAW] * count)
+            drawn.append((read_part(step.observations, "ranks") - before).argmax(axis=1))
+            step = tables.step([PASS] * count)
+        assert step.done.all()
+        for table, stock in enumerate(np.transpose(drawn)):
+            hands = [format_cards(list_cards(hand[table])) for hand in dealt]
+            deal = {"dealer": int(dealers[table]), "hands": hands, "stock": format_cards(stock)}
+            found[table].append(deal)
+    return found
+
+
+def _hands(tables):
+    engine = tables._engine
+    return [
+        read_part(engine.observe(engine.all_rows, np.full(tables.count, player))[0], "ranks")
+        for player in range(tables.rules.num_players)
+    ]
+
+
+def python(*words, timeout=120, **options):
+    """Runs Python in a process of its own, and returns what it printed."""
+    command = [sys.executable, *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)
+    return result
