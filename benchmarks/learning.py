@@ -1,6 +1,6 @@
 """The learning figures: whole `smackdown train` commands, one at a time, for three seeds.
 
-Name the runs to make, or none for all of them (about 25 minutes).
+From the root of the project, name the runs to make, or none for all of them (about 20 minutes).
 """
 
 import json
@@ -9,23 +9,27 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
+from smackdown_agents import load
+from smackdown_env.solver import mistakes
 from smackdown_training.run_folder import new_folder
 
-CONFIGS = Path(__file__).parent.parent / "configs"
 RUNS = {
-    name: ["--config", str(CONFIGS / f"{name}.yaml")]
-    for name in ("classic", "trap", "exploit", "trap-4p")
+    name: ["--config", f"configs/{name}.yaml"] for name in ("classic", "trap", "exploit", "trap-4p")
 }
 RUNS |= {name: ["rules=trap", f"algorithm={name}"] for name in ("a2c", "dqn")}
 
 
-def figure(name: str, results: dict[str, Any]) -> tuple[str, float]:
+def shortfall(folder: Path) -> float:
+    """Over the whole game, which takes a minute: the run's own report has only bounds."""
+    found = mistakes("classic", load(folder), load("threshold:Q-K"), tolerance=0)
+    return sum(mistake.loss for mistake in found)
+
+
+def figure(name: str, folder: Path) -> tuple[str, float]:
+    results = json.loads((folder / "results.json").read_bytes())
     if name == "exploit":
-        match = results["results"][0]
-        shortfall = match["best_response"]["upper"] - match["exact"]["lower"]
-        return "short of the best response by at most", shortfall
+        return "short of the best response by", shortfall(folder)
     if name == "trap-4p":
         scores = [match["simulated"]["overall"] for match in results["results"]]
         return "lowest end of any interval", min(it["mean"] - it["margin"] for it in scores)
@@ -42,7 +46,7 @@ def main() -> None:
             command = [sys.executable, "-m", "smackdown_training", "train", *flags]
             subprocess.run(command, capture_output=True, check=True)
             times.append(time.perf_counter() - start)
-            what, number = figure(name, json.loads((out / "results.json").read_bytes()))
+            what, number = figure(name, out)
             figures.append(number)
         each, median = ", ".join(f"{it:.5f}" for it in figures), statistics.median(figures)
         print(f"{name}: {what} {median:.5f} ({each}), {statistics.median(times):.0f} s", flush=True)

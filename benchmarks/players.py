@@ -9,10 +9,10 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from timing import Work
 
 import smackdown_env as sd
 from smackdown_env.batch import Tables
-from timing import Work
 
 WIDTH = 4096
 _BATCH_STEPS = 20

@@ -5,10 +5,11 @@ import sys
 import tracemalloc
 
 import players
+from timing import race, seconds_for
+
 from smackdown_agents import load
 from smackdown_env.batch import Tables
 from smackdown_training.matches import play_match
-from timing import race, seconds_for
 
 
 def batch_sizes() -> None:

@@ -4,10 +4,11 @@ import resource
 import sys
 import time
 
+from timing import seconds_for
+
 from smackdown_env.observation import Masks, Observations
 from smackdown_env.policy import Habit, Probabilities
 from smackdown_env.solver import exploitability, solve
-from timing import seconds_for
 
 
 class Timed:

@@ -28,7 +28,7 @@ class Mistake:
         declares: how often the policy declares with these hands.
         should_declare: what the best response does with them.
         loss: in stakes per deal, over both places.
-        exact: false if large hands were left out, which makes `loss` an estimate.
+        exact: false if large hands were left out, so that the true loss may be greater.
     """
 
     place: int
@@ -52,7 +52,7 @@ def mistakes(
 ) -> list[Mistake]:
     """The mistakes of `policy` against `opponent`, costliest first.
 
-    The losses add up to all that the best response to `opponent` wins beyond `policy`.
+    In a whole game, the losses add up to all that the best response to `opponent` wins beyond `policy`.
     """
 
     def job(duel: Duel) -> tuple[Bounds, list[Mistake]]:

@@ -93,7 +93,8 @@ class Duel:
     ) -> tuple[Bounds, Plan]:
         """The most that `place` can win, and a plan that wins at least the lower bound.
 
-        `watch` is shown, size by size, what declaring gains over passing.
+        `watch` is shown, size by size, what declaring gains over passing. Where only bounds are
+        known, it is shown whatever between them is nearest to 0.
         """
         plan = {}
 
@@ -101,7 +102,7 @@ class Duel:
             allowed = self.lattice.strengths(size) > 0
             plan[size] = allowed & (declaring >= passing[0])
             if watch:
-                watch(size, declaring - passing[0])
+                watch(size, np.clip(0, declaring - passing[-1], declaring - passing[0]))
             return np.maximum(passing, declaring, out=passing, where=allowed)
 
         return self.sweep(place, opponent, choose_best), plan

@@ -147,7 +147,7 @@ def test_a_copy_carries_on_identically_and_independently(clone):
 def test_a_masked_action_becomes_the_passive_one_and_warns_once():
     env = sd.env(num_players=3)
     env.reset(options=DEAL)
-    with pytest.warns(UserWarning, match="may not DECLARE now") as caught:  # noqa: PT031
+    with pytest.warns(UserWarning, match="may not DECLARE now") as caught:
         env.step(DECLARE)
         env.step(DRAW)
     assert len(caught) == 1

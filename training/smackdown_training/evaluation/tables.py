@@ -73,7 +73,7 @@ def _show_mistakes(result: Result) -> None:
     say()
     say(f"The best response to {name} wins {result.best_response}.")
     if not result.mistakes:
-        say(f"The agent makes no mistakes against {name}.")
+        say(f"The solver finds no mistakes against {name}.")
         return
     rows = [
         [
@@ -87,7 +87,7 @@ def _show_mistakes(result: Result) -> None:
         ]
         for it in result.mistakes
     ]
-    loss = "loss" if result.mistakes[0].exact else "loss, about"
+    loss = "loss" if result.mistakes[0].exact else "loss, at least"
     header = ["situation", "hands such as", "the agent", "best response", loss]
     show_table(f"Costliest mistakes against {name}, in stakes per deal", header, rows, 4)
 

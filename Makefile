@@ -1,0 +1,59 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --constraint
+SPEC := pyproject.toml constraints.txt
+
+.PHONY: train test lint test-slow test-integrations test-wheel bench
+
+train: .venv/.train
+	$(BIN)/python training/train.py $(ARGS)
+
+test: lint
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -m slow
+
+test-wheel: .venv/.dev
+	$(BIN)/pytest -m wheel
+
+test-integrations: .venv-integrations/.installed
+	.venv-integrations/bin/pytest -m integration tests/project/test_examples.py
+	PYTHONPATH=.venv-integrations/oldest .venv-integrations/bin/pytest tests/env/envs tests/env/render
+
+bench: .venv/.peers
+	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/scaling.py
+
+# Dependency groups need pip 25.1.
+.PRECIOUS: %/.created
+%/.created:
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet "pip>=25.1"
+	touch $@
+
+.venv/.train: .venv/.created $(SPEC)
+	$(BIN)/python $(INSTALL) constraints.txt --editable ".[train]"
+	touch $@
+
+.venv/.dev: .venv/.created $(SPEC)
+	$(BIN)/python $(INSTALL) constraints.txt --editable ".[train,dask]" --group dev
+	touch $@
+
+.venv/.peers: .venv/.created $(SPEC)
+	$(BIN)/python $(INSTALL) constraints.txt --editable . --group peers
+	touch $@
+
+# RLlib pins a Gymnasium of its own, so these libraries get an environment of their own.
+.venv-integrations/.installed: .venv-integrations/.created $(SPEC)
+	grep -v '^gymnasium' constraints.txt > $(@D)/constraints.txt
+	$(@D)/bin/python $(INSTALL) $(@D)/constraints.txt --editable . --group integrations
+	$(@D)/bin/python -m pip install --quiet --no-deps --upgrade --target $(@D)/oldest \
+		gymnasium==1.1.1 pettingzoo==1.25.0
+	touch $@

@@ -1,0 +1,111 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import smackdown_env as sd
+from smackdown_agents import load
+from smackdown_agents.files import read_agent
+from smackdown_agents.scripted import THRESHOLDS
+from smackdown_agents.specs import PRETRAINED
+from smackdown_env.cards import count_ranks, parse_cards
+from smackdown_env.solver import exploitability
+from smackdown_training.matches import play_match
+from support import FIXTURES
+
+HANDS = ["2 3 5 J A", "2 4 5 J A", "Q K 5 J A", "A A 5 J 2"]
+SEEN = sd.decision_observations("trap", [count_ranks(parse_cards(hand)) for hand in HANDS], 0)
+
+
+@pytest.mark.parametrize(
+    ("spec", "declares"),
+    [
+        ("random", [0, 0.5, 0.5, 0.5]),
+        (" Eager", [0, 1, 1, 1]),
+        ("never", [0, 0, 0, 0]),
+        ("threshold:Q-K", [0, 0, 1, 1]),
+        ("Threshold:k q", [0, 0, 1, 1]),
+        ("threshold:dirty_play", [0, 0, 1, 1]),
+        ("threshold:Double ace", [0, 0, 0, 1]),
+        ("smackdown_env.policy:EAGER", [0, 1, 1, 1]),
+    ],
+)
+def test_scripted_agents(spec, declares):
+    assert load(spec)(*SEEN).tolist() == [[0, chance, 1 - chance] for chance in declares]
+
+
+@pytest.mark.parametrize("spec", ["random", "threshold:2-4", "nash", "ppo-trap"])
+def test_every_kind_of_agent_draws_when_it_must(spec):
+    env = sd.env("trap")
+    env.reset(options={"hands": ["A A Q K", "A A Q K"]})
+    seen = env.last()[0]
+    assert load(spec, "trap")(seen["observation"][None], seen["action_mask"][None]).tolist() == [
+        [1, 0, 0]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("eagre", "did you mean 'eager'"),
+        ("", "unknown agent"),
+        ("x" * 5000, "unknown agent"),
+        ("runs/12:30", "existing run folder"),
+        ("threshold:Q-Q", "2-4, 6-8"),
+        ("threshold", "2-4, 6-8"),
+        ("no_such_module:policy", "No module named"),
+        ("math:tau", "callable"),
+        ("math:nothing", "has no attribute"),
+        ("sb3:missing.zip", "no SB3 model"),
+        (str(FIXTURES), "not a run folder"),
+        (str(FIXTURES / "run-v1/model.zip"), "use sb3:"),
+        (7, "text or a path"),
+    ],
+)
+def test_bad_specs(spec, message):
+    with pytest.raises(sd.SmackdownError, match=message):
+        load(spec)
+
+
+@pytest.mark.parametrize("name", ["мой агент", "os:system", "threshold:Q-K", "sb3:x"])
+def test_a_path_that_exists_is_a_path(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(PRETRAINED["ppo-trap"], name)
+    assert np.array_equal(load(name, "trap")(*SEEN), load("ppo-trap", "trap")(*SEEN))
+
+
+def test_nash_follows_the_rules_in_play():
+    assert exploitability("trap", load("nash", "trap")).upper <= 1e-6
+    assert load("nash", "classic")(*SEEN)[:, 1].tolist() == [0, 1, 1, 1]
+    with pytest.raises(sd.SmackdownError, match="2 players, not 3"):
+        load("nash", sd.Rules(num_players=3))
+    with pytest.raises(sd.SmackdownError, match="smackdown solve"):
+        load("nash", sd.Rules(penalty=1))
+
+
+@pytest.mark.parametrize("spec", ["ppo-trap", FIXTURES / "policy-v1.safetensors"])
+def test_an_agent_plays_under_other_rules_with_a_note(spec):
+    rules = sd.Rules(num_players=5)
+    with pytest.warns(UserWarning, match="was made for .* and is playing classic, 5 players"):
+        policy = load(spec, rules)
+    assert play_match(rules, policy, load("random"), deals=5000).overall.win > 0.05
+
+
+@pytest.mark.parametrize(("name", "most"), [("classic", 0.002), ("trap", 0.003)])
+def test_pretrained_agents_at_two_players(name, most):
+    assert exploitability(name, load(f"ppo-{name}", name)).upper <= most
+
+
+def test_the_pretrained_agent_at_four_players():
+    rules = sd.Rules.preset("trap", num_players=4)
+    for opponent in (load("eager"), *THRESHOLDS.values()):
+        score = play_match(rules, load("ppo-trap-4p", rules), opponent).overall
+        assert score.mean > score.margin
+
+
+def test_pretrained_agents_carry_their_commands():
+    assert sorted(PRETRAINED) == ["ppo-classic", "ppo-trap", "ppo-trap-4p"]
+    for name, path in PRETRAINED.items():
+        assert read_agent(path).command.startswith(
+            f"smackdown train --config configs/{name[4:]}.yaml"
+        )

@@ -1,0 +1,92 @@
+import os
+import runpy
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import smackdown_env as sd
+from support import ROOT, python
+
+EXAMPLES = ROOT / "examples"
+
+
+def run(name, *words):
+    return python(EXAMPLES / name, *words, timeout=400, env=os.environ | {"OMP_NUM_THREADS": "1"})
+
+
+def last_number(text):
+    return float(text.split()[-1])
+
+
+def test_every_example_has_a_test():
+    source = (ROOT / "tests/project/test_examples.py").read_text()
+    assert all(f'run("{path.name}"' in source for path in EXAMPLES.glob("*.py"))
+
+
+def test_aec_loop():
+    lines = run("aec_loop.py").splitlines()
+    assert sorted(map(last_number, lines[:3])) in ([-1, -1, 2], [-2, -1, 3])
+    assert "won with" in lines[-1]
+
+
+def test_own_policy():
+    graded = run("own_policy.py").split()
+    assert graded[2] == "(exact)"
+    assert 0 < float(graded[1]) < 0.08  # it beats every fixed threshold
+
+
+def test_sb3_ppo():
+    text = run("sb3_ppo.py")
+    assert text.count("(exact)") == 3
+    assert last_number(text) > 0.03
+
+
+def test_ppo_on_tables():
+    assert last_number(run("ppo_on_tables.py", 40)) < 0.06
+
+
+def test_ppo_on_tables_credits_each_seat_with_its_own_payoff():
+    import torch
+
+    credit = runpy.run_path(str(EXAMPLES / "ppo_on_tables.py"))["returns_by_seat"]
+    players, done = torch.tensor([[0], [1], [0], [1]]), torch.tensor([[0], [0], [1], [0]]).bool()
+    rewards = torch.zeros(4, 1, 2)
+    rewards[2, 0] = torch.tensor([-2.0, 2.0])
+    returns, known = credit(players, torch.zeros(4, 1), rewards, done)
+    assert returns[:3, 0].tolist() == pytest.approx([-1.6, 2, -2])
+    assert known[:, 0].tolist() == [True, True, True, False]
+
+
+def test_animation(tmp_path):
+    run("animation.py", tmp_path / "table.gif")
+    assert Image.open(tmp_path / "table.gif").n_frames > 8
+
+
+@pytest.mark.integration
+def test_torchrl():
+    assert last_number(run("torchrl_self_play.py")) > 0.7
+
+
+@pytest.mark.integration
+def test_tianshou():
+    assert last_number(run("tianshou_dqn.py")) > 0.03
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("players", [2, 5])
+def test_rllibs_wrapper_and_checks(players):
+    """Ray itself is never started: doing so queries cloud metadata addresses."""
+    import ray
+    from ray.rllib.env.wrappers.pettingzoo_env import ParallelPettingZooEnv, PettingZooEnv
+    from ray.rllib.utils.pre_checks.env import check_multiagent_environments
+
+    check_multiagent_environments(PettingZooEnv(sd.env(num_players=players)))
+    check_multiagent_environments(ParallelPettingZooEnv(sd.parallel_env(num_players=players)))
+    env = PettingZooEnv(sd.env(num_players=players, strict=True))
+    seen, over = env.reset(seed=0)[0], {"__all__": False}
+    while not over["__all__"]:
+        actions = {agent: np.argmax(it["action_mask"]) for agent, it in seen.items()}
+        seen, rewards, over, _, _ = env.step(actions)
+    assert sorted(rewards.values()) == [-1] * (players - 1) + [players - 1]
+    assert not ray.is_initialized()

@@ -1,0 +1,111 @@
+import csv
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import distributed
+import pytest
+from PIL import Image
+
+from smackdown_agents.specs import PRETRAINED
+from smackdown_training.sweep.summary import mean_and_margin
+from support import TINY, wait_for
+
+SETTINGS = "settings:\n" + "".join(f"  {setting.replace('=', ': ')}\n" for setting in TINY)
+
+
+def summary():
+    with Path("sweeps/plan/summary.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_intervals_use_students_t():
+    assert mean_and_margin([1, 2, 3]) == pytest.approx((2, 4.302653 / 3**0.5))
+
+
+def test_a_local_sweep_outlives_a_failed_trial_and_does_no_work_twice(cli):
+    Path("plan.yaml").write_text(f"{SETTINGS}grid:\n  opponents: [late:policy, self]\nseeds: [0]")
+    first = cli("sweep", "plan.yaml", status=1)
+    assert "opponents=late:policy, seed 0 failed: cannot load the agent" in first.err
+    assert [row["opponents"] for row in summary()] == ["self"]
+    (done,) = Path("sweeps/plan").glob("*/policy.safetensors")
+    written = done.stat().st_mtime_ns
+
+    Path("late.py").write_text("from smackdown_env.policy import EAGER as policy")
+    assert "1 done, 1 to run" in cli("sweep", "plan.yaml").out
+    assert "2 done, 0 to run" in cli("sweep", "plan.yaml").out
+    assert done.stat().st_mtime_ns == written
+    assert [row["seeds"] for row in summary()] == ["1", "1"]
+    assert Image.open("sweeps/plan/curves.png").width > 600
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A scheduler, and two worker processes that each see only a folder of their own."""
+    workers = {}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    with distributed.LocalCluster(
+        n_workers=0, protocol="tcp", scheduler_kwargs={"dashboard": False}, **options
+    ) as scheduler:
+        try:
+            for _ in range(2):
+                home = tmp_path_factory.mktemp("worker")
+                command = [
+                    sys.executable,
+                    "-m",
+                    "distributed.cli.dask_worker",
+                    scheduler.scheduler_address,
+                ]
+                command += ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
+                command += ["--dashboard-address=127.0.0.1:0"]
+                workers[home] = subprocess.Popen(
+                    command, cwd=home, env=os.environ | {"TMPDIR": str(home)}
+                )
+            scheduler.wait_for_workers(2, timeout=60)
+            yield scheduler.scheduler_address, workers
+        finally:
+            for worker in workers.values():
+                worker.kill()
+                worker.wait()
+
+
+def test_a_dask_sweep_outlives_a_killed_worker(cli, cluster):
+    address, workers = cluster
+    shutil.copy(PRETRAINED["ppo-trap"], "only-here")
+    Path("plan.yaml").write_text(f"{SETTINGS}  opponents: only-here\nseeds: [0, 1]")
+
+    def kill_one_in_mid_trial():
+        busy = wait_for(lambda: [home for home in workers if any(home.glob("*/run/metrics.csv"))])
+        workers[busy[0]].kill()
+
+    killer = threading.Thread(target=kill_one_in_mid_trial)
+    killer.start()
+    cli("sweep", "plan.yaml", "--scheduler", address)
+    killer.join()
+    assert {worker.poll() for worker in workers.values()} == {None, -signal.SIGKILL}
+    (row,) = summary()
+    assert row["seeds"] == "2"
+    assert float(row["exploitability_margin"]) > 0
+    wait_for(lambda: not any(any(home.glob("smackdown-*")) for home in workers))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("grids: {}", "did you mean 'grid'"),
+        ("grid: {steps: 5}", "needs a list"),
+        ("grid: {stepz: [5]}", "did you mean 'steps'"),
+        ("grid: {steps: [1e3, 1000]}", "asks twice"),
+        ("settings: {seed: 1}", "under `seeds`"),
+        (f"grid: {{steps: {[*range(1, 200)]}, tables: {[*range(2, 200)]}}}", "over the limit"),
+    ],
+)
+def test_bad_sweeps(refused, content, message):
+    Path("plan.yaml").write_text(content)
+    assert message in refused("sweep", "plan.yaml")
+    assert not Path("sweeps").exists()
