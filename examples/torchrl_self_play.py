@@ -1,6 +1,7 @@
 """Policy-gradient self-play in TorchRL, through its PettingZoo wrapper."""
 
 import torch
+from tensordict import TensorDict
 from tensordict.nn import TensorDictModule
 from torch import nn
 from torchrl.envs import PettingZooWrapper
@@ -27,7 +28,7 @@ for _update in range(20):
         games = [env.rollout(1000, actor) for _ in range(48)]
     for each in games:  # every move earns its own player's final payoff
         each["payoff"] = each["next", "all", "reward"].sum(0).T.expand(len(each), -1)
-    batch = torch.cat(games)
+    batch = TensorDict.cat(games)
     moved = batch["all", "mask"]  # the wrapper also asks for actions from those who wait
     offered = actor.get_dist(batch)
     loss = -(offered.log_prob(batch["all", "action"]) * batch["payoff"])[moved].mean()

@@ -10,7 +10,6 @@ from typing import Any, TypeVar, cast
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Result = TypeVar("Result")
 
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
@@ -45,7 +44,9 @@ def _helpers(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_name_prefix="smackdown")
 
 
-def in_threads(work: Callable[[int], Result], parts: int) -> list[Result]:
+def in_threads(work: Callable[[int], None], parts: int) -> None:
     """`work(part)` for every part at once. The caller's thread takes the first."""
     others = [_helpers(os.getpid()).submit(work, part) for part in range(1, parts)]
-    return [work(0), *(other.result() for other in others)]
+    work(0)
+    for other in others:
+        other.result()

@@ -70,7 +70,7 @@ def public_facts(rules: Rules) -> Observations:
 
 
 _SHARES = [count / SUITS for count in range(SUITS + 1)]
-_write_ranks = struct.Struct(f"{RANKS}f").pack_into  # several times as fast as assigning a slice
+_write_ranks: Any = struct.Struct(f"{RANKS}f").pack_into  # far quicker than assigning a slice
 
 
 def observe_hand(facts: Observations, counts: Sequence[int], strength: int) -> Observations:

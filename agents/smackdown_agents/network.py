@@ -1,6 +1,7 @@
 """A trained network that runs on NumPy, and the features that it is fed."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +53,7 @@ def features(observations: Observations) -> Floats:
 def _sort_rows(table: Floats, rows: Sequence[int]) -> None:
     """A bubble sort down every column at once."""
     for end in reversed(range(len(rows))):
-        for a, b in zip(rows[:end], rows[1:], strict=False):
+        for a, b in pairwise(rows[: end + 1]):
             table[a], table[b] = np.minimum(table[a], table[b]), np.maximum(table[a], table[b])
 
 

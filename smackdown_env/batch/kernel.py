@@ -1,21 +1,17 @@
 """The rules again, compiled. Nothing here checks its input: `Engine` and `Tables` do that.
 
 `book` is a RULEBOOK record, `table` a TABLE record, and `hands` that table's packed hands by
-place. It is all one file because Numba notices a change only in the file of a cached kernel.
+place. They are one file because Numba notices a change only in the file of a cached kernel.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from smackdown_env.actions import ACTIONS, MAY_DECLARE, MUST_DRAW, MUST_PASS, WAITING, Action
 from smackdown_env.batch.records import (
     DECLARED,
     FACTS,
-    FULL_PILE,
     GATHER,
     KEY_SHIFT,
     PLAYING,
@@ -25,35 +21,22 @@ from smackdown_env.batch.records import (
     TOP_BITS,
     TOP_UP,
 )
+from smackdown_env.batch.wide import PILE_BYTES, copy, lower_above
 from smackdown_env.cards import RANKS
 from smackdown_env.combinations import STRENGTHS
 from smackdown_env.jit import compiled, inlined, shared
 from smackdown_env.observation import COMBINATION_AT, FACTS_AT
 from smackdown_env.rules import HAND_SIZE, NOBODY
 
-Array = Record = Any  # Numba infers the real types
-Pile = tuple[int, int, int]
+Array = Any  # Numba infers the real types
+Record = Any
 u64: Any = np.uint64  # an unsigned index spares Numba its test for a negative one
 
 DRAW, DECLARE, PASS = (action.value for action in Action)
 _COUNTS = (1 << STRENGTH_SHIFT) - 1
 _BLOCK = 256  # tables that go through all the passes of a step together, while they are in cache
-_EACH_BYTE = 0x0101010101010101
 _GOLDEN = 0x9E3779B97F4A7C15  # SplitMix64's step
 _MULTIPLIER = 0xD1342543DE82EF95  # for a 64-bit congruential generator, from Steele and Vigna
-
-
-@intrinsic
-def _copy(_: Any, target: Any, at: Any, source: Any, count: Any) -> Any:
-    """`target[at:at + count] = source`, as a few wide moves where Numba would loop."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        into = context.make_array(signature.args[0])(context, builder, args[0]).data
-        out_of = context.make_array(signature.args[2])(context, builder, args[2]).data
-        size = context.get_abi_sizeof(context.get_data_type(source.dtype))
-        cgutils.raw_memcpy(builder, builder.gep(into, [args[1]]), out_of, args[3], size)
-
-    return types.void(target, types.intp, source, types.intp), generate
 
 
 # Chance
@@ -75,15 +58,11 @@ def _pick(shuffle: int, choices: int) -> tuple[Any, Any]:
 
 
 @inlined
-def _take_card(pile: Pile, shuffle: int) -> tuple[int, Pile, Any]:
-    """A random card, as a packed count; the rest of the pile; and the next state."""
-    low, high, left = pile
+def _take_card(table: Record, left: Any, shuffle: int) -> tuple[int, Any]:
+    """A random one of the `left` cards in the pile, as a packed count; and the next state."""
     index, shuffle = _pick(shuffle, left)
-    # A byte passes 127 where its total exceeds the index: at the card's rank and above.
-    lift = (127 - index) * _EACH_BYTE
-    from_low, from_high = (low + lift) >> 7 & _EACH_BYTE, (high + lift) >> 7 & _EACH_BYTE
-    rank = RANKS - 1 - ((from_low + from_high) * _EACH_BYTE >> 56)
-    return _card(rank), (low - from_low, high - from_high, left - 1), shuffle
+    # The totals that exceed the index are those of the card's rank and above.
+    return _card(lower_above(table.pile, index)), shuffle
 
 
 @inlined
@@ -95,7 +74,7 @@ def _card(rank: Any) -> int:
 
 
 @inlined
-def _rated(book: Record, counts: int) -> int:
+def _rated(book: Record, counts: int) -> Any:
     """Packed counts, with their strength added."""
     key = u64((counts + TOP_UP) & TOP_BITS) * u64(GATHER) >> u64(KEY_SHIFT)
     return counts | np.int64(book.strength_of[key]) << STRENGTH_SHIFT
@@ -153,10 +132,10 @@ def _deal(book: Record, table: Record, hands: Array, stacked: bool) -> None:
     """The next deal of the table's stream, but with the chosen cards if `stacked`."""
     table.random += u64(_GOLDEN)
     first, shuffle = _pick(_mix(table.random), book.players)
-    pile = FULL_PILE
-    if stacked:
-        first = first if book.chosen_first == NOBODY else book.chosen_first
-        pile = book.unchosen[0], book.unchosen[1], book.unchosen[2]
+    if stacked and book.chosen_first != NOBODY:
+        first = book.chosen_first
+    copy(table.pile, 0, book.piles[u64(stacked)], PILE_BYTES)
+    left = np.int64(table.pile[RANKS - 1])
     table.first, table.stacked, table.clock, table.status = first, stacked, 0, PLAYING
     for place in range(len(hands)):
         counts = 0
@@ -165,11 +144,11 @@ def _deal(book: Record, table: Record, hands: Array, stacked: bool) -> None:
             if stacked and book.chosen_cards[at] >= 0:
                 card = _card(book.chosen_cards[at])
             else:
-                card, pile, shuffle = _take_card(pile, shuffle)
+                card, shuffle = _take_card(table, left, shuffle)
+                left -= 1
             counts += card
         hands[place] = _rated(book, counts)
-    table.low, table.high, table.left = pile
-    table.shuffle = shuffle
+    table.left, table.shuffle = left, shuffle
 
 
 @inlined
@@ -185,25 +164,31 @@ def _draw(book: Record, table: Record, hands: Array) -> None:
     if table.stacked and book.chosen_cards[at] >= 0:
         card = _card(book.chosen_cards[at])
     else:
-        pile = table.low, table.high, np.int64(table.left)
-        card, pile, table.shuffle = _take_card(pile, table.shuffle)
-        table.low, table.high, table.left = pile
+        card, table.shuffle = _take_card(table, table.left, table.shuffle)
+        table.left -= 1
     hands[place] = _rated(book, counts + card)
     table.clock = clock + 1
 
 
 @inlined
-def _move(book: Record, table: Record, hands: Array, action: int) -> bool:
-    """Make the move, and say if it was allowed. If not, it becomes a draw, or else a pass."""
-    if table.clock & 1 == 0:
-        _draw(book, table, hands)
-        return action == DRAW
+def _decide(book: Record, table: Record, hands: Array, action: int) -> bool:
+    """Declare, or else pass. Says whether the action was allowed."""
     # Sums in place of branches, since no processor can predict who declares.
-    declares = (action == DECLARE) & (_situation(book, table, hands) == MAY_DECLARE)
+    declares = (action == DECLARE) & (_strength(hands[book.place_at[table.clock]]) > 0)
     runs_out = (table.clock == book.last_clock) & (not declares)
     table.clock += not (declares | runs_out)
     table.status = DECLARED * declares + RAN_OUT * runs_out
     return bool(declares | (action == PASS))
+
+
+@inlined
+def _play(book: Record, table: Record, hands: Array, action: int) -> None:
+    """Make the mover's move. One that is not allowed becomes a draw, or else a pass."""
+    if table.clock & 1 == 0:
+        _draw(book, table, hands)
+    else:
+        _decide(book, table, hands, action)
+        _redeal_if_void(book, table, hands)
 
 
 @shared
@@ -220,17 +205,16 @@ def _skip_forced(book: Record, table: Record, hands: Array, stay_open: bool) -> 
             return
         if stay_open and table.clock == book.last_clock and not _would_redeal(book, table, hands):
             return
-        _move(book, table, hands, PASS)
-        _redeal_if_void(book, table, hands)
+        _play(book, table, hands, PASS)
 
 
 @inlined
 def _observe(book: Record, table: Record, hand: int, place: int, observation: Array) -> None:
     counts = hand & _COUNTS
     for rank in range(0, RANKS, 4):  # the last four spill over, and are then overwritten
-        _copy(observation, rank, book.four_ranks[counts >> RANK_BITS * rank & 0xFFFF], 4)
-    _copy(observation, COMBINATION_AT, book.one_hot[u64(_strength(hand))], STRENGTHS)
-    _copy(observation, FACTS_AT, book.facts[table.clock, place], FACTS)
+        copy(observation, rank, book.four_ranks[counts >> RANK_BITS * rank & 0xFFFF], 4)
+    copy(observation, COMBINATION_AT, book.one_hot[u64(_strength(hand))], STRENGTHS)
+    copy(observation, FACTS_AT, book.facts[table.clock, place], FACTS)
 
 
 @inlined
@@ -247,17 +231,25 @@ def _pay(book: Record, table: Record, hands: Array, rewards: Array) -> int:
 
 
 @shared
-def _move_all(book: Record, tables: Array, all_hands: Array, actions: Array, illegal: Array) -> int:
-    complaints = 0
+def _draw_all(
+    book: Record, tables: Array, all_hands: Array, actions: Array, illegal: Array
+) -> None:
     for i in range(len(tables)):
-        masked = not _move(book, tables[i], all_hands[i], actions[i])
-        illegal[i] = masked
-        complaints += masked
+        _draw(book, tables[i], all_hands[i])
+    for i in range(len(tables)):
+        illegal[i] = actions[i] != DRAW
+
+
+@shared
+def _decide_all(
+    book: Record, tables: Array, all_hands: Array, actions: Array, illegal: Array
+) -> None:
+    for i in range(len(tables)):
+        illegal[i] = not _decide(book, tables[i], all_hands[i], actions[i])
     if book.skips[0]:
         for i in range(len(tables)):
             _redeal_if_void(book, tables[i], all_hands[i])
             _skip_forced(book, tables[i], all_hands[i], False)
-    return complaints
 
 
 @shared
@@ -285,7 +277,7 @@ def _observe_all(
         table, hands = tables[i], all_hands[i]
         place, situation = book.place_at[table.clock], _situation(book, table, hands)
         players[i] = _player_in(book, table, place)
-        _copy(masks[i], 0, book.masks[situation], ACTIONS)
+        copy(masks[i], 0, book.masks[situation], ACTIONS)
         _observe(book, table, hands[place], place, observations[i])
 
 
@@ -304,19 +296,22 @@ def step_all(
     rewards: Array,
     done: Array,
     illegal: Array,
-) -> int:
-    """One move at every table, with a new game where one ends. Counts the illegal actions."""
-    book = books[0]
-    rewards[:] = 0
-    done[:] = False
-    complaints = 0
+) -> None:
+    """One move at every table, with a new game where one ends.
+
+    `rewards` and `done` must come zeroed. A game is whole turns, so tables that start together
+    stay in step: all are to draw, or all have drawn.
+    """
+    book, drawing = books[0], tables[0].clock & 1 == 0
     for start in range(0, len(tables), _BLOCK):
         rows = slice(start, start + _BLOCK)
         block, hands = tables[rows], all_hands[rows]
-        complaints += _move_all(book, block, hands, actions[rows], illegal[rows])
-        _settle_all(book, block, hands, rewards[rows], done[rows], players[rows])
+        if drawing:
+            _draw_all(book, block, hands, actions[rows], illegal[rows])
+        else:
+            _decide_all(book, block, hands, actions[rows], illegal[rows])
+            _settle_all(book, block, hands, rewards[rows], done[rows], players[rows])
         _observe_all(book, block, hands, observations[rows], masks[rows], players[rows])
-    return complaints
 
 
 @compiled
@@ -334,8 +329,7 @@ def play(books: Array, tables: Array, all_hands: Array, rows: Array, actions: Ar
     """One move at each of `rows`. A game that is over stays as it is."""
     for k, i in enumerate(rows):
         if tables[i].status == PLAYING:
-            _move(books[0], tables[i], all_hands[i], actions[k])
-            _redeal_if_void(books[0], tables[i], all_hands[i])
+            _play(books[0], tables[i], all_hands[i], actions[k])
             _skip_forced(books[0], tables[i], all_hands[i], False)
 
 
@@ -364,7 +358,7 @@ def observe(
         place += len(hands) if place < 0 else 0
         to_act = table.status == PLAYING and place == book.place_at[table.clock]
         situation = _situation(book, table, hands) if to_act else u64(WAITING)
-        _copy(masks[k], 0, book.masks[situation], ACTIONS)
+        copy(masks[k], 0, book.masks[situation], ACTIONS)
         _observe(book, table, hands[place], place, observations[k])
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.actions import MASKS
-from smackdown_env.cards import DECK_SIZE, RANKS, SUITS, count_ranks
+from smackdown_env.batch.wide import PILE_BYTES
+from smackdown_env.cards import DECK, DECK_SIZE, RANKS, SUITS, count_ranks
 from smackdown_env.combinations import NEEDS, STRENGTHS, strengths
 from smackdown_env.deal import ChosenDeal
 from smackdown_env.observation import FACTS_AT, OBSERVATION_SIZE, public_facts
@@ -21,9 +22,8 @@ TABLE = np.dtype(
     [
         ("random", np.uint64),  # each table has its own stream, so threads cannot change a game
         ("shuffle", np.uint64),  # the current deal's stream, seeded from the table's
-        ("low", np.int64),  # the pile: see `pile`
-        ("high", np.int64),
-        ("left", np.uint8),
+        ("pile", np.int8, PILE_BYTES),  # the undealt cards: see `pile`
+        ("left", np.uint8),  # how many they are
         ("clock", np.uint8),  # moves made in this deal: twice the turn, plus 1 once drawn
         ("first", np.uint8),  # the player in place 0
         ("stacked", np.uint8),  # whether this is the chosen deal
@@ -33,17 +33,13 @@ TABLE = np.dtype(
 )
 
 
-def pile(counts: Iterable[int]) -> tuple[int, int, int]:
+def pile(cards: Iterable[int]) -> list[int]:
     """Undealt cards have no order until they are drawn, so a pile is only running totals.
 
-    Byte `r` of the first two words counts the cards of rank `r` and below, up to the kings.
-    The third number counts them all.
+    Entry `r` counts the cards of rank `r` and below, so the last counts them all.
     """
-    *totals, cards = accumulate(counts)
-    return int.from_bytes(totals[:8], "little"), int.from_bytes(totals[8:], "little"), cards
+    return list(accumulate(count_ranks(cards) + [0] * (PILE_BYTES - RANKS)))
 
-
-FULL_PILE = pile([SUITS] * RANKS)
 
 # A hand is one word: four bits for each rank's count, and its strength in the top byte.
 RANK_BITS = 4
@@ -79,7 +75,7 @@ RULEBOOK = np.dtype(
         ("payoffs", np.float32, (MAX_PLAYERS + 1, MAX_PLAYERS + 1, MAX_PLAYERS)),
         ("chosen_first", np.int64),  # or NOBODY
         ("chosen_cards", np.int8, DECK_SIZE),  # ordered as in `Deal.deck`; -1 if left to chance
-        ("unchosen", np.int64, 3),  # the pile of the other cards
+        ("piles", np.int8, (2, PILE_BYTES)),  # the whole deck, and the cards that were not chosen
     ],
     align=True,
 )
@@ -99,6 +95,7 @@ def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
     top_bits = (8 * answers << _RANK_SHIFTS).sum(axis=1).astype(np.uint64)
     book["strength_of"][top_bits * GATHER >> KEY_SHIFT] = strengths(answers * _ENOUGH)
     book["masks"] = MASKS
+    book["piles"][0] = pile(DECK)
     four = np.indices([SUITS + 1] * 4).reshape(4, -1).T
     book["four_ranks"][(four << _RANK_SHIFTS[:4]).sum(axis=1)] = four / SUITS
     book["one_hot"] = np.eye(STRENGTHS)
@@ -115,4 +112,4 @@ def write_chosen_deal(books: NDArray[Any], chosen: ChosenDeal) -> None:
     book = books[0]
     book["chosen_first"] = NOBODY if chosen.dealer is None else (chosen.dealer + 1) % chosen.players
     book["chosen_cards"] = [chosen.cards.get(position, -1) for position in range(DECK_SIZE)]
-    book["unchosen"] = pile(count_ranks(chosen.other_cards()))
+    book["piles"][1] = pile(chosen.other_cards())

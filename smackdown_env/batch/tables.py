@@ -106,26 +106,28 @@ class Tables:
             np.empty((count, OBSERVATION_SIZE), dtype=np.float32),
             np.empty((count, ACTIONS), dtype=np.int8),
             np.empty(count, dtype=np.int64),
-            np.empty(engine.hands.shape, dtype=np.float32),
-            np.empty(count, dtype=np.bool_),
+            np.zeros(engine.hands.shape, dtype=np.float32),
+            np.zeros(count, dtype=np.bool_),
             np.empty(count, dtype=np.bool_),
         )
-        if self._advance(engine.tables, engine.hands, moves, *outputs):
-            self._referee.review(moves, legal)
+        self._advance(engine.tables, engine.hands, moves, *outputs)
         step = Step(*outputs)
+        if np.count_nonzero(step.illegal):
+            self._referee.review(moves, legal)
         self._masks = step.masks.copy()
         return step
 
-    def _advance(self, *arrays: NDArray[Any]) -> int:
+    def _advance(self, *arrays: NDArray[Any]) -> None:
         book, threads = self._engine.book, self._threads
         if threads == 1:
-            return kernel.step_all(book, *arrays)
+            kernel.step_all(book, *arrays)
+            return
 
-        def advance_part(part: int) -> int:
+        def advance_part(part: int) -> None:
             rows = slice(self.count * part // threads, self.count * (part + 1) // threads)
-            return kernel.step_all(book, *(array[rows] for array in arrays))
+            kernel.step_all(book, *(array[rows] for array in arrays))
 
-        return sum(in_threads(advance_part, threads))
+        in_threads(advance_part, threads)
 
     def random_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for every table."""

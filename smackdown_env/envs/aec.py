@@ -28,12 +28,11 @@ class SmackdownAECEnv(AECEnv[str, Observation, Any]):
     def __init__(
         self, rules: Rules, skip_forced: bool, strict: bool, render_mode: str | None, view: str
     ) -> None:
-        super().__init__()
         self.rules = rules
         self.render_mode = render_mode
         self.possible_agents = player_names(rules)
         self.agents = []
-        self.observation_spaces = {
+        self.observation_spaces: dict[str, spaces.Space[Any]] = {
             agent: spaces.Dict(
                 observation=unit_box(), action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8)
             )

@@ -102,7 +102,7 @@ class SmackdownEnv(gymnasium.Env[Observations, Any]):
         policy = self._lineup.policies[self._seated[game.mover - 1]]
         return as_action(choose(policy, *game.question(), self.np_random)[0])
 
-    def render(self) -> NDArray[np.uint8] | str | None:  # type: ignore[override]
+    def render(self) -> NDArray[np.uint8] | str | None:
         return self._renderer.render(self._current_game())
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from smackdown_env.observation import OBSERVATION_SIZE
 _LEGAL = {mask.tobytes(): tuple(np.flatnonzero(mask)) for mask in MASKS if mask.any()}
 
 
-class ActionSpace(spaces.Discrete):  # type: ignore[type-arg]
+class ActionSpace(spaces.Discrete):
     """`Discrete(3)`, quick at `sample(mask)`: the general way takes longer than a whole step."""
 
     def __init__(self) -> None:
@@ -25,5 +25,5 @@ class ActionSpace(spaces.Discrete):  # type: ignore[type-arg]
         return super().sample(mask, probability)
 
 
-def unit_box(size: int = OBSERVATION_SIZE) -> spaces.Box:
+def unit_box(size: int = OBSERVATION_SIZE) -> spaces.Space[Any]:
     return spaces.Box(0, 1, (size,), np.float32)

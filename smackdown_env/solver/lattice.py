@@ -119,7 +119,8 @@ class Lattice:
     def chances(self, size: int) -> Floats:
         """The chance of being dealt each hand."""
         low, high = self._halves(size, np.arange(self.count(size)))
-        return self._low.ways[low] * self._high.ways[high] / math.comb(DECK_SIZE, size)
+        ways: Floats = self._low.ways[low] * self._high.ways[high]
+        return ways / math.comb(DECK_SIZE, size)
 
     @cached_property
     def complements(self) -> Indices:

@@ -34,7 +34,8 @@ class RegretMinimiser:
         np.maximum(regrets, 0, out=regrets)
         regrets *= 1 - 1 / (self._steps**1.5 + 1)
         self._plan[size] = self._declaring_share(size, regrets)
-        return passing + plan * gain
+        values: Floats = passing + plan * gain
+        return values
 
     def _declaring_share(self, size: int, weights: Floats) -> Floats:
         total = weights[0] + weights[1]

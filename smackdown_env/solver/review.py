@@ -52,7 +52,7 @@ def mistakes(
 ) -> list[Mistake]:
     """The mistakes of `policy` against `opponent`, costliest first.
 
-    In a whole game, the losses add up to all that the best response to `opponent` wins beyond `policy`.
+    In a whole game, the losses add up to what the best response wins beyond `policy`.
     """
 
     def job(duel: Duel) -> tuple[Bounds, list[Mistake]]:

@@ -11,9 +11,7 @@ from support import DECLARE, PASS
 def check_cards_are_conserved(tables):
     engine = tables._engine
     held = (engine.hands[:, :, None] >> RANK_BITS * np.arange(13) & 15).sum(axis=1)
-    totals = np.stack([engine.tables["low"], engine.tables["high"]], axis=1).view(np.uint8)[:, :12]
-    totals = np.column_stack([totals, engine.tables["left"]]).astype(np.int64)
-    undealt = np.diff(totals, prepend=0)
+    undealt = np.diff(engine.tables["pile"][:, :13], prepend=0)
     assert undealt.min() >= 0
     assert (held + undealt == 4).all()
 

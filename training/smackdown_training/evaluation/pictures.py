@@ -19,7 +19,7 @@ from smackdown_training.evaluation.habits import declaring_chances, place_name, 
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import play_match
 
-_BASELINES = {
+_BASELINES: dict[str, Policy] = {
     "random": SCRIPTED["random"],
     "eager": EAGER,
     "threshold:Q-K": THRESHOLDS["threshold:Q-K"],

@@ -59,8 +59,8 @@ def show_evaluation(evaluation: Evaluation, by_place: bool) -> None:
             say("For closer bounds, at more cost, use evaluate's --tolerance.")
     if exploiter := evaluation.exploiter:
         say()
-        score = with_margin(exploiter.score.mean, exploiter.score.margin)
-        say(f"An exploiter trained for {exploiter.steps:,} steps wins {score} from a table of it.")
+        wins = with_margin(exploiter.score.mean, exploiter.score.margin)
+        say(f"An exploiter trained for {exploiter.steps:,} steps wins {wins} from a table of it.")
         say(f"Lower bound on exploitability, at 95%: {max(0, exploiter.lower_bound):.4f}", "bold")
     for result in results:
         _show_mistakes(result)

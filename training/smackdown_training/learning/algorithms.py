@@ -29,7 +29,7 @@ class ChoicesBuffer(MaskableRolloutBuffer):
     Saved SB3 models name this class, so it must stay importable here.
     """
 
-    def get(self, batch_size: int | None = None) -> Generator[Any, None, None]:  # type: ignore[override]
+    def get(self, batch_size: int | None = None) -> Generator[Any, None, None]:
         parts = self.observations, self.actions, self.values, self.log_probs
         flat = [
             part.reshape(-1, *part.shape[2:])
@@ -82,7 +82,7 @@ def build_model(settings: Settings, env: VecEnv) -> Any:
         "device": "cpu",
         "policy_kwargs": network,
     }
-    on_policy = shared | {"n_steps": settings.rollout_steps, "gae_lambda": settings.gae_lambda}
+    on_policy = dict(shared, n_steps=settings.rollout_steps, gae_lambda=settings.gae_lambda)
     model: Any
     if settings.algorithm == "ppo":
         model = _PPO(

@@ -110,4 +110,5 @@ def _restore(learner: Learner, arrays: Arrays, about: dict[str, Any]) -> None:
         network_from(arrays, f"past.{at}", greedy) for at in range(about["past"])
     ]
     torch.set_rng_state(torch.tensor(arrays["torch_rng"]))
-    np.random.set_state(("MT19937", arrays["numpy_rng"], *about["numpy_rng"]))  # noqa: NPY002
+    state: Any = ("MT19937", arrays["numpy_rng"], *about["numpy_rng"])
+    np.random.set_state(state)  # noqa: NPY002

@@ -22,7 +22,7 @@ class Trial:
     """One run, with all that a worker needs for it."""
 
     name: str
-    """Depends on all that shapes the run, so a finished trial is known again and a changed one not."""
+    """A digest of all that shapes the run, by which a finished trial is known again."""
     point: dict[str, str]
     """Its value of each setting in the grid."""
     settings: Settings

@@ -1,7 +1,7 @@
 """A sweep's table and its plot: means and 95% intervals over seeds."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,7 @@ def summarise(trials: Sequence[Trial], folder: Path) -> None:
     _draw_curves(folder / "curves.png", curves)
 
 
-def _draw_curves(path: Path, groups: dict[str, Sequence[Curve]]) -> None:
+def _draw_curves(path: Path, groups: Mapping[str, Sequence[Curve]]) -> None:
     metrics = [m for m in _TITLES if any(m in curves[0][0] for curves in groups.values())]
     with picture(path, 1 + 5 * len(metrics), 4 + 0.22 * min(len(groups), 100)) as figure:
         figure.suptitle("Means over seeds, with 95% intervals")
