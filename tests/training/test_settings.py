@@ -56,7 +56,7 @@ def test_an_empty_file_is_the_defaults(read):
         ("entropy: NaN", "finite"),
         ("entropy: .nan", "must be a number"),
         ("steps: 1e999999999", "finite"),
-        ("steps: -5", "'-5': must be greater than or equal to 1"),
+        ("steps: -5", "-5: must be greater than or equal to 1"),
         ("steps: 1.5", "whole number"),
         ("steps:", "must be a number"),
         ("tables: 1e9", "less than or equal to 262144"),

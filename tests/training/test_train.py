@@ -24,7 +24,7 @@ from smackdown_training.settings import load_settings
 from support import FIXTURES, ROOT, TINY, wait_for
 
 MIXED = [
-    *TINY,
+    *TINY[1:],  # each test sets its own steps
     "opponents=[self, past, random]",
     "pool_every=1024",
     "pool_size=2",
@@ -43,9 +43,7 @@ def outcome(folder):
 
 
 def test_training_learns_and_writes_a_whole_run_folder(cli):
-    out = cli(
-        "train", "rules=trap", "max_rounds=4", "--seed", 1, "steps=4e5", "tables=1024", "reports=3"
-    ).out
+    out = cli("train", "rules=trap", "--seed", 1, "steps=1.5e6", "tables=1024", "reports=3").out
     (folder,) = Path("runs").iterdir()
     assert f"smackdown evaluate {folder}" in out
     results = json.loads((folder / "results.json").read_text())
@@ -67,7 +65,7 @@ def test_training_learns_and_writes_a_whole_run_folder(cli):
 
 @pytest.mark.parametrize("algorithm", ["ppo", "a2c", "dqn"])
 def test_a_stopped_run_resumes_to_exactly_where_an_unbroken_one_ends(cli, monkeypatch, algorithm):
-    words = ["train", *MIXED, f"algorithm={algorithm}", "steps=8192", "reports=3"]
+    words = ["train", *MIXED, f"algorithm={algorithm}", "steps=8192"]
     cli(*words, "--out", "unbroken")
     update = Learner.update
 
@@ -84,7 +82,7 @@ def test_a_stopped_run_resumes_to_exactly_where_an_unbroken_one_ends(cli, monkey
 
 
 def test_a_killed_run_resumes(cli):
-    words = [*MIXED, "num_players=3", "steps=6e4", "checkpoint_every=5000", "reports=4"]
+    words = [*MIXED, "num_players=3", "steps=6e4", "checkpoint_every=5000"]
     with subprocess.Popen(
         [sys.executable, ROOT / "training/train.py", *words, "--out", "killed"]
     ) as child:

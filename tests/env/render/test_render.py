@@ -62,12 +62,12 @@ def test_every_table_size_to_the_end_of_the_stock(players):
 
 
 def test_record_video(tmp_path):
-    moviepy = pytest.importorskip("moviepy")
+    ffmpeg = pytest.importorskip("imageio_ffmpeg", reason="it comes with moviepy")
     env = gymnasium.make(ENV_ID, render_mode="rgb_array")
     env = gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos"))
     env.reset(options=DEAL)
     env.step(DRAW)
     env.step(DECLARE)
     env.close()
-    with moviepy.VideoFileClip(tmp_path / "videos/rl-video-episode-0.mp4") as clip:
-        assert (clip.n_frames, clip.w) == (3, 800)
+    about, *frames = ffmpeg.read_frames(str(tmp_path / "videos/rl-video-episode-0.mp4"))
+    assert (about["size"], len(frames)) == ((800, 420), 3)

@@ -82,7 +82,9 @@ def build_model(settings: Settings, env: VecEnv) -> Any:
         "device": "cpu",
         "policy_kwargs": network,
     }
-    on_policy = dict(shared, n_steps=settings.rollout_steps, gae_lambda=settings.gae_lambda)
+    on_policy: dict[str, Any] = dict(
+        shared, n_steps=settings.rollout_steps, gae_lambda=settings.gae_lambda
+    )
     model: Any
     if settings.algorithm == "ppo":
         model = _PPO(
