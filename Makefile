@@ -50,9 +50,9 @@ bench: .venv/.peers
 	$(BIN)/python $(INSTALL) constraints.txt --editable . --group peers
 	touch $@
 
-# RLlib pins a Gymnasium of its own, so these libraries get an environment of their own.
+# RLlib needs an older Gymnasium and Tianshou an older filelock, so they get their own environment.
 .venv-integrations/.installed: .venv-integrations/.created $(SPEC)
-	grep -v '^gymnasium' constraints.txt > $(@D)/constraints.txt
+	grep -Ev '^(gymnasium|filelock)' constraints.txt > $(@D)/constraints.txt
 	$(@D)/bin/python $(INSTALL) $(@D)/constraints.txt --editable . --group integrations
 	$(@D)/bin/python -m pip install --quiet --no-deps --upgrade --target $(@D)/oldest \
 		gymnasium==1.1.1 pettingzoo==1.25.0

@@ -3,6 +3,7 @@
 import difflib
 import math
 import reprlib
+import traceback
 from collections.abc import Iterable
 from numbers import Integral, Real
 
@@ -24,6 +25,13 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """' (did you mean ...?)' if `word` looks like a slip for a known word, else nothing."""
     close = difflib.get_close_matches(word.lower(), list(known), n=1)
     return f" (did you mean {close[0]!r}?)" if close else ""
+
+
+def cause(error: Exception) -> str:
+    """An error from a user's code in one line, with the place where it was raised."""
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    text = " ".join(str(error).split())
+    return f"{type(error).__name__}: {text} ({last.filename}, line {last.lineno})"
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:

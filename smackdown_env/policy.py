@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.actions import Action
-from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.errors import SmackdownError, cause, shown
 from smackdown_env.observation import Masks, Observations
 
 Probabilities = NDArray[np.floating[Any]]
@@ -41,7 +41,10 @@ def is_symmetric(policy: Policy) -> bool:
 
 def ask(policy: Policy, observations: Observations, masks: Masks) -> NDArray[np.float64]:
     """The policy's chance of declaring on each row, once its whole answer has been checked."""
-    answer = policy(observations, masks.copy())  # the copy keeps our checks out of its reach
+    try:
+        answer = policy(observations, masks.copy())  # the copy keeps our checks out of its reach
+    except Exception as error:
+        raise SmackdownError(f"the policy raised {cause(error)}") from error
     try:
         chances = np.asarray(answer, dtype=np.float64)
     except (TypeError, ValueError, RuntimeError):

@@ -10,7 +10,7 @@ from smackdown_agents.extras import require_extra
 from smackdown_agents.files import POLICY_FILE, Agent, read_agent
 from smackdown_agents.nash import nash
 from smackdown_agents.scripted import SCRIPTED, threshold
-from smackdown_env.errors import SmackdownError, shown, suggestion
+from smackdown_env.errors import SmackdownError, cause, shown, suggestion
 from smackdown_env.policy import Policy, check_policy
 from smackdown_env.rules import Rules, describe_rules, resolve_rules
 
@@ -115,6 +115,9 @@ def _from_sb3(path: Path) -> Agent:
 
 def _imported(module: str, name: str) -> Policy:
     try:
-        return check_policy(operator.attrgetter(name)(importlib.import_module(module)))
-    except (ImportError, AttributeError, SyntaxError) as error:
+        found = operator.attrgetter(name)(importlib.import_module(module))
+    except (ModuleNotFoundError, AttributeError, SyntaxError) as error:
         raise SmackdownError(f"cannot load the agent {module}:{name}: {error}") from error
+    except Exception as error:
+        raise SmackdownError(f"importing {module} raised {cause(error)}") from error
+    return check_policy(found)

@@ -58,6 +58,8 @@ class SmackdownVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Info]:
+        if options and "reset_mask" in options:
+            raise SmackdownError("reset_mask is not supported: slots reset themselves as they end")
         super().reset(seed=seed)
         self._tables.reset(self.np_random, options)
         self._collected[:] = False

@@ -14,6 +14,7 @@ FAULTS = {
     "sum to 1": lambda o, m: m * 1.0,
     "not be negative": lambda o, m: m * [0, 2, -1],
     "masked action": lambda o, m: np.full(m.shape, 1 / 3),
+    r"raised ZeroDivisionError.*test_policy.py, line": lambda o, m: 1 / 0,
     "not an array": lambda o, m: "declare",
 }
 USES = {

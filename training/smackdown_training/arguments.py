@@ -49,6 +49,11 @@ def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> Non
     add("--max-rounds", type=_COUNT, metavar="N", help="rounds after which all show")
 
 
+def _add_against(parser: argparse.ArgumentParser, seating: str) -> None:
+    about = f"{seating} (default: eager)"
+    parser.add_argument("--against", nargs="+", action="extend", metavar="AGENT", help=about)
+
+
 def _add_simulation(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--deals", type=_COUNT, default=400_000, metavar="N", help="a match (default: 400000)")
@@ -70,13 +75,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     """Measure an agent: by play, and at two players exactly."""
     add, parser.epilog = parser.add_argument, _SPECS
     add("agent", metavar="AGENT")
-    add(
-        "--against",
-        nargs="+",
-        action="extend",
-        metavar="AGENT",
-        help="one for each other seat, or else each fills a table of its own (default: eager)",
-    )
+    _add_against(parser, "one for each other seat, or else each fills a table of its own")
     _add_rules(parser, "the agent's own, else classic")
     _add_simulation(parser)
     add("--no-exact", action="store_true", help="only simulate")
@@ -107,13 +106,7 @@ def _solve(parser: argparse.ArgumentParser) -> None:
 def _play(parser: argparse.ArgumentParser) -> None:
     """Play in the terminal."""
     add, parser.epilog = parser.add_argument, _SPECS
-    add(
-        "--against",
-        nargs="+",
-        action="extend",
-        metavar="AGENT",
-        help="one for all other seats, or one for each (default: eager)",
-    )
+    _add_against(parser, "one for all other seats, or one for each")
     _add_rules(parser, "the first opponent's own, else classic")
     add("--adviser", metavar="AGENT", help="who gives hints (default: nash, at two players)")
     add("--deals", type=_COUNT, metavar="N", help="stop after this many")

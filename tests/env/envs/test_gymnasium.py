@@ -174,6 +174,11 @@ def test_masked_actions_in_the_vector_env():
         assert lenient.step([PASS, DRAW])[-1]["illegal_action"].tolist() == [False, True]
 
 
+def test_a_partial_reset_is_refused():
+    with pytest.raises(sd.SmackdownError, match="reset_mask"):
+        gymnasium.make_vec(ENV_ID, 2).reset(options={"reset_mask": np.array([True, False])})
+
+
 def test_gymnasiums_vector_wrappers_work():
     envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(ENV_ID, 2))
     envs.reset(options=AMBUSH)

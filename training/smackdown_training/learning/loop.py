@@ -73,7 +73,7 @@ def _save(run: Run, learner: Learner, curve: Curve, seconds: float) -> None:
     """The checkpoint goes last, so that the other files are never older than it is."""
     write_agent(Agent(learner.policy(), run.settings.game, run.command, curve), run.policy_file)
     model = io.BytesIO()
-    learner.model.save(model)
+    learner.model.save(model, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])
     write_atomically(run.folder / MODEL, model.getvalue())
     save_checkpoint(run.folder / CHECKPOINT, learner, curve, seconds)
 

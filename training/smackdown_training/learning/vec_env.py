@@ -11,6 +11,7 @@ from smackdown_env.batch.engine import Indices, Showdowns
 from smackdown_env.batch.learner import LearnerTables
 from smackdown_env.deal import seeded
 from smackdown_env.envs.spaces import ActionSpace, unit_box
+from smackdown_env.errors import SmackdownError
 from smackdown_env.observation import Masks, Observations
 from smackdown_env.opponents import LEARNER, Opponent
 from smackdown_env.rules import Rules, resolve_rules
@@ -63,6 +64,8 @@ class SmackdownVecEnv(VecEnv):
         super().__init__(num_envs, unit_box(), ActionSpace())
 
     def reset(self) -> Observations:
+        if self._options.count(self._options[0]) < self.num_envs:
+            raise SmackdownError("the tables share one dict of options, not one each")
         seed = self._seeds[0]
         self._tables.reset(self._tables.rng if seed is None else seeded(seed), self._options[0])
         self._reset_seeds()
