@@ -39,6 +39,10 @@ def guarded(work: Callable[[], int | None]) -> int:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         except MemoryError:
             message = "out of memory: ask for fewer tables, a smaller network or a looser tolerance"
+    except ModuleNotFoundError as error:
+        advice = 'in a clone, run `make train` or pip install -c constraints.txt -e ".[train]"'
+        print(f"error: {error.name} is not installed: {advice}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         return 130
