@@ -34,11 +34,11 @@ def main() -> None:
         clock(learner.model, "train", "gradient steps")
         clock(learner.model.policy, "forward", "the learner's choices")
         while not learner.finished:
-            call = Network.__call__
-            clock(Network, "__call__", "the opponents' choices")
+            call = Network.declaring
+            clock(Network, "declaring", "the opponents' choices")
             for _ in range(10):
                 learner.update()
-            Network.__call__ = call  # type: ignore[method-assign]
+            Network.declaring = call  # type: ignore[method-assign]
             if not reached and exploitability("trap", learner.policy()).upper <= 0.003:
                 reached = True
                 print(

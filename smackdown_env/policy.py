@@ -1,5 +1,7 @@
 """What a policy is, how its answers are checked, and the default opponent."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -40,7 +42,12 @@ def is_symmetric(policy: Policy) -> bool:
 
 
 def ask(policy: Policy, observations: Observations, masks: Masks) -> NDArray[np.float64]:
-    """The policy's chance of declaring on each row, once its whole answer has been checked."""
+    """The policy's chance of declaring in these real choices, once its answer is checked."""
+    if isinstance(policy, OwnPolicy):
+        chance = np.empty(len(masks))
+        chance[:] = policy.declaring(observations)
+        if not math.isnan(chance.sum()):
+            return chance
     try:
         answer = policy(observations, masks.copy())  # the copy keeps our checks out of its reach
     except Exception as error:
@@ -87,9 +94,9 @@ def _first_fault(chances: NDArray[np.float64], masks: Masks) -> SmackdownError:
 def choose(
     policy: Policy, observations: Observations, masks: Masks, rng: np.random.Generator
 ) -> NDArray[np.int64]:
-    """Sample the policy's action on rows where the player has drawn."""
+    """Sample the policy's action in these real choices."""
     declares = rng.random(len(masks)) < ask(policy, observations, masks)
-    return np.where(declares, Action.DECLARE.value, Action.PASS.value)
+    return np.subtract(Action.PASS.value, declares, dtype=np.int64)  # DECLARE is PASS - 1
 
 
 def declaring_with(chance: NDArray[Any] | float, masks: Masks) -> NDArray[np.float64]:
@@ -99,16 +106,27 @@ def declaring_with(chance: NDArray[Any] | float, masks: Masks) -> NDArray[np.flo
     return np.stack([draw, declaring, passing - declaring], axis=1, dtype=np.float64)
 
 
-class Habit:
-    """Declares with one fixed chance, whatever the combination."""
+class OwnPolicy(ABC):
+    """One of our policies. It gives only a chance of declaring: quick to make, and to check."""
 
     symmetric = True
+
+    @abstractmethod
+    def declaring(self, observations: Observations) -> NDArray[Any] | float:
+        """The chance of declaring, for each row or for all, if that were legal."""
+
+    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
+        return declaring_with(self.declaring(observations), masks)
+
+
+class Habit(OwnPolicy):
+    """Declares with one fixed chance, whatever the combination."""
 
     def __init__(self, chance: float) -> None:
         self.chance = chance
 
-    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
-        return declaring_with(self.chance, masks)
+    def declaring(self, observations: Observations) -> float:
+        return self.chance
 
 
 EAGER = Habit(1.0)

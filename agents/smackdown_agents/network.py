@@ -13,10 +13,9 @@ from smackdown_env.observation import (
     FACTS_AT,
     OBSERVATION_LAYOUT,
     PARTS,
-    Masks,
     Observations,
 )
-from smackdown_env.policy import Probabilities, declaring_with
+from smackdown_env.policy import OwnPolicy
 
 Floats = NDArray[np.float32]
 
@@ -57,19 +56,17 @@ def _sort_rows(table: Floats, rows: Sequence[int]) -> None:
             table[a], table[b] = np.minimum(table[a], table[b]), np.maximum(table[a], table[b])
 
 
-class Network:
+class Network(OwnPolicy):
     """Linear layers with ReLU between them, ending in a score for each action.
 
     The scores are logits, or with `greedy` they are values, of which the best is taken.
     """
 
-    symmetric = True
-
     def __init__(self, layers: Sequence[tuple[Floats, Floats]], greedy: bool) -> None:
         self.layers = list(layers)
         self.greedy = greedy
 
-    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
+    def declaring(self, observations: Observations) -> NDArray[np.float64]:
         scores = features(observations).T
         for depth, (weight, bias) in enumerate(self.layers):
             if depth:
@@ -78,4 +75,4 @@ class Network:
             scores += bias[:, None]
         lead = (scores[Action.DECLARE] - scores[Action.PASS]).astype(np.float64)
         # The softmax of two scores, in a form that cannot overflow.
-        return declaring_with(lead >= 0 if self.greedy else (1 + np.tanh(lead / 2)) / 2, masks)
+        return np.asarray(lead >= 0 if self.greedy else (1 + np.tanh(lead / 2)) / 2, np.float64)

@@ -1,25 +1,24 @@
 """Agents that follow a fixed rule."""
 
+from typing import Any
+
 from smackdown_env.cards import parse_cards
 from smackdown_env.combinations import DECLARABLE, Combination
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.observation import COMBINATION_AT, FACTS_AT, Masks, Observations
-from smackdown_env.policy import EAGER, Habit, Policy, Probabilities, declaring_with
+from smackdown_env.observation import COMBINATION_AT, FACTS_AT, Observations
+from smackdown_env.policy import EAGER, Habit, OwnPolicy, Policy
 
 SCRIPTED: dict[str, Policy] = {"random": Habit(0.5), "eager": EAGER, "never": Habit(0.0)}
 
 
-class Threshold:
+class Threshold(OwnPolicy):
     """Declares with `lowest` or anything stronger."""
-
-    symmetric = True
 
     def __init__(self, lowest: Combination) -> None:
         self.lowest = lowest
 
-    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
-        strong_enough = sum(observations.T[COMBINATION_AT + self.lowest : FACTS_AT])
-        return declaring_with(strong_enough, masks)
+    def declaring(self, observations: Observations) -> Any:
+        return sum(observations.T[COMBINATION_AT + self.lowest : FACTS_AT])
 
 
 THRESHOLDS: dict[str, Policy] = {f"threshold:{it.cards}": Threshold(it) for it in DECLARABLE[1:]}

@@ -65,19 +65,26 @@ class Engine:
     def play(self, rows: Indices, actions: Indices) -> None:
         kernel.play(self.book, self.tables, self.hands, rows, actions)
 
-    def consult(
+    def play_out(
         self,
         rows: Indices,
-        movers: Indices,
         policies: Sequence[Policy],
-        whose: Indices,
+        seating: Indices,
         rng: np.random.Generator,
     ) -> None:
-        """At each of `rows`, let `policies[whose]` make the mover's choice."""
-        for index, policy in enumerate(policies):
-            its = np.flatnonzero(whose == index)
-            if its.size:
-                self.play(rows[its], choose(policy, *self.observe(rows[its], movers[its]), rng))
+        """Play at `rows` until the game ends, or the turn comes to a player with no policy.
+
+        `seating[table, player]` is an index into `policies`, or NOBODY. Each pass of the loop is
+        one choice at every table that has one to make.
+        """
+        rows = rows.copy()
+        movers, whose = np.empty((2, len(rows)), dtype=np.int64)
+        while count := kernel.keep_waiting(self.book, self.tables, seating, rows, movers, whose):
+            rows = rows[:count]
+            for index, policy in enumerate(policies):
+                its = np.flatnonzero(whose[:count] == index) if len(policies) > 1 else slice(count)
+                if len(at := rows[its]):
+                    self.play(at, choose(policy, *self.observe(at, movers[its]), rng))
 
     def movers(self, rows: Indices) -> Indices:
         """Who is to act at each of `rows`: NOBODY where the game is over."""

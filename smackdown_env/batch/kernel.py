@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.actions import ACTIONS, MAY_DECLARE, MUST_DRAW, MUST_PASS, WAITING, Action
+from smackdown_env.actions import ACTIONS, Action
 from smackdown_env.batch.records import (
     DECLARED,
     FACTS,
@@ -97,9 +97,8 @@ def _mover(book: Record, table: Record) -> Any:
 
 
 @inlined
-def _situation(book: Record, table: Record, hands: Array) -> Any:
-    after_draw = MAY_DECLARE if _strength(hands[book.place_at[table.clock]]) else MUST_PASS
-    return u64(after_draw if table.clock & 1 else MUST_DRAW)
+def _has_combination(book: Record, table: Record, hands: Array) -> bool:
+    return _strength(hands[book.place_at[table.clock]]) > 0
 
 
 @inlined
@@ -174,7 +173,7 @@ def _draw(book: Record, table: Record, hands: Array) -> None:
 def _decide(book: Record, table: Record, hands: Array, action: int) -> bool:
     """Declare, or else pass. Says whether the action was allowed."""
     # Sums in place of branches, since no processor can predict who declares.
-    declares = (action == DECLARE) & (_strength(hands[book.place_at[table.clock]]) > 0)
+    declares = (action == DECLARE) & _has_combination(book, table, hands)
     runs_out = (table.clock == book.last_clock) & (not declares)
     table.clock += not (declares | runs_out)
     table.status = DECLARED * declares + RAN_OUT * runs_out
@@ -201,7 +200,7 @@ def _redeal_if_void(book: Record, table: Record, hands: Array) -> None:
 def _skip_forced(book: Record, table: Record, hands: Array, stay_open: bool) -> None:
     """Make moves until there is a choice. `stay_open` leaves one that would end the game."""
     while table.status == PLAYING and book.skips[_mover(book, table)]:
-        if _situation(book, table, hands) == MAY_DECLARE:
+        if table.clock & 1 and _has_combination(book, table, hands):
             return
         if stay_open and table.clock == book.last_clock and not _would_redeal(book, table, hands):
             return
@@ -209,12 +208,12 @@ def _skip_forced(book: Record, table: Record, hands: Array, stay_open: bool) -> 
 
 
 @inlined
-def _observe(book: Record, table: Record, hand: int, place: int, observation: Array) -> None:
+def _observe(book: Record, clock: int, hand: int, place: int, observation: Array) -> None:
     counts = hand & _COUNTS
     for rank in range(0, RANKS, 4):  # the last four spill over, and are then overwritten
         copy(observation, rank, book.four_ranks[counts >> RANK_BITS * rank & 0xFFFF], 4)
     copy(observation, COMBINATION_AT, book.one_hot[u64(_strength(hand))], STRENGTHS)
-    copy(observation, FACTS_AT, book.facts[table.clock, place], FACTS)
+    copy(observation, FACTS_AT, book.facts[clock, place], FACTS)
 
 
 @inlined
@@ -274,11 +273,12 @@ def _observe_all(
     book: Record, tables: Array, all_hands: Array, observations: Array, masks: Array, players: Array
 ) -> None:
     for i in range(len(tables)):
-        table, hands = tables[i], all_hands[i]
-        place, situation = book.place_at[table.clock], _situation(book, table, hands)
-        players[i] = _player_in(book, table, place)
-        copy(masks[i], 0, book.masks[situation], ACTIONS)
-        _observe(book, table, hands[place], place, observations[i])
+        table = tables[i]
+        clock, place = table.clock, book.place_at[table.clock]
+        hand, player = all_hands[i, place], _player_in(book, table, place)
+        _observe(book, clock, hand, place, observations[i])
+        copy(masks[i], 0, book.mover_masks[clock & 1, u64(_strength(hand))], ACTIONS)
+        players[i] = player
 
 
 # Kernels
@@ -342,6 +342,19 @@ def movers(books: Array, tables: Array, rows: Array, players: Array) -> None:
 
 
 @compiled
+def keep_waiting(
+    books: Array, tables: Array, seating: Array, rows: Array, players: Array, whose: Array
+) -> int:
+    """Move to the front of `rows` those whose mover has a policy, and count them."""
+    count = 0
+    for i in rows:
+        player = _mover(books[0], tables[i])
+        rows[count], players[count], whose[count] = i, player, seating[i, player]
+        count += (tables[i].status == PLAYING) & (seating[i, player] != NOBODY)
+    return count
+
+
+@compiled
 def observe(
     books: Array,
     tables: Array,
@@ -357,9 +370,10 @@ def observe(
         place = players[k] - table.first
         place += len(hands) if place < 0 else 0
         to_act = table.status == PLAYING and place == book.place_at[table.clock]
-        situation = _situation(book, table, hands) if to_act else u64(WAITING)
-        copy(masks[k], 0, book.masks[situation], ACTIONS)
-        _observe(book, table, hands[place], place, observations[k])
+        mask = book.mover_masks[table.clock & 1, u64(_strength(hands[place]))]
+        for action in range(ACTIONS):
+            masks[k, action] = mask[action] * to_act
+        _observe(book, table.clock, hands[place], place, observations[k])
 
 
 @compiled

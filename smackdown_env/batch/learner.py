@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from smackdown_env.actions import MASKS, MUST_PASS, Referee, as_actions
+from smackdown_env.actions import Action, Referee, as_actions
 from smackdown_env.batch.engine import Engine, Indices
 from smackdown_env.deal import chosen_deal
 from smackdown_env.errors import SmackdownError
@@ -27,9 +27,11 @@ class LearnerTables:
         players = rules.num_players
         self.lineup = Lineup(opponent, players)
         self.engine = Engine(rules, count, skipping=range(0 if skip_forced else 1, players))
-        self.seated = np.zeros((count, players - 1), dtype=np.int64)
+        self.seated = np.zeros((count, players), dtype=np.int64)
+        self.seated[:, LEARNER] = NOBODY
         self.rng = np.random.default_rng()
         self._rows = self.engine.all_rows
+        self._learners = np.full(count, LEARNER)
         self._referee = Referee(strict)
         self._masks: Masks | None = None
 
@@ -61,11 +63,11 @@ class LearnerTables:
 
     def observe(self, collected: NDArray[np.bool_] | None = None) -> Observations:
         """The learner's observations. Also refreshes `masks`, which are zero where `collected`."""
-        observations, masks = self.engine.observe(self._rows, np.full(len(self._rows), LEARNER))
+        observations, masks = self.engine.observe(self._rows, self._learners)
         to_collect = self.engine.movers(self._rows) == NOBODY
         if collected is not None:
             to_collect &= ~collected
-        masks[np.flatnonzero(to_collect)] = MASKS[MUST_PASS]
+        masks[:, Action.PASS] |= to_collect
         self._masks = masks
         return observations
 
@@ -77,15 +79,7 @@ class LearnerTables:
 
     def _seat_opponents(self, rows: Indices) -> None:
         if len(self.lineup.policies) > 1:
-            self.seated[rows] = self.lineup.draw(len(rows), self.rng)
+            self.seated[rows, 1:] = self.lineup.draw(len(rows), self.rng)
 
     def _play_opponents(self, rows: Indices) -> None:
-        """Each pass of the loop is one choice at every table where an opponent has one."""
-        engine, policies = self.engine, self.lineup.policies
-        while True:
-            movers = engine.movers(rows)
-            waiting = np.flatnonzero(movers > LEARNER)
-            if not waiting.size:
-                return
-            rows, movers = rows[waiting], movers[waiting]
-            engine.consult(rows, movers, policies, self.seated[rows, movers - 1], self.rng)
+        self.engine.play_out(rows, self.lineup.policies, self.seated, self.rng)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.actions import MASKS
+from smackdown_env.actions import ACTIONS, MASKS, MAY_DECLARE, MUST_DRAW, MUST_PASS
 from smackdown_env.batch.wide import PILE_BYTES
 from smackdown_env.cards import DECK, DECK_SIZE, RANKS, SUITS, count_ranks
 from smackdown_env.combinations import NEEDS, STRENGTHS, strengths
@@ -67,7 +67,7 @@ RULEBOOK = np.dtype(
         ("skips", np.uint8, MAX_PLAYERS),  # by player: are forced moves made for them?
         ("place_at", np.uint8, _CLOCKS),  # who moves at each clock
         ("strength_of", np.uint8, 1 << (64 - KEY_SHIFT)),  # by a hand's key
-        ("masks", np.int8, MASKS.shape),
+        ("mover_masks", np.int8, (2, STRENGTHS, ACTIONS)),  # [drawn, strength]
         ("four_ranks", np.float32, (_FOUR_FULL_RANKS + 1, 4)),  # observed, by 16 bits of a hand
         ("one_hot", np.float32, (STRENGTHS, STRENGTHS)),
         ("facts", np.float32, (_CLOCKS, MAX_PLAYERS, FACTS)),  # [clock, observer's place]
@@ -94,7 +94,8 @@ def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
     answers = np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1
     top_bits = (8 * answers << _RANK_SHIFTS).sum(axis=1).astype(np.uint64)
     book["strength_of"][top_bits * GATHER >> KEY_SHIFT] = strengths(answers * _ENOUGH)
-    book["masks"] = MASKS
+    after_draw = [MUST_PASS] + [MAY_DECLARE] * (STRENGTHS - 1)
+    book["mover_masks"] = MASKS[[[MUST_DRAW] * STRENGTHS, after_draw]]
     book["piles"][0] = pile(DECK)
     four = np.indices([SUITS + 1] * 4).reshape(4, -1).T
     book["four_ranks"][(four << _RANK_SHIFTS[:4]).sum(axis=1)] = four / SUITS

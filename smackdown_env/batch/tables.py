@@ -131,9 +131,13 @@ class Tables:
 
     def random_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for every table."""
-        actions = np.empty(self.count, dtype=np.int64)
+        masks = self._current_masks()
         seed = self._actions_rng.bit_generator.random_raw() >> 1
-        kernel.random_actions(self._current_masks(), seed, actions)
+        actions = np.zeros(len(masks), dtype=np.int64)
+        if not masks[
+            0, kernel.DRAW
+        ]:  # tables stay in step, so otherwise every one of them is to draw
+            kernel.random_actions(masks, seed, actions)
         return actions
 
     def _current_masks(self) -> Masks:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from smackdown_env.cards import format_cards, list_cards
 from smackdown_env.combinations import INTERCHANGEABLE
 from smackdown_env.errors import SmackdownError
-from smackdown_env.observation import Masks, Observations, observe_hands, public_facts, read_part
-from smackdown_env.policy import Policy, Probabilities, ask, declaring_with, is_symmetric
+from smackdown_env.observation import Observations, observe_hands, public_facts, read_part
+from smackdown_env.policy import OwnPolicy, Policy, ask, is_symmetric
 from smackdown_env.rules import HAND_SIZE
 from smackdown_env.solver.lattice import Floats, lattice_of
 from smackdown_env.solver.sweep import Duel, Plan
@@ -19,14 +19,14 @@ _SPOT_CHECKS = 256  # in every batch
 _SPOT_TOLERANCE = 1e-4  # float32 networks differ a little from one batch size to another
 
 
-class Strategy:
+class Strategy(OwnPolicy):
     """A policy read from a plan for each place. Past the end of its plans it declares at once."""
 
     def __init__(self, plans: Sequence[Plan], symmetric: bool) -> None:
         self.plans = tuple(plans)
         self.symmetric = symmetric
 
-    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
+    def declaring(self, observations: Observations) -> Floats:
         lattice, counts = lattice_of(self.symmetric), read_part(observations, "ranks")
         sizes, later = counts.sum(axis=1), read_part(observations, "place")[:, 0] > 0
         numbers, chance = lattice.number(counts), np.ones(len(counts))
@@ -34,7 +34,7 @@ class Strategy:
             for size, declares in plan.items():
                 rows = np.flatnonzero((sizes == size) & (later == place))
                 chance[rows] = declares[numbers[rows]]
-        return declaring_with(chance, masks)
+        return chance
 
 
 def tabulate(duel: Duel, policy: Policy, place: int) -> Plan:

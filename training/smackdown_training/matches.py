@@ -11,7 +11,7 @@ from smackdown_env.deal import seeded
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.opponents import Lineup, Pool
 from smackdown_env.policy import Policy, check_policy
-from smackdown_env.rules import NOBODY, Rules, per_deal, resolve_rules
+from smackdown_env.rules import Rules, per_deal, resolve_rules
 
 __all__ = ["Match", "Score", "play_match"]
 
@@ -77,14 +77,8 @@ def _replay(
     agents = (engine.first_movers + place) % players
     distinct = list({id(policy): policy for policy in table}.values())
     policy_at = np.array([[id(each) for each in distinct].index(id(policy)) for policy in table])
-    rows = engine.all_rows
-    while True:
-        movers = engine.movers(rows)
-        playing = np.flatnonzero(movers != NOBODY)
-        if not playing.size:
-            break
-        rows, movers = rows[playing], movers[playing]
-        engine.consult(rows, movers, distinct, policy_at[movers - agents[rows]], rng)
+    seatings = np.array([np.roll(policy_at, agent) for agent in range(players)])
+    engine.play_out(engine.all_rows, distinct, seatings.take(agents, axis=0), rng)
     payoffs = engine.showdowns(engine.all_rows).payoffs
     return payoffs[engine.all_rows, agents].astype(np.float64)
 

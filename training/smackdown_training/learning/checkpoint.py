@@ -23,7 +23,7 @@ def _live_arrays(learner: Learner) -> Arrays:
     model, tables = learner.model, learner.env.tables
     arrays = {f"model.{name}": each.numpy() for name, each in model.policy.state_dict().items()}
     arrays |= {f"tables.{name}": tables.engine.tables[name] for name in TABLE.names or ()}
-    arrays |= {"hands": tables.engine.hands, "seated": tables.seated}
+    arrays |= {"hands": tables.engine.hands, "seated": tables.seated[:, 1:]}
     arrays["episode_starts"] = model._last_episode_starts
     if learner.settings.algorithm == "dqn":
         arrays |= {f"replay.{name}": getattr(model.replay_buffer, name) for name in _REPLAY}
