@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from smackdown_env.actions import ACTIONS
 from smackdown_env.batch import kernel
-from smackdown_env.batch.records import TABLE, rulebook, write_chosen_deal
+from smackdown_env.batch.records import BLOCK, LANES, rulebook, write_chosen_deal
 from smackdown_env.deal import ChosenDeal
 from smackdown_env.errors import whole_number
 from smackdown_env.observation import OBSERVATION_SIZE, Masks, Observations
@@ -37,33 +37,41 @@ class Engine:
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
         self.rules = rules
         self.book = rulebook(rules, skipping)
-        self.tables: NDArray[Any] = np.zeros(count, dtype=TABLE)
+        self.blocks: NDArray[Any] = np.zeros(-(-count // LANES), dtype=BLOCK)
         self.hands = np.zeros((count, rules.num_players), dtype=np.int64)
 
     @property
     def all_rows(self) -> Indices:
-        return np.arange(len(self.tables))
+        return np.arange(len(self.hands))
 
     @property
     def first_movers(self) -> Indices:
-        return self.tables["first"].astype(np.int64)
+        return self.read("first").astype(np.int64)
+
+    def read(self, field: str) -> NDArray[Any]:
+        """A copy of one field of BLOCK, with a row for each table."""
+        values: NDArray[Any] = self.blocks[field][np.divmod(self.all_rows, LANES)]
+        return values
+
+    def write(self, field: str, values: NDArray[Any]) -> None:
+        self.blocks[field][np.divmod(self.all_rows, LANES)] = values
 
     def start(
         self, rng: np.random.Generator, chosen: ChosenDeal | None = None, *, stay_open: bool = False
     ) -> None:
         """Seed every table and deal. A table's run of deals does not depend on the play."""
-        self.tables["random"] = rng.integers(1 << 64, size=len(self.tables), dtype=np.uint64)
+        self.write("random", rng.integers(1 << 64, size=len(self.hands), dtype=np.uint64))
         if chosen is not None:
             write_chosen_deal(self.book, chosen)
         kernel.deal(
-            self.book, self.tables, self.hands, self.all_rows, chosen is not None, stay_open
+            self.book, self.blocks, self.hands, self.all_rows, chosen is not None, stay_open
         )
 
     def deal(self, rows: Indices) -> None:
-        kernel.deal(self.book, self.tables, self.hands, rows, False, False)
+        kernel.deal(self.book, self.blocks, self.hands, rows, False, False)
 
     def play(self, rows: Indices, actions: Indices) -> None:
-        kernel.play(self.book, self.tables, self.hands, rows, actions)
+        kernel.play(self.book, self.blocks, self.hands, rows, actions)
 
     def play_out(
         self,
@@ -79,7 +87,7 @@ class Engine:
         """
         rows = rows.copy()
         movers, whose = np.empty((2, len(rows)), dtype=np.int64)
-        while count := kernel.keep_waiting(self.book, self.tables, seating, rows, movers, whose):
+        while count := kernel.keep_waiting(self.book, self.blocks, seating, rows, movers, whose):
             rows = rows[:count]
             for index, policy in enumerate(policies):
                 its = np.flatnonzero(whose[:count] == index) if len(policies) > 1 else slice(count)
@@ -89,18 +97,18 @@ class Engine:
     def movers(self, rows: Indices) -> Indices:
         """Who is to act at each of `rows`: NOBODY where the game is over."""
         players = np.empty(len(rows), dtype=np.int64)
-        kernel.movers(self.book, self.tables, rows, players)
+        kernel.movers(self.book, self.blocks, rows, players)
         return players
 
     def observe(self, rows: Indices, players: Indices) -> tuple[Observations, Masks]:
         observations = np.empty((len(rows), OBSERVATION_SIZE), dtype=np.float32)
         masks = np.empty((len(rows), ACTIONS), dtype=np.int8)
-        kernel.observe(self.book, self.tables, self.hands, rows, players, observations, masks)
+        kernel.observe(self.book, self.blocks, self.hands, rows, players, observations, masks)
         return observations, masks
 
     def showdowns(self, rows: Indices) -> Showdowns:
         """How the finished games at `rows` ended."""
         facts = np.empty((3, len(rows)), dtype=np.int64)
         payoffs = np.empty((len(rows), self.rules.num_players), dtype=np.float32)
-        kernel.showdowns(self.book, self.tables, self.hands, rows, facts, payoffs)
+        kernel.showdowns(self.book, self.blocks, self.hands, rows, facts, payoffs)
         return Showdowns(facts[0], facts[1], facts[2], payoffs)

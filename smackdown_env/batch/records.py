@@ -1,4 +1,4 @@
-"""The data that the kernel works on: a record for each table, and one for the rules."""
+"""The data that the kernel works on: a record for each block of tables, and one for the rules."""
 
 from collections.abc import Iterable
 from itertools import accumulate
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.actions import ACTIONS, MASKS, MAY_DECLARE, MUST_DRAW, MUST_PASS
 from smackdown_env.batch.wide import PILE_BYTES
 from smackdown_env.cards import DECK, DECK_SIZE, RANKS, SUITS, count_ranks
 from smackdown_env.combinations import NEEDS, STRENGTHS, strengths
@@ -17,17 +16,21 @@ from smackdown_env.rules import MAX_PLAYERS, MAX_STOCK, NOBODY, Rules, payoffs
 
 PLAYING, DECLARED, RAN_OUT = range(3)
 
-# The hands lie in an array of their own, as their number varies.
-TABLE = np.dtype(
+# Tables come in blocks, field by field, so that the processor can step several in one
+# instruction. The hands lie in an array of their own, as their number varies.
+LANES = 256
+BLOCK = np.dtype(
     [
-        ("random", np.uint64),  # each table has its own stream, so threads cannot change a game
-        ("shuffle", np.uint64),  # the current deal's stream, seeded from the table's
-        ("pile", np.int8, PILE_BYTES),  # the undealt cards: see `pile`
-        ("left", np.uint8),  # how many they are
-        ("clock", np.uint8),  # moves made in this deal: twice the turn, plus 1 once drawn
-        ("first", np.uint8),  # the player in place 0
-        ("stacked", np.uint8),  # whether this is the chosen deal
-        ("status", np.uint8),  # PLAYING, or how the game ended
+        ("random", np.uint64, LANES),  # a stream for each table, so threads cannot change a game
+        ("shuffle", np.uint64, LANES),  # the current deal's stream, seeded from the table's
+        ("pile", np.int8, (LANES, PILE_BYTES)),  # the undealt cards: see `pile`
+        ("left", np.uint8, LANES),  # how many they are
+        ("clock", np.uint8, LANES),  # moves made in this deal: twice the turn, plus 1 once drawn
+        ("place", np.uint8, LANES),  # the mover's
+        ("may_declare", np.uint8, LANES),  # whether the mover has drawn and holds a combination
+        ("first", np.uint8, LANES),  # the player in place 0
+        ("stacked", np.uint8, LANES),  # whether this is the chosen deal
+        ("status", np.uint8, LANES),  # PLAYING, or how the game ended
     ],
     align=True,
 )
@@ -65,9 +68,7 @@ RULEBOOK = np.dtype(
         ("last_clock", np.int64),
         ("redeal", np.bool_),
         ("skips", np.uint8, MAX_PLAYERS),  # by player: are forced moves made for them?
-        ("place_at", np.uint8, _CLOCKS),  # who moves at each clock
         ("strength_of", np.uint8, 1 << (64 - KEY_SHIFT)),  # by a hand's key
-        ("mover_masks", np.int8, (2, STRENGTHS, ACTIONS)),  # [drawn, strength]
         ("four_ranks", np.float32, (_FOUR_FULL_RANKS + 1, 4)),  # observed, by 16 bits of a hand
         ("one_hot", np.float32, (STRENGTHS, STRENGTHS)),
         ("facts", np.float32, (_CLOCKS, MAX_PLAYERS, FACTS)),  # [clock, observer's place]
@@ -90,12 +91,9 @@ def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
     book["last_clock"] = clocks - 1
     book["redeal"] = rules.on_tie == "redeal"
     book["skips"][list(skipping)] = True
-    book["place_at"] = np.arange(_CLOCKS) // 2 % players
     answers = np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1
     top_bits = (8 * answers << _RANK_SHIFTS).sum(axis=1).astype(np.uint64)
     book["strength_of"][top_bits * GATHER >> KEY_SHIFT] = strengths(answers * _ENOUGH)
-    after_draw = [MUST_PASS] + [MAY_DECLARE] * (STRENGTHS - 1)
-    book["mover_masks"] = MASKS[[[MUST_DRAW] * STRENGTHS, after_draw]]
     book["piles"][0] = pile(DECK)
     four = np.indices([SUITS + 1] * 4).reshape(4, -1).T
     book["four_ranks"][(four << _RANK_SHIFTS[:4]).sum(axis=1)] = four / SUITS

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from smackdown_env.actions import ACTIONS, Referee, as_actions
 from smackdown_env.batch import kernel
 from smackdown_env.batch.engine import Engine
+from smackdown_env.batch.records import LANES
 from smackdown_env.deal import chosen_deal, seeded
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.jit import CORES, in_threads
@@ -66,7 +67,7 @@ class Tables:
         self._engine = Engine(rules, count, range(rules.num_players) if skip_forced else ())
         if threads is None:
             threads = max(1, min(CORES, self.count // TABLES_PER_THREAD))
-        self._threads = min(whole_number("threads", threads, 1, 1024), self.count)
+        self._threads = min(whole_number("threads", threads, 1, 1024), len(self._engine.blocks))
         self._referee = Referee(strict)
         self._masks: Masks | None = None
         self._seed(seed)
@@ -77,7 +78,7 @@ class Tables:
 
     @property
     def count(self) -> int:
-        return len(self._engine.tables)
+        return len(self._engine.hands)
 
     def _seed(self, seed: int | None) -> None:
         self._deals_rng, self._actions_rng = seeded(seed).spawn(2)
@@ -110,7 +111,7 @@ class Tables:
             np.zeros(count, dtype=np.bool_),
             np.empty(count, dtype=np.bool_),
         )
-        self._advance(engine.tables, engine.hands, moves, *outputs)
+        self._advance(engine.hands, moves, *outputs)
         step = Step(*outputs)
         if np.count_nonzero(step.illegal):
             self._referee.review(moves, legal)
@@ -118,26 +119,23 @@ class Tables:
         return step
 
     def _advance(self, *arrays: NDArray[Any]) -> None:
-        book, threads = self._engine.book, self._threads
+        book, blocks, threads = self._engine.book, self._engine.blocks, self._threads
         if threads == 1:
-            kernel.step_all(book, *arrays)
+            kernel.step_all(book, blocks, *arrays)
             return
 
         def advance_part(part: int) -> None:
-            rows = slice(self.count * part // threads, self.count * (part + 1) // threads)
-            kernel.step_all(book, *(array[rows] for array in arrays))
+            start, stop = (len(blocks) * edge // threads for edge in (part, part + 1))
+            rows = slice(start * LANES, stop * LANES)
+            kernel.step_all(book, blocks[start:stop], *(array[rows] for array in arrays))
 
         in_threads(advance_part, threads)
 
     def random_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action for every table."""
-        masks = self._current_masks()
+        actions = np.empty(len(self._current_masks()), dtype=np.int64)
         seed = self._actions_rng.bit_generator.random_raw() >> 1
-        actions = np.zeros(len(masks), dtype=np.int64)
-        if not masks[
-            0, kernel.DRAW
-        ]:  # tables stay in step, so otherwise every one of them is to draw
-            kernel.random_actions(masks, seed, actions)
+        kernel.random_actions(self._engine.blocks, seed, actions)
         return actions
 
     def _current_masks(self) -> Masks:

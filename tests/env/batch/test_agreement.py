@@ -88,6 +88,18 @@ def test_the_engines_agree_on_a_chosen_deal(players, seed):
     assert step.rewards.tolist() == [game.showdown.payoffs] * 2
 
 
+def test_a_table_plays_the_same_in_any_block_and_lane():
+    rules = Rules.preset("trap", num_players=3)
+    tables = Tables(rules, 600, 0, skip_forced=True)
+    actions = np.random.default_rng(0).choice([1, 2], size=(STEPS, 600))
+    with warnings.catch_warnings(action="ignore"):
+        steps = [tables.reset(), *map(tables.step, actions)]
+    deals = deals_of_tables(3, 600, 0, STEPS + 10)
+    for at in (63, 255, 256, 511, 599):
+        plain = plain_games(rules, deals[at], True, actions[:, at])
+        assert [it.observations[at].tolist() for it in steps] == [view[0] for view in plain]
+
+
 def test_the_kernel_rates_any_hand_as_the_rules_do():
     hands = np.random.default_rng(0).choice(5, size=(20_000, 13), p=[0.5, 0.25, 0.1, 0.1, 0.05])
     book = rulebook(Rules(), ())[0]

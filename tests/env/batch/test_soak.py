@@ -11,7 +11,7 @@ from support import DECLARE, PASS
 def check_cards_are_conserved(tables):
     engine = tables._engine
     held = (engine.hands[:, :, None] >> RANK_BITS * np.arange(13) & 15).sum(axis=1)
-    undealt = np.diff(engine.tables["pile"][:, :13], prepend=0)
+    undealt = np.diff(engine.read("pile")[:, :13], prepend=0)
     assert undealt.min() >= 0
     assert (held + undealt == 4).all()
 
@@ -37,7 +37,7 @@ def test_soak(steps):
             assert not step.rewards.sum(axis=1).any()
             assert not step.rewards[~step.done].any()
             assert (
-                read_part(step.observations, "stock")[:, 0] == tables._engine.tables["left"]
+                read_part(step.observations, "stock")[:, 0] == tables._engine.read("left")
             ).all()
             check_cards_are_conserved(tables)
             games += step.done.sum()

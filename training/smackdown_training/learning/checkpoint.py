@@ -10,11 +10,12 @@ import torch
 
 from smackdown_agents.files import Curve, layer_arrays, network_from
 from smackdown_agents.storage import Arrays, read_arrays, write_arrays
-from smackdown_env.batch.records import TABLE
+from smackdown_env.batch.records import BLOCK
 from smackdown_env.errors import SmackdownError
 from smackdown_training.learning.learner import Learner
 from smackdown_training.settings import PAST
 
+_FIELDS = BLOCK.names or ()
 _REPLAY = ("observations", "next_observations", "actions", "rewards", "dones")
 
 
@@ -22,7 +23,6 @@ def _live_arrays(learner: Learner) -> Arrays:
     """Views of the learner's state: read to save it, and written into to restore it."""
     model, tables = learner.model, learner.env.tables
     arrays = {f"model.{name}": each.numpy() for name, each in model.policy.state_dict().items()}
-    arrays |= {f"tables.{name}": tables.engine.tables[name] for name in TABLE.names or ()}
     arrays |= {"hands": tables.engine.hands, "seated": tables.seated[:, 1:]}
     arrays["episode_starts"] = model._last_episode_starts
     if learner.settings.algorithm == "dqn":
@@ -60,6 +60,7 @@ def _fingerprint(learner: Learner, arrays: Arrays) -> dict[str, Any]:
 
 def save_checkpoint(path: Path, learner: Learner, curve: Curve, seconds: float) -> None:
     arrays = _live_arrays(learner) | {"torch_rng": torch.get_rng_state().numpy()}
+    arrays |= {f"tables.{name}": learner.env.tables.engine.read(name) for name in _FIELDS}
     for index, state in learner.model.policy.optimizer.state_dict()["state"].items():
         arrays |= {f"optimizer.{index}.{name}": each.numpy() for name, each in state.items()}
     for slot, network in enumerate(learner.rivals.past):
@@ -94,6 +95,8 @@ def _restore(learner: Learner, arrays: Arrays, about: dict[str, Any]) -> None:
         if live.shape != arrays[name].shape:
             raise ValueError(f"{name} has shape {arrays[name].shape}, not {live.shape}")
         live[...] = arrays[name]
+    for name in _FIELDS:
+        learner.env.tables.engine.write(name, arrays[f"tables.{name}"])
     model._last_obs = learner.env.tables.observe()
     for name, where in _counters(learner).items():
         setattr(*where, about[name])
