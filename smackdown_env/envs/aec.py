@@ -116,7 +116,7 @@ class SmackdownAECEnv(AECEnv[str, Observation, Any]):
             self.agent_selection = self.agents[0]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:  # type: ignore[override]
-        """As PettingZoo's, at a third of the cost."""
+        """As PettingZoo's, as a plain generator with less to do on each step."""
         while self.agents and max_iter > 0:
             max_iter -= 1
             yield self.agent_selection
