@@ -5,28 +5,42 @@ import pettingzoo
 
 from smackdown_env.actions import Action
 from smackdown_env.combinations import Combination, best_combination
+from smackdown_env.course import CHANCE
 from smackdown_env.envs.aec import env
 from smackdown_env.envs.parallel import parallel_env
 from smackdown_env.errors import SmackdownError
-from smackdown_env.observation import OBSERVATION_LAYOUT, OBSERVATION_SIZE, decision_observations
+from smackdown_env.observation import (
+    OBSERVATION_LAYOUT,
+    OBSERVATION_SIZE,
+    decision_observations,
+    observation_layout,
+    observation_size,
+)
 from smackdown_env.opponents import Pool
 from smackdown_env.policy import Policy
+from smackdown_env.record import Record
 from smackdown_env.rules import Rules
+from smackdown_env.state import State
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
+    "CHANCE",
     "OBSERVATION_LAYOUT",
     "OBSERVATION_SIZE",
     "Action",
     "Combination",
     "Policy",
     "Pool",
+    "Record",
     "Rules",
     "SmackdownError",
+    "State",
     "best_combination",
     "decision_observations",
     "env",
+    "observation_layout",
+    "observation_size",
     "parallel_env",
 ]
 

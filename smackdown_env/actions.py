@@ -12,6 +12,8 @@ from smackdown_env.errors import SmackdownError, shown
 
 
 class Action(IntEnum):
+    """In answer to a wager, `DECLARE` calls and `PASS` folds."""
+
     DRAW = 0
     DECLARE = 1
     PASS = 2
@@ -19,16 +21,23 @@ class Action(IntEnum):
 
 ACTIONS = len(Action)
 
+DRAW, DECLARE, PASS = Action
+
 WAITING, MUST_DRAW, MUST_PASS, MAY_DECLARE = range(4)
 """The situations that a player can be in. Each is a row of `MASKS`."""
 
 MASKS = np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1], [0, 1, 1]], dtype=np.int8)
 
-LEGAL = tuple(tuple(action for action in Action if mask[action]) for mask in MASKS)
-"""The same as `MASKS`, as the actions that each situation allows."""
-
+_MASK_FROM: dict[Action | None, NDArray[np.int8]] = dict(
+    zip([None, DRAW, PASS, DECLARE], MASKS, strict=True)
+)
 _ALL = tuple(Action)
 _ALLOWED = "0 (draw), 1 (declare) or 2 (pass)"
+
+
+def mask_of(legal: list[Action]) -> NDArray[np.int8]:
+    """The mask of a sorted list of legal actions, which its first entry identifies."""
+    return _MASK_FROM[legal[0] if legal else None].copy()
 
 
 def not_an_action(value: object) -> SmackdownError:
@@ -37,6 +46,8 @@ def not_an_action(value: object) -> SmackdownError:
 
 def as_action(value: Any) -> Action:
     """`value` as an action, if it is any kind of integer from 0 to 2."""
+    if type(value) is int and 0 <= value < ACTIONS:
+        return _ALL[value]
     try:
         index = operator.index(value)
     except TypeError:

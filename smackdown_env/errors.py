@@ -5,6 +5,7 @@ import math
 import reprlib
 import traceback
 from collections.abc import Iterable
+from contextlib import suppress
 from numbers import Integral, Real
 
 
@@ -18,7 +19,10 @@ _SHORT.maxstring = _SHORT.maxother = 120
 
 def shown(value: object) -> str:
     """A value as a message may quote it: short, and on one line."""
-    return " ".join(_SHORT.repr(value).split())
+    try:
+        return " ".join(_SHORT.repr(value).split())
+    except ValueError:  # Python will not print an integer of thousands of digits
+        return "a number that large"
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -47,8 +51,9 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
 def real_number(name: str, value: object, low: float, high: float = math.inf) -> float:
     """`value` as a float, if it is a finite number from `low` to `high`."""
     if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
-        if math.isfinite(number) and low <= number <= high:
-            return number
+        with suppress(OverflowError):
+            number = float(value)
+            if math.isfinite(number) and low <= number <= high:
+                return number
     span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
     raise SmackdownError(f"{name} must be a number {span}, not {shown(value)}")

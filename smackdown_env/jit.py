@@ -1,17 +1,29 @@
 """How we compile with Numba, and how compiled work is shared between threads."""
 
+import ast
+import hashlib
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+Array = Any  # Numba infers the real types
+i64: Any = numba.int64  # where a literal would have a function compiled a second time
+u64: Any = numba.uint64  # an unsigned index spares Numba its test for a negative one
+
+_config: Any = numba.config
+_NumbasCache: Any = FunctionCache
+CORES: int = _config.NUMBA_NUM_THREADS
 
 # Kernels only borrow their callers' arrays. Counting references to them would cost an atomic
 # operation for every row, so Numba's runtime is off, and a kernel cannot allocate.
@@ -20,20 +32,79 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
 def inlined(function: Function) -> Function:
     """A piece of a kernel, compiled into whatever calls it."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    with _jit_enabled():
+        return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def shared(function: Function) -> Function:
     """A larger piece of a kernel, compiled once and called."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    with _jit_enabled():
+        return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
 def compiled(function: Function) -> Function:
     """A kernel: called from Python, run without the GIL, and cached on disk."""
-    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder can be written to: each process compiles for itself
-        kernel.enable_caching()
+    with _jit_enabled():
+        kernel = numba.njit(nogil=True, **_OPTIONS)(function)
+    kernel.compile = _jit_enabled()(kernel.compile)
+    with suppress(RuntimeError, OSError):  # nowhere to cache: each process compiles for itself
+        kernel._cache = _KernelCache(function)
     return cast(Function, kernel)
+
+
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """Kernels use vector instructions that have no Python form, so NUMBA_DISABLE_JIT is left to
+    apply to the user's own functions only."""
+    with global_compiler_lock:
+        disabled, _config.DISABLE_JIT = _config.DISABLE_JIT, 0
+        try:
+            yield
+        finally:
+            _config.DISABLE_JIT = disabled
+
+
+class _KernelCache(_NumbasCache):  # type: ignore[misc]
+    """Numba's cache watches only a kernel's own file. This one watches all that the file imports,
+    and compiles afresh when the cache cannot be read or written."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = source_digest(function.__module__)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
+@cache
+def source_digest(module: str) -> str:
+    """A digest of a module's source, and of all of ours that it imports, however indirectly."""
+    found, waiting = {}, [module]
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found[name], imported = _read_module(name)
+            waiting += imported
+    return hashlib.sha256(b"".join(found[name] for name in sorted(found))).hexdigest()
+
+
+@cache
+def _read_module(name: str) -> tuple[bytes, list[str]]:
+    source = Path(str(sys.modules[name].__file__)).read_bytes()
+    imported = []
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.ImportFrom) and str(node.module).startswith("smackdown_"):
+            inner = (f"{node.module}.{alias.name}" for alias in node.names)
+            imported += [each if each in sys.modules else str(node.module) for each in inner]
+    return source, imported
 
 
 # Numba's own parallel loops use OpenMP, which aborts in a forked child and stalls on a busy
@@ -41,12 +112,16 @@ def compiled(function: Function) -> Function:
 @cache
 def _helpers(process: int) -> ThreadPoolExecutor:
     """One pool for each process id, since a forked child inherits no running threads."""
-    return ThreadPoolExecutor(thread_name_prefix="smackdown")
+    return ThreadPoolExecutor(max(32, CORES), thread_name_prefix="smackdown")
 
 
 def in_threads(work: Callable[[int], None], parts: int) -> None:
     """`work(part)` for every part at once. The caller's thread takes the first."""
     others = [_helpers(os.getpid()).submit(work, part) for part in range(1, parts)]
-    work(0)
+    try:
+        work(0)
+    except BaseException:
+        wait(others)  # they write to the caller's arrays
+        raise
     for other in others:
         other.result()

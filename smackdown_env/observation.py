@@ -1,20 +1,20 @@
 """What a player sees: the layout of an observation, and how its entries are filled in."""
 
-import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import accumulate
-from operator import itemgetter
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from numpy import frombuffer
 from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.actions import MASKS, MAY_DECLARE, MUST_PASS
 from smackdown_env.cards import DECK_SIZE, RANKS, SUITS
-from smackdown_env.combinations import STRENGTHS, strengths
+from smackdown_env.combinations import INTERCHANGEABLE, STRENGTHS, strengths
 from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.hands import CARD, Hand, strength_of
 from smackdown_env.rules import HAND_SIZE, MAX_PLAYERS, MAX_ROUNDS, MAX_STOCK, Rules, resolve_rules
 
 Observations = NDArray[np.float32]
@@ -30,77 +30,156 @@ PARTS = {
     "stock": (1, MAX_STOCK, "cards left in the stock"),
     "players": (1, MAX_PLAYERS, "players at the table"),
     "drawn": (1, 1, "1 if it is this player's turn and the card is drawn"),
+    "answering": (1, 1, "with a wager only: 1 once another player has declared"),
 }
 
 _ENDS = list(accumulate(entries for entries, _, _ in PARTS.values()))
-OBSERVATION_SIZE = _ENDS[-1]
-OBSERVATION_LAYOUT: Mapping[str, slice] = MappingProxyType(
+WAGER_LAYOUT: Mapping[str, slice] = MappingProxyType(
     {name: slice(end - PARTS[name][0], end) for name, end in zip(PARTS, _ENDS, strict=True)}
+)
+OBSERVATION_LAYOUT: Mapping[str, slice] = MappingProxyType(
+    {name: where for name, where in WAGER_LAYOUT.items() if name != "answering"}
 )
 """Where each named part lies: `observations[..., OBSERVATION_LAYOUT["round"]]`."""
 
-COMBINATION_AT: int = OBSERVATION_LAYOUT["combination"].start
-FACTS_AT: int = OBSERVATION_LAYOUT["combination"].stop
+COMBINATION_AT: int = WAGER_LAYOUT["combination"].start
+FACTS_AT: int = WAGER_LAYOUT["combination"].stop
+ANSWERING_AT: int = WAGER_LAYOUT["answering"].start
+OBSERVATION_SIZE = ANSWERING_AT
+"""Under rules with no wager."""
+
+TO_DRAW, DRAWN, ANSWERING = range(3)
+"""The stages of a turn. The last comes only after a declaration with a wager."""
+
+
+def observation_size(rules: Rules | str) -> int:
+    """27, or with a wager 28."""
+    return OBSERVATION_SIZE + bool(resolve_rules(rules).wager)
+
+
+def observation_layout(rules: Rules | str) -> Mapping[str, slice]:
+    """`OBSERVATION_LAYOUT`, and with a wager `answering` after it."""
+    return WAGER_LAYOUT if resolve_rules(rules).wager else OBSERVATION_LAYOUT
 
 
 def read_part(observations: Observations, name: str) -> NDArray[np.int8]:
     """The whole numbers behind one part of each observation, as `(B, entries)`."""
-    scaled = observations[:, OBSERVATION_LAYOUT[name]] * PARTS[name][1]
+    scaled = observations[:, WAGER_LAYOUT[name]] * PARTS[name][1]
     return np.rint(scaled).astype(np.int8)
+
+
+def is_answering(observations: Observations) -> NDArray[np.bool_]:
+    """For each observation of either size, whether it faces a wager."""
+    return np.asarray(observations[:, ANSWERING_AT:].any(axis=1))
+
+
+def sorted_ranks(observations: Observations) -> Observations:
+    """A copy in which each group of interchangeable ranks has its counts in rising order."""
+    result = np.array(observations, dtype=np.float32)
+    for group in map(list, INTERCHANGEABLE):
+        result[:, group] = np.sort(result[:, group], axis=1)
+    return result
 
 
 @lru_cache(maxsize=64)
 def public_facts(rules: Rules) -> Observations:
-    """Observations with no cards in them yet, as `[turn, drawn, observer's place]`."""
+    """Observations with no cards in them yet, as `[turn, stage, observer's place]`."""
     players = rules.num_players
-    turn, drawn, place = np.indices((rules.turns, 2, players))
+    turn, stage, place = np.indices((rules.turns, 3, players))
+    drawn, own_turn = stage > TO_DRAW, place == turn % players
     facts = {
         "place": place,
         "round": turn // players,
         "rounds_left": rules.rounds - turn // players,
         "stock": DECK_SIZE - HAND_SIZE * players - turn - drawn,
         "players": np.asarray(players),
-        "drawn": drawn * (place == turn % players),
+        "drawn": drawn & own_turn,
+        "answering": (stage == ANSWERING) & ~own_turn,
     }
-    table = np.zeros((*turn.shape, OBSERVATION_SIZE), dtype=np.float32)
+    table = np.zeros((*turn.shape, observation_size(rules)), dtype=np.float32)
     for name, fact in facts.items():
-        table[..., OBSERVATION_LAYOUT[name].start] = fact / PARTS[name][1]
+        table[..., WAGER_LAYOUT[name]] = fact[..., None] / PARTS[name][1]
     table.flags.writeable = False
     return table
 
 
-_SHARES = [count / SUITS for count in range(SUITS + 1)]
-_write_ranks: Any = struct.Struct(f"{RANKS}f").pack_into  # far quicker than assigning a slice
+def _ranks_as_bytes(ranks: int) -> dict[int, bytes]:
+    """The entries for some ranks in a row, by a hand's bits for them."""
+    counts = np.indices([SUITS + 1] * ranks).reshape(ranks, -1).T
+    entries = map(bytes, (counts / SUITS).astype(np.float32, order="C"))
+    return dict(zip((counts @ CARD[:ranks]).tolist(), entries, strict=True))
 
 
-def observe_hand(facts: Observations, counts: Sequence[int], strength: int) -> Observations:
-    """One observation: a row of `public_facts` with a hand filled in."""
-    observation = facts.copy()
-    _write_ranks(observation, 0, *itemgetter(*counts)(_SHARES))
-    observation[COMBINATION_AT + strength] = 1
-    return observation
+_FOUR_RANKS, _FIVE_RANKS = _ranks_as_bytes(4), _ranks_as_bytes(5)
+_ONE_HOT = [row.tobytes() for row in np.eye(STRENGTHS, dtype=np.float32)]
+_FLOAT32 = np.dtype(np.float32)
+_joined = bytearray().join
+
+
+def facts_as_bytes(rules: Rules, turn: int, stage: int) -> list[bytes]:
+    """By place, what `observe_hand` needs."""
+    return [facts[FACTS_AT:].tobytes() for facts in public_facts(rules)[turn, stage]]
+
+
+def observe_hand(facts: bytes, hand: Hand) -> Observations:
+    """One observation. Joining ready-made pieces is several times quicker than filling slices."""
+    pieces = (
+        _FIVE_RANKS[hand & 0xFFFFF],
+        _FOUR_RANKS[hand >> 20 & 0xFFFF],
+        _FOUR_RANKS[hand >> 36],
+        _ONE_HOT[strength_of(hand)],
+        facts,
+    )
+    return frombuffer(_joined(pieces), _FLOAT32)
 
 
 def observe_hands(
     facts: Observations, counts: NDArray[np.integer[Any]], strength: NDArray[np.int8]
 ) -> tuple[Observations, Masks]:
-    """Observations and masks for hands that have just drawn. `facts` is one row, or one each."""
-    observations = np.empty((len(counts), OBSERVATION_SIZE), dtype=np.float32)
+    """Observations and masks for hands that are to decide. `facts` is one row, or one each."""
+    observations = np.empty((len(counts), facts.shape[-1]), dtype=np.float32)
     observations[:] = facts
     observations[:, :RANKS] = counts * np.float32(1 / SUITS)
     observations[np.arange(len(counts)), COMBINATION_AT + strength] = 1
-    return observations, MASKS.take(np.where(strength > 0, MAY_DECLARE, MUST_PASS), axis=0)
+    may_declare = (strength > 0) | (facts.shape[-1] > OBSERVATION_SIZE)
+    return observations, MASKS.take(np.where(may_declare, MAY_DECLARE, MUST_PASS), axis=0)
+
+
+def turn_of(rules: Rules, size: Any, place: int, declarer: int | None = None) -> Any:
+    """The turn in which `place` has just drawn to `size` cards, or answers `declarer` with them."""
+    mover = place if declarer is None else declarer
+    return (size - HAND_SIZE - (place <= mover)) * rules.num_players + mover
+
+
+def declarer_for(rules: Rules, place: int, answering: bool, declarer: int | None) -> int | None:
+    """The checked place of whoever `place` answers, or None if it is not answering."""
+    if not answering and declarer is None:
+        return None
+    if not rules.wager:
+        raise SmackdownError("nobody answers a declaration under rules with no wager")
+    if declarer is None and rules.num_players > 2:
+        raise SmackdownError("at three or more players, give the declarer's place too")
+    declarer = 1 - place if declarer is None else declarer
+    if whole_number("declarer", declarer, 0, min(rules.num_players, rules.turns) - 1) == place:
+        raise SmackdownError(f"place {place} cannot answer its own declaration")
+    return int(declarer)
 
 
 def decision_observations(
-    rules: Rules | str, counts: ArrayLike, place: int
+    rules: Rules | str,
+    counts: ArrayLike,
+    place: int,
+    answering: bool = False,
+    declarer: int | None = None,
 ) -> tuple[Observations, Masks]:
-    """What the player in `place` sees with each hand, having just drawn.
+    """What the player in `place` sees with each hand, having just drawn or `answering` a wager.
 
-    `counts` is a `(B, 13)` array of rank counts. A hand's size tells the round.
+    `counts` is a `(B, 13)` array of rank counts. A hand's size tells the round. At three or more
+    players, an answer needs the `declarer`'s place.
     """
     rules = resolve_rules(rules)
     place = whole_number("place", place, 0, rules.num_players - 1)
+    declarer = declarer_for(rules, place, answering, declarer)
     hands = np.asarray(counts)
     if hands.ndim != 2 or hands.shape[1] != RANKS or hands.dtype.kind not in "iu":
         raise SmackdownError(
@@ -111,12 +190,14 @@ def decision_observations(
         raise SmackdownError(f"a rank count must be from 0 to {SUITS}, not {impossible[0]}")
     hands = hands.astype(np.int8)
     sizes = hands.sum(axis=1)
-    turns = (sizes - HAND_SIZE - 1) * rules.num_players + place
+    turns = turn_of(rules, sizes, place, declarer)
     unseen = sizes[(turns < 0) | (turns >= rules.turns)]
     if unseen.size:
-        draws = len(range(place, rules.turns, rules.num_players))
-        span = f"holds {HAND_SIZE + 1} to {HAND_SIZE + draws} after a draw"
-        raise SmackdownError(
-            f"a hand of {unseen[0]} cards, but place {place} {span if draws else 'never draws'}"
-        )
-    return observe_hands(public_facts(rules)[turns, 1, place], hands, strengths(hands))
+        held = [
+            n for n in range(DECK_SIZE) if 0 <= turn_of(rules, n, place, declarer) < rules.turns
+        ]
+        when = "after a draw" if declarer is None else "when it answers"
+        span = f"holds {held[0]} to {held[-1]} {when}" if held else "never draws"
+        raise SmackdownError(f"a hand of {unseen[0]} cards, but place {place} {span}")
+    facts = public_facts(rules)[turns, DRAWN if declarer is None else ANSWERING, place]
+    return observe_hands(facts, hands, strengths(hands))

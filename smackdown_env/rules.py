@@ -25,6 +25,8 @@ class Rules:
         penalty: the extra stakes that a beaten declarer pays to the winner.
         max_rounds: after this many full rounds of passes, all show.
         on_tie: after a void deal, "redeal" plays on in the same episode and "end" ends it.
+        wager: above 0, a declaration is a bet of this many extra stakes. It may be made with any
+            hand, and each other player calls or folds.
     """
 
     num_players: int = 2
@@ -32,6 +34,7 @@ class Rules:
     penalty: float = 0.0
     max_rounds: int | None = None
     on_tie: Literal["redeal", "end"] = "redeal"
+    wager: float = 0.0
 
     def __post_init__(self) -> None:
         clean: dict[str, object] = {
@@ -39,6 +42,7 @@ class Rules:
             "stake": real_number("stake", self.stake, 1e-9, 1e9),
             "penalty": real_number("penalty", self.penalty, 0, 1e6),
             "on_tie": str(self.on_tie).strip().lower(),
+            "wager": real_number("wager", self.wager, 0, 1e6),
         }
         if self.max_rounds is not None:
             clean["max_rounds"] = whole_number("max_rounds", self.max_rounds, 1)
@@ -49,12 +53,12 @@ class Rules:
 
     @staticmethod
     def preset(name: str, **changes: Any) -> "Rules":
-        """The preset `classic` or `trap`, with any fields changed."""
+        """The preset `classic`, `trap` or `bluff`, with any fields changed."""
         key = str(name).strip().lower()
         if key not in PRESETS:
             raise SmackdownError(
                 f"unknown rules {shown(name)}{suggestion(key, PRESETS)}: "
-                f"the presets are {' and '.join(PRESETS)}"
+                f"the presets are {', '.join(PRESETS)}"
             )
         return resolve_rules(PRESETS[key], **changes)
 
@@ -70,7 +74,11 @@ class Rules:
         return -(-self.turns // self.num_players)
 
 
-PRESETS = {"classic": Rules(), "trap": Rules(penalty=1, max_rounds=6)}
+PRESETS = {
+    "classic": Rules(),
+    "trap": Rules(penalty=1, max_rounds=6),
+    "bluff": Rules(wager=4, max_rounds=6),
+}
 RULE_FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
 
 
@@ -92,18 +100,34 @@ def per_deal(rules: Rules) -> Rules:
     return dataclasses.replace(rules, stake=1.0, on_tie="end")
 
 
+def same_game(one: Rules, other: Rules) -> bool:
+    """Whether a deal is played alike under both: they differ at most in the stake and `on_tie`."""
+    a, b = (dataclasses.replace(per_deal(rules), max_rounds=rules.rounds) for rules in (one, other))
+    return a == b
+
+
+def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
+    """The preset that takes the fewest changes to be `rules`, and those, the table's size apart."""
+
+    def changes(name: str) -> dict[str, Any]:
+        fields = (field for field in RULE_FIELDS if field != "num_players")
+        mine, its = dataclasses.asdict(rules), dataclasses.asdict(PRESETS[name])
+        return {field: mine[field] for field in fields if mine[field] != its[field]}
+
+    name = min(PRESETS, key=lambda name: (len(changes(name)), "wager" in changes(name)))
+    return name, changes(name)
+
+
 def describe_rules(rules: Rules) -> str:
     """The rules in a few words, such as 'trap, 4 players'."""
-    base = "classic"
-    for name, preset in PRESETS.items():
-        if (rules.penalty, rules.max_rounds) == (preset.penalty, preset.max_rounds):
-            base = name
-    changes = [
-        f"{name}={getattr(rules, name)}"
-        for name in RULE_FIELDS
-        if name != "num_players" and getattr(rules, name) != getattr(PRESETS[base], name)
-    ]
-    return ", ".join([base, *changes, f"{rules.num_players} players"])
+    name, changes = nearest_preset(rules)
+    spelt = (f"{field}={value}" for field, value in changes.items())
+    return ", ".join([name, *spelt, f"{rules.num_players} players"])
+
+
+def describe_game(rules: Rules) -> str:
+    """The same, without the stake and `on_tie`, which change nothing in how a deal is played."""
+    return describe_rules(dataclasses.replace(rules, stake=Rules.stake, on_tie=Rules.on_tie))
 
 
 def player_names(rules: Rules) -> list[str]:
@@ -116,8 +140,10 @@ def find_winner(strengths: Sequence[int]) -> int | None:
     return strengths.index(best) if strengths.count(best) == 1 else None
 
 
-def payoffs(rules: Rules, winner: int | None, declarer: int | None) -> list[float]:
-    """What each player gains or loses at a showdown."""
+def payoffs(
+    rules: Rules, winner: int | None, declarer: int | None, folded: Sequence[bool] = ()
+) -> list[float]:
+    """What each player gains or loses when a deal ends. `folded` marks who did not call a wager."""
     if winner is None:
         return [0.0] * rules.num_players
     paid = [-rules.stake] * rules.num_players
@@ -125,4 +151,9 @@ def payoffs(rules: Rules, winner: int | None, declarer: int | None) -> list[floa
     if declarer is not None and declarer != winner:
         paid[declarer] -= rules.penalty * rules.stake
         paid[winner] += rules.penalty * rules.stake
+    if declarer is not None and rules.wager:
+        for player in range(rules.num_players):
+            if player != winner and not (folded and folded[player]):
+                paid[player] -= rules.wager * rules.stake
+                paid[winner] += rules.wager * rules.stake
     return paid

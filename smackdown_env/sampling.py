@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from smackdown_env.cards import DECK, RANKS
 from smackdown_env.combinations import strengths
-from smackdown_env.observation import observe_hands, public_facts
+from smackdown_env.observation import ANSWERING, DRAWN, observe_hands, public_facts, turn_of
 from smackdown_env.policy import Policy, ask
 from smackdown_env.rules import HAND_SIZE, Rules
 
@@ -18,22 +18,39 @@ class SampledRound(NamedTuple):
     arrives: NDArray[np.float64]
     """The chance that the policy has passed with this hand until now."""
     declares: NDArray[np.float64]
+    counts: NDArray[np.int8]
 
 
-def follow_hands(rules: Rules, policy: Policy, place: int, hands: int) -> Iterator[SampledRound]:
-    """One entry for each turn of the player in `place`. The hands are the same on every call."""
+def follow_hands(
+    rules: Rules, policy: Policy, place: int, hands: int, declarer: int | None = None
+) -> Iterator[SampledRound]:
+    """One entry for each turn of the player in `place`, or for each in which it answers `declarer`.
+
+    The hands are the same on every call.
+    """
     decks = np.tile(np.array(DECK, dtype=np.int8), (hands, 1))
-    cards = iter(np.random.default_rng(0).permuted(decks, axis=1).T)
-    counts, rows = np.zeros((hands, RANKS), dtype=np.int8), np.arange(hands)
-    for _ in range(HAND_SIZE):
-        counts[rows, next(cards)] += 1
-    arrives = np.ones(hands)
-    for facts in public_facts(rules)[place :: rules.num_players, 1, place]:
-        counts[rows, next(cards)] += 1
+    counts, arrives = np.zeros((hands, RANKS), dtype=np.int8), np.ones(hands)
+
+    def asked(turn: int, stage: int) -> SampledRound:
         strength, declares = strengths(counts), np.zeros(hands)
-        choosing = np.flatnonzero((strength > 0) & (arrives > 0))
+        choosing = np.flatnonzero(((strength > 0) | bool(rules.wager)) & (arrives > 0))
         if choosing.size:
+            facts = public_facts(rules)[turn, stage, place]
             seen = observe_hands(facts, counts[choosing], strength[choosing])
             declares[choosing] = ask(policy, *seen)
-        yield SampledRound(strength, arrives, declares)
-        arrives = arrives * (1 - declares)
+        return SampledRound(strength, arrives, declares, counts.copy())
+
+    for size, cards in enumerate(np.random.default_rng(0).permuted(decks, axis=1).T, start=1):
+        counts[np.arange(hands), cards] += 1
+        if size > HAND_SIZE:
+            if (turn := turn_of(rules, size, place)) >= rules.turns:
+                return
+            own_turn = asked(turn, DRAWN)
+            if declarer is None:
+                yield own_turn
+            arrives = arrives * (1 - own_turn.declares)
+        if (
+            declarer is not None
+            and 0 <= (turn := turn_of(rules, size, place, declarer)) < rules.turns
+        ):
+            yield asked(turn, ANSWERING)

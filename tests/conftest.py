@@ -1,4 +1,6 @@
 import os
+import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -6,6 +8,10 @@ from hypothesis import settings
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["COLUMNS"] = "200"
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = (
+    "1"  # the workers share the cores
+)
+os.environ["SMACKDOWN_CACHE"] = str(Path(__file__).parent.parent / ".smackdown_cache")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -42,3 +48,9 @@ def refused(cli):
         return lines[0]
 
     return run
+
+
+@pytest.fixture
+def old_run(cli):
+    """A run of format version 1, stopped halfway."""
+    return Path(shutil.copytree(Path(__file__).parent / "fixtures/run-v1", "old"))

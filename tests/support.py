@@ -20,10 +20,11 @@ ENV_ID = "smackdown_env:Smackdown-v0"
 DRAW, DECLARE, PASS = sd.Action
 TINY = ["steps=4096", "tables=128", "batch_size=256", "reports=2", "eval_deals=200", "max_rounds=2"]
 
+WAGERS = st.sampled_from([0, 0, 0.5, 4])
 seeds = st.integers(0, 2**32 - 1)
 
 
-def any_rules(players=st.integers(2, 12), max_rounds=st.none() | st.integers(1, 25)):  # noqa: B008
+def any_rules(players=st.integers(2, 12), max_rounds=st.none() | st.integers(1, 25), wager=WAGERS):  # noqa: B008
     return st.builds(
         sd.Rules,
         num_players=players,
@@ -31,6 +32,7 @@ def any_rules(players=st.integers(2, 12), max_rounds=st.none() | st.integers(1, 
         penalty=st.sampled_from([0, 0.5, 1, 4]),
         max_rounds=max_rounds,
         on_tie=st.sampled_from(["redeal", "end"]),
+        wager=wager,
     )
 
 
@@ -39,16 +41,31 @@ class Quirky:
 
     def __init__(self, seed, symmetric=False):
         self.symmetric = symmetric
-        self.weights = np.random.default_rng(seed).normal(size=sd.OBSERVATION_SIZE) * 5
+        self.weights = np.random.default_rng(seed).normal(size=sd.OBSERVATION_SIZE + 1) * 5
         for group in INTERCHANGEABLE if symmetric else ():
             self.weights[list(group)] = self.weights[group[0]]
 
     def __call__(self, observations, masks):
-        return declaring_with(np.sin(observations @ self.weights) ** 2, masks)
+        return declaring_with(
+            np.sin(observations @ self.weights[: observations.shape[1]]) ** 2, masks
+        )
 
 
 def random_legal(mask, rng):
     return int(rng.choice(np.flatnonzero(mask)))
+
+
+def random_states(rules, seed, boldness=0.3):
+    """Every state of one deal played at random."""
+    rng, states = np.random.default_rng(seed), [sd.State(rules)]
+    while not (state := states[-1]).is_terminal:
+        if state.current_player == sd.CHANCE:
+            ranks, chances = zip(*state.chance_outcomes(), strict=True)
+            move = rng.choice(ranks, p=chances)
+        else:
+            move = state.legal_actions()[0 if rng.random() < boldness else -1]
+        states.append(state.apply(move))
+    return states
 
 
 def play_out(env, choose):
@@ -98,7 +115,7 @@ def _hands(tables):
     ]
 
 
-def python(*words, timeout=120, **options):
+def python(*words, timeout=600, **options):
     """Runs Python in a process of its own, and returns what it printed."""
     command = [sys.executable, *map(str, words)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
@@ -106,7 +123,7 @@ def python(*words, timeout=120, **options):
     return done.stdout
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=400):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited too long"

@@ -8,16 +8,18 @@ from numpy.typing import NDArray
 
 from smackdown_env.actions import ACTIONS
 from smackdown_env.batch import kernel
-from smackdown_env.batch.records import BLOCK, LANES, rulebook, write_chosen_deal
+from smackdown_env.batch.layout import BLOCK, LANES, pack_piles, rulebook, unpack_hands
+from smackdown_env.cards import DECK_SIZE, RANKS, count_ranks
 from smackdown_env.deal import ChosenDeal
 from smackdown_env.errors import whole_number
-from smackdown_env.observation import OBSERVATION_SIZE, Masks, Observations
+from smackdown_env.observation import Masks, Observations, observation_size
 from smackdown_env.policy import Policy, choose
-from smackdown_env.rules import Rules
+from smackdown_env.rules import NOBODY, Rules
 
 MAX_TABLES = 1 << 22
 
 Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 
 class Showdowns(NamedTuple):
@@ -27,51 +29,105 @@ class Showdowns(NamedTuple):
     payoffs: NDArray[np.float32]
 
 
+class Shown(NamedTuple):
+    """A row for each deal that ended, in order."""
+
+    tables: Indices
+    hands: NDArray[np.int8]
+    """Rank counts, as `[deal, player, rank]`. A hand that stayed hidden is all zeros."""
+
+    def by_table(self) -> dict[int, NDArray[np.int8]]:
+        order = self.tables.argsort(kind="stable")
+        tables, starts = np.unique(self.tables[order], return_index=True)
+        return dict(zip(tables.tolist(), np.split(self.hands[order], starts)[1:], strict=True))
+
+
 class Engine:
     """`count` tables. Forced moves are made for the players in `skipping`.
 
     It trusts its callers: `rows` are table numbers, and players and actions are in range.
     """
 
-    def __init__(self, rules: Rules, count: int, skipping: Iterable[int]) -> None:
+    def __init__(
+        self, rules: Rules, count: int, skipping: Iterable[int], show_hands: bool = False
+    ) -> None:
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
-        self.rules = rules
+        self.rules, self.count = rules, count
         self.book = rulebook(rules, skipping)
+        self.book["stop_at_void"] = self.show_hands = bool(show_hands)
+        self.observation_size = observation_size(rules)
+        self._shown: list[Shown] = []
         self.blocks: NDArray[Any] = np.zeros(-(-count // LANES), dtype=BLOCK)
-        self.hands = np.zeros((count, rules.num_players), dtype=np.int64)
 
     @property
     def all_rows(self) -> Indices:
-        return np.arange(len(self.hands))
+        return np.arange(self.count)
 
     @property
     def first_movers(self) -> Indices:
         return self.read("first").astype(np.int64)
 
-    def read(self, field: str) -> NDArray[Any]:
-        """A copy of one field of BLOCK, with a row for each table."""
-        values: NDArray[Any] = self.blocks[field][np.divmod(self.all_rows, LANES)]
+    def read(self, field: str, rows: Indices | None = None) -> NDArray[Any]:
+        """A copy of one field of BLOCK, at `rows` or else at every table."""
+        rows = self.all_rows if rows is None else rows
+        values: NDArray[Any] = self._by_table(field)[np.divmod(rows, LANES)]
         return values
 
     def write(self, field: str, values: NDArray[Any]) -> None:
-        self.blocks[field][np.divmod(self.all_rows, LANES)] = values
+        self._by_table(field)[np.divmod(self.all_rows, LANES)] = values
+
+    def _by_table(self, field: str) -> NDArray[Any]:
+        values: NDArray[Any] = self.blocks[field]
+        return np.moveaxis(
+            values[:, : self.rules.num_players] if field == "hands" else values, -1, 1
+        )
 
     def start(
         self, rng: np.random.Generator, chosen: ChosenDeal | None = None, *, stay_open: bool = False
     ) -> None:
         """Seed every table and deal. A table's run of deals does not depend on the play."""
-        self.write("random", rng.integers(1 << 64, size=len(self.hands), dtype=np.uint64))
+        self.write("random", rng.integers(1 << 64, size=self.count, dtype=np.uint64))
         if chosen is not None:
-            write_chosen_deal(self.book, chosen)
-        kernel.deal(
-            self.book, self.blocks, self.hands, self.all_rows, chosen is not None, stay_open
-        )
+            self._choose(chosen)
+        self._shown.clear()
+        rows = self.all_rows
+        kernel.deal(self.book, self.blocks, rows, chosen is not None, stay_open)
+        self._note_endings(rows, stay_open)
 
-    def deal(self, rows: Indices) -> None:
-        kernel.deal(self.book, self.blocks, self.hands, rows, False, False)
+    def _choose(self, chosen: ChosenDeal) -> None:
+        book, dealer = self.book[0], chosen.dealer
+        book["chosen_first"] = NOBODY if dealer is None else (dealer + 1) % chosen.players
+        book["chosen_cards"] = [chosen.cards.get(position, -1) for position in range(DECK_SIZE)]
+        book["chosen_moves"] = len(chosen.actions)
+        book["chosen_actions"][: len(chosen.actions)] = chosen.actions
+        book["chosen_pile"] = pack_piles(count_ranks(chosen.other_cards()))
+
+    def deal(self, rows: Indices, stay_open: bool = False) -> None:
+        kernel.deal(self.book, self.blocks, rows, False, stay_open)
+        self._note_endings(rows, stay_open)
 
     def play(self, rows: Indices, actions: Indices) -> None:
-        kernel.play(self.book, self.blocks, self.hands, rows, actions)
+        playing = rows[self.movers(rows) != NOBODY] if self.show_hands else rows
+        kernel.play(self.book, self.blocks, rows, actions)
+        self._note_endings(playing, False)
+
+    def _note_endings(self, rows: Indices, stay_open: bool) -> None:
+        """With `show_hands`, the kernel stops at a void deal: note its hands, and deal again."""
+        while self.show_hands and len(rows := rows[self.movers(rows) == NOBODY]):
+            players = self.rules.num_players
+            places = (np.arange(players) - self.read("first", rows)[:, None]) % players
+            showing = self.read("folded", rows)[:, None] >> places & 1 == 0
+            showing &= showing.sum(axis=1, keepdims=True) > 1
+            hands = np.take_along_axis(self.read("hands", rows), places, axis=1) * showing
+            self._shown.append(Shown(rows, unpack_hands(hands)))
+            rows = rows[(self.showdowns(rows).winner == NOBODY) & (self.rules.on_tie == "redeal")]
+            kernel.deal(self.book, self.blocks, rows, False, stay_open)
+
+    def take_shown(self) -> Shown:
+        """The deals that have ended since the last call, if the engine has `show_hands`."""
+        none = np.empty(0, np.int64), np.empty((0, self.rules.num_players, RANKS), np.int8)
+        shown, self._shown = self._shown, []
+        return Shown(*map(np.concatenate, zip(none, *shown, strict=True)))
 
     def play_out(
         self,
@@ -101,14 +157,14 @@ class Engine:
         return players
 
     def observe(self, rows: Indices, players: Indices) -> tuple[Observations, Masks]:
-        observations = np.empty((len(rows), OBSERVATION_SIZE), dtype=np.float32)
+        observations = np.empty((len(rows), self.observation_size), dtype=np.float32)
         masks = np.empty((len(rows), ACTIONS), dtype=np.int8)
-        kernel.observe(self.book, self.blocks, self.hands, rows, players, observations, masks)
+        kernel.observe(self.book, self.blocks, rows, players, observations, masks)
         return observations, masks
 
     def showdowns(self, rows: Indices) -> Showdowns:
         """How the finished games at `rows` ended."""
         facts = np.empty((3, len(rows)), dtype=np.int64)
         payoffs = np.empty((len(rows), self.rules.num_players), dtype=np.float32)
-        kernel.showdowns(self.book, self.blocks, self.hands, rows, facts, payoffs)
+        kernel.showdowns(self.book, self.blocks, rows, facts, payoffs)
         return Showdowns(facts[0], facts[1], facts[2], payoffs)

@@ -9,15 +9,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.actions import ACTIONS, Referee, as_actions
 from smackdown_env.batch import kernel
-from smackdown_env.batch.engine import Engine
-from smackdown_env.batch.records import LANES
+from smackdown_env.batch.engine import Engine, Indices, Shown
+from smackdown_env.batch.layout import LANES
+from smackdown_env.batch.snapshot import state_at
 from smackdown_env.deal import chosen_deal, seeded
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.jit import CORES, in_threads
-from smackdown_env.observation import OBSERVATION_SIZE, Masks, Observations
-from smackdown_env.rules import Rules, resolve_rules
+from smackdown_env.observation import Masks, Observations
+from smackdown_env.rules import NOBODY, Rules, resolve_rules
+from smackdown_env.state import State
 
-TABLES_PER_THREAD = 8192  # with fewer, waking a thread costs more than it saves
+TABLES_PER_THREAD = 16_384  # with fewer, waking a thread costs more than it saves
 
 
 @dataclass(slots=True)
@@ -50,6 +52,7 @@ class Tables:
         skip_forced: make forced moves here, so that steps are real choices.
         strict: raise on a masked-out action, and leave every table as it was.
         threads: how many to use. By default, as many as the batch is large enough to repay.
+        show_hands: keep `shown`, the hands shown in the latest step. It makes steps slower.
     """
 
     def __init__(
@@ -61,16 +64,19 @@ class Tables:
         *,
         strict: bool = False,
         threads: int | None = None,
+        show_hands: bool = False,
         **house_rules: Any,
     ) -> None:
         rules = resolve_rules(rules, **house_rules)
-        self._engine = Engine(rules, count, range(rules.num_players) if skip_forced else ())
+        skipping = range(rules.num_players) if skip_forced else ()
+        self._engine = Engine(rules, count, skipping, show_hands)
         if threads is None:
             threads = max(1, min(CORES, self.count // TABLES_PER_THREAD))
         self._threads = min(whole_number("threads", threads, 1, 1024), len(self._engine.blocks))
         self._referee = Referee(strict)
         self._masks: Masks | None = None
-        self._seed(seed)
+        self._shown: Shown | None = None
+        self._seed = None if seed is None else whole_number("seed", seed, 0)
 
     @property
     def rules(self) -> Rules:
@@ -78,40 +84,68 @@ class Tables:
 
     @property
     def count(self) -> int:
-        return len(self._engine.hands)
+        return self._engine.count
 
-    def _seed(self, seed: int | None) -> None:
-        self._deals_rng, self._actions_rng = seeded(seed).spawn(2)
+    @property
+    def shown(self) -> Shown:
+        """The deals that ended in the latest step, void ones too, and the hands shown in them."""
+        if self._shown is None:
+            raise SmackdownError("shown needs Tables(show_hands=True), and a reset()")
+        return self._shown
+
+    def current_state(self, table: int) -> State:
+        """The deal in play at one table, with each hand's cards in order of rank."""
+        self._current_masks()
+        return state_at(self._engine, table)
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Start a game at every table. `options` may choose the first deal, as in the envs."""
-        chosen = chosen_deal(self.rules.num_players, options)
-        if seed is not None:
-            self._seed(seed)
+        chosen = chosen_deal(self.rules, options)
+        if seed is not None or self._masks is None:  # not sooner, or unseeded copies would agree
+            self._deals_rng, self._actions_rng = seeded(self._seed if seed is None else seed).spawn(
+                2
+            )
         self._engine.start(self._deals_rng, chosen, stay_open=True)
+        nowhere = np.zeros(self.count, dtype=np.bool_)
+        return self._look(self._no_rewards(), nowhere, nowhere.copy())
+
+    def _no_rewards(self) -> NDArray[np.float32]:
+        return np.zeros((self._engine.count, self._engine.rules.num_players), dtype=np.float32)
+
+    def _look(self, *outcome: Any) -> Step:
         rows = self._engine.all_rows
         players = self._engine.movers(rows)
         observations, masks = self._engine.observe(rows, players)
         self._masks = masks.copy()
-        rewards = np.zeros(self._engine.hands.shape, dtype=np.float32)
-        done = np.zeros(self.count, dtype=np.bool_)
-        return Step(observations, masks, players, rewards, done, done.copy())
+        self._shown = self._engine.take_shown() if self._engine.show_hands else None
+        return Step(observations, masks, players, *outcome)
+
+    def _step_showing_hands(self, moves: Indices) -> Step:
+        engine, illegal = self._engine, self._referee.review(moves, self._current_masks())
+        engine.play(engine.all_rows, moves)
+        done = engine.movers(engine.all_rows) == NOBODY
+        ended, rewards = np.flatnonzero(done), self._no_rewards()
+        rewards[ended] = engine.showdowns(ended).payoffs
+        engine.deal(ended, stay_open=True)
+        return self._look(rewards, done, illegal)
 
     def step(self, actions: ArrayLike) -> Step:
         """Make one move at every table, for the player who is to act there."""
         engine, count, legal = self._engine, self.count, self._current_masks()
         moves = as_actions(actions, count)
+        if engine.show_hands:
+            return self._step_showing_hands(moves)
         if self._referee.strict:
             self._referee.review(moves, legal)
         outputs = (
-            np.empty((count, OBSERVATION_SIZE), dtype=np.float32),
+            np.empty((count, engine.observation_size), dtype=np.float32),
             np.empty((count, ACTIONS), dtype=np.int8),
             np.empty(count, dtype=np.int64),
-            np.zeros(engine.hands.shape, dtype=np.float32),
+            self._no_rewards(),
             np.zeros(count, dtype=np.bool_),
             np.empty(count, dtype=np.bool_),
         )
-        self._advance(engine.hands, moves, *outputs)
+        self._advance(moves, *outputs)
         step = Step(*outputs)
         if np.count_nonzero(step.illegal):
             self._referee.review(moves, legal)

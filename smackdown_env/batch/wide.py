@@ -1,4 +1,4 @@
-"""Two vector operations that Numba does not find for itself, written in LLVM's portable terms."""
+"""Operations that Numba lacks, written in LLVM's portable terms."""
 
 from typing import Any
 
@@ -6,8 +6,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
-PILE_BYTES = 16
+from smackdown_env.batch.layout import LANES
+from smackdown_env.cards import SUITS
 
 
 def _data(context: Any, builder: Any, array_type: Any, array: Any) -> Any:
@@ -25,25 +27,38 @@ def _copy(_: Any, target: Any, at: Any, source: Any, count: Any) -> Any:
     return types.void(target, types.intp, source, types.intp), generate
 
 
-def _lower_above(_: Any, totals: Any, limit: Any) -> Any:
-    """For 16 signed bytes: `above = totals > limit; totals -= above; return above.argmax()`."""
+def _spread_counts(_: Any, target: Any, word: Any) -> Any:
+    """The first 16 of `target` become the word's fields of four bits, each over `SUITS`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        eight, reals = ir.VectorType(ir.IntType(8), 8), ir.VectorType(ir.FloatType(), 16)
+        pairs = builder.bitcast(args[1], eight)
+        low, high = builder.and_(pairs, eight(15)), builder.lshr(pairs, eight(4))
+        order = ir.VectorType(ir.IntType(32), 16)([at // 2 + at % 2 * 8 for at in range(16)])
+        counts = builder.uitofp(builder.shuffle_vector(low, high, order), reals)
+        where = builder.bitcast(_data(context, builder, target, args[0]), reals.as_pointer())
+        builder.store(builder.fmul(counts, reals(1 / SUITS)), where, align=4)
+
+    return types.void(target, types.int64), generate
+
+
+def _scratch(_: Any, dtype: Any) -> Any:
+    """An array on the stack, with a place for each lane. It is not cleared."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        byte = ir.IntType(8)
-        vector = ir.VectorType(byte, PILE_BYTES)
-        where = builder.bitcast(_data(context, builder, totals, args[0]), vector.as_pointer())
-        first = builder.insert_element(vector(None), builder.trunc(args[1], byte), byte(0))
-        limits = builder.shuffle_vector(
-            first, first, ir.VectorType(ir.IntType(32), PILE_BYTES)(None)
+        element = context.get_data_type(dtype.dtype)
+        room = cgutils.alloca_once(builder, element, size=LANES)
+        room.align = 64
+        length, size = (
+            context.get_constant(types.intp, it) for it in (LANES, context.get_abi_sizeof(element))
         )
-        loaded = builder.load(where, align=1)
-        above = builder.icmp_signed(">", loaded, limits)
-        builder.store(builder.add(loaded, builder.sext(above, vector)), where, align=1)
-        bits = builder.zext(builder.bitcast(above, ir.IntType(PILE_BYTES)), ir.IntType(64))
-        return builder.cttz(bits, cgutils.true_bit)
+        array = context.make_array(signature.return_type)(context, builder)
+        populate_array(array, room, [length], [size], size, meminfo=None)
+        return array._getvalue()
 
-    return types.int64(totals, types.int64), generate
+    return types.Array(dtype.dtype, 1, "C")(dtype), generate
 
 
 copy: Any = intrinsic(_copy)
-lower_above: Any = intrinsic(_lower_above)
+spread_counts: Any = intrinsic(_spread_counts)
+scratch: Any = intrinsic(_scratch)

@@ -8,44 +8,53 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from smackdown_env.actions import ACTIONS, Referee, as_action
+from smackdown_env.actions import ACTIONS, PASS, Referee, as_action
 from smackdown_env.deal import chosen_deal, seeded
-from smackdown_env.envs.spaces import ActionSpace, unit_box
+from smackdown_env.envs.plain import OnPlainEngine
+from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Game, Showdown
-from smackdown_env.observation import OBSERVATION_SIZE
+from smackdown_env.game import Game
+from smackdown_env.observation import observation_size
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
-from smackdown_env.rules import Rules, player_names, resolve_rules
+from smackdown_env.rules import NOBODY, Rules, player_names, resolve_rules
+from smackdown_env.state import Showdown
 
 Observation = dict[str, NDArray[Any]]
 
 
-class SmackdownAECEnv(AECEnv[str, Observation, Any]):
+class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
     """See `env`. It checks its own input, so it needs none of PettingZoo's slow wrappers."""
 
     metadata = {"name": "smackdown_v0", "is_parallelizable": False, **RENDER_METADATA}
 
     def __init__(
-        self, rules: Rules, skip_forced: bool, strict: bool, render_mode: str | None, view: str
+        self,
+        rules: Rules,
+        skip_forced: bool,
+        strict: bool,
+        render_mode: str | None,
+        view: str,
+        show_hands: bool,
     ) -> None:
+        size = observation_size(rules)
         self.rules = rules
         self.render_mode = render_mode
         self.possible_agents = player_names(rules)
         self.agents = []
         self.observation_spaces: dict[str, spaces.Space[Any]] = {
             agent: spaces.Dict(
-                observation=unit_box(), action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8)
+                observation=unit_box(size), action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8)
             )
             for agent in self.possible_agents
         }
-        self.action_spaces = {agent: ActionSpace() for agent in self.possible_agents}
-        self.state_space = unit_box(rules.num_players * OBSERVATION_SIZE)
+        self.action_spaces = {agent: action_space() for agent in self.possible_agents}
+        self.state_space = unit_box(rules.num_players * size)
         self._player_of = {agent: player for player, agent in enumerate(self.possible_agents)}
         self._skip_forced = skip_forced
         self._referee = Referee(strict)
         self._renderer = Renderer(render_mode, view, rules)
-        self._rng = seeded(None)
-        self._game: Game | None = None
+        self._show_hands = show_hands
+        self._rng: np.random.Generator | None = None  # made now, copies would deal the same cards
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -54,8 +63,8 @@ class SmackdownAECEnv(AECEnv[str, Observation, Any]):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        chosen = chosen_deal(self.rules.num_players, options)
-        if seed is not None:
+        chosen = chosen_deal(self.rules, options)
+        if seed is not None or self._rng is None:
             self._rng = seeded(seed)
         game = self._game = Game(self.rules, self._rng, chosen)
         if self._skip_forced:
@@ -67,28 +76,45 @@ class SmackdownAECEnv(AECEnv[str, Observation, Any]):
         self.truncations = self.terminations.copy()
         self.infos = {agent: {} for agent in agents}
         self.agent_selection = agents[game.mover]
+        if self._show_hands:
+            self._deals_seen = dict.fromkeys(agents, 0)
+            self._tell_hands(game)
         if self.render_mode == "human":
             self.render()
 
     def step(self, action: Any) -> None:
-        game = self._game or self._not_started()
+        game = self._game or self._started()
         if game.showdown:
             self._retire(action)
             return
         agent, move = self.agent_selection, as_action(action)
-        if not game.allows(move):
+        if move not in game.legal:
             self._referee.object_to(move, game.mask(game.mover), agent)
             self.infos[agent] = {"illegal_action": True}
         elif self.infos[agent]:
             self.infos[agent] = {}
+        if self._show_hands:
+            self.mark_hands_seen(agent)
         game.play(move)
         if self._skip_forced:
             game.skip_forced()
         self.agent_selection = self.possible_agents[game.mover]
         if game.showdown:
             self._finish(game.showdown)
+        if self._show_hands:
+            self._tell_hands(game)
         if self.render_mode == "human":
             self.render()
+
+    def mark_hands_seen(self, *agents: str) -> None:
+        for agent in agents if self._show_hands else ():
+            self._deals_seen[agent] = len(self._started().finished)
+            self.infos[agent] = {k: v for k, v in self.infos[agent].items() if k != "shown"}
+
+    def _tell_hands(self, game: Game) -> None:
+        for agent, seen in self._deals_seen.items():
+            if seen < len(game.finished):
+                self.infos[agent] = self.infos[agent] | {"shown": game.shown_hands(seen)}
 
     def _finish(self, showdown: Showdown) -> None:
         agents = self.agents
@@ -122,22 +148,44 @@ class SmackdownAECEnv(AECEnv[str, Observation, Any]):
             yield self.agent_selection
 
     def observe(self, agent: str) -> Observation:
-        game, player = self._game or self._not_started(), self._player_of[agent]
-        return {"observation": game.observe(player), "action_mask": game.mask(player)}
+        game, player = self._game or self._started(), self._player_of[agent]
+        return game.view(player)
 
     def state(self) -> NDArray[np.float32]:
         """Every player's observation, end to end from `player_0` on."""
-        game = self._game or self._not_started()
+        game = self._started()
         return np.concatenate([game.observe(player) for player in self._player_of.values()])
 
-    def render(self) -> NDArray[np.uint8] | str | None:
-        return self._renderer.render(self._game or self._not_started())
 
-    def close(self) -> None:
-        self._renderer.close()
+class PaddedAECEnv(SmackdownAECEnv):
+    """See `env`'s option `padded`."""
 
-    def _not_started(self) -> Game:
-        raise SmackdownError("call reset() first")
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        super().reset(seed, options)
+        self._pad_infos()
+
+    def step(self, action: Any) -> None:
+        super().step(action)
+        self._pad_infos()
+
+    def _pad_infos(self) -> None:
+        showdown = self._started().showdown
+        declarer, winner, combination = showdown[:3] if showdown else (None, None, 0)
+        for agent, info in self.infos.items():
+            self.infos[agent] = {
+                "declarer": NOBODY if declarer is None else declarer,
+                "winner": NOBODY if winner is None else winner,
+                "combination": int(combination),
+                "illegal_action": info.get("illegal_action", False),
+            }
+
+    def _retire(self, action: Any) -> None:
+        super()._retire(None)  # its mask offered a pass
+
+    def observe(self, agent: str) -> Observation:
+        seen = super().observe(agent)
+        seen["action_mask"][PASS] |= not seen["action_mask"].any()
+        return seen
 
 
 def env(
@@ -147,6 +195,8 @@ def env(
     strict: bool = False,
     render_mode: str | None = None,
     view: str = "spectator",
+    show_hands: bool = False,
+    padded: bool = False,
     **house_rules: Any,
 ) -> SmackdownAECEnv:
     """The game as a PettingZoo AEC environment.
@@ -157,6 +207,12 @@ def env(
         strict: raise on a masked-out action, and leave the game as it was.
         render_mode: "ansi", "rgb_array" or "human".
         view: whose cards are drawn face up: "spectator" for all, or one agent's name.
+        show_hands: put the hands shown since an agent's last step in its `info["shown"]`.
+        padded: for libraries that stack what they get. Every info has the same keys, and only
+            numbers. An agent that is not to act has a mask that allows `PASS`, which is ignored.
     """
     rules = resolve_rules(rules, **house_rules)
-    return SmackdownAECEnv(rules, skip_forced, strict, render_mode, view)
+    if padded and show_hands:
+        raise SmackdownError("shown hands vary in number, so they cannot go in padded infos")
+    kind = PaddedAECEnv if padded else SmackdownAECEnv
+    return kind(rules, skip_forced, strict, render_mode, view, show_hands)

@@ -9,7 +9,9 @@ from pettingzoo import ParallelEnv
 
 from smackdown_env.envs.aec import Observation, SmackdownAECEnv, env
 from smackdown_env.errors import SmackdownError
+from smackdown_env.record import Record
 from smackdown_env.rules import Rules
+from smackdown_env.state import State
 
 Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]
@@ -62,7 +64,19 @@ class SmackdownParallelEnv(ParallelEnv[str, Observation, Any]):
         return {agent: self._turns.observe(agent) for agent in self.possible_agents}
 
     def _infos(self) -> Infos:
-        return {agent: dict(info) for agent, info in self._turns.infos.items()}
+        infos = {agent: dict(info) for agent, info in self._turns.infos.items()}
+        self._turns.mark_hands_seen(*self._turns.agents)  # every agent gets every step
+        return infos
+
+    def current_state(self) -> State:
+        return self._turns.current_state()
+
+    @property
+    def dealer(self) -> int:
+        return self._turns.dealer
+
+    def records(self) -> list[Record]:
+        return self._turns.records()
 
     def state(self) -> NDArray[np.float32]:
         return self._turns.state()

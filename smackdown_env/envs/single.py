@@ -3,22 +3,21 @@
 from typing import Any
 
 import gymnasium
-import numpy as np
-from numpy.typing import NDArray
 
-from smackdown_env.actions import MASKS, MAY_DECLARE, MUST_PASS, Action, Referee, as_action
+from smackdown_env.actions import PASS, Action, Referee, as_action, mask_of
 from smackdown_env.deal import chosen_deal
-from smackdown_env.envs.spaces import ActionSpace, unit_box
+from smackdown_env.envs.plain import OnPlainEngine
+from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import Game
-from smackdown_env.observation import Masks, Observations
-from smackdown_env.opponents import LEARNER, Lineup, Opponent
+from smackdown_env.observation import Masks, Observations, observation_size
+from smackdown_env.opponents import LEARNER, Opponent, Seating
 from smackdown_env.policy import choose
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 from smackdown_env.rules import NOBODY, Rules, resolve_rules
 
 
-class SmackdownEnv(gymnasium.Env[Observations, Any]):
+class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
     """`gymnasium.make("smackdown_env:Smackdown-v0")`.
 
     It takes the arguments of `smackdown_env.env`, and `opponent`: a policy, a list with one for
@@ -36,32 +35,46 @@ class SmackdownEnv(gymnasium.Env[Observations, Any]):
         strict: bool = False,
         render_mode: str | None = None,
         view: str = "player_0",
+        show_hands: bool = False,
         **house_rules: Any,
     ) -> None:
         self.rules = resolve_rules(rules, **house_rules)
         self.render_mode = render_mode
-        self.observation_space = unit_box()
-        self.action_space = ActionSpace()
-        self._lineup = Lineup(opponent, self.rules.num_players)
+        self.observation_space = unit_box(observation_size(self.rules))
+        self.action_space = action_space()
+        self.opponent = opponent
+        self._show_hands = show_hands
         self._skip_forced = skip_forced
         self._referee = Referee(strict)
         self._renderer = Renderer(render_mode, view, self.rules)
-        self._game: Game | None = None
         self._paid = False
+
+    @property
+    def opponent(self) -> Opponent:
+        """Set it, and the new one plays from the next episode."""
+        return self._opponent
+
+    @opponent.setter
+    def opponent(self, opponent: Opponent) -> None:
+        self._seating = Seating(self.rules, opponent, self.rules.num_players - 1)
+        self._opponent = opponent
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
-        chosen = chosen_deal(self.rules.num_players, options)
+        chosen = chosen_deal(self.rules, options)
         super().reset(seed=seed)
         game = self._game = Game(self.rules, self.np_random, chosen)
-        self._seated = self._lineup.draw(1, self.np_random)[0]
+        self._seated = [
+            self._seating.policies[at] for at in self._seating.draw(1, self.np_random)[0]
+        ]
+        self._deals_seen = 0
         self._paid = False
         self._play_until_learners_step(game)
-        return game.observe(LEARNER), {"action_mask": self.action_masks()}
+        return game.observe(LEARNER), self._info(game)
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
-        game, move, mask = self._current_game(), as_action(action), self.action_masks()
+        game, move, mask = self._started(), as_action(action), self.action_masks()
         if self._paid:
             raise SmackdownError("the game is over: call reset()")
         info: dict[str, Any] = {}
@@ -78,37 +91,29 @@ class SmackdownEnv(gymnasium.Env[Observations, Any]):
             info["declarer"] = NOBODY if showdown.declarer is None else showdown.declarer
             info["winner"] = NOBODY if showdown.winner is None else showdown.winner
             info["combination"] = int(showdown.combination)
-        info["action_mask"] = self.action_masks()
-        return game.observe(LEARNER), reward, self._paid, False, info
+        return game.observe(LEARNER), reward, self._paid, False, info | self._info(game)
+
+    def _info(self, game: Game) -> dict[str, Any]:
+        info = {"action_mask": self.action_masks()}
+        if self._show_hands and self._deals_seen < len(game.finished):
+            info["shown"], self._deals_seen = game.shown_hands(self._deals_seen), len(game.finished)
+        return info
 
     def action_masks(self) -> Masks:
         """The legal actions. If the game ended before the learner's first step, only PASS."""
-        game = self._current_game()
+        game = self._started()
         if game.showdown and not self._paid:
-            return np.array(MASKS[MUST_PASS])
+            return mask_of([PASS])
         return game.mask(LEARNER)
 
     def _play_until_learners_step(self, game: Game) -> None:
         while not game.showdown:
-            mover = game.mover
-            has_choice = game.situation(mover) == MAY_DECLARE
-            if mover == LEARNER and (has_choice or not self._skip_forced):
+            if game.mover == LEARNER and (game.has_choice or not self._skip_forced):
                 break
-            game.play(self._opponents_choice(game) if has_choice else Action.PASS)
+            game.play(self._opponents_choice(game) if game.has_choice else PASS)
         if self.render_mode == "human":
             self.render()
 
     def _opponents_choice(self, game: Game) -> Action:
-        policy = self._lineup.policies[self._seated[game.mover - 1]]
+        policy = self._seated[game.mover - 1]
         return as_action(choose(policy, *game.question(), self.np_random)[0])
-
-    def render(self) -> NDArray[np.uint8] | str | None:
-        return self._renderer.render(self._current_game())
-
-    def close(self) -> None:
-        self._renderer.close()
-
-    def _current_game(self) -> Game:
-        if self._game is None:
-            raise SmackdownError("call reset() first")
-        return self._game

@@ -7,18 +7,18 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from smackdown_env.batch.learner import LearnerTables
-from smackdown_env.envs.spaces import ActionSpace, unit_box
+from smackdown_env.batch.engine import Flags
+from smackdown_env.batch.solo import SoloTables, WithSoloTables
+from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.observation import Masks, Observations
+from smackdown_env.observation import Observations
 from smackdown_env.opponents import LEARNER, Opponent
 from smackdown_env.rules import Rules, resolve_rules
 
-Flags = NDArray[np.bool_]
 Info = dict[str, Any]
 
 
-class SmackdownVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
+class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[Any]]):
     """`gymnasium.make_vec("smackdown_env:Smackdown-v0", num_envs=...)`.
 
     It takes the single environment's arguments, but does not render. `autoreset_mode` is
@@ -37,6 +37,7 @@ class SmackdownVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
         strict: bool = False,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: None = None,
+        show_hands: bool = False,
         **house_rules: Any,
     ) -> None:
         if render_mode is not None:
@@ -46,11 +47,11 @@ class SmackdownVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
                 f"autoreset_mode must be 'NextStep' or 'SameStep', not {shown(autoreset_mode)}"
             )
         self.rules = resolve_rules(rules, **house_rules)
-        self._tables = LearnerTables(self.rules, num_envs, opponent, skip_forced, strict)
+        self._tables = SoloTables(self.rules, num_envs, opponent, skip_forced, strict, show_hands)
         self.metadata = {**self.metadata, "autoreset_mode": AutoresetMode(autoreset_mode)}
         self.num_envs = num_envs
-        self.single_observation_space = unit_box()
-        self.single_action_space = ActionSpace()
+        self.single_observation_space = unit_box(self._tables.engine.observation_size)
+        self.single_action_space = action_space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._collected = np.zeros(num_envs, dtype=np.bool_)
@@ -86,11 +87,17 @@ class SmackdownVectorEnv(VectorEnv[Observations, Any, NDArray[Any]]):
         observations, info = self._observe(info)
         return observations, rewards, ended, np.zeros_like(ended), info
 
-    def action_masks(self) -> Masks:
-        return self._tables.masks.copy()
-
     def _observe(self, info: Info) -> tuple[Observations, Info]:
         observations = self._tables.observe(self._collected)
+        if self._tables.engine.show_hands and (
+            shown := self._tables.engine.take_shown().by_table()
+        ):
+            info["shown"], info["_shown"] = (
+                np.full(self.num_envs, None),
+                np.zeros(self.num_envs, bool),
+            )
+            for table, hands in shown.items():
+                info["shown"][table], info["_shown"][table] = hands, True
         everywhere = np.ones(self.num_envs, dtype=np.bool_)
         return observations, info | {"action_mask": self.action_masks(), "_action_mask": everywhere}
 

@@ -34,7 +34,8 @@ class Renderer:
         if self._mode is None:
             gymnasium.logger.warn("render() does nothing, as no render_mode was given")
             return None
-        scene = look_at(game, self._viewer, self._names)
+        deal = len(game.finished) + (not game.showdown)
+        scene = look_at(game.state, self._viewer, self._names, game.dealer, deal)
         if self._mode == "ansi":
             return draw_text(scene)
         from smackdown_env.render.picture import draw_picture

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from smackdown_env.cards import RANK_NAMES, list_cards
-from smackdown_env.combinations import NEEDS, Combination
-from smackdown_env.game import Game
+from smackdown_env.actions import DECLARE, DRAW
+from smackdown_env.cards import DECK_SIZE, RANK_NAMES, count_ranks
+from smackdown_env.combinations import NEEDS, Combination, strongest
+from smackdown_env.errors import whole_number
+from smackdown_env.state import State
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,8 @@ class Card:
     name: str | None = None
     """None if it is face down."""
     winning: bool = False
+    counts: bool = False
+    """Whether it is one of the cards of its hand's combination."""
 
 
 @dataclass(frozen=True)
@@ -38,42 +42,69 @@ def combination_name(combination: Combination) -> str:
     return f"{combination.label} ({combination.cards})" if combination else combination.label
 
 
-def look_at(game: Game, viewer: int | None, names: Sequence[str]) -> Scene:
-    """The table as the player `viewer` sees it, or as a spectator does if that is None."""
-    rules = game.rules
-    redealt = f", deal {game.deals}" if game.deals > 1 else ""
+def look_at(
+    state: State,
+    viewer: int | None,
+    names: Sequence[str] | None = None,
+    dealer: int | None = None,
+    deal: int = 1,
+) -> Scene:
+    """The table as the player `viewer` sees it, or as a spectator does if that is None.
+
+    With no `dealer`, players are numbered by place. `deal` counts the deals of the episode.
+    """
+    rules, players = state.rules, state.rules.num_players
+    first = 0 if dealer is None else dealer + 1
+    names = names or [f"place {place}" for place in range(players)]
+    by_place = [names[(first + place) % players] for place in range(players)]
+    if viewer is not None:
+        viewer = (whole_number("view", viewer, 0, players - 1) - first) % players
+    seats = [_seat(state, (at - first) % players, name, viewer) for at, name in enumerate(names)]
+    # Calls are counted only at the end, or the pot would give them away.
+    bets = 0 if state.declarer is None else 1
+    if bets and state.showdown:
+        bets = state.showdown.folded.count(False)
     return Scene(
-        seats=[_seat(game, player, name, viewer) for player, name in enumerate(names)],
-        round=f"Round {game.turn // rules.num_players + 1} of {rules.rounds}{redealt}",
-        stock=len(game.stock),
-        pot=f"{rules.stake * rules.num_players:g}",
-        status=_status(game, names),
+        seats=seats,
+        round=f"Round {state.turn // players + 1} of {rules.rounds}{f', deal {deal}' * (deal > 1)}",
+        stock=DECK_SIZE - sum(len(seat.cards) for seat in seats),
+        pot=f"{rules.stake * (players + bets * rules.wager):g}",
+        status=_status(state, by_place),
     )
 
 
-def _seat(game: Game, player: int, name: str, viewer: int | None) -> Seat:
-    showdown, counts, combination = game.showdown, game.hands[player], game.combinations[player]
-    won = showdown is not None and showdown.winner == player
-    notes = ["dealer"] if player == game.dealer else []
-    if showdown:
-        notes += ["declared"] if showdown.declarer == player else []
-        notes += [f"{showdown.payoffs[player]:+g}"] if showdown.winner is not None else []
-    cards, holding = [Card()] * sum(counts), ""
-    if showdown or viewer in (None, player):
-        ranks = list_cards(counts)
+def _seat(state: State, place: int, name: str, viewer: int | None) -> Seat:
+    showdown, ranks, answer = state.showdown, state.hand(place), state.answers.get(place)
+    won = showdown is not None and showdown.winner == place
+    notes = ["dealer"] if place == state.rules.num_players - 1 else []
+    notes += ["declared"] if state.declarer == place else []
+    if answer is not None and (showdown or viewer == place):
+        notes.append("called" if answer == DECLARE else "folded")
+    if showdown and showdown.winner is not None:
+        notes.append(f"{showdown.payoffs[place]:+g}")
+    cards, holding = [Card()] * len(ranks), ""
+    if viewer == place or (showdown.shown[place] if showdown else viewer is None):
+        combination = strongest(count_ranks(ranks))
+        counts = [ranks[:at].count(it) < int(NEEDS[combination, it]) for at, it in enumerate(ranks)]
+        winning = won and showdown is not None and showdown.shown[place]
         cards = [
-            Card(RANK_NAMES[rank], won and ranks[:at].count(rank) < int(NEEDS[combination, rank]))
-            for at, rank in enumerate(ranks)
+            Card(RANK_NAMES[rank], winning and it, it)
+            for rank, it in zip(ranks, counts, strict=True)
         ]
         holding = combination_name(combination)
-    return Seat(name, cards, holding, ", ".join(notes), not showdown and player == game.mover, won)
+    return Seat(name, cards, holding, ", ".join(notes), place == state.current_player, won)
 
 
-def _status(game: Game, names: Sequence[str]) -> str:
-    showdown = game.showdown
+def _status(state: State, names: Sequence[str]) -> str:
+    showdown, mover = state.showdown, state.current_player
+    cause = "All show" if state.declarer is None else f"{names[state.declarer]} declared"
     if showdown is None:
-        return f"{names[game.mover]} to {'declare or pass' if game.drawn else 'draw'}"
-    cause = "All show" if showdown.declarer is None else f"{names[showdown.declarer]} declared"
+        assert mover is not None
+        if state.declarer is not None:
+            return f"{cause}: {names[mover]} to call or fold"
+        return f"{names[mover]} to {'draw' if DRAW in state.legal_actions() else 'declare or pass'}"
+    if not any(showdown.shown):
+        return f"{cause} and won: nobody called"
     best = combination_name(showdown.combination)
     if showdown.winner is not None:
         return f"{cause}: {names[showdown.winner]} won with {best}"

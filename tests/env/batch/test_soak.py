@@ -3,15 +3,20 @@ import pytest
 
 import smackdown_env as sd
 from smackdown_env.batch import Tables
-from smackdown_env.batch.records import RANK_BITS
+from smackdown_env.batch.layout import unpack_hands
 from smackdown_env.observation import read_part
 from support import DECLARE, PASS
 
 
+def running_totals(tables):
+    ranks = np.arange(13)
+    return tables._engine.read("pile")[:, ranks % 2] >> ranks // 2 * 8 & 255
+
+
 def check_cards_are_conserved(tables):
     engine = tables._engine
-    held = (engine.hands[:, :, None] >> RANK_BITS * np.arange(13) & 15).sum(axis=1)
-    undealt = np.diff(engine.read("pile")[:, :13], prepend=0)
+    held = unpack_hands(engine.read("hands")).sum(axis=1)
+    undealt = np.diff(running_totals(tables), prepend=0)
     assert undealt.min() >= 0
     assert (held + undealt == 4).all()
 
@@ -25,6 +30,7 @@ def test_soak(steps):
             stake=rng.choice([0.5, 1, 8]),
             penalty=rng.choice([0, 1, 2.5]),
             max_rounds=rng.choice([None, 1, 3, 6, 30]),
+            wager=rng.choice([0, 0, 0.5, 4]),
             on_tie=rng.choice(["redeal", "end"]),
         )
         tables = Tables(rules, count, rng.integers(1 << 60), rng.random() < 0.5, strict=True)
@@ -36,9 +42,21 @@ def test_soak(steps):
             assert 0 <= step.observations.min() <= step.observations.max() <= 1
             assert not step.rewards.sum(axis=1).any()
             assert not step.rewards[~step.done].any()
-            assert (
-                read_part(step.observations, "stock")[:, 0] == tables._engine.read("left")
-            ).all()
+            left = running_totals(tables)[:, -1]
+            assert (read_part(step.observations, "stock")[:, 0] == left).all()
             check_cards_are_conserved(tables)
             games += step.done.sum()
         assert games > count
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("players", [2, 5, 12])
+def test_soak_on_bluff(players):
+    tables = Tables("bluff", 4000, players, skip_forced=True, strict=True, num_players=players)
+    tables.reset()
+    for _ in range(5000):
+        step = tables.step(tables.random_actions())
+        assert not step.rewards.sum(axis=1).any()
+        assert set(np.unique(step.rewards.min(axis=1))) <= {0, -1, -5}
+        assert step.masks[:, DECLARE].all()
+        check_cards_are_conserved(tables)

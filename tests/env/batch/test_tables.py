@@ -146,5 +146,6 @@ def test_cards_that_are_not_chosen_are_shuffled():
     assert chisquare(counts, np.array([2, *[4] * 11, 1]) * 4000).pvalue > 1e-4
 
 
+@pytest.mark.slow
 def test_the_engine_works_in_worker_processes():
     assert python(ROOT / "tests/env/batch/in_workers.py").split() == ["agreed"] * 6

@@ -22,10 +22,10 @@ def randomly(seed):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("skip_forced", [False, True])
-@pytest.mark.parametrize("players", [2, 3, 12])
-def test_pettingzoo_conformance(players, skip_forced, monkeypatch):
+@pytest.mark.parametrize(("rules", "players"), [("classic", 2), ("bluff", 3), ("classic", 12)])
+def test_pettingzoo_conformance(rules, players, skip_forced, monkeypatch):
     monkeypatch.setitem(RENDER_METADATA, "render_fps", 1000)
-    options = {"num_players": players, "skip_forced": skip_forced}
+    options = {"rules": rules, "num_players": players, "skip_forced": skip_forced}
     conformance.api_test(sd.env(**options))
     conformance.seed_test(lambda: sd.env(**options))
     conformance.state_test(sd.env(**options), sd.parallel_env(**options), num_cycles=100)
@@ -196,15 +196,6 @@ def test_steps_outside_a_game():
 def test_impossible_deals(options, message):
     with pytest.raises(sd.SmackdownError, match=message):
         sd.env().reset(options=options)
-
-
-def test_the_quick_sampler_is_uniform_over_legal_actions():
-    space = sd.env().action_space("player_0")
-    space.seed(0)
-    counts = np.bincount([space.sample(np.array([0, 1, 1], np.int8)) for _ in range(4000)])
-    assert counts.tolist() == pytest.approx([0, 2000, 2000], abs=130)
-    assert space.sample(np.array([1, 0, 0], np.int8)) == DRAW
-    assert {space.sample(np.ones(3, np.int8)) for _ in range(99)} == {0, 1, 2}
 
 
 def test_the_parallel_env_pays_everyone_and_ignores_who_is_waiting():

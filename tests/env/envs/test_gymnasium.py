@@ -39,7 +39,9 @@ def episode(env, choose, **reset):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("options", [{}, {"rules": "trap", "num_players": 5, "skip_forced": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"rules": "trap", "num_players": 5, "skip_forced": True}, {"rules": "bluff"}]
+)
 def test_gymnasium_conformance(options, monkeypatch):
     monkeypatch.setitem(RENDER_METADATA, "render_fps", 1000)
     check_env(gymnasium.make(ENV_ID, opponent=RANDOM, **options).unwrapped)

@@ -1,0 +1,325 @@
+"""The rules again, compiled, for one table. Nothing here checks its input.
+
+`book` is a RULEBOOK record. A table is lane `i` of a BLOCK record.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from smackdown_env.actions import Action
+from smackdown_env.batch.layout import (
+    DECLARED,
+    FACTS,
+    GATHER,
+    KEY_SHIFT,
+    PLAYING,
+    RAN_OUT,
+    STRENGTH_SHIFT,
+    pack_piles,
+)
+from smackdown_env.batch.wide import copy, spread_counts
+from smackdown_env.cards import RANKS, SUITS
+from smackdown_env.combinations import STRENGTHS
+from smackdown_env.hands import RANK_BITS, TOP_BITS, TOP_UP
+from smackdown_env.jit import Array, inlined, shared, u64
+from smackdown_env.observation import ANSWERING_AT, COMBINATION_AT, FACTS_AT
+from smackdown_env.rules import HAND_SIZE, NOBODY
+
+Record = Any
+Pile = tuple[Any, ...]
+
+DRAW, DECLARE, PASS = (action.value for action in Action)
+GOLDEN = 0x9E3779B97F4A7C15  # SplitMix64's step
+FULL_PILE = tuple(pack_piles([SUITS] * RANKS).tolist())
+_COUNTS = (1 << STRENGTH_SHIFT) - 1
+_EVERY_BYTE = 0x0101010101010101
+_MULTIPLIER = 0xD1342543DE82EF95  # for a 64-bit congruential generator, from Steele and Vigna
+
+
+# Chance
+
+
+@inlined
+def mix(bits: int) -> Any:
+    """SplitMix64's output function."""
+    bits = (bits ^ (bits >> u64(30))) * u64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> u64(27))) * u64(0x94D049BB133111EB)
+    return bits ^ (bits >> u64(31))
+
+
+@inlined
+def pick(shuffle: int, choices: Any) -> tuple[Any, Any]:
+    """A number below `choices`, from the top bits of a cheap generator; and its next state."""
+    number = (shuffle >> u64(6)) * u64(choices) >> u64(58)
+    return np.int64(number), shuffle * u64(_MULTIPLIER) + u64(1)
+
+
+@inlined
+def take_card(shuffle: int, pile: Pile, left: int) -> tuple[Any, Any, Pile]:
+    """A random card, as a packed count; and the stream and the pile after it.
+
+    The totals above the card's index are its rank's and the higher ones. One sum finds eight of
+    them, with no look-up and no branch, so this runs on vectors too.
+    """
+    index, shuffle = pick(shuffle, left)
+    lift = u64(127 - index) * u64(_EVERY_BYTE)
+    even = np.int64(u64(pile[0]) + lift >> u64(7)) & _EVERY_BYTE
+    odd = np.int64(u64(pile[1]) + lift >> u64(7)) & _EVERY_BYTE
+    above = even | odd << RANK_BITS
+    return above & -above, shuffle, (pile[0] - even, pile[1] - odd)
+
+
+@inlined
+def size(pile: Pile) -> Any:
+    return pile[1] >> 56
+
+
+@inlined
+def pile_at(block: Record, i: int) -> Pile:
+    return block.pile[0, i], block.pile[1, i]
+
+
+@inlined
+def _card(rank: Any) -> int:
+    return 1 << RANK_BITS * int(rank)
+
+
+# Hands and seats
+
+
+@inlined
+def key_of(hand: int) -> Any:
+    return u64((hand + TOP_UP) & TOP_BITS) * u64(GATHER) >> u64(KEY_SHIFT)
+
+
+@inlined
+def with_strength(hand: int, new: Any) -> Any:
+    return hand & _COUNTS | np.int64(new) << STRENGTH_SHIFT
+
+
+@inlined
+def rated(book: Record, hand: int) -> Any:
+    return with_strength(hand, book.strength_of[key_of(hand)])
+
+
+@inlined
+def strength(hand: int) -> int:
+    return hand >> STRENGTH_SHIFT
+
+
+@inlined
+def places(book: Record) -> range:
+    return range(np.int64(book.players))
+
+
+@inlined
+def seat(players: int, start: int, offset: int) -> Any:
+    """`(start + offset) % players`, without a division."""
+    total = u64(start) + u64(offset)
+    return min(total, total - players)  # unsigned, so the wrong one is the larger
+
+
+@inlined
+def _player_in(book: Record, block: Record, i: int, place: int) -> Any:
+    return seat(book.players, block.first[i], place)
+
+
+@inlined
+def mover(book: Record, block: Record, i: int) -> Any:
+    return _player_in(book, block, i, block.place[i])
+
+
+@inlined
+def contend(block: Record, i: int, place: int, leaders: tuple[Any, Any]) -> tuple[Any, Any]:
+    """The first and last places to hold the best hand so far, each below that strength plus 1."""
+    shows = np.uint8(strength(block.hands[place, i]) + 1 << 4)
+    shows = np.uint8(0) if block.folded[i] & np.uint16(1 << place) else shows
+    first, last = np.uint8(shows | 15 - place), np.uint8(shows | place)
+    return max(leaders[0], first), max(leaders[1], last)
+
+
+@inlined
+def sole_leader(players: int, block: Record, i: int, leaders: tuple[Any, Any]) -> Any:
+    holder = np.int64(seat(players, block.first[i], leaders[1] & 15))
+    return holder if leaders[0] ^ leaders[1] == 15 else NOBODY
+
+
+@inlined
+def winner(book: Record, block: Record, i: int) -> tuple[Any, Any]:
+    """Of the players who have not folded, who alone is strongest, or NOBODY; and that strength."""
+    leaders = np.uint8(0), np.uint8(0)
+    for place in places(book):
+        leaders = contend(block, i, place, leaders)
+    return sole_leader(book.players, block, i, leaders), np.int64(leaders[0] >> 4) - 1
+
+
+@inlined
+def declarer(players: int, block: Record, i: int) -> Any:
+    last_mover = np.int64(seat(players, block.first[i], block.place[i]))
+    return last_mover if block.status[i] == DECLARED else NOBODY
+
+
+@inlined
+def _would_redeal(book: Record, block: Record, i: int) -> Any:
+    return book.redeal and winner(book, block, i)[0] == NOBODY
+
+
+# Moves
+
+
+@inlined
+def clear(block: Record, i: int, wanted: bool) -> None:
+    """Set the table for a new deal, if `wanted`. Masks stand in for a branch."""
+    kept = np.int16(wanted) - np.int16(1)
+    block.clock[i] &= kept
+    block.place[i] &= kept
+    block.may_declare[i] &= kept
+    block.stacked[i] &= kept
+    block.status[i] &= kept
+    block.wagered[i] &= kept
+    block.folded[i] &= kept
+
+
+@inlined
+def deal(book: Record, block: Record, i: int, stacked: bool) -> None:
+    """The next deal of the table's stream, but with the chosen cards if `stacked`."""
+    block.random[i] += u64(GOLDEN)
+    first, shuffle = pick(mix(block.random[i]), book.players)
+    if stacked and book.chosen_first != NOBODY:
+        first = book.chosen_first
+    pile = (book.chosen_pile[0], book.chosen_pile[1]) if stacked else FULL_PILE
+    left = size(pile)
+    clear(block, i, True)
+    block.first[i], block.stacked[i] = first, stacked
+    for place in places(book):
+        counts = 0
+        for position in range(HAND_SIZE):
+            at = HAND_SIZE * np.int64(_player_in(book, block, i, place)) + position
+            if stacked and book.chosen_cards[at] >= 0:
+                card = _card(book.chosen_cards[at])
+            else:
+                card, shuffle, pile = take_card(shuffle, pile, left)
+                left -= 1
+            counts += card
+        block.hands[place, i] = rated(book, counts)
+    (block.pile[0, i], block.pile[1, i]), block.shuffle[i] = pile, shuffle
+
+
+@inlined
+def draw(book: Record, block: Record, i: int) -> None:
+    place, at = block.place[i], HAND_SIZE * np.int64(book.players) + (block.clock[i] >> 1)
+    pile = pile_at(block, i)
+    card, block.shuffle[i], rest = take_card(block.shuffle[i], pile, size(pile))
+    if block.stacked[i] and book.chosen_cards[at] >= 0:
+        card, rest = _card(book.chosen_cards[at]), pile
+    block.pile[0, i], block.pile[1, i] = rest
+    block.hands[place, i] = hand = rated(book, block.hands[place, i] + card)
+    block.may_declare[i] = strength(hand) >= book.least
+    block.clock[i] += 1
+
+
+@inlined
+def decide(limits: tuple[int, int], block: Record, i: int, action: int) -> None:
+    """Declare, or else pass. Sums stand in for branches, as nobody can predict who declares."""
+    players, last_clock = limits
+    declares = (action == DECLARE) & (block.may_declare[i] != 0)
+    runs_out = (block.clock[i] == last_clock) & (not declares)
+    passes = not (declares | runs_out)
+    block.clock[i] += passes
+    block.place[i] = seat(players, block.place[i], passes)
+    block.may_declare[i] = False
+    block.status[i] = DECLARED * declares + RAN_OUT * runs_out
+
+
+@inlined
+def bet_or_answer(limits: tuple[int, int], block: Record, i: int, action: int) -> None:
+    """`decide`, with a wager. The clock stands still until the turn is back with the declarer."""
+    players, last_clock = limits
+    place, answers, bold = block.place[i], block.wagered[i] != 0, action == DECLARE
+    block.folded[i] |= (answers & (not bold)) << place
+    block.wagered[i] += (place + 1) * (bold & (not answers))
+    betting = answers | bold
+    runs_out = (block.clock[i] == last_clock) & (not betting)
+    block.clock[i] += not (betting | runs_out)
+    block.place[i] = seat(players, place, not runs_out)
+    all_answered = block.place[i] + 1 == block.wagered[i]
+    block.may_declare[i] = betting & (not all_answered)
+    block.status[i] = DECLARED * all_answered + RAN_OUT * runs_out
+
+
+@inlined
+def move(book: Record, block: Record, i: int, action: int) -> None:
+    """Make the mover's move. One that is not allowed becomes a draw, or else a pass."""
+    if block.clock[i] & 1 == 0:
+        draw(book, block, i)
+    elif book.wager:
+        bet_or_answer((book.players, book.last_clock), block, i, action)
+    else:
+        decide((book.players, book.last_clock), block, i, action)
+
+
+@inlined
+def play(book: Record, block: Record, i: int, action: int) -> None:
+    move(book, block, i, action)
+    if block.status[i] != PLAYING:
+        _redeal_if_void(book, block, i)
+
+
+@shared
+def _redeal_if_void(book: Record, block: Record, i: int) -> None:
+    if not book.stop_at_void and _would_redeal(book, block, i):
+        deal(book, block, i, False)
+
+
+@shared
+def skip_forced(book: Record, block: Record, i: Any, stay_open: bool) -> None:
+    """Make moves until there is a choice. `stay_open` leaves one that would end the game."""
+    while block.status[i] == PLAYING and book.skips[mover(book, block, i)]:
+        if block.may_declare[i]:
+            return
+        if stay_open and block.clock[i] == book.last_clock and not _would_redeal(book, block, i):
+            return
+        play(book, block, i, PASS)
+
+
+# What the players see and get
+
+
+@inlined
+def mask_of(block: Record, i: int) -> tuple[Any, Any, Any]:
+    """Whether the mover may draw, declare and pass."""
+    drawn = np.uint8(block.clock[i] & 1)
+    return np.uint8(drawn ^ 1), block.may_declare[i], drawn
+
+
+@inlined
+def observe(book: Record, clock: int, hand: int, place: int, observation: Array) -> None:
+    """All but the entry that only a wager has."""
+    spread_counts(observation, hand)  # the last three spill over, and are then overwritten
+    copy(observation, COMBINATION_AT, book.one_hot[u64(strength(hand))], STRENGTHS)
+    copy(observation, FACTS_AT, book.facts[clock, place], FACTS)
+
+
+@inlined
+def observe_wager(block: Record, i: int, place: int, observation: Array) -> None:
+    observation[ANSWERING_AT] = (block.wagered[i] != 0) & (block.wagered[i] != place + 1)
+
+
+@inlined
+def pay(book: Record, block: Record, i: int, rewards: Array) -> None:
+    pay_to(book, block, i, winner(book, block, i)[0], rewards)
+
+
+@inlined
+def pay_to(book: Record, block: Record, i: int, won: int, rewards: Array) -> None:
+    paid = book.payoffs[won, declarer(book.players, block, i)]
+    for player in places(book):
+        rewards[player] = paid[player]
+    if book.wager and won != NOBODY:  # the table has everyone calling, so folders get a refund
+        refunds = 0.0
+        for place in places(book):
+            player = _player_in(book, block, i, place)
+            refund = book.wager * (block.folded[i] >> place & 1)
+            rewards[player], refunds = paid[player] + refund, refunds + refund
+        rewards[won] = paid[won] - refunds

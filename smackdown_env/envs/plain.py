@@ -1,0 +1,39 @@
+"""What the environments on the plain engine share: drawing the game, and handing it out."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.errors import SmackdownError
+from smackdown_env.game import Game
+from smackdown_env.record import Record
+from smackdown_env.render.renderer import Renderer
+from smackdown_env.state import State
+
+
+class OnPlainEngine:
+    _game: Game | None = None
+    _renderer: Renderer
+
+    def current_state(self) -> State:
+        """The deal in play, with every hand in it. Its players are numbered by place."""
+        return self._started().state
+
+    @property
+    def dealer(self) -> int:
+        """The player who dealt, and so has the last place."""
+        return self._started().dealer
+
+    def records(self) -> list[Record]:
+        """The deals of this episode that have ended, void ones too."""
+        return [Record(state) for _, state in self._started().finished]
+
+    def render(self) -> NDArray[np.uint8] | str | None:
+        return self._renderer.render(self._started())
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _started(self) -> Game:
+        if self._game is None:
+            raise SmackdownError("call reset() first")
+        return self._game

@@ -1,0 +1,22 @@
+"""Confidence intervals for simulated stakes."""
+
+import math
+
+from scipy.special import stdtrit
+
+from smackdown_env.rules import Rules
+
+CONFIDENCE = 0.95
+
+
+def margin_of(rules: Rules, squares: float, count: float) -> float:
+    """Half the width of a 95% interval for the mean of `count` payoffs, in stakes.
+
+    `squares` is the sum of their squared distances from that mean. A sample can miss a rare large
+    payoff altogether, so two more are imagined, each as far out as the rules allow.
+    """
+    largest = (rules.num_players - 1) * (1 + rules.wager) + rules.penalty
+    if count < 2:
+        return 2 * largest
+    variance = (max(0.0, squares) + 2 * largest**2) / (count - 1)
+    return float(stdtrit(count - 1, (1 + CONFIDENCE) / 2)) * math.sqrt(variance / count)

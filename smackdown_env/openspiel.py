@@ -1,0 +1,236 @@
+"""The game for OpenSpiel, as `python_smackdown`. Importing this module registers it.
+
+A game is one deal, and OpenSpiel's players are our places. The information state is our
+observation, so a policy learnt there can be graded here.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from smackdown_env.actions import ACTIONS, DECLARE, DRAW, PASS, Action, mask_of
+from smackdown_env.cards import DECK_SIZE, RANK_NAMES, RANKS, format_cards, list_cards
+from smackdown_env.course import CHANCE
+from smackdown_env.errors import SmackdownError
+from smackdown_env.hands import WHOLE_DECK, cards_of, hand_of
+from smackdown_env.observation import (
+    Observations,
+    is_answering,
+    observation_layout,
+    observation_size,
+    read_part,
+)
+from smackdown_env.opponents import Player
+from smackdown_env.policy import OwnPolicy, Policy, ask
+from smackdown_env.rules import HAND_SIZE, MAX_PLAYERS, Rules, resolve_rules
+from smackdown_env.state import State
+
+try:
+    import pyspiel
+    from open_spiel.python import policy as spiel_policy
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        'smackdown_env.openspiel needs the openspiel extra: pip install ".[openspiel]" in a clone, '
+        "or pip install open-spiel",
+        name=error.name,
+    ) from None
+
+__all__ = ["from_openspiel", "rules_of", "to_openspiel"]
+
+# OpenSpiel needs a default of the right type for each. -1 leaves a house rule as the preset has it.
+_HOUSE_RULES = {"num_players": -1, "stake": -1.0, "penalty": -1.0, "max_rounds": -1, "wager": -1.0}
+_PARAMETERS = {"rules": "classic", "players": 2, "on_tie": "end", **_HOUSE_RULES}
+
+_TYPE = pyspiel.GameType(
+    short_name="python_smackdown",
+    long_name="Python Laying the Smackdown",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.ZERO_SUM,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=MAX_PLAYERS,
+    min_num_players=2,
+    provides_information_state_string=True,
+    provides_information_state_tensor=True,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification=_PARAMETERS,
+)
+
+
+def rules_of(game: Any) -> Rules:
+    """The rules of a `python_smackdown` game."""
+    return _rules_from(game.get_parameters())
+
+
+def _rules_from(given: Mapping[str, Any]) -> Rules:
+    parameters: dict[str, Any] = _PARAMETERS | dict(given)
+    if parameters["on_tie"] != "end":
+        raise SmackdownError("an OpenSpiel game is one deal, so on_tie can only be 'end'")
+    changes = {name: parameters[name] for name in _HOUSE_RULES if parameters[name] != -1}
+    if changes.get("max_rounds") == 0:  # there is no None among OpenSpiel's parameters
+        changes["max_rounds"] = None
+    changes = {"num_players": parameters["players"], "on_tie": "end"} | changes
+    return resolve_rules(parameters["rules"], **changes)
+
+
+class SmackdownGame(pyspiel.Game):  # type: ignore[misc]
+    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+        self.rules = rules = _rules_from(params or {})
+        others, risked = rules.num_players - 1, 1 + rules.wager
+        info = pyspiel.GameInfo(
+            num_distinct_actions=ACTIONS,
+            max_chance_outcomes=RANKS,
+            num_players=rules.num_players,
+            min_utility=-rules.stake * (risked + rules.penalty) * (1 + 1e-12),
+            max_utility=rules.stake * (others * risked + rules.penalty) * (1 + 1e-12),
+            utility_sum=0.0,
+            max_game_length=2 * rules.turns + (others if rules.wager else 0),
+        )
+        super().__init__(_TYPE, info, dict(params or {}))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SmackdownGame, (self.get_parameters(),)
+
+    def max_chance_nodes_in_history(self) -> int:
+        return HAND_SIZE * self.rules.num_players + self.rules.turns
+
+    def new_initial_state(self) -> "SmackdownState":
+        return SmackdownState(self, State(self.rules))
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+        private = getattr(iig_obs_type, "private_info", pyspiel.PrivateInfoType.SINGLE_PLAYER)
+        public = getattr(iig_obs_type, "public_info", True)
+        if params or not public or private != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            raise SmackdownError("the only observation is a player's own, which has no parameters")
+        return _Observer(self.rules)
+
+
+class SmackdownState(pyspiel.State):  # type: ignore[misc]
+    """`deal` is the `smackdown_env.State` that it stands for."""
+
+    def __init__(self, game: Any, deal: State) -> None:
+        super().__init__(game)
+        self.deal = deal
+
+    def current_player(self) -> Any:
+        player = self.deal.current_player  # CHANCE is OpenSpiel's number for it too
+        return pyspiel.PlayerId.TERMINAL if player is None else player
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return list(map(int, self.deal.legal_actions()))
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        return self.deal.chance_outcomes()
+
+    def _apply_action(self, action: int) -> None:
+        self.deal = self.deal.apply(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player == CHANCE:
+            return RANK_NAMES[action]
+        answers = {DECLARE: "call", PASS: "fold"} if self.deal.declarer is not None else {}
+        return answers.get(Action(action), Action(action).name.lower())
+
+    def is_terminal(self) -> bool:
+        return self.deal.is_terminal
+
+    def returns(self) -> list[float]:
+        return self.deal.returns
+
+    def resample_from_infostate(self, player_id: int, sampler: Callable[[], float]) -> Any:
+        rng = np.random.default_rng(int(sampler() * 2**53))
+        return _after(self.get_game(), self.deal.resample(player_id, rng).history)
+
+    def __str__(self) -> str:
+        return f"{self.deal!r} after {' '.join(map(str, self.deal.history))}"
+
+
+def _after(game: Any, moves: Any) -> Any:
+    state = game.new_initial_state()
+    for move in moves:
+        state.apply_action(move)
+    return state
+
+
+class _Observer:
+    def __init__(self, rules: Rules) -> None:
+        self.tensor = np.zeros(observation_size(rules), dtype=np.float32)
+        self.dict = {name: self.tensor[where] for name, where in observation_layout(rules).items()}
+
+    def set_from(self, state: SmackdownState, player: int) -> None:
+        self.tensor[:] = state.deal.observation(player)
+
+    def string_from(self, state: SmackdownState, player: int) -> str:
+        deal = state.deal
+        drawn = deal.history[HAND_SIZE * deal.rules.num_players + 3 * deal.turn + 1 :]
+        stage = (
+            "declared" if deal.declarer is not None and deal.rules.wager else "drawn" * bool(drawn)
+        )
+        cards = format_cards(deal.hand(player))
+        return f"place {player} turn {deal.turn} {stage or 'to draw'}: {cards}"
+
+
+class _ForOpenSpiel(spiel_policy.Policy):  # type: ignore[misc]
+    def __init__(self, game: Any, policy: Policy) -> None:
+        super().__init__(game, list(range(game.num_players())))
+        self._policy = policy
+
+    def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
+        legal = state.deal.legal_actions()
+        if len(legal) < 2:
+            return dict.fromkeys(map(int, legal), 1.0)
+        seen = state.deal.observation(state.deal.current_player)
+        chance = float(ask(self._policy, seen[None], mask_of(legal)[None])[0])
+        return {int(DECLARE): chance, int(PASS): 1 - chance}
+
+
+def to_openspiel(game: Any, policy: Player) -> Any:
+    """One of our policies, or a `Pool`, as an `open_spiel.python.policy.Policy`."""
+    from smackdown_env.solver.mixing import as_one_policy  # loads Numba
+
+    return _ForOpenSpiel(game, as_one_policy(policy, rules_of(game)))
+
+
+class _FromOpenSpiel(OwnPolicy):
+    symmetric = False
+
+    def __init__(self, game: Any, policy: Any) -> None:
+        self._game, self._policy, self._rules = game, policy, rules_of(game)
+        self.made_for, self.size = self._rules, observation_size(self._rules)
+
+    def declaring(self, observations: Observations) -> Any:
+        stock = DECK_SIZE - HAND_SIZE * self._rules.num_players
+        turns = stock - 1 - read_part(observations, "stock")[:, 0]
+        facts = read_part(observations, "ranks"), read_part(observations, "place")[:, 0], turns
+        rows = zip(*(it.tolist() for it in (*facts, is_answering(observations))), strict=True)
+        return np.array([self._chance(*row) for row in rows])
+
+    def _chance(self, counts: list[int], place: int, turn: int, answering: bool) -> float:
+        """Ask about some state that looks like this. The others' cards make no difference."""
+        players, mine = self._rules.num_players, list_cards(counts)
+        spare = cards_of(WHOLE_DECK - hand_of(mine))
+        moves = [
+            (mine if at // HAND_SIZE == place else spare).pop() for at in range(HAND_SIZE * players)
+        ]
+        for now in range(turn + 1):
+            moves += [DRAW, (mine if now % players == place else spare).pop(), PASS]
+        moves[-1:] = [DECLARE, *[PASS] * ((place - turn - 1) % players)] if answering else []
+        chances = self._policy.action_probabilities(_after(self._game, moves))
+        declares, passes = (float(chances.get(int(it), 0)) for it in (DECLARE, PASS))
+        if not (declares >= 0 and passes >= 0 and 0 < declares + passes < 1.001):
+            raise SmackdownError(f"the OpenSpiel policy gave {chances} where 1 and 2 are legal")
+        return declares / (declares + passes)  # some leave a share on the illegal action
+
+
+def from_openspiel(game: Any, policy: Any) -> Policy:
+    """Anything with `action_probabilities(state)`, as one of our policies.
+
+    It is asked about one state at a time, so `tabulate` it before heavy use.
+    """
+    return _FromOpenSpiel(game, policy)
+
+
+pyspiel.register_game(_TYPE, SmackdownGame)

@@ -1,0 +1,68 @@
+import pickle
+
+import numpy as np
+import pyspiel
+import pytest
+from open_spiel.python import policy as spiel_policy
+
+import smackdown_env as sd
+from smackdown_env.openspiel import from_openspiel, rules_of, to_openspiel
+from smackdown_env.policy import Habit
+from smackdown_env.solver import exploitability, symmetrised
+from support import Quirky, random_states
+
+
+def load_game(**parameters):
+    return pyspiel.load_game("python_smackdown", parameters)
+
+
+@pytest.mark.parametrize("players", [2, 3, 12])
+@pytest.mark.parametrize("rules", ["classic", "trap", "bluff"])
+def test_openspiels_own_checks(rules, players):
+    game = load_game(rules=rules, players=players)
+    pyspiel.random_sim_test(game, num_sims=4, serialize=True, verbose=False)
+    assert rules_of(game) == sd.Rules.preset(rules, num_players=players, on_tie="end")
+    assert rules_of(pickle.loads(pickle.dumps(game))) == rules_of(game)
+
+
+def test_house_rules():
+    game = load_game(rules="trap", penalty=2.5, wager=1.0, stake=2.0, max_rounds=0)
+    assert rules_of(game) == sd.Rules(2, 2, 2.5, None, "end", 1)
+    with pytest.raises(sd.SmackdownError, match="one deal"):
+        load_game(on_tie="redeal")
+
+
+def test_an_information_state_is_an_observation():
+    game, names = load_game(rules="bluff", players=3, max_rounds=1), {}
+    for seed in range(60):
+        state = game.new_initial_state()
+        for ours in random_states(rules_of(game), seed)[1:]:
+            state.apply_action(ours.history[-1])
+            if (place := state.current_player()) >= 0:
+                seen = ours.observation(place).tolist()
+                assert state.information_state_tensor(place) == seen
+                assert names.setdefault(state.information_state_string(place), seen) == seen
+                other = state.resample_from_infostate(place, np.random.default_rng(seed).random)
+                assert other.information_state_string(place) == state.information_state_string(
+                    place
+                )
+    assert len(set(map(tuple, names.values()))) == len(names)
+
+
+@pytest.mark.parametrize("rules", ["trap", "bluff"])
+def test_policies_convert_both_ways(rules):
+    game = load_game(rules=rules, max_rounds=1)
+    ours, uniform = Quirky(0, True), spiel_policy.UniformRandomPolicy(game)
+    for theirs, same in ((uniform, Habit(0.5)), (to_openspiel(game, ours), ours)):
+        graded = exploitability(rules_of(game), symmetrised(from_openspiel(game, theirs)))
+        assert graded == pytest.approx(exploitability(rules_of(game), same), abs=1e-6)
+
+
+def test_a_policy_from_openspiel_answers_at_a_larger_table():
+    game, ours = load_game(rules="bluff", players=4), Quirky(1)
+    back = from_openspiel(game, to_openspiel(game, ours))
+    for seed in range(20):
+        for state in random_states(rules_of(game), seed):
+            if len(state.legal_actions()) == 2:
+                seen = state.observation(state.current_player)[None], np.array([[0, 1, 1]])
+                np.testing.assert_allclose(back(*seen), ours(*seen))
