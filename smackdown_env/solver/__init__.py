@@ -1,20 +1,29 @@
-"""Exact values, best responses and equilibria for two players, in stakes per deal."""
+"""Exact values, best responses and equilibria, in stakes per deal."""
 
 from smackdown_env.solver.bounds import Bounds
 from smackdown_env.solver.equilibrium import Equilibrium, solve
-from smackdown_env.solver.grading import BestResponse, best_response, exploitability, value
-from smackdown_env.solver.horizons import MemoryLimitError
+from smackdown_env.solver.explanation import Explanation, Worth, explain
+from smackdown_env.solver.grading import BestResponse, best_response, exploitability, value, values
+from smackdown_env.solver.limits import MemoryLimitError
 from smackdown_env.solver.review import Mistake, mistakes
+from smackdown_env.solver.transforms import mixture, symmetrised, tabulate
 
 __all__ = [
     "BestResponse",
     "Bounds",
     "Equilibrium",
+    "Explanation",
     "MemoryLimitError",
     "Mistake",
+    "Worth",
     "best_response",
+    "explain",
     "exploitability",
     "mistakes",
+    "mixture",
     "solve",
+    "symmetrised",
+    "tabulate",
     "value",
+    "values",
 ]

@@ -20,15 +20,15 @@ class Bounds(NamedTuple):
 
     def __str__(self) -> str:
         if self.exact:
-            return f"{round(self.lower, 8) + 0.0:.8f} (exact)"
+            return f"{self.lower:z.8f} (exact)"
         digits = min(10, max(3, 2 - math.floor(math.log10(abs(self.gap)))))
         scale = 10**digits  # rounded outwards, so that what is printed still holds
         lower, upper = math.floor(self.lower * scale), math.ceil(self.upper * scale)
         return f"between {lower / scale:.{digits}f} and {upper / scale:.{digits}f}"
 
 
-def mean_of(first: Bounds, second: Bounds) -> Bounds:
-    return Bounds((first.lower + second.lower) / 2, (first.upper + second.upper) / 2)
+def mean_of(*figures: Bounds) -> Bounds:
+    return Bounds(*(sum(ends) / len(figures) for ends in zip(*figures, strict=True)))
 
 
 def negated(bounds: Bounds) -> Bounds:

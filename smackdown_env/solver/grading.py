@@ -1,83 +1,129 @@
-"""The value of two policies, and the best response to one.
+"""The values of policies, and the best response to one. A `Pool` may stand for any policy.
 
-Each function takes the same three limits:
+Each function takes the same keywords:
     tolerance: how far apart the bounds may be. 0 asks for the whole game.
     horizon: leave out hands of more cards than this, even if the bounds are then wider.
     memory_gb: work that would need more is refused with `MemoryLimitError`.
+    progress: at three or more players, it is called now and then with the share that is done.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.opponents import Player
 from smackdown_env.policy import EAGER, Policy
-from smackdown_env.rules import Rules
-from smackdown_env.solver.bounds import Bounds, mean_of
-from smackdown_env.solver.horizons import MEMORY_GB, TOLERANCE, deepen
-from smackdown_env.solver.strategy import Strategy, tabulate
-from smackdown_env.solver.sweep import Duel
+from smackdown_env.rules import Rules, resolve_rules
+from smackdown_env.solver.bounds import Bounds, mean_of, negated
+from smackdown_env.solver.fourier import Progress
+from smackdown_env.solver.horizons import Limits, deepen, prospects_against
+from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE, two_player_rules
+from smackdown_env.solver.mixing import as_one_policy
+from smackdown_env.solver.scope import ROUNDING, Scope, following
+from smackdown_env.solver.strategy import Strategy, plan_of
 
 
 class BestResponse(NamedTuple):
     policy: Policy
-    """Plays either place, and wins at least `value.lower`."""
+    """Plays any place, and wins at least `value.lower`."""
     value: Bounds
-    """The most that can be won, averaged over both places."""
+    """The most that can be won, averaged over the places."""
+
+
+def values(
+    rules: Rules | str,
+    policies: Sequence[Player],
+    *,
+    tolerance: float = TOLERANCE,
+    horizon: int | None = None,
+    memory_gb: float = MEMORY_GB,
+    progress: Progress | None = None,
+) -> list[Bounds]:
+    """What each place wins, given a policy for each."""
+    rules, limits = resolve_rules(rules), Limits(tolerance, horizon, memory_gb, progress)
+    if not isinstance(policies, Sequence) or len(policies) != rules.num_players:
+        raise SmackdownError(
+            f"give a list of {rules.num_players} policies, one a place, not {shown(policies)}"
+        )
+    distinct = {id(player): player for player in policies}
+    made = {key: as_one_policy(player, rules, memory_gb) for key, player in distinct.items()}
+    table = [made[id(player)] for player in policies]
+
+    def job(scope: Scope) -> tuple[float, list[Bounds]]:
+        prospects = prospects_against(scope, table, progress)
+        found = [
+            scope.winnings(at, prospects(at), following(plan_of(scope, table[at], at)))
+            for at in (scope.places if len(table) > 2 else [0])
+        ]
+        return max(it.gap for it in found), found if len(table) > 2 else [
+            found[0],
+            negated(found[0]),
+        ]
+
+    return deepen(job, rules, table, limits)
 
 
 def value(
     rules: Rules | str,
-    first: Policy,
-    second: Policy,
+    first: Player,
+    second: Player,
     *,
     tolerance: float = TOLERANCE,
     horizon: int | None = None,
     memory_gb: float = MEMORY_GB,
 ) -> Bounds:
-    """What `first`, moving first, wins from `second`."""
-
-    def job(duel: Duel) -> tuple[Bounds, None]:
-        opponent = duel.reach(tabulate(duel, second, 1))
-        return duel.value_of(0, tabulate(duel, first, 0), opponent), None
-
-    return deepen(job, rules, [first, second], tolerance, horizon, memory_gb)[0]
+    """At two players, what `first`, moving first, wins from `second`."""
+    rules, limits = (
+        two_player_rules(rules, "value"),
+        {"tolerance": tolerance, "memory_gb": memory_gb},
+    )
+    return values(rules, [first, second], horizon=horizon, progress=None, **limits)[0]
 
 
 def best_response(
     rules: Rules | str,
-    policy: Policy,
+    policy: Player,
     *,
     tolerance: float = TOLERANCE,
     horizon: int | None = None,
     memory_gb: float = MEMORY_GB,
+    progress: Progress | None = None,
 ) -> BestResponse:
-    """The policy that wins the most from `policy`, and what it wins."""
+    """The policy that wins the most when all the others play `policy`, and what it wins."""
+    rules, limits = resolve_rules(rules), Limits(tolerance, horizon, memory_gb, progress)
+    table = [as_one_policy(policy, rules, memory_gb)] * rules.num_players
 
-    def job(duel: Duel) -> tuple[Bounds, Strategy]:
+    def job(scope: Scope) -> tuple[float, BestResponse]:
+        prospects = prospects_against(scope, table, progress)
         wins, plans = zip(
-            *(duel.best_reply(1 - at, duel.reach(tabulate(duel, policy, at))) for at in (1, 0)),
-            strict=True,
+            *(scope.best_reply(at, prospects(at)) for at in scope.places), strict=True
         )
-        return exploitability_from(wins), Strategy(plans, duel.lattice.symmetric)
+        mean = exploitability_from(wins)
+        return mean.gap, BestResponse(Strategy(rules, plans, scope.lattice.symmetric), mean)
 
-    # No responder can end a deal sooner than `eager` does.
-    wins, strategy = deepen(job, rules, [EAGER, policy], tolerance, horizon, memory_gb)
-    return BestResponse(strategy, wins)
+    # At two players the forecast is a low one, and no responder ends a deal sooner than `eager`.
+    return deepen(job, rules, [EAGER, table[0]] if len(table) == 2 else table, limits)
 
 
 def exploitability(
     rules: Rules | str,
-    policy: Policy,
+    policy: Player,
     *,
     tolerance: float = TOLERANCE,
     horizon: int | None = None,
     memory_gb: float = MEMORY_GB,
+    progress: Progress | None = None,
 ) -> Bounds:
-    """What a best response wins from `policy`, averaged over both places. Perfect play gives 0."""
+    """What one player gains by a best response while all the others keep to `policy`, averaged
+    over the places. Perfect play gives 0."""
     limits = {"tolerance": tolerance, "memory_gb": memory_gb}
-    return best_response(rules, policy, horizon=horizon, **limits).value
+    return best_response(rules, policy, horizon=horizon, progress=progress, **limits).value
 
 
 def exploitability_from(wins: Sequence[Bounds]) -> Bounds:
-    """The mean over places. Copying a policy wins 0 from it, so nothing less can be best."""
+    """The mean over places. Copying a policy wins 0 from it, so a best response wins no less.
+
+    An upper bound below 0 by more than rounding would be our mistake, and is left for all to see.
+    """
     lower, upper = mean_of(*wins)
-    return Bounds(max(0.0, lower), max(0.0, upper))
+    return Bounds(lower, upper) if upper < -ROUNDING else Bounds(max(0.0, lower), max(0.0, upper))

@@ -1,106 +1,100 @@
 """How much of the game to compute: enough for the caller's tolerance, within the memory limit."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from smackdown_env.combinations import STRENGTHS
 from smackdown_env.errors import SmackdownError, real_number, whole_number
-from smackdown_env.policy import Policy, check_policy, is_symmetric
-from smackdown_env.rules import HAND_SIZE, Rules, resolve_rules
+from smackdown_env.policy import Policy, is_symmetric
+from smackdown_env.rules import HAND_SIZE, Rules
 from smackdown_env.sampling import follow_hands
-from smackdown_env.solver.bounds import Bounds
-from smackdown_env.solver.lattice import LARGEST_HAND, Lattice, lattice_of
-from smackdown_env.solver.showdown import ALWAYS_BY_EXCLUSION
-from smackdown_env.solver.sweep import ROUNDING, Duel, whole_game
+from smackdown_env.solver.duel import Duel
+from smackdown_env.solver.fourier import Progress, table_prospects
+from smackdown_env.solver.lattice import lattice_of
+from smackdown_env.solver.limits import (
+    MEMORY_GB,
+    QUICK_HANDS,
+    TOLERANCE,
+    check_room,
+    gigabytes,
+    why_not_exact,
+)
+from smackdown_env.solver.scope import ROUNDING, Prospects, Scope, whole_game
+from smackdown_env.solver.strategy import plan_of
 
 Result = TypeVar("Result")
 
-TOLERANCE = 1e-3
-MEMORY_GB = 4.0
-_QUICK_HANDS = 1_100_000  # a game of this size takes about a second, so it is always done whole
 _FIRST_HORIZON = 10
 
 
-class MemoryLimitError(SmackdownError):
-    """The solver would need more memory than it was allowed."""
+@dataclass
+class Limits:
+    """The keywords that the solver's functions share."""
+
+    tolerance: float = TOLERANCE
+    horizon: int | None = None
+    memory_gb: float = MEMORY_GB
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        self.tolerance = real_number("tolerance", self.tolerance, 0)
+        self.memory_gb = real_number("memory_gb", self.memory_gb, 0)
+        if self.horizon is not None:
+            self.horizon = whole_number("horizon", self.horizon, HAND_SIZE + 1)
 
 
-def two_player_rules(rules: Rules | str) -> Rules:
-    rules = resolve_rules(rules)
-    if rules.num_players != 2:
-        raise SmackdownError(
-            f"the solver handles 2 players, not {rules.num_players}: "
-            "measure larger tables by simulation, with `smackdown evaluate --players N`"
-        )
-    return rules
-
-
-def gigabytes(lattice: Lattice, horizon: int, vectors: int = 7) -> float:
-    """An upper estimate for a sweep that keeps `vectors` numbers for every hand."""
-    widest = lattice.count(horizon)
-    tables = lattice.count_up_to(min(horizon, ALWAYS_BY_EXCLUSION)) + widest
-    if horizon > ALWAYS_BY_EXCLUSION:
-        tables = max(tables, lattice.count_up_to(LARGEST_HAND) // 2 + widest)
-    numbers = vectors * lattice.count_up_to(horizon) + STRENGTHS * tables + 10 * widest
-    return 8 * numbers / 1e9
-
-
-def check_memory(lattice: Lattice, horizon: int, memory_gb: float, vectors: int = 7) -> None:
-    needed = gigabytes(lattice, horizon, vectors)
-    if needed > memory_gb:
-        symmetry = "" if lattice.symmetric else ", set `symmetric = True` on a policy that is"
-        raise MemoryLimitError(
-            f"this needs hands of {horizon} cards and about {needed:.2g} GB, over the limit of "
-            f"{memory_gb:g} GB: raise the tolerance{symmetry}, lower max_rounds, or raise memory_gb"
-        )
-
-
-def quick_horizon(rules: Rules, policies: Sequence[Policy]) -> int:
-    """The largest horizon that takes only a few seconds."""
-    return min(whole_game(rules), 16 if all(map(is_symmetric, policies)) else 12)
+def prospects_against(
+    scope: Scope, policies: Sequence[Policy], progress: Progress | None
+) -> Callable[[int], Prospects]:
+    """For any place, its prospects when each other place plays its entry of `policies`."""
+    if len(scope.places) == 2:
+        return lambda at: Duel(scope, at, scope.reach(plan_of(scope, policies[1 - at], 1 - at)))
+    reaches = [scope.reach(plan_of(scope, policies[place], place)) for place in scope.places]
+    return table_prospects(scope, reaches, progress).__getitem__
 
 
 def deepen(
-    job: Callable[[Duel], tuple[Bounds, Result]],
-    rules: Rules | str,
+    job: Callable[[Scope], tuple[float, Result]],
+    rules: Rules,
     policies: Sequence[Policy],
-    tolerance: float,
-    horizon: int | None,
-    memory_gb: float,
-) -> tuple[Bounds, Result]:
-    """Run `job` on more and more of the game, until its bounds are close enough.
+    limits: Limits,
+) -> Result:
+    """Run `job` on more and more of the game, until the gap that it returns is small enough.
 
-    `policies` are the two whose passes keep a deal going. It stops at `horizon` in any case.
+    `policies` are those, by place, whose passes keep a deal going. It stops at the limits'
+    horizon in any case.
     """
-    rules = two_player_rules(rules)
-    tolerance = real_number("tolerance", tolerance, 0)
-    memory_gb = real_number("memory_gb", memory_gb, 0)
-    last = whole_game(rules)
-    if horizon is not None:
-        last = min(last, whole_number("horizon", horizon, HAND_SIZE + 1))
-    lattice = lattice_of(all(is_symmetric(check_policy(policy)) for policy in policies))
-    size = last
-    if tolerance > 2 * ROUNDING and lattice.count_up_to(whole_game(rules)) > _QUICK_HANDS:
-        size = _least_horizon(rules, policies, tolerance)
+    if reason := why_not_exact(rules, policies):
+        raise SmackdownError(f"{reason}. `smackdown evaluate` can give a bound by simulation")
+    lattice, memory_gb = lattice_of(all(map(is_symmetric, policies))), limits.memory_gb
+    size = last = min(whole_game(rules), limits.horizon or whole_game(rules))
+    if limits.tolerance > 2 * ROUNDING and lattice.count_up_to(whole_game(rules)) > QUICK_HANDS:
+        size = _least_horizon(rules, policies, limits.tolerance)
     while True:
         # Once most of the work is needed anyway, the exact figure is worth the rest.
         most = lattice.count_up_to(min(size, last)) > lattice.count_up_to(last) / 2
-        if size >= last or (most and gigabytes(lattice, last) <= memory_gb):
+        if size >= last or (most and gigabytes(rules, lattice, last) <= memory_gb):
             size = last
-        check_memory(lattice, size, memory_gb)
-        bounds, result = job(Duel(rules, lattice, size))
-        if size == last or bounds.gap <= tolerance:
-            return bounds, result
-        size += 2 if gigabytes(lattice, min(size + 2, last)) <= min(memory_gb, 1) else 1
+        check_room(gigabytes(rules, lattice, size), memory_gb, size, lattice.symmetric)
+        gap, result = job(Scope(rules, lattice, size))
+        if size == last or gap <= limits.tolerance:
+            return result
+        size += 2 if gigabytes(rules, lattice, min(size + 2, last)) <= min(memory_gb, 1) else 1
 
 
 def _least_horizon(rules: Rules, policies: Sequence[Policy], tolerance: float) -> int:
-    """A low forecast of the horizon needed, from how often sampled deals last that long."""
-    rounds = zip(*(follow_hands(rules, p, at, 4096) for at, p in enumerate(policies)), strict=True)
+    """A forecast of the horizon needed, from how often sampled deals last that long.
+
+    At two players it errs low, as a pass that falls short costs little. At more, it errs high.
+    """
+    at_stake = 1 / 4 if rules.num_players == 2 else rules.num_players + 2 * rules.penalty
+    rounds = zip(*(follow_hands(rules, p, at, 4096) for at, p in enumerate(policies)), strict=False)
     for size, players in enumerate(rounds, start=HAND_SIZE + 1):
-        lasting = np.prod([np.mean(each.arrives * (1 - each.declares)) for each in players])
-        if size >= _FIRST_HORIZON and lasting / 4 <= tolerance:
+        passing = sorted(float(np.mean(each.arrives * (1 - each.declares))) for each in players)
+        lasting = math.prod(passing[rules.num_players > 2 :])  # a responder may wait for ever
+        if size >= _FIRST_HORIZON and lasting * at_stake <= tolerance:
             return size
     return whole_game(rules)

@@ -1,14 +1,7 @@
-"""The solver's compiled inner loops."""
-
-from typing import Any
-
-import numpy as np
+"""The compiled inner loops of the lattice and of two-player showdowns."""
 
 from smackdown_env.combinations import STRENGTHS
-from smackdown_env.jit import compiled, inlined
-
-Array = Any  # Numba infers the real types
-u64: Any = np.uint64  # an unsigned index spares Numba its test for a negative one
+from smackdown_env.jit import Array, compiled, inlined, u64
 
 
 @inlined

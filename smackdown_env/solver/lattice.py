@@ -59,7 +59,8 @@ class Half:
         self.strength = strengths(self.counts)
         self.starts = np.searchsorted(self.size, np.arange(DECK_SIZE + 2))
         suits = np.array([math.comb(SUITS, count) for count in range(SUITS + 1)], dtype=np.float64)
-        self.ways = suits[every[kept]].prod(axis=1) * np.bincount(self._number_of)
+        self.twins = np.bincount(self._number_of)  # how many holdings each stands for
+        self.ways = suits[every[kept]].prod(axis=1) * self.twins
         self.smaller = self._links(-1, every[kept])
         self.larger = self._links(+1, SUITS - every[kept])
 
@@ -80,12 +81,12 @@ class Lattice:
 
     def __init__(self, symmetric: bool) -> None:
         self.symmetric = symmetric
-        self._low = Half(range(_SPLIT), symmetric)
-        self._high = Half(range(_SPLIT, RANKS), symmetric)
+        self.low = Half(range(_SPLIT), symmetric)
+        self.high = Half(range(_SPLIT, RANKS), symmetric)
         # For each size and high half: the span of low halves that complete it, and where they lie.
-        low_size = np.arange(LARGEST_HAND + 1)[:, None] - self._high.size
-        self._first_low = self._low.starts[np.maximum(low_size, 0)]
-        lengths = self._low.starts[np.maximum(low_size + 1, 0)] - self._first_low
+        low_size = np.arange(LARGEST_HAND + 1)[:, None] - self.high.size
+        self._first_low = self.low.starts[np.maximum(low_size, 0)]
+        lengths = self.low.starts[np.maximum(low_size + 1, 0)] - self._first_low
         self._rows = np.pad(lengths.cumsum(axis=1), ((0, 0), (1, 0)))
         self._strengths: dict[int, NDArray[np.int8]] = {}
 
@@ -97,8 +98,8 @@ class Lattice:
 
     def number(self, counts: NDArray[np.int8]) -> Indices:
         """Each hand's position among those of its size."""
-        size, high = counts.sum(axis=1), self._high.number(counts)
-        offset = self._low.number(counts) - self._first_low[size, high]
+        size, high = counts.sum(axis=1), self.high.number(counts)
+        offset = self.low.number(counts) - self._first_low[size, high]
         numbers: Indices = self._rows[size, high] + offset
         return numbers
 
@@ -108,18 +109,18 @@ class Lattice:
 
     def counts(self, size: int, numbers: Indices) -> NDArray[np.int8]:
         low, high = self._halves(size, numbers)
-        return self._low.counts.take(low, axis=0) + self._high.counts.take(high, axis=0)
+        return self.low.counts.take(low, axis=0) + self.high.counts.take(high, axis=0)
 
     def strengths(self, size: int) -> NDArray[np.int8]:
         if size not in self._strengths:
             low, high = self._halves(size, np.arange(self.count(size)))
-            self._strengths[size] = np.maximum(self._low.strength[low], self._high.strength[high])
+            self._strengths[size] = np.maximum(self.low.strength[low], self.high.strength[high])
         return self._strengths[size]
 
     def chances(self, size: int) -> Floats:
         """The chance of being dealt each hand."""
         low, high = self._halves(size, np.arange(self.count(size)))
-        ways: Floats = self._low.ways[low] * self._high.ways[high]
+        ways: Floats = self.low.ways[low] * self.high.ways[high]
         return ways / math.comb(DECK_SIZE, size)
 
     @cached_property
@@ -130,12 +131,12 @@ class Lattice:
 
     def mean_of_subsets(self, size: int, smaller: Floats, onto: Floats | None = None) -> Floats:
         """For each hand of `size`, the mean of `smaller` over the loss of one card."""
-        links = self._low.smaller, self._high.smaller
+        links = self.low.smaller, self.high.smaller
         return self._mean(size, size - 1, size, links, smaller, onto)
 
     def mean_of_supersets(self, size: int, larger: Floats) -> Floats:
         """For each hand of `size`, the mean of `larger` over one more card."""
-        links = self._low.larger, self._high.larger
+        links = self.low.larger, self.high.larger
         return self._mean(size, size + 1, DECK_SIZE - size, links, larger, None)
 
     def _mean(

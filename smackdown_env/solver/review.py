@@ -1,19 +1,26 @@
-"""Where a policy loses stakes that the best response to the same opponent would keep."""
+"""Where a policy loses stakes that the best response to the same opponents would keep."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from smackdown_env.cards import format_cards, list_cards
-from smackdown_env.combinations import DECLARABLE, Combination
+from smackdown_env.combinations import Combination
+from smackdown_env.observation import turn_of
+from smackdown_env.opponents import Player
 from smackdown_env.policy import Policy
-from smackdown_env.rules import HAND_SIZE, Rules
-from smackdown_env.solver.bounds import Bounds, mean_of
-from smackdown_env.solver.horizons import MEMORY_GB, TOLERANCE, deepen
-from smackdown_env.solver.lattice import Floats, Lattice
-from smackdown_env.solver.strategy import tabulate
-from smackdown_env.solver.sweep import Duel, Reach
+from smackdown_env.rules import Rules, resolve_rules
+from smackdown_env.solver.bounds import Bounds
+from smackdown_env.solver.fourier import Progress
+from smackdown_env.solver.grading import exploitability_from
+from smackdown_env.solver.horizons import Limits, deepen, prospects_against
+from smackdown_env.solver.lattice import Floats
+from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE
+from smackdown_env.solver.mixing import as_one_policy
+from smackdown_env.solver.scope import Choice, Prospects, Reach, Scope, following
+from smackdown_env.solver.strategy import plan_of
 
 _NEGLIGIBLE = 1e-12
 
@@ -25,10 +32,11 @@ class Mistake:
     Attributes:
         round: counted from 1.
         example: the costliest such hand.
-        declares: how often the policy declares with these hands.
+        declares: how often the policy declares, or calls, with these hands.
         should_declare: what the best response does with them.
-        loss: in stakes per deal, over both places.
+        loss: in stakes per deal, over all places.
         exact: false if large hands were left out, so that the true loss may be greater.
+        answering: whether the choice is to call or fold.
     """
 
     place: int
@@ -39,51 +47,79 @@ class Mistake:
     should_declare: bool
     loss: float
     exact: bool
+    answering: bool = False
+
+
+class Review(NamedTuple):
+    """One policy against a table of another, from one pass over the game."""
+
+    wins: list[Bounds]
+    """By place."""
+    best_wins: list[Bounds]
+    """What the best response wins in each place."""
+    mistakes: list[Mistake]
+
+    @property
+    def best(self) -> Bounds:
+        return exploitability_from(self.best_wins)
 
 
 def mistakes(
     rules: Rules | str,
-    policy: Policy,
-    opponent: Policy,
+    policy: Player,
+    opponent: Player,
     *,
     tolerance: float = TOLERANCE,
     horizon: int | None = None,
     memory_gb: float = MEMORY_GB,
+    progress: Progress | None = None,
 ) -> list[Mistake]:
-    """The mistakes of `policy` against `opponent`, costliest first.
+    """The mistakes of `policy` against a table of `opponent`, costliest first.
 
     In a whole game, the losses add up to what the best response wins beyond `policy`.
     """
-
-    def job(duel: Duel) -> tuple[Bounds, list[Mistake]]:
-        (first, early), (second, late) = (_review(duel, policy, opponent, at) for at in (0, 1))
-        return mean_of(first, second), early + late
-
-    _, found = deepen(job, rules, [policy, opponent], tolerance, horizon, memory_gb)
-    return sorted(found, key=lambda mistake: -mistake.loss)
+    rules, limits = resolve_rules(rules), Limits(tolerance, horizon, memory_gb, progress)
+    mine, theirs = (as_one_policy(each, rules, memory_gb) for each in (policy, opponent))
+    return review(rules, mine, theirs, limits).mistakes
 
 
-def _review(
-    duel: Duel, policy: Policy, opponent: Policy, place: int
-) -> tuple[Bounds, list[Mistake]]:
-    mine, theirs = (
-        duel.reach(tabulate(duel, *it)) for it in [(policy, place), (opponent, 1 - place)]
-    )
-    found: list[Mistake] = []
+def review(rules: Rules, policy: Policy, opponent: Policy, limits: Limits) -> Review:
+    table = [opponent] * rules.num_players
 
-    def watch(size: int, gain: Floats) -> None:
-        found.extend(_faults(duel.lattice, place, size, mine, gain, duel.whole))
+    def job(scope: Scope) -> tuple[float, Review]:
+        prospects, found = prospects_against(scope, table, limits.progress), Review([], [], [])
+        for place in scope.places:
+            _review_place(scope, policy, place, prospects(place), found)
+        found.mistakes.sort(key=lambda mistake: -mistake.loss)
+        return found.best.gap, found
 
-    return duel.best_reply(place, theirs, watch)[0], found
+    return deepen(job, rules, [policy, *table[1:]], limits)
+
+
+def _review_place(
+    scope: Scope, policy: Policy, place: int, prospects: Prospects, found: Review
+) -> None:
+    plan = plan_of(scope, policy, place)
+    found.wins.append(scope.winnings(place, prospects, following(plan)))
+    mine = scope.reach(plan)
+    del plan  # in a long game, it is hundreds of megabytes
+
+    def watch(choice: Choice, gain: Floats) -> None:
+        found.mistakes.extend(_faults(scope, place, choice, mine, gain))
+
+    found.best_wins.append(scope.best_reply(place, prospects, watch)[0])
 
 
 def _faults(
-    lattice: Lattice, place: int, size: int, mine: Reach, gain: Floats, exact: bool
+    scope: Scope, place: int, choice: Choice, mine: Reach, gain: Floats
 ) -> Iterator[Mistake]:
-    dealt = lattice.chances(size) / 2  # half of all deals are played in this place
-    declared, passed = dealt * mine.declared[size], dealt * mine.passed[size]
+    lattice, players, (size, answering) = scope.lattice, len(scope.places), choice
+    dealt = lattice.chances(size) / players  # so many of all deals are played in this place
+    declared = dealt * (mine.called if answering else mine.declared)[size]
+    passed = dealt * mine.passed[size] - declared * answering
     losses = np.where(gain > 0, passed * gain, declared * -gain)
-    for combination in DECLARABLE:
+    turn = turn_of(scope.rules, size, place, 1 - place if answering else None)
+    for combination in Combination:
         holding = lattice.strengths(size) == combination
         for should_declare in (True, False):
             hands = np.flatnonzero(holding & (gain > 0 if should_declare else gain < 0))
@@ -92,5 +128,5 @@ def _faults(
                 worst = lattice.counts(size, hands[[losses[hands].argmax()]])[0]
                 example = format_cards(list_cards(worst))
                 declares = float(declared[hands].sum() / (declared[hands] + passed[hands]).sum())
-                situation = place, size - HAND_SIZE, combination, example
-                yield Mistake(*situation, declares, should_declare, loss, exact)
+                situation = place, turn // players + 1, combination, example
+                yield Mistake(*situation, declares, should_declare, loss, scope.whole, answering)

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from math import comb
-from typing import NamedTuple
 
 import numpy as np
 
 from smackdown_env.cards import DECK_SIZE
 from smackdown_env.combinations import STRENGTHS
-from smackdown_env.rules import Rules, find_winner, payoffs, per_deal
 from smackdown_env.solver import kernel
 from smackdown_env.solver.lattice import LARGEST_HAND, Floats, Lattice
 
@@ -16,31 +14,6 @@ from smackdown_env.solver.lattice import LARGEST_HAND, Floats, Lattice
 # digits, which always covers hands up to this size, and larger ones that are seldom reached.
 ALWAYS_BY_EXCLUSION = 16
 _MAGNIFICATION = 1e5
-
-
-class Stakes(NamedTuple):
-    """My payoff by `[my strength, the opponent's]`."""
-
-    declaring: Floats
-    called: Floats
-    showing: Floats
-    at_worst: Floats
-    """However the deal goes on from here."""
-    at_best: Floats
-
-
-def stakes_of(rules: Rules) -> Stakes:
-    rules, every = per_deal(rules), range(STRENGTHS)
-    endings = np.array(
-        [
-            [[payoffs(rules, find_winner([a, b]), declarer)[0] for b in every] for a in every]
-            for declarer in (0, 1, None)
-        ]
-    )
-    # Hands only grow stronger, which is all that limits the rest of a deal.
-    at_worst = np.array([[endings[:, a:, b:].min() for b in every] for a in every])
-    at_best = np.array([[endings[:, a:, b:].max() for b in every] for a in every])
-    return Stakes(endings[0], endings[1], endings[2], at_worst, at_best)
 
 
 def showdown_values(
@@ -53,11 +26,22 @@ def showdown_values(
     table = np.zeros((lattice.count(theirs), STRENGTHS))
     for chance, stakes in endings:
         kernel.add_payoffs(chance, lattice.strengths(theirs), stakes, table)
-    steady = max(mine, theirs) <= ALWAYS_BY_EXCLUSION or _steady(lattice, mine, theirs, endings)
-    table = (_by_exclusion if steady else _by_complement)(lattice, mine, theirs, table)
+    table = disjoint_means(lattice, mine, theirs, table, [chance for chance, _ in endings])
     values = np.empty(len(table))
     kernel.own_column(table, lattice.strengths(mine), values)
     return values
+
+
+def disjoint_means(
+    lattice: Lattice, mine: int, theirs: int, table: Floats, chances: Sequence[Floats]
+) -> Floats:
+    """For each hand of size `mine`, the mean of `table` over disjoint hands of size `theirs`.
+
+    The table, which is overwritten, has one column or eight. Its rows are about as large as the
+    sum of `chances`.
+    """
+    steady = max(mine, theirs) <= ALWAYS_BY_EXCLUSION or _steady(lattice, mine, theirs, chances)
+    return (_by_exclusion if steady else _by_complement)(lattice, mine, theirs, table)
 
 
 def _coefficient(mine: int, theirs: int, shared: int) -> float:
@@ -65,13 +49,11 @@ def _coefficient(mine: int, theirs: int, shared: int) -> float:
     return (-ways if shared % 2 else ways) / comb(DECK_SIZE - mine, theirs)
 
 
-def _steady(
-    lattice: Lattice, mine: int, theirs: int, endings: Sequence[tuple[Floats, Floats]]
-) -> bool:
+def _steady(lattice: Lattice, mine: int, theirs: int, chances: Sequence[Floats]) -> bool:
     """Whether inclusion-exclusion is both accurate enough and the shorter way."""
     if 2 * lattice.count_up_to(theirs) > lattice.count_up_to(LARGEST_HAND):
         return False
-    reached = sum(float(chance @ lattice.chances(theirs)) for chance, _ in endings)
+    reached = sum(float(chance @ lattice.chances(theirs)) for chance in chances)
     terms = (_coefficient(mine, theirs, shared) for shared in range(min(mine, theirs) + 1))
     return reached * sum(map(abs, terms)) <= _MAGNIFICATION
 

@@ -1,59 +1,118 @@
 """Between policies and tables: ask a policy about every hand, and play from a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.cards import format_cards, list_cards
 from smackdown_env.combinations import INTERCHANGEABLE
-from smackdown_env.errors import SmackdownError
-from smackdown_env.observation import Observations, observe_hands, public_facts, read_part
+from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.observation import (
+    ANSWERING,
+    DRAWN,
+    Observations,
+    is_answering,
+    observation_size,
+    observe_hands,
+    public_facts,
+    read_part,
+    turn_of,
+)
 from smackdown_env.policy import OwnPolicy, Policy, ask, is_symmetric
-from smackdown_env.rules import HAND_SIZE
-from smackdown_env.solver.lattice import Floats, lattice_of
-from smackdown_env.solver.sweep import Duel, Plan
+from smackdown_env.rules import MAX_PLAYERS, Rules
+from smackdown_env.solver.lattice import LARGEST_HAND, Floats, lattice_of
+from smackdown_env.solver.scope import Choice, Plan, Scope
 
+_VERBS = ("declare", "call")
 _BATCH = 8192
 _SPOT_CHECKS = 256  # in every batch
 _SPOT_TOLERANCE = 1e-4  # float32 networks differ a little from one batch size to another
 
 
 class Strategy(OwnPolicy):
-    """A policy read from a plan for each place. Past the end of its plans it declares at once."""
+    """A policy read from a plan for each place. Later places use the last plan, and at a choice
+    that its plan lacks, it declares or calls."""
 
-    def __init__(self, plans: Sequence[Plan], symmetric: bool) -> None:
+    def __init__(self, rules: Rules, plans: Sequence[Plan], symmetric: bool) -> None:
+        self.made_for, self.size = rules, observation_size(rules)
         self.plans = tuple(plans)
         self.symmetric = symmetric
 
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            f"{_VERBS[answering]}.{place}.{size}": chances
+            for place, plan in enumerate(self.plans)
+            for (size, answering), chances in plan.items()
+        }
+
+    @staticmethod
+    def from_arrays(
+        rules: Rules, arrays: Mapping[str, NDArray[Any]], symmetric: bool, places: int = 2
+    ) -> "Strategy":
+        """Arrays that `to_arrays` could not have given are a ValueError."""
+        plans: list[dict[Choice, Any]] = [
+            {} for _ in range(whole_number("places", places, 2, MAX_PLAYERS))
+        ]
+        for name, chances in arrays.items():
+            verb, place, size = name.split(".")
+            if not 0 <= int(place) < len(plans) or not 0 <= int(size) <= LARGEST_HAND:
+                raise ValueError(f"{name} is of no place and size")
+            if chances.shape != (lattice_of(symmetric).count(int(size)),):
+                raise ValueError(f"{name} has the wrong length")
+            if not (chances.min() >= 0 and chances.max() <= 1):
+                raise ValueError(f"{name} does not hold probabilities")
+            plans[int(place)][Choice(int(size), bool(_VERBS.index(verb)))] = chances
+        return Strategy(rules, plans, symmetric)
+
     def declaring(self, observations: Observations) -> Floats:
-        lattice, counts = lattice_of(self.symmetric), read_part(observations, "ranks")
-        sizes, later = counts.sum(axis=1), read_part(observations, "place")[:, 0] > 0
-        numbers, chance = lattice.number(counts), np.ones(len(counts))
-        for place, plan in enumerate(self.plans):
-            for size, declares in plan.items():
-                rows = np.flatnonzero((sizes == size) & (later == place))
-                chance[rows] = declares[numbers[rows]]
+        counts = read_part(observations, "ranks")
+        numbers, chance = lattice_of(self.symmetric).number(counts), np.ones(len(counts))
+        places = np.minimum(read_part(observations, "place")[:, 0], len(self.plans) - 1)
+        keys = (2 * counts.sum(axis=1) + is_answering(observations)) * len(self.plans) + places
+        for key in np.flatnonzero(np.bincount(keys)).tolist():
+            choice, place = divmod(key, len(self.plans))
+            table = self.plans[place].get(Choice(choice // 2, bool(choice % 2)))
+            if table is not None:
+                rows = np.flatnonzero(keys == key)
+                chance[rows] = table[numbers[rows]]
         return chance
 
 
-def tabulate(duel: Duel, policy: Policy, place: int) -> Plan:
-    """The policy's chance of declaring with every hand that it can hold in `place`."""
-    plan, rng = {}, np.random.default_rng(0)
-    for size in duel.sizes:
-        facts = public_facts(duel.rules)[2 * (size - HAND_SIZE - 1) + place, 1, place]
-        strength = duel.lattice.strengths(size)
-        plan[size], choosing = np.zeros(len(strength)), np.flatnonzero(strength)
-        for start in range(0, len(choosing), _BATCH):
-            numbers = choosing[start : start + _BATCH]
-            hands = duel.lattice.counts(size, numbers), strength[numbers]
-            answers = plan[size][numbers] = ask(policy, *observe_hands(facts, *hands))
-            if is_symmetric(policy):
-                _spot_check(policy, facts, *hands, answers, rng)
-    return plan
+def plan_of(scope: Scope, policy: Policy, place: int, smallest: int = 0) -> Plan:
+    """The policy's play with every hand that it can hold in `place`, from `smallest` cards up."""
+    choices = (choice for choice in scope.choices(place) if choice.size >= smallest)
+    return {choice: chances_at(scope, policy, place, choice) for choice in choices}
 
 
-def _spot_check(
+def chances_at(scope: Scope, policy: Policy, place: int, choice: Choice) -> Floats:
+    rules, lattice, (size, answering) = scope.rules, scope.lattice, choice
+    allowed = scope.allowed(size)
+    form = lattice.symmetric, observation_size(rules)
+    if isinstance(policy, Strategy) and (policy.symmetric, policy.size) == form:
+        table = policy.plans[min(place, len(policy.plans) - 1)].get(choice, 1.0)
+        return np.multiply(allowed, table, dtype=np.float64)
+    turn = turn_of(rules, size, place, 1 - place if answering else None)
+    facts = public_facts(rules)[turn, ANSWERING if answering else DRAWN, place]
+    chances, choosing, rng = (
+        np.zeros(len(allowed)),
+        np.flatnonzero(allowed),
+        np.random.default_rng(0),
+    )
+    for start in range(0, len(choosing), _BATCH):
+        numbers = choosing[start : start + _BATCH]
+        hands = lattice.counts(size, numbers), lattice.strengths(size)[numbers]
+        answers = chances[numbers] = ask(policy, *observe_hands(facts, *hands))
+        # The first batch of each choice is asked again whole, in case the policy seldom varies.
+        again = rng.permutation(len(numbers))
+        if start or isinstance(policy, OwnPolicy):
+            again = again[:_SPOT_CHECKS]
+        _check(policy, facts, hands[0][again], hands[1][again], answers[again], rng)
+    return chances
+
+
+def _check(
     policy: Policy,
     facts: Observations,
     counts: NDArray[np.int8],
@@ -61,15 +120,22 @@ def _spot_check(
     answers: Floats,
     rng: np.random.Generator,
 ) -> None:
-    rows = rng.integers(len(counts), size=_SPOT_CHECKS)
-    twins = counts[rows]
-    for group in map(list, INTERCHANGEABLE):
+    """Ask about these hands again; or, if the policy says that it is symmetric, about twins."""
+    twins = counts.copy()
+    for group in map(list, INTERCHANGEABLE) if is_symmetric(policy) else ():
         twins[:, group] = rng.permuted(twins[:, group], axis=1)
-    theirs = ask(policy, *observe_hands(facts, twins, strength[rows]))
-    worst = np.abs(theirs - answers[rows]).argmax()
-    if abs(theirs[worst] - answers[rows[worst]]) > _SPOT_TOLERANCE:
-        hand, twin = (format_cards(list_cards(c)) for c in (counts[rows[worst]], twins[worst]))
+    theirs = ask(policy, *observe_hands(facts, twins, strength))
+    worst = np.abs(theirs - answers).argmax()
+    if abs(theirs[worst] - answers[worst]) <= _SPOT_TOLERANCE:
+        return
+    repeated = ask(policy, *observe_hands(facts, counts, strength))
+    if is_symmetric(policy) and np.abs(repeated - answers).max() <= _SPOT_TOLERANCE:
+        hand, twin = (format_cards(list_cards(each[worst])) for each in (counts, twins))
         raise SmackdownError(
-            f"the policy says that it is symmetric, but declares {answers[rows[worst]]:.2%} of "
+            f"the policy says that it is symmetric, but declares {answers[worst]:.2%} of "
             f"the time with {hand} and {theirs[worst]:.2%} with {twin}: set symmetric = False"
         )
+    raise SmackdownError(
+        "the policy's answer is not a function of the observation, so it has no exact figure: it "
+        "gave two answers for one hand. Return probabilities, not samples, and switch dropout off"
+    )

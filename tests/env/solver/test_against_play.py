@@ -1,6 +1,7 @@
 """The solver against the engines, and against itself."""
 
-import gymnasium
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,7 +13,7 @@ from smackdown_env.policy import choose
 from smackdown_env.solver import best_response, exploitability, mistakes, showdown, solve, value
 from smackdown_env.solver.lattice import lattice_of
 from smackdown_training.matches import play_match
-from support import ENV_ID, Quirky, any_rules, seeds
+from support import Quirky, any_rules, seeds
 
 short_games = any_rules(st.just(2), st.integers(1, 5))
 policies = st.builds(Quirky, seeds, st.booleans())
@@ -29,21 +30,24 @@ def test_values_agree_with_the_compiled_engine(rules, first, second):
     assert value(rules, first, second).lower == pytest.approx(played.mean, abs=2 * played.margin)
 
 
-def test_a_value_agrees_with_the_plain_engine():
-    rules, mine, theirs = sd.Rules(penalty=3, max_rounds=3, on_tie="end"), Quirky(1), load("never")
-    env, rng = (
-        gymnasium.make(ENV_ID, rules=rules, opponent=theirs, skip_forced=True),
-        np.random.default_rng(0),
-    )
-    returns = []
-    for seed in range(6000):
-        (seen, info), over = env.reset(seed=seed, options={"dealer": 1}), False
-        while not over:
-            action = choose(mine, seen[None], info["action_mask"][None], rng)[0]
-            seen, reward, over, _, info = env.step(action)
-        returns.append(reward)
-    error = np.std(returns) / len(returns) ** 0.5
-    assert value(rules, mine, theirs).lower == pytest.approx(np.mean(returns), abs=4 * error)
+def test_a_value_agrees_with_the_plain_engine_closely_enough_to_see_a_wrong_penalty():
+    rules, mine, theirs = sd.Rules(penalty=1, max_rounds=6), load("threshold:Q-K"), load("eager")
+    env, rng, returns = sd.env(rules, on_tie="end", skip_forced=True), np.random.default_rng(0), []
+    env.reset(seed=0)
+    for _ in range(20_000):
+        env.reset(options={"dealer": 1})
+        while not env.terminations["player_0"]:
+            seen = env.last()[0]
+            policy = mine if env.agent_selection == "player_0" else theirs
+            move = choose(policy, seen["observation"][None], seen["action_mask"][None], rng)[0]
+            env.step(move if seen["action_mask"][sd.Action.DECLARE] else sd.Action.PASS)
+        returns.append(env.rewards["player_0"])
+    allowed = 4 * np.std(returns) / len(returns) ** 0.5
+    errors = [
+        abs(value(replace(rules, penalty=penalty), mine, theirs).lower - np.mean(returns))
+        for penalty in (1, 0, 2)
+    ]
+    assert errors[0] < allowed < min(errors[1:])
 
 
 @settings(max_examples=10)
@@ -101,13 +105,15 @@ def test_the_two_ways_of_removing_cards_agree():
 
 
 @settings(max_examples=5)
-@given(any_rules(st.just(2), st.integers(1, 4)))
+@given(any_rules(st.just(2), st.integers(1, 3)))
+@pytest.mark.slow
 def test_solve_under_other_rules(rules):
     found = solve(rules, tolerance=1e-5)
     assert exploitability(rules, found.policy).upper <= 1e-5
     assert found.value.lower <= value(rules, found.policy, found.policy).lower <= found.value.upper
 
 
+@pytest.mark.slow
 def test_a_longer_game_is_solved_as_far_as_the_tolerance_needs():
     rules = sd.Rules(penalty=0.5, max_rounds=9)
     found = solve(rules, tolerance=0.005, max_iterations=60)

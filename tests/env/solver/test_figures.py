@@ -86,3 +86,24 @@ def test_bounds_are_never_shown_as_exact():
     assert str(Bounds(0.25, 0.25)) == "0.25000000 (exact)"
     assert str(Bounds(0.12341, 0.12549)) == "between 0.12341 and 0.12549"
     assert str(Bounds(0.1 - 1e-13, 0.1 + 1e-13)) == "between 0.0999999999 and 0.1000000001"
+
+
+@pytest.mark.parametrize(
+    ("spec", "figure"),
+    [("eager", 0.31419838), ("random", 0.66199225), ("threshold:Q-K", 0.78898945), ("never", 1)],
+)
+def test_exploitability_at_bluff(spec, figure):
+    assert_exactly(exploitability("bluff", load(spec)), figure)
+
+
+def test_values_at_bluff():
+    assert_exactly(value("bluff", EAGER, EAGER), 0.60518822)
+    assert_exactly(value("bluff", load("threshold:2-4"), load("threshold:Q-K")), 0.36271286)
+    assert_exactly(exploitability("bluff", lambda o, m: EAGER(o, m)), 0.31419838)
+
+
+@pytest.mark.slow
+def test_the_equilibrium_of_bluff():
+    nash = load("nash", "bluff")
+    assert exploitability("bluff", nash).upper <= 1e-4
+    assert 0.150276 - 2e-4 < value("bluff", nash, nash).lower < 0.150342 + 2e-4

@@ -4,21 +4,34 @@ import pytest
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.solver import MemoryLimitError, best_response, exploitability, solve, value
-from smackdown_env.solver.horizons import gigabytes
+from smackdown_env.solver import (
+    MemoryLimitError,
+    best_response,
+    exploitability,
+    solve,
+    value,
+    values,
+)
 from smackdown_env.solver.lattice import lattice_of
+from smackdown_env.solver.limits import gigabytes
 from support import Quirky
 
 EAGER, NEVER = load("eager"), load("never")
 
 
-def test_three_players_are_pointed_to_simulation():
+def test_what_larger_tables_refuse():
     rules = sd.Rules(num_players=3)
-    for call in (lambda: value(rules, EAGER, EAGER), lambda: best_response(rules, EAGER)):
+    for call in (lambda: value(rules, EAGER, EAGER), lambda: solve(rules)):
         with pytest.raises(sd.SmackdownError, match=r"not 3.*simulation"):
             call()
-    with pytest.raises(sd.SmackdownError, match="simulation"):
-        solve(rules)
+    with pytest.raises(sd.SmackdownError, match=r"symmetrised.*simulation"):
+        best_response(rules, Quirky(0))
+    with pytest.raises(sd.SmackdownError, match=r"wager.*not 3"):
+        exploitability(sd.Rules.preset("bluff", num_players=3), EAGER)
+    with pytest.raises(sd.SmackdownError, match="list of 3"):
+        values(rules, [EAGER] * 2)
+    with pytest.raises(MemoryLimitError):
+        exploitability(rules, NEVER, memory_gb=0.2)
 
 
 def test_a_false_claim_of_symmetry_is_caught():
@@ -53,7 +66,7 @@ def test_the_memory_estimate_is_an_upper_one(policy, horizon):
     exploitability("classic", policy, tolerance=0, horizon=horizon)
     peak = tracemalloc.get_traced_memory()[1] / 1e9
     tracemalloc.stop()
-    assert peak < gigabytes(lattice_of(policy.symmetric), horizon) < 3 * peak
+    assert peak < gigabytes(sd.Rules(), lattice_of(policy.symmetric), horizon) < 3 * peak
 
 
 def test_running_out_of_iterations_reports_the_true_figure():

@@ -1,0 +1,83 @@
+"""A draw among policies, made once a deal, as one policy that needs no memory."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from smackdown_env.observation import Observations, is_answering, observation_size, read_part
+from smackdown_env.opponents import Player, Pool
+from smackdown_env.policy import OwnPolicy, Policy, ask, is_symmetric, seated
+from smackdown_env.rules import HAND_SIZE, Rules
+from smackdown_env.solver.lattice import Floats, lattice_of
+from smackdown_env.solver.limits import MEMORY_GB, check_room
+from smackdown_env.solver.scope import Choice, Scope, whole_game
+from smackdown_env.solver.strategy import chances_at
+
+_GROWING = threading.RLock()
+
+
+class Mixture(OwnPolicy):
+    """Weights each member's answer by the chance that its own passes led to the hand.
+
+    Those chances are worked out for larger and larger hands, as it meets them.
+    """
+
+    def __init__(self, rules: Rules, pool: Pool, memory_gb: float = MEMORY_GB) -> None:
+        members = [it for it in zip(pool.policies, pool.weights, strict=True) if it[1] > 0]
+        self._policies = [seated(policy, rules) for policy, _ in members]
+        self._weights = np.array([weight for _, weight in members])
+        self.pool = Pool(self._policies, self._weights.tolist())
+        self.made_for, self.size = rules, observation_size(rules)
+        self.symmetric = all(map(is_symmetric, self._policies))
+        self._rules, self._memory_gb = rules, memory_gb
+        self._passed: dict[tuple[int, int, bool], Floats] = {}
+
+    @property
+    def _scope(self) -> Scope:
+        return Scope(self._rules, lattice_of(self.symmetric), whole_game(self._rules))
+
+    def declaring(self, observations: Observations) -> Floats:
+        counts, scope = read_part(observations, "ranks"), self._scope
+        facts = (
+            read_part(observations, "place")[:, 0],
+            counts.sum(axis=1),
+            is_answering(observations),
+        )
+        keys, numbers = np.ravel_multi_index(facts, (64, 64, 2)), scope.lattice.number(counts)
+        weights = np.ones((len(self._policies), len(counts)))
+        for key in np.unique(keys):
+            place, size, answering = map(int, np.unravel_index(key, (64, 64, 2)))
+            if place in scope.places and HAND_SIZE < size <= scope.largest(place):
+                rows = np.flatnonzero(keys == key)
+                reach = self._reach(place, size, passing=bool(answering))
+                weights[:, rows] = reach[:, numbers[rows]]
+        weights[:, ~weights.any(axis=0)] = 1  # no member gets here, so any answer will do
+        weights *= self._weights[:, None]
+        answers = np.array([ask(policy, observations) for policy in self._policies])
+        mean: Floats = (weights * answers).sum(axis=0) / weights.sum(axis=0)
+        return np.minimum(mean, 1)
+
+    def _reach(self, place: int, size: int, passing: bool) -> Floats:
+        """For each member, its chance of drawing to each hand, and if `passing`, of passing too."""
+        with _GROWING:
+            if (key := (place, size, passing)) not in self._passed:
+                self._passed[key] = self._work_out(place, size, passing)
+            return self._passed[key]
+
+    def _work_out(self, place: int, size: int, passing: bool) -> Any:
+        scope, lattice = self._scope, lattice_of(self.symmetric)
+        if size == HAND_SIZE:
+            return np.ones((len(self._policies), lattice.count(size)))
+        if passing:
+            declares = [chances_at(scope, it, place, Choice(size)) for it in self._policies]
+            return self._reach(place, size, False) * (1 - np.array(declares))
+        numbers = 2 * len(self._policies) * len(scope.places) * lattice.count_up_to(size)
+        check_room(8 * numbers / 1e9, self._memory_gb, size, self.symmetric)
+        return np.array(
+            [lattice.mean_of_subsets(size, it) for it in self._reach(place, size - 1, True)]
+        )
+
+
+def as_one_policy(player: Player, rules: Rules, memory_gb: float = MEMORY_GB) -> Policy:
+    return Mixture(rules, player, memory_gb) if isinstance(player, Pool) else seated(player, rules)

@@ -1,0 +1,85 @@
+"""The equilibrium of rules that take only seconds to solve, kept in the user's cache folder."""
+
+import hashlib
+import os
+import threading
+import uuid
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+import safetensors.numpy
+from numpy import array
+
+from smackdown_env.errors import SmackdownError
+from smackdown_env.jit import source_digest
+from smackdown_env.rules import Rules, describe_game, per_deal
+from smackdown_env.solver import equilibrium
+from smackdown_env.solver.bounds import Bounds
+from smackdown_env.solver.equilibrium import Equilibrium, SolveProgress
+from smackdown_env.solver.limits import QUICK_ROUNDS, why_no_quick_equilibrium
+from smackdown_env.solver.strategy import Strategy
+
+_KNOWN: dict[Rules, Equilibrium] = {}
+_SOLVING: dict[Rules, Any] = defaultdict(threading.Lock)
+
+
+def tolerance_for(rules: Rules) -> float:
+    # A long game here has `eager` for its equilibrium. A tighter tolerance only slows the proof.
+    return 1e-3 if rules.rounds > QUICK_ROUNDS else 1e-4 if rules.wager else 1e-6
+
+
+def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Equilibrium:
+    if reason := why_no_quick_equilibrium(rules):
+        raise SmackdownError(reason)
+    rules = per_deal(rules)
+    with _SOLVING[rules]:
+        if rules not in _KNOWN:
+            path = _cache_file(rules)
+            found = _read(path, rules)
+            if found is None:
+                found = equilibrium.solve(rules, tolerance=tolerance_for(rules), progress=progress)
+                _write(path, found)
+            _KNOWN[rules] = found
+    return _KNOWN[rules]
+
+
+def shortfall_note(rules: Rules) -> str | None:
+    """What to tell the user if the iterations ran out before the equilibrium was reached."""
+    found = quick_equilibrium(rules).exploitability
+    if found.upper <= tolerance_for(rules):
+        return None
+    return (
+        f"nash stopped short of its tolerance of {tolerance_for(rules):g} at "
+        f"{describe_game(rules)}: its exploitability is {found}"
+    )
+
+
+def _cache_file(rules: Rules) -> Path:
+    """Named for the rules and for the solver's source, so that an upgrade solves afresh."""
+    folder = os.environ.get("SMACKDOWN_CACHE") or platformdirs.user_cache_path("smackdown")
+    key = f"{rules} {tolerance_for(rules)} {source_digest(equilibrium.__name__)}"
+    return Path(folder) / f"nash-{hashlib.sha256(key.encode()).hexdigest()[:20]}.safetensors"
+
+
+def _read(path: Path, rules: Rules) -> Equilibrium | None:
+    try:
+        arrays = safetensors.numpy.load(path.read_bytes())
+        value, distance = (Bounds(*pair) for pair in arrays.pop("figures").tolist())
+        return Equilibrium(Strategy.from_arrays(rules, arrays, True), value, distance)
+    except (OSError, KeyError, ValueError, safetensors.SafetensorError):
+        return None
+
+
+def _write(path: Path, found: Equilibrium) -> None:
+    assert isinstance(found.policy, Strategy)
+    arrays = found.policy.to_arrays() | {"figures": array(found[1:])}
+    partial = path.with_name(uuid.uuid4().hex)
+    with suppress(OSError):  # with nowhere to keep it, each process solves for itself
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(safetensors.numpy.save(arrays))
+        partial.replace(path)
+    with suppress(OSError):
+        partial.unlink()
