@@ -1,6 +1,6 @@
 """A trained network that runs on NumPy, and the features that it is fed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -12,24 +12,44 @@ from smackdown_env.combinations import INTERCHANGEABLE
 from smackdown_env.observation import (
     FACTS_AT,
     OBSERVATION_LAYOUT,
+    OBSERVATION_SIZE,
     PARTS,
     Observations,
+    observation_size,
+    sorted_ranks,
 )
 from smackdown_env.policy import OwnPolicy
+from smackdown_env.rules import Rules
 
 Floats = NDArray[np.float32]
 
 # Stored networks depend on these features, so a change needs a new policy format.
 _ONE_HOT = {"place": 4, "round": 8}  # the last entry of each stands for that value or more
 _PLAIN = ("place", "round", "stock")
-FEATURES = FACTS_AT + sum(_ONE_HOT.values()) + len(_PLAIN) + 1
+_FEATURES = FACTS_AT + sum(_ONE_HOT.values()) + len(_PLAIN) + 1
+
+ACTIVATIONS: dict[str, Callable[[Floats], object]] = {
+    "relu": lambda scores: np.maximum(scores, 0, out=scores),
+    "tanh": lambda scores: np.tanh(scores, out=scores),
+    "identity": lambda scores: scores,
+}
+
+
+def feature_count(observation_size: int) -> int:
+    return _FEATURES + observation_size - OBSERVATION_SIZE
+
+
+def input_width(rules: Rules, inputs: str) -> int:
+    size = observation_size(rules)
+    return {"features": feature_count(size), "sorted": size}[inputs]
 
 
 def features(observations: Observations) -> Floats:
     """Rank counts with interchangeable ranks sorted, which makes any network symmetric; the
-    combination; the place and the round, one-hot; and whether this is the last round."""
+    combination; the place and the round, one-hot; whether this is the last round; and with a
+    wager, `answering`."""
     entries = np.ascontiguousarray(observations.T, dtype=np.float32)  # rows are quick to work on
-    result = np.empty((FEATURES, len(observations)), dtype=np.float32)
+    result = np.empty((feature_count(len(entries)), len(observations)), dtype=np.float32)
     result[:FACTS_AT] = entries[:FACTS_AT]
     for group in INTERCHANGEABLE:
         _sort_rows(result, group)
@@ -44,8 +64,9 @@ def features(observations: Observations) -> Floats:
         values = np.arange(width, dtype=np.float32)[:, None]
         result[at : at + width] = np.minimum(number(name), width - 1) == values
         at += width
-    result[at:-1] = entries[[OBSERVATION_LAYOUT[name].start for name in _PLAIN]]
-    result[-1] = number("rounds_left") == 1
+    result[at : _FEATURES - 1] = entries[[OBSERVATION_LAYOUT[name].start for name in _PLAIN]]
+    result[_FEATURES - 1] = number("rounds_left") == 1
+    result[_FEATURES:] = entries[OBSERVATION_SIZE:]
     return result.T
 
 
@@ -57,20 +78,31 @@ def _sort_rows(table: Floats, rows: Sequence[int]) -> None:
 
 
 class Network(OwnPolicy):
-    """Linear layers with ReLU between them, ending in a score for each action.
+    """Linear layers with activations between them, ending in a score for each action.
 
-    The scores are logits, or with `greedy` they are values, of which the best is taken.
+    The scores are logits, or with `greedy` they are values, of which the best is taken. Its
+    `inputs` are "features", or "sorted": the observation, with interchangeable ranks sorted.
     """
 
-    def __init__(self, layers: Sequence[tuple[Floats, Floats]], greedy: bool) -> None:
-        self.layers = list(layers)
-        self.greedy = greedy
+    def __init__(
+        self,
+        rules: Rules,
+        layers: Sequence[tuple[Floats, Floats]],
+        greedy: bool,
+        inputs: str = "features",
+        activations: Sequence[str] | None = None,
+    ) -> None:
+        self.made_for, self.size = rules, observation_size(rules)
+        self.layers, self.greedy, self.inputs = list(layers), greedy, inputs
+        self.activations = (
+            ["relu"] * (len(layers) - 1) if activations is None else list(activations)
+        )
 
     def declaring(self, observations: Observations) -> NDArray[np.float64]:
-        scores = features(observations).T
+        scores = (features if self.inputs == "features" else sorted_ranks)(observations).T
         for depth, (weight, bias) in enumerate(self.layers):
             if depth:
-                np.maximum(scores, 0, out=scores)
+                ACTIVATIONS[self.activations[depth - 1]](scores)
             scores = weight @ scores
             scores += bias[:, None]
         lead = (scores[Action.DECLARE] - scores[Action.PASS]).astype(np.float64)

@@ -1,5 +1,6 @@
 """Agents that follow a fixed rule."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from smackdown_env.cards import parse_cards
@@ -11,18 +12,18 @@ from smackdown_env.policy import EAGER, Habit, OwnPolicy, Policy
 SCRIPTED: dict[str, Policy] = {"random": Habit(0.5), "eager": EAGER, "never": Habit(0.0)}
 
 
+@dataclass(unsafe_hash=True)
 class Threshold(OwnPolicy):
-    """Declares with `lowest` or anything stronger."""
+    """Declares, and calls, with `lowest` or anything stronger."""
 
-    def __init__(self, lowest: Combination) -> None:
-        self.lowest = lowest
+    lowest: Combination
 
     def declaring(self, observations: Observations) -> Any:
         return sum(observations.T[COMBINATION_AT + self.lowest : FACTS_AT])
 
 
 THRESHOLDS: dict[str, Policy] = {f"threshold:{it.cards}": Threshold(it) for it in DECLARABLE[1:]}
-"""All but the lowest, which is `eager`."""
+"""All but the lowest, which with no wager is `eager`."""
 
 
 def threshold(text: str) -> Threshold:

@@ -1,18 +1,17 @@
 """From an agent spec, as typed in Python or on the command line, to a policy."""
 
-import importlib
-import operator
+import dataclasses
 import os
 import warnings
 from pathlib import Path
 
 from smackdown_agents.extras import require_extra
 from smackdown_agents.files import POLICY_FILE, Agent, read_agent
-from smackdown_agents.nash import nash
+from smackdown_agents.imports import imported, is_import
 from smackdown_agents.scripted import SCRIPTED, threshold
-from smackdown_env.errors import SmackdownError, cause, shown, suggestion
-from smackdown_env.policy import Policy, check_policy
-from smackdown_env.rules import Rules, describe_rules, resolve_rules
+from smackdown_env.errors import SmackdownError, shown, suggestion
+from smackdown_env.policy import OwnPolicy, Policy, check_policy, other_rules_note
+from smackdown_env.rules import Rules, resolve_rules
 
 PRETRAINED = {
     path.stem: path for path in sorted(Path(__file__).with_name("pretrained").glob("*.safetensors"))
@@ -20,31 +19,28 @@ PRETRAINED = {
 _NAMES = [*SCRIPTED, "nash", *PRETRAINED]
 
 
-def load(spec: str | os.PathLike[str], rules: Rules | str = "classic") -> Policy:
+def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Policy:
     """The policy that `spec` names, to play under `rules`.
 
     A spec is `random`, `eager`, `never`, `threshold:<combination>`, `nash`, a pretrained agent's
     name, a run folder or policy file, `sb3:<model.zip>` or `<module>:<callable>`. Only the last
-    two run code from elsewhere. An agent made for other rules plays, with a warning.
+    two run code from elsewhere. With no `rules`, `nash` is that of `classic`. An agent made for
+    other rules plays all the same, with a warning: here, or else wherever it is seated.
     """
-    rules = resolve_rules(rules)
-    agent = load_agent(spec, rules)
-    if note := other_rules_note(os.fspath(spec), agent, rules):
+    agent, notes = load_agent(spec, None if rules is None else resolve_rules(rules))
+    for note in notes:
         warnings.warn(note, stacklevel=2)
     return agent.policy
 
 
-def other_rules_note(name: str, agent: Agent, rules: Rules) -> str | None:
-    if agent.rules is None:
-        return None
-    made_for, playing = (
-        (each.num_players, each.penalty, each.turns) for each in (agent.rules, rules)
-    )
-    if made_for == playing:
-        return None
-    return (
-        f"{name} was made for {describe_rules(agent.rules)}, and is playing {describe_rules(rules)}"
-    )
+def load_agent(spec: str | os.PathLike[str], rules: Rules | None) -> tuple[Agent, list[str]]:
+    """The agent, and what its user should be told. Seating it at `rules` will not say so again."""
+    agent = _find(spec, rules or Rules())
+    policy = agent.policy
+    if isinstance(policy, OwnPolicy) and policy.size is not None:
+        policy = policy.labelled(os.fspath(spec), policy.made_for, noted_for=rules)
+    notes = agent.caveat, rules and other_rules_note(policy, rules)
+    return dataclasses.replace(agent, policy=policy), [note for note in notes if note]
 
 
 def stored_path(spec: str) -> Path | None:
@@ -68,7 +64,7 @@ def own_rules(spec: str) -> Rules | None:
     return _from_file(path).rules if path and not is_sb3(spec) else None
 
 
-def load_agent(spec: str | os.PathLike[str], rules: Rules) -> Agent:
+def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
     if isinstance(spec, os.PathLike):
         spec = str(Path(spec).absolute())
     if not isinstance(spec, str):
@@ -77,16 +73,18 @@ def load_agent(spec: str | os.PathLike[str], rules: Rules) -> Agent:
     if word in SCRIPTED:
         return Agent(SCRIPTED[word])
     if word == "nash":
-        return Agent(nash(rules))
+        from smackdown_env.solver import nash  # loads Numba
+
+        return Agent(nash.quick_equilibrium(rules).policy, caveat=nash.shortfall_note(rules))
     if word in PRETRAINED:
         return read_agent(PRETRAINED[word])
     if path := stored_path(spec):
         return _from_sb3(path) if is_sb3(spec) else _from_file(path)
-    prefix, colon, rest = spec.strip().partition(":")
+    prefix, _, rest = spec.strip().partition(":")
     if prefix.lower() == "threshold":
         return Agent(threshold(rest))
-    if colon and all(part.isidentifier() for part in f"{prefix}.{rest}".split(".")):
-        return Agent(_imported(prefix, rest))
+    if is_import(spec):
+        return Agent(check_policy(imported(spec, "agent")))
     raise SmackdownError(
         f"unknown agent {shown(spec)}{suggestion(word, _NAMES)}: use {', '.join(_NAMES)}, "
         "threshold:<combination>, an existing run folder or policy file, sb3:<model.zip> "
@@ -111,13 +109,3 @@ def _from_sb3(path: Path) -> Agent:
     from smackdown_agents.sb3 import load_model
 
     return Agent(load_model(path))
-
-
-def _imported(module: str, name: str) -> Policy:
-    try:
-        found = operator.attrgetter(name)(importlib.import_module(module))
-    except (ModuleNotFoundError, AttributeError, SyntaxError) as error:
-        raise SmackdownError(f"cannot load the agent {module}:{name}: {error}") from error
-    except Exception as error:
-        raise SmackdownError(f"importing {module} raised {cause(error)}") from error
-    return check_policy(found)

@@ -13,10 +13,8 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from smackdown_env.errors import SmackdownError, shown
-
-FORMAT_VERSION = 1
-"""Of everything that we store: policy files, checkpoints, run folders and configs."""
+from smackdown_env.errors import SmackdownError
+from smackdown_env.formats import VERSIONS, Migrations, upgraded
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -37,23 +35,16 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             partial.unlink()
 
 
-def check_version(version: object, what: str) -> None:
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise SmackdownError(
-            f"{what} has format version {version}, but this Smackdown reads up to "
-            f"{FORMAT_VERSION}: upgrade Smackdown"
-        )
-    if version != FORMAT_VERSION:
-        raise SmackdownError(f"{what} has format version {shown(version)}, not {FORMAT_VERSION}")
-
-
 def write_arrays(path: Path, kind: str, arrays: Arrays, about: Mapping[str, Any]) -> None:
-    header = {"format": f"smackdown-{kind}", "format_version": FORMAT_VERSION, **about}
+    header = {"format": f"smackdown-{kind}", "format_version": VERSIONS[kind], **about}
     packed = {name: np.array(array, order="C") for name, array in arrays.items()}
     write_atomically(path, safetensors.numpy.save(packed, {"smackdown": json.dumps(header)}))
 
 
-def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
+def read_arrays(
+    path: Path, kind: str, migrations: Migrations | None = None
+) -> tuple[Arrays, dict[str, Any]]:
+    """In the current format. A migration is given the JSON, with the arrays under `arrays`."""
     foreign = SmackdownError(f"{path} is not a Smackdown {kind} file, or is damaged or cut short")
     path.open("rb").close()  # safetensors would call a file that it may not read missing
     try:
@@ -61,7 +52,8 @@ def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
             about = json.loads((file.metadata() or {})["smackdown"])
             if about["format"] != f"smackdown-{kind}":
                 raise foreign
-            check_version(about["format_version"], str(path))
-            return {name: file.get_tensor(name) for name in file.keys()}, about  # noqa: SIM118
+            about["arrays"] = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        about = upgraded(kind, about, str(path), migrations)
+        return about.pop("arrays"), about
     except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError, RecursionError):
         raise foreign from None

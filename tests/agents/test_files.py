@@ -33,9 +33,18 @@ def test_a_solved_policy_comes_back_the_same(symmetric, tmp_path):
     assert exploitability(SHORT, load(tmp_path / "reply", SHORT)) == exploitability(SHORT, policy)
 
 
-def test_other_policies_cannot_be_saved(tmp_path):
-    with pytest.raises(sd.SmackdownError, match="only trained and solved"):
-        save(Quirky(0), tmp_path / "x", "trap")
+@pytest.mark.parametrize("rules", [SHORT, sd.Rules.preset("bluff", max_rounds=2)])
+def test_any_two_player_policy_can_be_saved(rules, tmp_path):
+    for player in (Quirky(0), load("eager"), sd.Pool([Quirky(1, True), load("never")], [3, 1])):
+        save(player, tmp_path / "x", rules)
+        again = exploitability(rules, load(tmp_path / "x", rules))
+        assert again == pytest.approx(exploitability(rules, player), abs=1e-12)
+
+
+def test_a_table_that_would_be_too_large_is_refused(tmp_path):
+    with pytest.raises(sd.SmackdownError, match=r"over the limit.*symmetrised"):
+        save(Quirky(0), tmp_path / "x", "classic")
+    assert not list(tmp_path.iterdir())
 
 
 def test_files_of_format_1_still_open_and_play_as_they_did():
@@ -73,12 +82,13 @@ def test_foreign_files(tmp_path):
 @pytest.mark.parametrize(
     ("source", "changes", "message"),
     [
-        (NETWORK, {"format_version": 2}, "version 2.*upgrade"),
+        (NETWORK, {"format_version": 99}, "version 99.*upgrade"),
         (NETWORK, {"kind": "os:system"}, "damaged"),
         (NETWORK, {"rules": {"num_players": 99}}, "damaged.*99"),
         (NETWORK, {"curve": [1]}, "damaged"),
         (NETWORK, {"arrays": {"layer.0.bias": np.zeros(5, np.float32)}}, "do not fit"),
         (NETWORK, {"arrays": {"layer.2.bias": np.full(3, np.nan, np.float32)}}, "finite"),
+        (PRETRAINED["mmd-trap"], {"rules": {"num_players": 3}}, "do not fit"),
         (TABLE, {"arrays": {"declare.0.5": np.zeros(5)}}, "wrong length"),
         (TABLE, {"arrays": {"declare.0.0": np.full(1, 2.0)}}, "probabilities"),
     ],

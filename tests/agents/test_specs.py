@@ -11,7 +11,8 @@ from smackdown_agents.specs import PRETRAINED
 from smackdown_env.cards import count_ranks, parse_cards
 from smackdown_env.solver import exploitability
 from smackdown_training.matches import play_match
-from support import FIXTURES
+from smackdown_training.settings.reading import load_settings
+from support import FIXTURES, ROOT
 
 HANDS = ["2 3 5 J A", "2 4 5 J A", "Q K 5 J A", "A A 5 J 2"]
 SEEN = sd.decision_observations("trap", [count_ranks(parse_cards(hand)) for hand in HANDS], 0)
@@ -91,9 +92,38 @@ def test_an_agent_plays_under_other_rules_with_a_note(spec):
     assert play_match(rules, policy, load("random"), deals=5000).overall.win > 0.05
 
 
-@pytest.mark.parametrize(("name", "most"), [("classic", 0.002), ("trap", 0.003)])
+@pytest.mark.parametrize(
+    ("name", "most"),
+    [("ppo-classic", 0.002), ("ppo-trap", 0.003), ("mmd-trap", 0.0007), ("mmd-bluff", 0.01)],
+)
 def test_pretrained_agents_at_two_players(name, most):
-    assert exploitability(name, load(f"ppo-{name}", name)).upper <= most
+    assert exploitability(name[4:], load(name)).upper <= most
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("players", [3, 4, 6])
+def test_pretrained_agents_at_larger_tables(players):
+    rules = sd.Rules.preset("trap", num_players=players)
+    assert 0 < exploitability(rules, load(f"mmd-trap-{players}p")).upper <= 0.001
+
+
+def test_an_agent_that_knows_no_wager_never_bluffs_and_calls_with_a_combination():
+    counts = [count_ranks(parse_cards(hand)) for hand in HANDS]
+    old = load("ppo-trap")
+    for agent in (old, lambda o, m: old(o.reshape(len(o), 27), m)):
+        with pytest.warns(UserWarning, match="never bluffs"):
+            assert play_match("bluff", agent, load("random"), deals=200).deals == 200
+    assert old(*sd.decision_observations("bluff", counts, 0)).tolist() == old(*SEEN).tolist()
+    answers = old(*sd.decision_observations("bluff", counts, 0, answering=True))
+    assert answers[:, 1].tolist() == [0, 1, 1, 1]
+
+
+def test_an_agent_made_for_a_wager_declares_as_it_would_bet():
+    counts = [count_ranks(parse_cards(hand)) for hand in HANDS]
+    with pytest.warns(UserWarning, match="was made for bluff.*as it would bet"):
+        agent = load("mmd-bluff", "trap")
+    bets = agent(*sd.decision_observations("bluff", counts, 0))[:, 1]
+    assert agent(*SEEN)[:, 1].tolist() == [0, *bets[1:]]
 
 
 def test_the_pretrained_agent_at_four_players():
@@ -104,8 +134,8 @@ def test_the_pretrained_agent_at_four_players():
 
 
 def test_pretrained_agents_carry_their_commands():
-    assert sorted(PRETRAINED) == ["ppo-classic", "ppo-trap", "ppo-trap-4p"]
+    assert len(PRETRAINED) == 8
     for name, path in PRETRAINED.items():
-        assert read_agent(path).command.startswith(
-            f"smackdown train --config configs/{name[4:]}.yaml"
-        )
+        config = f"configs/{name.removeprefix('ppo-')}.yaml"
+        assert read_agent(path).command.startswith(f"smackdown train --config {config}")
+        assert load_settings(ROOT / config).game == read_agent(path).rules
