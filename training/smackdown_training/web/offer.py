@@ -1,0 +1,99 @@
+"""The games and the agents on offer. The browser can only pick among these, by key."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
+from smackdown_agents.specs import PRETRAINED, load_agent
+from smackdown_env.combinations import Combination
+from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.observation import DRAWN, public_facts
+from smackdown_env.policy import OwnPolicy, Policy, ask, other_rules_note
+from smackdown_env.rules import PRESETS, Rules, describe_game, per_deal, resolve_rules, same_game
+from smackdown_env.solver.limits import why_no_quick_equilibrium
+from smackdown_env.solver.nash import quick_equilibrium, tolerance_for
+from smackdown_training.web.jobs import Job
+
+NASH = "nash"
+
+
+class Offer:
+    def __init__(self, specs: Sequence[str]) -> None:
+        built_in = [*SCRIPTED, *THRESHOLDS, *PRETRAINED]
+        own = [
+            spec for spec in dict.fromkeys(specs) if spec.strip().lower() not in [*built_in, NASH]
+        ]
+        self.names = {f"own-{at}": spec for at, spec in enumerate(own, start=1)}
+        self.names |= {name: name for name in built_in}
+        self._agents = {key: load_agent(spec, None)[0] for key, spec in self.names.items()}
+        self.names[NASH] = NASH
+        self._games = dict(PRESETS)
+        for agent in self._agents.values():  # an agent made for house rules brings its game along
+            rules = agent.rules and per_deal(dataclasses.replace(agent.rules, num_players=2))
+            if rules and not any(same_game(rules, game) for game in self._games.values()):
+                self._games[describe_game(rules).rpartition(",")[0]] = rules
+
+    def rules(self, game: str, players: int) -> Rules:
+        if game not in self._games:
+            raise SmackdownError(f"{shown(game)} is not a game on offer")
+        return per_deal(resolve_rules(self._games[game], num_players=players))
+
+    def check(self, keys: Sequence[str], rules: Rules) -> None:
+        for key in keys:
+            if key not in self.names:
+                raise SmackdownError(f"{shown(key)} is not an agent on offer")
+            if key == NASH and (reason := why_no_quick_equilibrium(rules)):
+                raise SmackdownError(reason)
+
+    def seats(self, keys: Sequence[str], rules: Rules) -> list[str]:
+        """An agent for each other seat, from one for all or one for each."""
+        self.check(keys, rules)
+        if len(keys) not in (1, others := rules.num_players - 1):
+            raise SmackdownError(f"choose one opponent for all the seats, or {others}")
+        return list(keys) * (others // len(keys))
+
+    def policy(self, key: str, rules: Rules, job: Job) -> Policy:
+        """It is ready to answer at once, which may first take solving or compiling."""
+        if key == NASH:
+            self.solve(rules, job)
+        policy = quick_equilibrium(rules).policy if key == NASH else self._agents[key].policy
+        if isinstance(policy, OwnPolicy):
+            job.tell(f"Getting {self.names[key]} ready")
+            ask(policy, public_facts(rules)[0, DRAWN, :1].copy())
+            return policy.labelled(self.names[key], policy.made_for, noted_for=rules)
+        return policy
+
+    def solve(self, rules: Rules, job: Job) -> None:
+        """Find the equilibrium, if there is one on offer and it is not known yet."""
+        doing, goal = "Solving the game, which is done only once", math.log(tolerance_for(rules))
+        if not why_no_quick_equilibrium(rules):
+            job.tell(doing)
+            quick_equilibrium(
+                rules, lambda _, gap: job.tell(doing, min(1, math.log(gap + 1e-12) / goal) ** 3)
+            )
+
+    def notes(self, keys: Sequence[str], rules: Rules) -> list[str]:
+        agents = (self._agents[key] for key in dict.fromkeys(keys) if key != NASH)
+        return [note for agent in agents if (note := other_rules_note(agent.policy, rules))]
+
+    def best_for(self, rules: Rules) -> str:
+        """The strongest agent that we know of, for hints and the coach."""
+        if not why_no_quick_equilibrium(rules):
+            return NASH
+        made = [key for key, it in self._agents.items() if it.rules and same_game(it.rules, rules)]
+        return made[0] if made else "threshold:Q-K" if rules.wager else "eager"
+
+    def describe(self) -> dict[str, Any]:
+        def game(name: str, rules: Rules) -> dict[str, Any]:
+            best = {count: self.best_for(self.rules(name, count)) for count in range(2, 13)}
+            return {"name": name, **dataclasses.asdict(rules), "best": best}
+
+        return {
+            "games": [game(name, rules) for name, rules in self._games.items()],
+            "agents": [{"key": key, "name": name} for key, name in self.names.items()],
+            "combinations": [
+                {"key": it.name, "name": it.label, "cards": it.cards} for it in Combination
+            ],
+        }

@@ -1,0 +1,54 @@
+// An explanation as bars: what is done with a hand, what each action is worth, what the others hold.
+
+import { el, percent, signed } from "./dom.js";
+import { shortName } from "./offer.js";
+
+export const verbs = (position) => (position.declarer == null ? ["Declare", "Pass"] : ["Call", "Fold"]);
+
+function row(name, bar, figure, best = false) {
+  const cells = [el("th", { scope: "row" }, name), el("td", {}, bar), el("td", { class: "figure" }, figure)];
+  return el("tr", { class: best && "best" }, cells);
+}
+
+const bars = (title, rows) => el("table", { class: "bars" }, title && el("caption", {}, title), el("tbody", {}, rows));
+
+function chanceRow(name, chance) {
+  const bar = el("div", { class: "bar" }, el("span", { style: { width: percent(chance) } }));
+  return row(name, bar, percent(chance));
+}
+
+export function chances(it, agent) {
+  const rows = [chanceRow(agent, it.declares)];
+  if (it.equilibrium != null && agent !== "nash") rows.push(chanceRow("The equilibrium", it.equilibrium));
+  return bars(`Chance of ${it.declarer == null ? "declaring" : "calling"}`, rows);
+}
+
+function figure({ value, upper, exact }) {
+  return exact ? signed(value, 3) : `${signed(value, 2)} ± ${Math.max(0.01, upper - value).toFixed(2)}`;
+}
+
+export function worths(it, title = "What each action is worth, in stakes") {
+  const actions = verbs(it).map((verb, at) => [verb, [it.declare_value, it.pass_value][at]]).filter(([, worth]) => worth);
+  const reach = Math.max(1, ...actions.map(([, worth]) => Math.abs(worth.value)));
+  return bars(title, actions.map(([verb, worth]) => {
+    const width = (50 * Math.abs(worth.value)) / reach;
+    const style = { width: `${width}%`, left: `${worth.value < 0 ? 50 - width : 50}%` };
+    const bar = el("div", { class: "bar signed" }, el("span", { class: worth.value < 0 && "loss", style }));
+    const best = actions.length > 1 && actions.every(([, other]) => other === worth || worth.lower > other.upper + 5e-4);
+    return row(best ? `${verb} ✓` : verb, bar, figure(worth), best);
+  }));
+}
+
+export function howKnown(it, agent) {
+  const how = it.pass_value.simulated ? "Simulated, with 95% intervals" : it.pass_value.exact ? "Exact" : "Within certain bounds";
+  return el("p", { class: "soft" }, `${how}, with ${agent} playing the rest of the deal.`);
+}
+
+/** At a larger table, the mean over the other places. */
+export function holdings(it, most = Infinity) {
+  const others = Object.values(it.opponents);
+  const means = Object.keys(others[0]).map((key) => [key, others.reduce((sum, each) => sum + each[key], 0) / others.length]);
+  const likeliest = means.filter(([, chance]) => chance >= 0.005).sort((a, b) => b[1] - a[1]).slice(0, most);
+  const title = others.length > 1 ? "What an opponent holds, on average" : "What the opponent is likely to hold";
+  return bars(title, likeliest.map(([key, chance]) => chanceRow(shortName(key), chance)));
+}
