@@ -11,10 +11,10 @@ from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.solver import exploitability
-from smackdown_training.learning.learner import Learner
-from smackdown_training.learning.rivals import Rivals
+from smackdown_training.learners.opponents import TrainingOpponents
+from smackdown_training.learners.sb3.learner import SB3Learner
 from smackdown_training.sb3 import ExploitabilityCallback, SmackdownVecEnv, as_policy
-from smackdown_training.settings import load_settings
+from smackdown_training.settings.reading import load_settings
 from support import DRAW, ENV_ID, PASS, TINY
 
 SHORT = sd.Rules.preset("trap", max_rounds=2)
@@ -77,10 +77,12 @@ def test_the_callback_logs_exploitability():
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "a2c", "dqn"])
-def test_the_portable_policy_gives_the_models_probabilities(algorithm):
-    learner = Learner(load_settings(None, [*TINY, f"algorithm={algorithm}"]), {})
-    learner.update()
-    env = SmackdownVecEnv(2000, skip_forced=True, seed=0, opponent=load("never"))
+@pytest.mark.parametrize("rules", ["classic", "bluff"])
+@pytest.mark.filterwarnings("ignore:a2c does not use")
+def test_the_portable_policy_gives_the_models_probabilities(algorithm, rules):
+    learner = SB3Learner(load_settings(None, [*TINY, f"algorithm={algorithm}", f"rules={rules}"]))
+    learner.update(0)
+    env = SmackdownVecEnv(2000, rules, skip_forced=True, seed=0, opponent=load("never"))
     observations, masks = env.reset(), env.action_masks()
     chances, policy = learner.policy()(observations, masks), learner.model.policy
     if algorithm == "dqn":
@@ -99,8 +101,10 @@ def test_the_portable_policy_gives_the_models_probabilities(algorithm):
 
 def test_the_pool_holds_the_latest_past_selves_in_their_own_slots():
     mix = ["opponents={self: 1, past: 2, eager: 1}", "pool_size=2", "pool_every=10"]
-    rivals, selves = Rivals(load_settings(None, mix), {"eager": abs}), [min, max, sum, len, any]
-    pools = [rivals.pool(it, steps) for it, steps in zip(selves, [0, 5, 10, 20, 30], strict=True)]
+    opponents, pools = TrainingOpponents(load_settings(None, mix), {"eager": abs}), []
+    for present, steps in zip([min, max, sum, len, any], [0, 5, 10, 20, 30], strict=True):
+        opponents.freeze_if_due(lambda: present, steps)  # noqa: B023
+        pools.append(opponents.pool(present))
     assert pools[1].weights == (0.25, 0.5, 0, 0, 0.25)
     assert pools[3].policies == (len, min, sum, len, abs)
     assert pools[3].weights == (0.25, 0, 0.25, 0.25, 0.25)

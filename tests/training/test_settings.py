@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import smackdown_env as sd
-from smackdown_training.settings import load_settings, make_settings
-from support import ROOT
+from smackdown_training.settings.reading import load_settings, make_settings
+from support import FIXTURES, ROOT
 
 CLEAN = "rules: trap\nsteps: 1000000\nlearning_rate: 0.0003\n"
 BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(
@@ -61,13 +61,16 @@ def test_an_empty_file_is_the_defaults(read):
         ("steps:", "must be a number"),
         ("tables: 1e9", "less than or equal to 262144"),
         ("rollout_steps: 1e6", "over the limit"),
-        ("algorithm: sac", "'ppo', 'a2c' or 'dqn'"),
+        ("algorithm: sac", "ppo, a2c, dqn, mmd"),
         ("num_players: 13", "from 2 to 12, not 13"),
         ("rules: {penalty: 1}", "beside it"),
         ("hidden: 64, 64", "in brackets"),
         ("opponents: [self, Self]", "twice"),
         ("format_version: 2\nnew_key: 1", "upgrade"),
         ("- a", "key: value"),
+        ("algorithm: psro\nnum_players: 3", "psro is for 2 players"),
+        ("algorithm: math:pi", "subclass of smackdown_training.Learner"),
+        ("network: resnet", "<module>:<callable>"),
         ("steps: [1", "not valid YAML"),
         ("rules: !!python/object/apply:os.system [echo]", "unknown rules"),
         ("# ловушка".encode("cp1251"), "save it as UTF-8"),
@@ -119,3 +122,26 @@ def test_the_shipped_configs():
     assert read["classic"] == load_settings(None)
     assert list(read["exploit"].opponents) == ["threshold:Q-K"]
     assert read["trap-4p"].game == sd.Rules.preset("trap", num_players=4)
+
+
+@pytest.mark.parametrize(
+    ("content", "unused"),
+    [
+        ("algorithm: mmd\nclip_range: 0.1", "clip_range"),
+        ("algorithm: mmd\ndevice: cpu", "device"),
+        ("algorithm: dqn\nentropy: 1", "entropy"),
+        ("magnet: 1", "magnet"),
+        ("algorithm: nfsp\nopponents: eager", "opponents"),
+    ],
+)
+def test_a_setting_that_the_learner_does_not_use_gets_a_note(read, content, unused):
+    with pytest.warns(UserWarning, match=f"does not use the setting {unused}") as notes:
+        read(content)
+    assert len(notes) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_stored_and_shipped_configs_load_without_a_note(read):
+    shipped = [it for it in (ROOT / "configs").iterdir() if "seeds:" not in it.read_text()]
+    for path in [*shipped, *FIXTURES.rglob("config.yaml")]:
+        assert read(load_settings(path).to_yaml()) == load_settings(path)

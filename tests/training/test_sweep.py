@@ -8,14 +8,21 @@ import threading
 from pathlib import Path
 
 import distributed
+import psutil
 import pytest
+import yaml
 from PIL import Image
 
 from smackdown_agents.specs import PRETRAINED
-from smackdown_training.sweep.summary import mean_and_margin
-from support import TINY, wait_for
+from smackdown_training.settings.algorithms import BUILT_IN
+from smackdown_training.sweep.plan import read_sweep
+from smackdown_training.sweep.summary import Group, mean_and_margin, summary_markdown
+from support import ROOT, TINY, wait_for
 
-SETTINGS = "settings:\n" + "".join(f"  {setting.replace('=', ': ')}\n" for setting in TINY)
+SETTINGS = "settings:\n" + "".join(
+    f"  {setting.replace('=', ': ')}\n" for setting in TINY if "batch" not in setting
+)
+SETTINGS += "  algorithm: mmd\n"
 
 
 def summary():
@@ -27,6 +34,7 @@ def test_intervals_use_students_t():
     assert mean_and_margin([1, 2, 3]) == pytest.approx((2, 4.302653 / 3**0.5))
 
 
+@pytest.mark.slow
 def test_a_local_sweep_outlives_a_failed_trial_and_does_no_work_twice(cli):
     Path("plan.yaml").write_text(f"{SETTINGS}grid:\n  opponents: [late:policy, self]\nseeds: [0]")
     first = cli("sweep", "plan.yaml", status=1)
@@ -73,7 +81,9 @@ def cluster(tmp_path_factory):
                 worker.wait()
 
 
-def test_a_dask_sweep_outlives_a_killed_worker(cli, cluster):
+@pytest.mark.slow
+def test_a_dask_sweep_goes_in_legs_and_outlives_a_killed_worker(cli, cluster, monkeypatch):
+    monkeypatch.setattr("smackdown_training.sweep.workers.LEG_SECONDS", 0.01)
     address, workers = cluster
     shutil.copy(PRETRAINED["ppo-trap"], "only-here")
     Path("plan.yaml").write_text(f"{SETTINGS}  opponents: only-here\nseeds: [0, 1]")
@@ -89,6 +99,7 @@ def test_a_dask_sweep_outlives_a_killed_worker(cli, cluster):
     assert {worker.poll() for worker in workers.values()} == {None, -signal.SIGKILL}
     (row,) = summary()
     assert row["seeds"] == "2"
+    assert all("Stopped and saved" in it.read_text() for it in Path().rglob("log.txt"))
     assert float(row["exploitability_margin"]) > 0
     wait_for(lambda: not any(any(home.glob("smackdown-*")) for home in workers))
 
@@ -102,6 +113,8 @@ def test_a_dask_sweep_outlives_a_killed_worker(cli, cluster):
         ("grid: {stepz: [5]}", "did you mean 'steps'"),
         ("grid: {steps: [1e3, 1000]}", "asks twice"),
         ("settings: {seed: 1}", "under `seeds`"),
+        ("variants: [ppo, mmd]", "must hold `key: value`"),
+        ("variants: {a: {steps: 5}, b: {steps: 5}}", "asks twice"),
         (f"grid: {{steps: {[*range(1, 200)]}, tables: {[*range(2, 200)]}}}", "over the limit"),
     ],
 )
@@ -109,3 +122,49 @@ def test_bad_sweeps(refused, content, message):
     Path("plan.yaml").write_text(content)
     assert message in refused("sweep", "plan.yaml")
     assert not Path("sweeps").exists()
+
+
+@pytest.mark.slow
+def test_a_trial_that_was_cut_off_resumes(cli):
+    Path("plan.yaml").write_text(
+        f"{SETTINGS.replace('4096', '1e6')}  checkpoint_every: 1e4\nseeds: [0]"
+    )
+    with subprocess.Popen([sys.executable, "-m", "smackdown_training", "sweep", "plan.yaml"]) as it:
+        try:
+            (saved,) = wait_for(lambda: list(Path().glob("sweeps/plan/unfinished/*/checkpoint.*")))
+            (trial,) = psutil.Process(it.pid).children()
+        finally:
+            it.kill()
+    wait_for(lambda: not trial.is_running() or trial.status() == psutil.STATUS_ZOMBIE)
+    record = (saved.parent / "run.json").read_text()
+    assert "0 done, 1 to run" in cli("sweep", "plan.yaml").out
+    assert Path("sweeps/plan", saved.parent.name, "run.json").read_text() == record
+    assert not Path("sweeps/plan/unfinished").exists()
+
+
+def test_names_stay_text_in_the_markdown_table():
+    final = {"exploitability": 0.5, "gap": 0}
+    group = Group({"game": "<b>", "variant": "a|[b](c)"}, ["x"], [final], [[]])
+    lines = summary_markdown([group]).decode().splitlines()
+    assert lines[::2] == ["|  | \\<b\\> |", "| a\\|\\[b\\](c) | 0.5000 (0.5000 to 0.5000) |"]
+
+
+@pytest.mark.slow
+def test_the_leaderboard_at_a_tiny_size(cli):
+    plan = yaml.safe_load((ROOT / "configs/leaderboard.yaml").read_text())
+    plan["settings"] |= {"seconds": 0.2, "max_rounds": 1, "reports": 1, "eval_deals": 200}
+    Path("plan.yaml").write_text(yaml.safe_dump(plan | {"seeds": [0]}, sort_keys=False))
+    assert "psro is for 2 players" in cli("sweep", "plan.yaml").err
+    rows = summary()
+    assert {row["variant"] for row in rows} == set(BUILT_IN)
+    assert len(rows) == 3 * len(BUILT_IN) - 1
+    assert all(row["exact"] == "1" and float(row["seconds_mean"]) >= 0.2 for row in rows)
+    assert len(Path("sweeps/plan/summary.md").read_text().splitlines()) == 2 + len(BUILT_IN)
+    assert Image.open("sweeps/plan/curves.png").width > 1200
+
+
+def test_the_leaderboard_gives_every_learner_the_same_time():
+    with pytest.warns(UserWarning, match="psro is for 2 players"):
+        trials = read_sweep(ROOT / "configs/leaderboard.yaml")
+    assert len(trials) == 3 * (3 * len(BUILT_IN) - 1)
+    assert len({(it.settings.seconds, it.settings.threads) for it in trials}) == 1

@@ -1,3 +1,32 @@
-"""Training, evaluation and the `smackdown` command. For Python, see `.sb3` and `.matches`."""
+"""Training, evaluation and the `smackdown` command. See also `.sb3` and `.matches`."""
 
-__all__: list[str] = []
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from smackdown_training.evaluation.exploiter import LowerBound, exploit
+    from smackdown_training.learners.collector import Choices, Collector
+    from smackdown_training.learners.interface import Learner
+    from smackdown_training.runs.folder import Run
+    from smackdown_training.runs.training import train
+    from smackdown_training.settings.base import Settings
+
+__all__ = ["Choices", "Collector", "Learner", "LowerBound", "Run", "Settings", "exploit", "train"]
+
+_HOMES = {
+    "Choices": "learners.collector",
+    "Collector": "learners.collector",
+    "Learner": "learners.interface",
+    "LowerBound": "evaluation.exploiter",
+    "Run": "runs.folder",
+    "Settings": "settings.base",
+    "exploit": "evaluation.exploiter",
+    "train": "runs.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """These take a second to import, which `smackdown --help` should not wait for."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

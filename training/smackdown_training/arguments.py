@@ -1,16 +1,22 @@
 """The command line's verbs and flags. This imports nothing heavy, so that `--help` is quick."""
 
 import argparse
+import math
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
-from smackdown_training.typed_numbers import read_real, read_whole
+from smackdown_training.settings.numbers import EXPLOITER_STEPS, MAX_DEALS, read_real, read_whole
 
-_SPECS = (
-    "An AGENT is random, eager, never, threshold:<combination>, nash, ppo-classic, ppo-trap, "
-    "ppo-trap-4p, a run folder or policy file, sb3:<model.zip> or <module>:<callable>."
+# Found without importing the agents, which would load NumPy.
+_PRETRAINED = Path(str(getattr(find_spec("smackdown_agents"), "origin", ""))).with_name(
+    "pretrained"
 )
+_SPECS = (
+    "An AGENT is random, eager, never, threshold:<combination>, nash, a pretrained agent "
+    "({}), a run folder or policy file, sb3:<model.zip> or <module>:<callable>."
+).format(", ".join(sorted(path.stem for path in _PRETRAINED.glob("*.safetensors"))))
 
 
 class _Parser(argparse.ArgumentParser):
@@ -18,7 +24,9 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"error: {message} (see {self.prog} --help)\n")
 
 
-def _number(read: Callable[[str], float], least: float) -> Callable[[str], float]:
+def _number(
+    read: Callable[[str], float], least: float, most: float = math.inf
+) -> Callable[[str], float]:
     def convert(text: str) -> float:
         try:
             number = read(text)
@@ -26,12 +34,15 @@ def _number(read: Callable[[str], float], least: float) -> Callable[[str], float
             raise argparse.ArgumentTypeError(f"{text!r} {error}") from None
         if number < least:
             raise argparse.ArgumentTypeError(f"{text!r} must be at least {least}")
+        if number > most:
+            raise argparse.ArgumentTypeError(f"{text!r} is over the limit of {most:,}")
         return number
 
     return convert
 
 
 _COUNT, _WHOLE, _REAL = _number(read_whole, 1), _number(read_whole, 0), _number(read_real, 0)
+_DEALS, _PORT = _number(read_whole, 1, MAX_DEALS), _number(read_whole, 0, 65535)
 
 
 def _path(text: str) -> Path:
@@ -43,9 +54,10 @@ def _path(text: str) -> Path:
 
 def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> None:
     add = parser.add_argument_group("rules").add_argument
-    add("--rules", metavar="NAME", help=f"classic or trap (default: {default})")
+    add("--rules", metavar="NAME", help=f"classic, trap or bluff (default: {default})")
     add("--players", type=_WHOLE, metavar="N", help="2 to 12")
     add("--penalty", type=_REAL, metavar="X", help="extra stakes that a beaten declarer pays")
+    add("--wager", type=_REAL, metavar="X", help="extra stakes that a declaration bets")
     add("--max-rounds", type=_COUNT, metavar="N", help="rounds after which all show")
 
 
@@ -56,7 +68,7 @@ def _add_against(parser: argparse.ArgumentParser, seating: str) -> None:
 
 def _add_simulation(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--deals", type=_COUNT, default=400_000, metavar="N", help="a match (default: 400000)")
+    add("--deals", type=_DEALS, default=400_000, metavar="N", help="a match (default: 400000)")
     add("--seed", type=_WHOLE, default=0, metavar="N", help="of the shuffles (default: 0)")
     add("--json", action="store_true", help="print JSON in place of tables")
 
@@ -72,7 +84,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
-    """Measure an agent: by play, and at two players exactly."""
+    """Measure an agent: by play, and exactly wherever the solver can."""
     add, parser.epilog = parser.add_argument, _SPECS
     add("agent", metavar="AGENT")
     _add_against(parser, "one for each other seat, or else each fills a table of its own")
@@ -81,8 +93,40 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("--no-exact", action="store_true", help="only simulate")
     add("--tolerance", type=_REAL, metavar="X", help="insist on bounds this close; 0 for exact")
     add("--plots", type=_path, metavar="DIR", help="draw the agent's pictures in this folder")
+    add("--symmetrised", action="store_true", help="sort interchangeable ranks before asking it")
     add("--exploit", action="store_true", help="train an exploiter, for a lower bound")
-    add("--exploit-steps", type=_COUNT, default=8_000_000, metavar="N", help="(default: 8e6)")
+    add("--exploit-steps", type=_COUNT, default=EXPLOITER_STEPS, metavar="N", help="(default: 8e6)")
+
+
+def _explain(parser: argparse.ArgumentParser) -> None:
+    """Say what an agent does with one hand, and what each action is worth."""
+    add, parser.epilog = parser.add_argument, _SPECS
+    add("agent", metavar="AGENT")
+    add("hand", nargs="+", metavar="HAND", help='such as "4 7 9 Q K K"; its size tells the round')
+    add("--place", type=_WHOLE, default=0, metavar="N", help="the first mover has 0 (default: 0)")
+    add("--against", metavar="AGENT", help="who the others are (default: the agent too)")
+    add("--answering", action="store_true", help="the choice is to call a wager or fold")
+    add("--declarer", type=_WHOLE, metavar="N", help="whose wager, at three or more players")
+    _add_rules(parser, "the agent's own, else classic")
+    add("--horizon", type=_COUNT, metavar="N", help="in a long game, the largest hand to consider")
+    add("--seed", type=_WHOLE, default=0, metavar="N", help="of simulated deals (default: 0)")
+    add("--json", action="store_true", help="print JSON in place of sentences")
+
+
+def _replay(parser: argparse.ArgumentParser) -> None:
+    """Check and draw the deals in a file of records."""
+    add = parser.add_argument
+    add("file", type=_path, metavar="FILE", help="one record a line, as text or JSON")
+    add("--view", type=_WHOLE, metavar="PLACE", help="show only what this place saw")
+    add("--every-move", action="store_true", help="draw each move, and not just the end")
+
+
+def _web(parser: argparse.ArgumentParser) -> None:
+    """Play and explore in a browser."""
+    add, parser.epilog = parser.add_argument, _SPECS
+    add("agents", nargs="*", metavar="AGENT", help="offered beside the scripted and pretrained")
+    add("--port", type=_PORT, default=8765, metavar="N", help="0 for any free one (default: 8765)")
+    add("--no-browser", action="store_true", help="do not open the page")
 
 
 def _tournament(parser: argparse.ArgumentParser) -> None:
@@ -98,7 +142,12 @@ def _solve(parser: argparse.ArgumentParser) -> None:
     """Find an equilibrium of the two-player game."""
     add = parser.add_argument
     _add_rules(parser)
-    add("--tolerance", type=_REAL, default=1e-6, metavar="X", help="exploitability (default: 1e-6)")
+    add(
+        "--tolerance",
+        type=_REAL,
+        metavar="X",
+        help="exploitability (default: 1e-6; 1e-4 with a wager)",
+    )
     add("--memory-gb", type=_REAL, default=4.0, metavar="X", help="the limit (default: 4)")
     add("--out", type=_path, metavar="FILE", help="a new policy file (default: in runs/)")
 
@@ -108,7 +157,7 @@ def _play(parser: argparse.ArgumentParser) -> None:
     add, parser.epilog = parser.add_argument, _SPECS
     _add_against(parser, "one for all other seats, or one for each")
     _add_rules(parser, "the first opponent's own, else classic")
-    add("--adviser", metavar="AGENT", help="who gives hints (default: nash, at two players)")
+    add("--adviser", metavar="AGENT", help="who gives hints (default: nash, else the opponent)")
     add("--deals", type=_COUNT, metavar="N", help="stop after this many")
     add("--seed", type=_WHOLE, metavar="N", help="for the same cards again")
 
@@ -116,7 +165,12 @@ def _play(parser: argparse.ArgumentParser) -> None:
 def _sweep(parser: argparse.ArgumentParser) -> None:
     """Train a grid of settings and seeds."""
     add = parser.add_argument
-    add("file", type=_path, metavar="FILE", help="YAML with `settings`, `grid` and `seeds`")
+    add(
+        "file",
+        type=_path,
+        metavar="FILE",
+        help="YAML with `settings`, `variants`, `grid` and `seeds`",
+    )
     add("--out", type=_path, metavar="DIR", help="(default: sweeps/ and the file's name)")
     add("--workers", type=_COUNT, metavar="N", help="local trials at once (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
@@ -126,7 +180,17 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     # Abbreviations are off: one that works today could become ambiguous with a later flag.
     parser = _Parser("smackdown", description="Laying the Smackdown.", allow_abbrev=False)
     verbs = parser.add_subparsers(dest="verb", required=True)
-    for add_flags in (_train, _evaluate, _tournament, _solve, _play, _sweep):
+    for add_flags in (
+        _train,
+        _evaluate,
+        _explain,
+        _tournament,
+        _solve,
+        _play,
+        _web,
+        _replay,
+        _sweep,
+    ):
         name, about = add_flags.__name__.lstrip("_"), add_flags.__doc__
         add_flags(verbs.add_parser(name, help=about, description=about, allow_abbrev=False))
     if words and words[0] in verbs.choices:  # so that flags and overrides may come in any order

@@ -1,10 +1,20 @@
 """Terminal output. Nothing printed here is read as markup, so users' text stays text."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.progress import Progress, ProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    ProgressColumn,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
 from rich.table import Table
 from rich.text import Text
 
@@ -14,8 +24,15 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """The reader has had enough, as `head` does. The work goes on, and is still saved."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+        del self._buffer[:]
+
+
 def _console(stderr: bool = False) -> Console:
-    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    console = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not console.is_terminal and not stderr:
         console.width = 200  # a file has no edge to wrap at
     return console
@@ -23,6 +40,11 @@ def _console(stderr: bool = False) -> Console:
 
 def say(text: str = "", style: str = "") -> None:
     _console().print(Text(printable(text), style), soft_wrap=True)
+
+
+def say_verbatim(text: str) -> None:
+    """For JSON, which has no control characters but its newlines."""
+    _console().out(text, end="")
 
 
 def note(text: str) -> None:
@@ -45,17 +67,32 @@ def show_table(
     _console().print(table)
 
 
-def progress_display(*columns: ProgressColumn, quiet: bool = False) -> Progress:
-    """On stderr: the task's description, `columns`, the time taken and the task's `status`."""
-    description, status = (
+Advance = Callable[..., None]
+"""Takes the share of the work that is done, and perhaps a `status` to show beside it."""
+
+
+@contextmanager
+def progress_bar(title: str, quiet: bool = False, measured: bool = True) -> Iterator[Advance]:
+    """On stderr. Work that is not `measured` gets a bar that only shows that it is going on."""
+    title_column, status = (
         TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[status]}")
     )
-    return Progress(
-        description,
+    columns: list[ProgressColumn] = [title_column, BarColumn(bar_width=24), TaskProgressColumn()]
+    display = Progress(
         *columns,
         TimeElapsedColumn(),
         status,
         console=_console(stderr=True),
         disable=quiet,
         refresh_per_second=4,
+        redirect_stdout=False,
     )
+    task = display.add_task(printable(title), total=1 if measured else None, status="")
+
+    def advance(share: float | None = None, **status: Any) -> None:
+        display.update(task, completed=share, **status)
+
+    with display:
+        yield advance
+        if not measured:
+            display.update(task, total=1, completed=1)

@@ -1,35 +1,53 @@
 """`smackdown evaluate`."""
 
+import dataclasses
 from argparse import Namespace
 
-from smackdown_agents.extras import require_extra
 from smackdown_agents.specs import own_rules
+from smackdown_env.policy import Symmetrised, is_symmetric
 from smackdown_training.commands.seating import rules_from, seat_agents
-from smackdown_training.console import note
-from smackdown_training.evaluation.grades import Grader
-from smackdown_training.evaluation.tables import show_evaluation
+from smackdown_training.console import note, progress_bar, say_verbatim
+from smackdown_training.evaluation.grader import Grader
+from smackdown_training.evaluation.results import Evaluation, to_json
+from smackdown_training.reports.text import show_figures, show_matches
 
 
 def run(args: Namespace) -> None:
-    if args.exploit:
-        require_extra("train", "--exploit")
     rules, against = rules_from(args, own_rules(args.agent)), args.against or ["eager"]
     agents, notes = seat_agents([args.agent, *against], rules)
+    agent, opponents = agents[args.agent], [(spec, agents[spec].policy) for spec in against]
+    evaluation = Evaluation(args.agent, rules, [], notes=notes)
+    if args.symmetrised and not is_symmetric(agent.policy):
+        agent = dataclasses.replace(agent, policy=Symmetrised(agent.policy))
+        evaluation.agent, evaluation.symmetrised = f"symmetrised({args.agent})", True
     if args.plots:
         args.plots.mkdir(parents=True, exist_ok=True)
-    agent, opponents = agents[args.agent], [(spec, agents[spec].policy) for spec in against]
-    grader = Grader(rules, agent.policy, args.deals, args.seed, not args.no_exact, args.tolerance)
+    grader = Grader(rules, agent.policy, args.deals, args.seed, args.tolerance, progress_bar)
     one_table = len(opponents) == rules.num_players - 1
     tables = [opponents] if one_table else [[each] for each in opponents]
-    evaluation = grader.evaluation(args.agent, [grader.against(each) for each in tables], notes)
-    if args.exploit:
-        evaluation.exploiter = grader.exploited(args.exploit_steps)
-    if args.json:
-        print(evaluation.to_json(), end="")
-    else:
-        show_evaluation(evaluation, by_place=True)
+    evaluation.results = [grader.simulate(table) for table in tables]
     if args.plots:
-        from smackdown_training.evaluation.pictures import draw_agent  # loads Matplotlib
+        from smackdown_training.reports.pictures import draw_agent  # loads Matplotlib
 
-        drawn = draw_agent(args.plots, args.agent, agent, rules)
+        drawn = draw_agent(args.plots, evaluation.agent, agent, rules, keep_others=True)
         note(f"Drew {' and '.join(map(str, drawn))}")
+    slow = rules.num_players > 2 and not args.json  # so the simulated results go first
+    if slow:
+        show_matches(evaluation, by_place=True)
+
+    for table, result in zip(tables, evaluation.results, strict=True) if not args.no_exact else ():
+        if not (reason := grader.why_not_exact(table)):
+            grader.solve(table, result)
+        elif (text := f"no exact figure, as {reason}") not in notes:
+            notes.append(text)
+            note(f"note: {text.replace('grade symmetrised(policy)', 'add --symmetrised')}")
+    if not args.no_exact and not grader.why_not_exact():
+        evaluation.exploitability = grader.exploitability()
+    if args.exploit or not (args.no_exact or evaluation.exploitability):
+        evaluation.exploiter = grader.lower_bound(args.exploit_steps)
+    if args.json:
+        say_verbatim(to_json(evaluation))
+        return
+    if not slow or any(result.exact for result in evaluation.results):
+        show_matches(evaluation, by_place=True, simulated=not slow)
+    show_figures(evaluation)

@@ -2,24 +2,46 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
+from contextlib import ExitStack
 
 from smackdown_agents.files import Agent
-from smackdown_agents.specs import load_agent, other_rules_note
-from smackdown_env.rules import Rules, resolve_rules
-from smackdown_training.console import note
+from smackdown_agents.specs import load_agent
+from smackdown_env.rules import Rules, describe_game, resolve_rules
+from smackdown_env.solver.limits import why_no_quick_equilibrium
+from smackdown_env.solver.nash import quick_equilibrium
+from smackdown_training.console import Advance, note, progress_bar
 
 
 def rules_from(args: Namespace, own: Rules | None = None) -> Rules:
     """`--rules`, or else an agent's `own` rules, or else classic; changed by the other flags."""
-    flags = {"num_players": args.players, "penalty": args.penalty, "max_rounds": args.max_rounds}
+    flags = {"num_players": args.players, "penalty": args.penalty, "wager": args.wager}
+    flags["max_rounds"] = args.max_rounds
     changes = {name: value for name, value in flags.items() if value is not None}
     return resolve_rules(own or "classic" if args.rules is None else args.rules, **changes)
 
 
 def seat_agents(specs: Iterable[str], rules: Rules) -> tuple[dict[str, Agent], list[str]]:
-    """Load each distinct spec. Notes on agents made for other rules are shown, and returned."""
-    agents = {spec: load_agent(spec, rules) for spec in dict.fromkeys(specs)}
-    notes = [text for spec in agents if (text := other_rules_note(spec, agents[spec], rules))]
+    """Load each distinct spec. Notes on the agents are shown, and returned."""
+    agents, notes = {}, []
+    for spec in dict.fromkeys(specs):
+        if spec.strip().lower() == "nash":
+            solve_in_view(rules)
+        agents[spec], its_notes = load_agent(spec, rules)
+        notes += its_notes
     for text in notes:
         note(f"note: {text}")
     return agents, notes
+
+
+def solve_in_view(rules: Rules) -> None:
+    """Find the equilibrium, if there is one on offer. A bar appears only if it is not cached."""
+    bars: list[Advance] = []
+    with ExitStack() as stack:
+
+        def show(iterations: int, exploitability: float) -> None:
+            title = f"Solving {describe_game(rules)}, once"
+            bars[:] = bars or [stack.enter_context(progress_bar(title, measured=False))]
+            bars[0](status=f"exploitability {exploitability:.1e}")
+
+        if not why_no_quick_equilibrium(rules):
+            quick_equilibrium(rules, show)

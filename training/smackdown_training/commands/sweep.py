@@ -1,60 +1,65 @@
 """`smackdown sweep`."""
 
-import shutil
-import tempfile
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from smackdown_agents.storage import write_atomically
 from smackdown_env.errors import SmackdownError
 from smackdown_training.console import note, say
-from smackdown_training.sweep.plan import read_sweep
-from smackdown_training.sweep.summary import summarise
-from smackdown_training.sweep.trial import Files
-from smackdown_training.sweep.workers import run_locally, run_on_dask
+from smackdown_training.runs.folder import CONFIG
+from smackdown_training.settings.reading import load_settings
+from smackdown_training.sweep.curves import draw_curves
+from smackdown_training.sweep.folder import SweepFolder
+from smackdown_training.sweep.plan import Trial, read_sweep
+from smackdown_training.sweep.summary import (
+    read_groups,
+    show_summary,
+    summary_csv,
+    summary_markdown,
+)
+from smackdown_training.sweep.workers import Outcome, run_locally, run_on_dask
 
 
 def run(args: Namespace) -> None:
     if args.scheduler and args.workers:
         raise SmackdownError("--workers is for local sweeps: a Dask cluster has its own")
     trials = read_sweep(args.file)
-    folder = args.out or Path("sweeps") / args.file.stem
-    folder.mkdir(parents=True, exist_ok=True)
-    write_atomically(folder / "sweep.yaml", args.file.read_bytes())
-    to_do = [trial for trial in trials if not (folder / trial.name).exists()]
-    say(f"{len(trials)} trials in {folder}: {len(trials) - len(to_do)} done, {len(to_do)} to run")
+    folder = SweepFolder(args.out or Path("sweeps") / args.file.stem, args.file)
+    to_do = [trial for trial in trials if not _is_done(trial, folder)]
+    done = len(trials) - len(to_do)
+    say(f"{len(trials)} trials in {folder.path}: {done} done, {len(to_do)} to run")
     failed = 0
-    if to_do:
-        outcomes = (
-            run_on_dask(to_do, args.scheduler)
-            if args.scheduler
-            else run_locally(to_do, args.workers)
-        )
-        for count, (trial, outcome) in enumerate(outcomes, start=1):
-            which = f"[{count}/{len(to_do)}] {trial.label}, seed {trial.settings.seed}"
-            if isinstance(outcome, str):
-                failed += 1
-                note(f"{which} failed: {outcome}")
-            else:
-                _store(folder / trial.name, outcome)
-                say(f"{which} finished")
-    if finished := [trial for trial in trials if (folder / trial.name).exists()]:
-        summarise(finished, folder)
+    for count, (trial, error) in enumerate(_run_trials(to_do, folder, args), start=1):
+        which = f"[{count}/{len(to_do)}] {trial.label}, seed {trial.settings.seed}"
+        if error is None:
+            folder.unfinished(trial.name).rename(folder.finished(trial.name))
+            say(f"{which} finished")
+        else:
+            failed += 1
+            note(f"{which} failed: {error}")
+    with suppress(OSError):
+        folder.unfinished("any").parent.rmdir()
+    if finished := [trial for trial in trials if folder.finished(trial.name).exists()]:
+        groups = read_groups(finished, folder.path)
+        tables = {"summary.csv": summary_csv(groups), "summary.md": summary_markdown(groups)}
+        folder.write(tables | draw_curves(groups))
+        show_summary(groups)
         say()
-        say(f"Wrote summary.csv and curves.png in {folder}")
+        say(f"Wrote summary.csv, summary.md, curves.png and curves.pdf in {folder.path}")
     if failed:
         raise SmackdownError(f"{failed} of {len(trials)} trials failed: run again to retry them")
 
 
-def _store(folder: Path, files: Files) -> None:
-    """A trial's folder appears whole, so that its being there means that the trial is done."""
-    scratch = Path(tempfile.mkdtemp(prefix=".", dir=folder.parent))
-    try:
-        for name, content in files.items():
-            path = scratch / "run" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, content)
-        if not folder.exists():
-            (scratch / "run").rename(folder)
-    finally:
-        shutil.rmtree(scratch)
+def _is_done(trial: Trial, folder: SweepFolder) -> bool:
+    path = folder.finished(trial.name)
+    if (path / CONFIG).exists() and load_settings(path / CONFIG) != trial.settings:
+        note(f"note: {path} is kept, but was run with other settings: delete it to run it again")
+    return path.exists()
+
+
+def _run_trials(trials: Sequence[Trial], folder: SweepFolder, args: Namespace) -> Iterator[Outcome]:
+    if trials and args.scheduler:
+        yield from run_on_dask(trials, folder, args.scheduler)
+    elif trials:
+        yield from run_locally(trials, folder, args.workers)

@@ -6,12 +6,13 @@ from pathlib import Path
 from smackdown_agents.storage import write_atomically
 from smackdown_env.errors import SmackdownError
 from smackdown_training.commands.seating import rules_from, seat_agents
-from smackdown_training.console import note
-from smackdown_training.evaluation.pictures import draw_heat_map
-from smackdown_training.evaluation.tables import show_tournament
+from smackdown_training.console import note, say_verbatim
+from smackdown_training.evaluation.results import to_json
 from smackdown_training.evaluation.tournament import play_tournament
-from smackdown_training.run_folder import new_folder
-from smackdown_training.spreadsheets import write_csv
+from smackdown_training.reports.pictures import draw_heat_map
+from smackdown_training.reports.spreadsheets import write_csv
+from smackdown_training.reports.text import show_tournament
+from smackdown_training.runs.folder import new_folder
 
 MAX_AGENTS = 64
 
@@ -27,12 +28,12 @@ def run(args: Namespace) -> None:
             raise SmackdownError(f"{args.out} holds a tournament already: choose another --out")
     policies = {name: agent.policy for name, agent in agents.items()}
     tournament = play_tournament(rules, policies, args.deals, args.seed, notes)
-    if args.json:
-        print(tournament.to_json(), end="")
-    else:
-        show_tournament(tournament)
     folder = args.out or new_folder(Path("runs"), "tournament")
-    write_atomically(folder / "tournament.json", tournament.to_json())
+    write_atomically(folder / "tournament.json", to_json(tournament))
     write_csv(folder / "tournament.csv", tournament.to_rows())
     draw_heat_map(folder / "tournament.png", tournament)
+    if args.json:
+        say_verbatim(to_json(tournament))
+    else:
+        show_tournament(tournament)
     note(f"Wrote tournament.csv, tournament.json and tournament.png in {folder}")

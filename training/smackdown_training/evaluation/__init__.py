@@ -1,1 +1,1 @@
-"""Measuring agents, and showing the results as tables and pictures."""
+"""Measuring agents. The results are data, which `reports` shows."""

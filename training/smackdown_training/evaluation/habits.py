@@ -1,12 +1,12 @@
-"""A policy in brief: its chance of declaring by place, combination and round."""
+"""A policy in brief: its chance of declaring, or of calling, by place, combination and round."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.combinations import DECLARABLE, STRENGTHS
+from smackdown_env.combinations import DECLARABLE, STRENGTHS, Combination
 from smackdown_env.policy import Policy
 from smackdown_env.rules import Rules
-from smackdown_env.sampling import follow_hands
+from smackdown_env.sampling import SampledRound, follow_hands
 
 HANDS = 60_000
 _LEAST_WEIGHT = 6  # one hand in 10,000
@@ -16,23 +16,46 @@ def place_name(place: int) -> str:
     return "first mover" if place == 0 else f"place {place}"
 
 
-def declaring_chances(rules: Rules, policy: Policy) -> NDArray[np.float64]:
-    """`[place, combination from the weakest, round]`, for the places that get a turn.
+def charted(rules: Rules) -> tuple[Combination, ...]:
+    """The combinations that may declare, from the weakest."""
+    return tuple(Combination) if rules.wager else DECLARABLE
+
+
+def short_name(combination: Combination) -> str:
+    return combination.cards or "nothing"
+
+
+def answered_by(rules: Rules, place: int) -> int:
+    """The declarer whom the charts have `place` answer: the nearest on its right with a turn."""
+    return min((place - 1) % rules.num_players, rules.turns - 1)
+
+
+def declaring_chances(rules: Rules, policy: Policy, answering: bool = False) -> NDArray[np.float64]:
+    """`[place, combination of those `charted`, round]`, for the places that get a turn.
 
     Hands count by how often the policy's own passes bring it to them. NaN where that is too rare.
     """
-    places = min(rules.num_players, rules.turns)
-    chances = np.full((places, len(DECLARABLE), rules.rounds), np.nan)
+    places, rows = min(rules.num_players, rules.turns), len(charted(rules))
+    chances = np.full((places, rows, rules.rounds), np.nan)
     for place in range(places):
-        for at, (strength, arrives, declares) in enumerate(
-            follow_hands(rules, policy, place, HANDS)
-        ):
-            held, declared = (
-                np.bincount(strength, weights, STRENGTHS)[1:]
-                for weights in (arrives, arrives * declares)
-            )
-            np.divide(declared, held, out=chances[place, :, at], where=held >= _LEAST_WEIGHT)
+        declarer = answered_by(rules, place) if answering else None
+        for at, sampled in enumerate(follow_hands(rules, policy, place, HANDS, declarer)):
+            chances[place, :, at] = mean_chances(rules, sampled)
     return chances
+
+
+def mean_chances(rules: Rules, sampled: SampledRound) -> NDArray[np.float64]:
+    held, declared = (
+        np.bincount(sampled.strength, weights, STRENGTHS)[-len(charted(rules)) :]
+        for weights in (sampled.arrives, sampled.arrives * sampled.declares)
+    )
+    return np.where(held >= _LEAST_WEIGHT, declared / np.maximum(held, 1), np.nan)
+
+
+def strategy_charts(rules: Rules, policy: Policy) -> dict[str, NDArray[np.float64]]:
+    """The chances of "declaring", and with a wager of "calling" too."""
+    kinds = ["declaring", "calling"] if rules.wager else ["declaring"]
+    return {kind: declaring_chances(rules, policy, kind == "calling") for kind in kinds}
 
 
 def rounds_reached(*tables: NDArray[np.float64]) -> int:

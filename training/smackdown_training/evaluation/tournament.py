@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from smackdown_env.policy import Policy
 from smackdown_env.rules import Rules
-from smackdown_training.evaluation.grades import versioned_json
 from smackdown_training.matches import Score, play_match
 
 
@@ -33,9 +32,6 @@ class Tournament:
     @property
     def agents(self) -> list[str]:
         return [standing.agent for standing in self.ranking]
-
-    def to_json(self) -> str:
-        return versioned_json(self)
 
     def to_rows(self) -> list[list[object]]:
         header = ["rank", "agent", "agent_mean", "agent_margin", "opponent"]

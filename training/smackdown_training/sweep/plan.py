@@ -1,20 +1,37 @@
 """From a sweep file to its trials."""
 
+import dataclasses
 import hashlib
 import itertools
 import json
 import math
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_training.config_text import lower_keys, read_file
-from smackdown_training.settings import PAST, SELF, Settings, check_format, make_settings
+from smackdown_env.rules import PRESETS, Rules
+from smackdown_training.learners.opponents import fixed_specs
+from smackdown_training.settings.algorithms import BUILT_IN
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.reading import TableSizeError, in_current_format, make_settings
+from smackdown_training.settings.text import lower_keys, read_file
 
 MAX_TRIALS = 10_000
-_SECTIONS = ("settings", "grid", "seeds", "format_version")
+GAME, VARIANT = "game", "variant"
+_SECTIONS = ("settings", "games", "variants", "grid", "seeds", "format_version")
+_WHAT_IT_HAS = "a sweep has settings, games, variants, grid and seeds"
+
+# A trial's name covers these settings, in this order, and any other only if it is not at its
+# default. So a new setting renames no trial. Never change this list.
+_ALWAYS_IN_A_NAME = (
+    "rules num_players stake penalty max_rounds on_tie algorithm opponents pool_size pool_every "
+    "seed steps tables rollout_steps batch_size epochs hidden learning_rate final_learning_rate "
+    "entropy final_entropy gae_lambda clip_range exploration final_exploration replay_size threads "
+    "reports checkpoint_every eval_deals"
+)
 
 
 @dataclass(frozen=True)
@@ -24,63 +41,101 @@ class Trial:
     name: str
     """A digest of all that shapes the run, by which a finished trial is known again."""
     point: dict[str, str]
-    """Its value of each setting in the grid."""
+    """Its game, its variant, and its value of each setting in the grid."""
     settings: Settings
     files: dict[str, bytes]
     """The content of each opponent that is a file here, by its spec."""
 
     @property
     def label(self) -> str:
-        return ", ".join(f"{key}={value}" for key, value in self.point.items()) or "the settings"
+        return label_of(self.point)
+
+
+def label_of(point: dict[str, str]) -> str:
+    parts = (text if key in (GAME, VARIANT) else f"{key}={text}" for key, text in point.items())
+    return ", ".join(parts) or "the settings"
 
 
 def read_sweep(path: Path) -> list[Trial]:
     data = read_file(path)
-    check_format(data)
+    if not data:
+        raise SmackdownError(f"{path} is empty: {_WHAT_IT_HAS}")
+    data = in_current_format("sweep", data)
     for key in data:
         if key not in _SECTIONS:
             raise SmackdownError(
-                f"{path}: unknown section {shown(key)}{suggestion(key, _SECTIONS)}: "
-                "a sweep has settings, grid and seeds"
+                f"{path}: unknown section {shown(key)}{suggestion(key, _SECTIONS)}: {_WHAT_IT_HAS}"
             )
-    if not data:
-        raise SmackdownError(f"{path} is empty: a sweep has settings, grid and seeds")
-    base, grid = _section(data, "settings", path), _section(data, "grid", path)
-    if "seed" in base or "seed" in grid:
-        raise SmackdownError(f"{path}: list the seeds under `seeds`, such as seeds: [0, 1, 2]")
+    base, grid = (_settings_in(data.get(name), name, path) for name in ("settings", "grid"))
+    games, variants = (_named(data.get(name), name, path) for name in ("games", "variants"))
     axes = grid | {"seed": data.get("seeds", ["0", "1", "2"])}
     for key, values in axes.items():
         if not isinstance(values, list) or not values:
             raise SmackdownError(f"{path}: {key} needs a list of values, not {shown(values)}")
-    if (count := math.prod(map(len, axes.values()))) > MAX_TRIALS:
+    count = len(games) * len(variants) * math.prod(map(len, axes.values()))
+    if count > MAX_TRIALS:
         raise SmackdownError(f"{path} asks for {count:,} trials, over the limit of {MAX_TRIALS:,}")
+
     files: dict[str, bytes] = {}
     trials: dict[str, Trial] = {}
-    for values in itertools.product(*axes.values()):
-        settings = make_settings(base | dict(zip(axes, values, strict=True)))
-        trial = _trial(settings, list(grid), files)
+    for game, variant, *values in itertools.product(games, variants, *axes.values()):
+        names = {key: name for key, name in ((GAME, game), (VARIANT, variant)) if name}
+        implied = {"rules": game} if game.lower() in PRESETS else {}
+        implied |= {"algorithm": variant} if variant.lower() in BUILT_IN else {}
+        own = implied | games[game] | variants[variant]
+        try:
+            settings = make_settings(base | own | dict(zip(axes, values, strict=True)))
+        except TableSizeError as error:
+            warnings.warn(
+                f"some trials are left out, as {str(error).partition(':')[0]}", stacklevel=1
+            )
+            continue
+        trial = _trial(settings, names, dict(zip(grid, values, strict=False)), files)
         if trials.setdefault(trial.name, trial) is not trial:
             raise SmackdownError(f"{path} asks twice for {trial.label}, seed {settings.seed}")
+    if not trials:
+        raise SmackdownError(f"{path} has no trial that can be run")
     return list(trials.values())
 
 
-def _section(data: dict[str, Any], name: str, path: Path) -> dict[str, Any]:
-    section = data.get(name) or {}
-    if not isinstance(section, dict):
+def _mapping(section: Any, name: str, path: Path) -> dict[str, Any]:
+    if not isinstance(section or {}, dict):
         raise SmackdownError(f"{path}: {name} must hold `key: value` lines, not {shown(section)}")
-    return lower_keys(section.items(), str(path))
+    return dict(section or {})
 
 
-def _trial(settings: Settings, varied: list[str], read: dict[str, bytes]) -> Trial:
+def _settings_in(section: Any, name: str, path: Path) -> dict[str, Any]:
+    settings = lower_keys(_mapping(section, name, path).items(), str(path))
+    if "seed" in settings:
+        raise SmackdownError(f"{path}: list the seeds under `seeds`, such as seeds: [0, 1, 2]")
+    return settings
+
+
+def _named(section: Any, name: str, path: Path) -> dict[str, dict[str, Any]]:
+    entries = _mapping(section, name, path).items()
+    return {key: _settings_in(entry, shown(key), path) for key, entry in entries} or {"": {}}
+
+
+def _trial(
+    settings: Settings, names: dict[str, str], varied: dict[str, Any], read: dict[str, bytes]
+) -> Trial:
     files = {}
-    for spec in settings.opponents:
-        if spec not in (SELF, PAST) and (path := stored_path(spec)):
+    for spec in fixed_specs(settings):
+        if path := stored_path(spec):
             files[spec] = read[spec] = read.get(spec) or path.read_bytes()
-    values = settings.model_dump()
-    digest = hashlib.sha256(json.dumps(values | {"seed": None}).encode())
+    values = settings.model_dump(mode="json")
+    defaults = {name: field.default for name, field in type(settings).model_fields.items()}
+    defaults |= dataclasses.asdict(Rules())
+    named = {"format_version": 1} | {
+        key: values[key] for key in _ALWAYS_IN_A_NAME.split() if key in values
+    }
+    named |= {
+        key: it for key, it in sorted(values.items()) if key not in named and it != defaults[key]
+    }
+    digest = hashlib.sha256(json.dumps(named | {"seed": None}).encode())
     for content in files.values():
         digest.update(content)
-    point = {key: _as_text(values[key]) for key in varied}
+    point = names | {key: _as_text(values.get(key, typed)) for key, typed in varied.items()}
     return Trial(f"{digest.hexdigest()[:10]}-seed{settings.seed}", point, settings, files)
 
 

@@ -1,7 +1,9 @@
-"""A sweep's table and its plot: means and 95% intervals over seeds."""
+"""A sweep's results over seeds, as a table in the terminal, in CSV and in Markdown."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +13,38 @@ from scipy.special import stdtrit
 
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_training.console import show_table
-from smackdown_training.evaluation.figures import label, picture
-from smackdown_training.run_folder import RESULTS
-from smackdown_training.spreadsheets import write_csv
-from smackdown_training.sweep.plan import Trial
+from smackdown_training.console import printable, show_table
+from smackdown_training.reports.spreadsheets import as_csv
+from smackdown_training.runs.folder import RESULTS
+from smackdown_training.sweep.plan import GAME, Trial, label_of
 
 _FINALS = {"exploitability": 4, "vs_eager": 4, "seconds": 1}  # and the decimals to show
-_TITLES = {"exploitability": "Exploitability (upper bound)", "vs_eager": "Against eager"}
+
+
+@dataclass
+class Group:
+    """The finished trials that differ only in their seeds."""
+
+    point: dict[str, str]
+    names: list[str]
+    finals: list[dict[str, float]]
+    curves: list[Curve]
+
+    @property
+    def game(self) -> str:
+        return self.point.get(GAME, "")
+
+    @property
+    def contender(self) -> str:
+        return label_of({key: text for key, text in self.point.items() if key != GAME})
+
+    @property
+    def exact(self) -> bool:
+        """Whether the final figures are exact, and not upper bounds."""
+        return all(final.get("gap", 0) == 0 for final in self.finals)
+
+    def final(self, metric: str) -> list[float]:
+        return [final.get(metric, np.nan) for final in self.finals]
 
 
 def mean_and_margin(samples: Sequence[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -30,6 +56,17 @@ def mean_and_margin(samples: Sequence[Any]) -> tuple[NDArray[np.float64], NDArra
     return mean, stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / count**0.5
 
 
+def read_groups(trials: Sequence[Trial], folder: Path) -> list[Group]:
+    groups: dict[str, Group] = {}
+    for trial in trials:
+        group = groups.setdefault(trial.label, Group(trial.point, [], [], []))
+        finals, curve = _read_trial(folder / trial.name)
+        group.names.append(trial.name)
+        group.finals.append(finals)
+        group.curves.append(curve)
+    return list(groups.values())
+
+
 def _read_trial(folder: Path) -> tuple[dict[str, float], Curve]:
     curve = read_agent(folder / POLICY_FILE).curve
     try:
@@ -39,59 +76,60 @@ def _read_trial(folder: Path) -> tuple[dict[str, float], Curve]:
             "vs_eager": eager["simulated"]["overall"]["mean"],
             "seconds": curve[-1]["seconds"],
         }
-        if results["exploitability"]:
-            finals["exploitability"] = results["exploitability"]["upper"]
+        if bounds := results["exploitability"]:
+            finals |= {"exploitability": bounds["upper"], "gap": bounds["upper"] - bounds["lower"]}
     except (ValueError, LookupError, TypeError, StopIteration):
         raise SmackdownError(f"{folder} is damaged: delete it to run that trial again") from None
     return finals, curve
 
 
-def summarise(trials: Sequence[Trial], folder: Path) -> None:
-    """Show the table of the finished `trials`, and write it and the plot in `folder`."""
-    groups: dict[str, list[Trial]] = {}
-    for trial in trials:
-        groups.setdefault(trial.label, []).append(trial)
-    keys = list(trials[0].point)
-    shown_rows, curves = [], {}
-    stored: list[list[object]] = [
-        [*keys, "seeds", *(f"{m}_{part}" for m in _FINALS for part in ("mean", "margin")), "trials"]
+def _means_and_margins(group: Group) -> list[list[float | None]]:
+    pairs = (mean_and_margin(group.final(metric)) for metric in _FINALS)
+    return [[None if np.isnan(it) else float(it) for it in pair] for pair in pairs]
+
+
+def exploitability_title(groups: Sequence[Group]) -> str:
+    return f"exploitability ({'exact' if all(it.exact for it in groups) else 'upper bound'})"
+
+
+def show_summary(groups: Sequence[Group]) -> None:
+    keys, rows = list(groups[0].point), []
+    for group in groups:
+        pairs = zip(_means_and_margins(group), _FINALS.values(), strict=True)
+        cells = [
+            " ± ".join(f"{n:z.{digits}f}" for n in pair if n is not None) for pair, digits in pairs
+        ]
+        rows.append([*group.point.values(), str(len(group.names)), *cells])
+    header = [*keys, "seeds", exploitability_title(groups), *list(_FINALS)[1:]]
+    show_table("Means over seeds, with 95% intervals", header, rows, len(keys))
+
+
+def summary_csv(groups: Sequence[Group]) -> bytes:
+    figures = (f"{metric}_{part}" for metric in _FINALS for part in ("mean", "margin"))
+    rows: list[list[object]] = [[*groups[0].point, "seeds", *figures, "trials", "exact"]]
+    for it in groups:
+        numbers = (number for pair in _means_and_margins(it) for number in pair)
+        exact = int(it.exact and "gap" in it.finals[0])
+        rows.append([*it.point.values(), len(it.names), *numbers, " ".join(it.names), exact])
+    return as_csv(rows).encode()
+
+
+def summary_markdown(groups: Sequence[Group]) -> bytes:
+    """Exploitability, with a row for each contender and a column for each game."""
+    games, cells = list(dict.fromkeys(it.game for it in groups)), dict[str, dict[str, str]]()
+    for it in groups:
+        figures, bound = it.final("exploitability"), "" if it.exact else "at most "
+        text = f"{bound}{np.mean(figures):.4f} ({min(figures):.4f} to {max(figures):.4f})"
+        cells.setdefault(it.contender, {})[it.game] = "" if np.isnan(figures).any() else text
+    rows = [
+        ["", *(_as_text(game or "exploitability") for game in games)],
+        ["---"] * (1 + len(games)),
     ]
-    for name, group in groups.items():
-        finals, curves[name] = zip(*(_read_trial(folder / it.name) for it in group), strict=True)
-        point, cells = list(group[0].point.values()), []
-        numbers: list[float | None] = []
-        for metric, decimals in _FINALS.items():
-            pair = mean_and_margin([each.get(metric, np.nan) for each in finals])
-            numbers += [None if np.isnan(each) else float(each) for each in pair]
-            cells.append(" ± ".join(f"{n:.{decimals}f}" for n in numbers[-2:] if n is not None))
-        shown_rows.append([*point, str(len(group)), *cells])
-        stored.append([*point, len(group), *numbers, " ".join(it.name for it in group)])
-    header = [*keys, "seeds", *_FINALS]
-    show_table("Means over seeds, with 95% intervals", header, shown_rows, len(keys))
-    write_csv(folder / "summary.csv", stored)
-    _draw_curves(folder / "curves.png", curves)
+    rows += [
+        [_as_text(name), *(row.get(game, "") for game in games)] for name, row in cells.items()
+    ]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows).encode()
 
 
-def _draw_curves(path: Path, groups: Mapping[str, Sequence[Curve]]) -> None:
-    metrics = [m for m in _TITLES if any(m in curves[0][0] for curves in groups.values())]
-    with picture(path, 1 + 5 * len(metrics), 4 + 0.22 * min(len(groups), 100)) as figure:
-        figure.suptitle("Means over seeds, with 95% intervals")
-        for metric, axes in zip(
-            metrics, figure.subplots(1, len(metrics), squeeze=False)[0], strict=True
-        ):
-            lines = []
-            for at, curves in enumerate(groups.values()):
-                steps = [row["steps"] / 1e6 for row in curves[0]]
-                mean, margin = mean_and_margin([[r.get(metric, np.nan) for r in c] for c in curves])
-                style = ["-", "--", ":", "-."][at // 10 % 4]
-                lines += axes.plot(steps, mean, color=f"C{at}", linestyle=style)
-                band = axes.fill_between(steps, mean - margin, mean + margin, alpha=0.15)
-                band.set(color=f"C{at}", linewidth=0)
-            axes.set(title=_TITLES[metric], xlabel="million steps", ylabel="stakes per deal")
-            if metric == "exploitability":
-                heights = np.concatenate([line.get_ydata() for line in lines])
-                low, high = np.nanmin(heights) + 1e-6, np.nanmax(heights) + 1e-6
-                axes.set(yscale="log", ylim=(low / 3, high * 2))
-                axes.yaxis.set_major_formatter("{x:g}")
-                axes.yaxis.set_minor_formatter("")
-        figure.legend(lines, [label(name, 100) for name in groups], loc="outside lower center")
+def _as_text(name: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&$~!])", r"\\\1", printable(name))

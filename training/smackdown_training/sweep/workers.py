@@ -1,35 +1,47 @@
-"""Where trials run. Each way yields every trial as it ends, with its files or its error."""
+"""Where trials run. Each way yields every trial as it ends, with its error if it failed."""
 
-import os
+import operator
+import pickle
+import pkgutil
 from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
+from typing import Any
 
 from smackdown_agents.extras import require_extra
 from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.jit import CORES
 from smackdown_training.console import note
+from smackdown_training.settings.algorithms import require_learner
+from smackdown_training.sweep.folder import SweepFolder
 from smackdown_training.sweep.plan import Trial
-from smackdown_training.sweep.trial import Files, run_trial
+from smackdown_training.sweep.trial import Job, read_files, run_elsewhere, run_job, write_files
 
-Outcome = tuple[Trial, Files | str]
+Outcome = tuple[Trial, str | None]
+LEG_SECONDS = 60.0  # of learning on a cluster, after which a trial's folder is sent home
 _CONNECT_SECONDS = 10
 
 
-def _attempt(trial: Trial) -> Files | str:
-    try:
-        return run_trial(trial)
-    except (SmackdownError, OSError) as error:
-        return str(error)
+def run_locally(
+    trials: Sequence[Trial], folder: SweepFolder, workers: int | None
+) -> Iterator[Outcome]:
+    for algorithm in {trial.settings.algorithm for trial in trials}:
+        require_learner(algorithm)
+    workers = min(workers or CORES, len(trials))
+
+    def attempt(trial: Trial) -> Outcome:
+        job = Job(trial.settings.to_yaml(), trial.files, max(1, CORES // workers))
+        try:
+            run_job(job, folder.unfinished(trial.name))
+        except (SmackdownError, OSError) as error:
+            return trial, str(error)
+        return trial, None
+
+    with ThreadPool(workers) as pool:  # each waits on a process
+        yield from pool.imap_unordered(attempt, trials)
 
 
-def run_locally(trials: Sequence[Trial], workers: int | None) -> Iterator[Outcome]:
-    require_extra("train", "a sweep")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPool(min(workers or cores or 1, len(trials))) as pool:  # each waits on a process
-        yield from pool.imap_unordered(lambda trial: (trial, _attempt(trial)), trials)
-
-
-def run_on_dask(trials: Sequence[Trial], address: str) -> Iterator[Outcome]:
-    """The scheduler gives a dead worker's trial to another."""
+def run_on_dask(trials: Sequence[Trial], folder: SweepFolder, address: str) -> Iterator[Outcome]:
+    """A trial goes in legs. If a worker dies, the scheduler gives its leg to another."""
     require_extra("dask", "--scheduler")
     from distributed import Client, as_completed
 
@@ -40,11 +52,30 @@ def run_on_dask(trials: Sequence[Trial], address: str) -> Iterator[Outcome]:
     with client:
         if not client.nthreads():
             note("The cluster has no workers yet. Trials start when one joins.")
-        futures = {client.submit(_attempt, trial, pure=False): trial for trial in trials}
-        for future in as_completed(list(futures), loop=client.loop):
+        # Only its name goes to the scheduler, which would otherwise have to import it.
+        name = f"{run_elsewhere.__module__}:{run_elsewhere.__name__}"
+        function, legs = client.submit(pkgutil.resolve_name, name, pure=False), {}
+
+        def next_leg(trial: Trial) -> Any:
+            job = Job(trial.settings.to_yaml(), trial.files, 1, LEG_SECONDS)
+            message = pickle.dumps((job, read_files(folder.unfinished(trial.name))))
+            future = client.submit(operator.call, function, message, pure=False)
+            legs[future] = trial
+            return future
+
+        running = as_completed([next_leg(trial) for trial in trials], loop=client.loop)
+        for future in running:
+            trial = legs.pop(future)
             try:
-                outcome = future.result()
+                finished, files = pickle.loads(future.result())
             except Exception as error:  # too many workers died on it, or one lacks our package
-                outcome = f"{type(error).__name__}: {error}"
-            yield futures.pop(future), outcome
+                finished, files = f"{type(error).__name__}: {error}", {}
             future.release()
+            if isinstance(finished, str):
+                yield trial, finished
+                continue
+            write_files(folder.unfinished(trial.name), files)
+            if finished:
+                yield trial, None
+            else:
+                running.add(next_leg(trial))

@@ -1,0 +1,4 @@
+# The compiled learner on `bluff`, at its defaults.
+format_version: 1
+rules: bluff
+algorithm: mmd

@@ -1,0 +1,4 @@
+# The compiled learner on `trap`, at its defaults.
+format_version: 1
+rules: trap
+algorithm: mmd

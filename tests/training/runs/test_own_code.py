@@ -1,0 +1,113 @@
+"""`train` from Python, with a learner or a network of the user's own."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from torch import nn
+
+import smackdown_env as sd
+import smackdown_training as st
+from smackdown_agents import load
+from smackdown_agents.storage import read_arrays
+from smackdown_env.solver import exploitability
+from support import ROOT, Quirky
+
+SMALL = {"eval_deals": 100, "reports": 1, "quiet": True}
+SHORT = sd.Rules.preset("trap", max_rounds=2)
+
+
+class Idle(st.Learner):
+    class Settings(st.Settings):
+        quirk: int = 0
+
+    def update(self, progress):
+        return 10
+
+    def policy(self):
+        return Quirky(self.settings.quirk)
+
+    def state(self):
+        return {"nested": [{"array": np.arange(3)}, np.float32(1)]}
+
+    def restore(self, state):
+        assert state["nested"][0]["array"].tolist() == [0, 1, 2]
+
+
+@pytest.mark.slow
+def test_a_learner_gets_a_run_folder_with_exact_curves(cli):
+    run = st.train(rules=SHORT, algorithm=Idle, quirk="1e1", steps=20, out="run", **SMALL)
+    assert (
+        run.exploitability == exploitability(SHORT, Quirky(10)) == exploitability(SHORT, run.policy)
+    )
+    assert [row["steps"] for row in run.curve] == [0, 20]
+    assert st.train(resume="run", quiet=True).curve == run.curve
+
+
+@pytest.mark.parametrize(
+    ("method", "broken", "message"),
+    [
+        ("update", lambda *_: None, "must return the steps"),
+        ("update", lambda *_: 0, "made no steps"),
+        ("update", lambda *_: 1 / 0, r"raised ZeroDivisionError.*test_own_code.py, line"),
+        ("state", lambda _: {"model": object()}, "learner/model is"),
+    ],
+)
+def test_a_learner_that_breaks_the_interface(cli, monkeypatch, method, broken, message):
+    monkeypatch.setattr(Idle, method, broken)
+    with pytest.raises(sd.SmackdownError, match=message):
+        st.train(rules=SHORT, algorithm=Idle, steps=20, **SMALL)
+
+
+def test_what_cannot_be_stored_is_refused_before_it_trains(cli):
+    with pytest.raises(sd.SmackdownError, match=r"stored only as a table.*over the limit"):
+        st.train(algorithm=Idle)
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("algorithm", ["nfsp", "dqn"])
+@pytest.mark.slow
+def test_a_plain_stack_of_layers_is_stored_as_its_weights(cli, algorithm):
+    def stack(inputs, outputs):
+        return nn.Sequential(nn.Linear(inputs, 9), nn.Tanh(), nn.Linear(9, outputs, bias=False))
+
+    sizes = {"steps": 600, "tables": 64, "batch_size": 32, "replay_size": 999, "exact": False}
+    run = st.train(rules=SHORT, algorithm=algorithm, network=stack, **sizes, **SMALL)
+    assert read_arrays(run.policy_file, "policy")[1]["activations"][0] == "tanh"
+    if algorithm == "dqn":
+        by_torch = exploitability(SHORT, load(f"sb3:{run.folder}/model.zip"))
+        assert exploitability(SHORT, run.policy) == pytest.approx(by_torch, abs=1e-5)
+
+
+@pytest.mark.slow
+def test_any_other_network_loads_as_a_table_without_its_code(cli):
+    shutil.copy(ROOT / "examples/own_network.py", "my_net.py")
+    sizes = {"steps": 600, "tables": 64}
+    run = st.train(rules=SHORT, algorithm="mmd", network="my_net:Residual", **sizes, **SMALL)
+    Path("my_net.py").unlink(), sys.modules.pop("my_net")
+    assert exploitability(SHORT, load(run.folder)) == run.exploitability
+
+
+@pytest.mark.slow
+def test_the_final_report_at_a_larger_table(cli):
+    settings = {"algorithm": "mmd", "num_players": 3, "max_rounds": 1, "steps": 3000, **SMALL}
+    run = st.train(**settings)
+    assert run.exploitability.exact
+    assert run.curve[-1]["exploitability"] == run.exploitability.upper
+    assert st.train(exact=False, **settings).exploitability is None
+    assert (
+        '"confidence": 0.95' in (st.train(wager=1, **settings).folder / "results.json").read_text()
+    )
+
+
+def test_weights_that_are_not_finite_never_replace_a_checkpoint(cli, old_run, monkeypatch):
+    def ruin(learner, _progress):
+        learner.model.policy.action_net.bias.data[:] = np.nan
+        return 10**6
+
+    monkeypatch.setattr("smackdown_training.learners.sb3.learner.SB3Learner.update", ruin)
+    before = (old_run / "checkpoint.safetensors").read_bytes()
+    assert "no longer finite" in cli("train", "--resume", old_run, status=1).err
+    assert (old_run / "checkpoint.safetensors").read_bytes() == before

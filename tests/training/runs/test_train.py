@@ -1,0 +1,198 @@
+import csv
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from smackdown_agents import load
+from smackdown_agents.storage import read_arrays
+from smackdown_env.solver import exploitability
+from smackdown_training.runs.folder import create_run
+from smackdown_training.runs.trainee import Trainee
+from smackdown_training.settings.reading import load_settings
+from support import ROOT, TINY, wait_for
+
+MIXED = [
+    *TINY[1:],  # each test sets its own steps
+    "opponents=[self, past, random]",
+    "pool_every=1024",
+    "pool_size=2",
+    "replay_size=3000",
+]
+
+
+def outcome(folder):
+    """A run's weights and metrics, less its timings."""
+    arrays, about = read_arrays(Path(folder) / "policy.safetensors", "policy")
+    with (Path(folder) / "metrics.csv").open() as file:
+        metrics = [row | {"seconds": 0} for row in csv.DictReader(file)]
+    events = EventAccumulator(str(Path(folder) / "tensorboard")).Reload().Scalars("vs_eager")
+    assert [event.step for event in events] == [row["steps"] for row in about["curve"]]
+    return {name: array.tolist() for name, array in arrays.items()}, metrics
+
+
+def test_training_learns_and_writes_a_whole_run_folder(cli):
+    out = cli("train", "rules=trap", "--seed", 1, "steps=1e6", "tables=1024", "reports=3").out
+    (folder,) = Path("runs").iterdir()
+    assert f"smackdown evaluate {folder}" in out
+    results = json.loads((folder / "results.json").read_text())
+    random = next(it for it in results["results"] if it["against"] == ["random"])
+    assert random["exact"]["lower"] > 0.04
+    metrics = outcome(folder)[1]
+    assert float(metrics[-1]["exploitability"]) < float(metrics[0]["exploitability"]) / 3
+    record = json.loads((folder / "run.json").read_text())
+    assert record["command"].startswith("smackdown train rules=trap")
+    assert record["versions"]["numpy"] == metadata.version("numpy")
+    settings = load_settings(folder / "config.yaml")
+    assert (settings.seed, settings.penalty) == (1, 1)
+    from_model = exploitability(settings.game, load(f"sb3:{folder}/model.zip"))
+    assert from_model.upper == pytest.approx(results["exploitability"]["upper"], abs=1e-6)
+    assert all(
+        Image.open(folder / name).width > 600 for name in ("learning_curve.png", "strategy.png")
+    )
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        "algorithm=ppo",
+        "algorithm=a2c wager=2",
+        "algorithm=dqn",
+        "algorithm=mmd magnet_every=3",
+        "algorithm=nfsp reservoir_size=500 wager=2",
+        "algorithm=psro oracle_steps=1500 match_deals=500",
+        pytest.param("algorithm=own_learner:Tabular steps=2e4", marks=pytest.mark.slow),
+        pytest.param("algorithm=mmd network=own_network:Residual", marks=pytest.mark.slow),
+        pytest.param("algorithm=ppo network=own_network:Residual", marks=pytest.mark.slow),
+    ],
+)
+def test_a_stopped_run_resumes_to_exactly_where_an_unbroken_one_ends(cli, monkeypatch, chosen):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    monkeypatch.setattr("smackdown_training.runs.training.draw_agent", lambda *_: None)
+    words = ["train", *MIXED, *chosen.split(), *["steps=8192"] * ("steps=2e4" not in chosen)]
+    algorithm = chosen.removeprefix("algorithm=")
+    cli(*words, "--out", "unbroken")
+    update = Trainee.update
+
+    def interrupted(learner):
+        before = learner.progress
+        update(learner)
+        if before < 0.4 <= learner.progress:
+            signal.raise_signal(signal.SIGINT if algorithm == "ppo" else signal.SIGTERM)
+
+    monkeypatch.setattr(Trainee, "update", interrupted)
+    stopped = cli(*words, "--out", "мой прогон: 1", status=130 if algorithm == "ppo" else 143)
+    assert "--resume 'мой прогон: 1'" in stopped.err
+    cli("train", "--resume", "мой прогон: 1")
+    assert outcome("мой прогон: 1") == outcome("unbroken")
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        "algorithm=mmd steps=1e6",
+        *(f"algorithm={name} steps=6e4 num_players=3" for name in ("ppo", "a2c", "dqn")),
+        "algorithm=nfsp steps=3e5",
+        "algorithm=psro steps=1e5 oracle_steps=2e4 match_deals=500",
+    ],
+)
+@pytest.mark.slow
+def test_a_killed_run_resumes(cli, chosen):
+    words = [
+        *(TINY[1:] if "mmd" in chosen else MIXED),
+        *chosen.split(),
+        "exact=no",
+        "checkpoint_every=2e4",
+    ]
+    with subprocess.Popen(
+        [sys.executable, ROOT / "training/train.py", *words, "--out", "killed"]
+    ) as child:
+        try:
+            wait_for(Path("killed/checkpoint.safetensors").exists)
+        finally:
+            child.kill()
+    assert not Path("killed/results.json").exists()
+    cli("train", "--resume", "killed")
+    cli("train", *words, "--out", "unbroken")
+    assert outcome("killed") == outcome("unbroken")
+    cli("train", *words, "--out", "other", "--seed", 1, "rules=classic")
+    assert outcome("other")[0] != outcome("unbroken")[0]
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_whole(cli, old_run, monkeypatch):
+    before, fsync = (old_run / "checkpoint.safetensors").read_bytes(), os.fsync
+
+    def fills_up(descriptor):
+        if b"smackdown-checkpoint" in max(old_run.glob(".*.partial")).read_bytes():
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        fsync(descriptor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fills_up)
+        err = cli("train", "--resume", old_run, status=1).err
+    assert "error: old/checkpoint.safetensors: No space left on device" in err
+    assert (old_run / "checkpoint.safetensors").read_bytes() == before
+    assert not list(old_run.glob(".*.partial"))
+    assert "Exploitability" in cli("train", "--resume", old_run).out
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("config.yaml", b"max_rounds: 2", b"max_rounds: 1", "differ in max_rounds"),
+        ("config.yaml", b"tables: 128", b"tables: 64", "has shape"),
+        ("run.json", b'"format_version": 1', b'"format_version": 2', "upgrade"),
+        ("run.json", b"{", b"", "damaged"),
+        ("checkpoint.safetensors", b"\0\0\0\0\0\0\0\1", b"\0\0\0\0\0\0\0\2", "damaged"),
+    ],
+)
+def test_a_changed_run_is_not_resumed(cli, old_run, name, old, new, message):
+    (old_run / name).write_bytes((old_run / name).read_bytes().replace(old, new))
+    assert message in cli("train", "--resume", old_run, status=1).err
+
+
+def test_earlier_runs_are_never_harmed(cli, refused, old_run):
+    before = {path: path.read_bytes() for path in old_run.rglob("*.*")}
+    assert "not empty" in refused("train", "--out", old_run)
+    assert "no other arguments" in refused("train", "--resume", old_run, "steps=5")
+    with FileLock(old_run / ".lock"):
+        assert "another process" in cli("train", "--resume", old_run, status=1).err
+    assert before == {path: path.read_bytes() for path in before}
+    assert len({create_run(load_settings(None), None, "").folder for _ in range(5)}) == 5
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["trap"], "write key=value"),
+        (["opponents=eagre"], "did you mean 'eager'"),
+        (["--config", "missing.yaml"], "missing.yaml: No such file"),
+        (["--resume", "."], "not a run folder"),
+        (["--out", "/dev/null/run"], "Not a directory"),
+        (["--seed", "1", "seed=2"], "given twice"),
+        (["device=abacus"], "cannot use the device 'abacus'"),
+        (["algorithm=mmd", "network=math:hypot"], "network math:hypot(27, 3)"),
+        (["algorithm=mmd", "network=torch.nn:Bilinear"], "raised TypeError"),
+    ],
+)
+def test_a_bad_start_leaves_nothing_behind(refused, words, message):
+    assert message in refused("train", *words)
+    assert not list(Path().iterdir())
+
+
+def test_without_the_extra_train_says_what_to_install(refused, monkeypatch):
+    def missing(name):
+        raise metadata.PackageNotFoundError(name)
+
+    monkeypatch.setattr(metadata, "version", missing)
+    assert 'pip install ".[train]"' in refused("train")
+    assert 'pip install ".[web]"' in refused("web")

@@ -1,0 +1,35 @@
+"""`smackdown explain`."""
+
+from argparse import Namespace
+
+from smackdown_agents.specs import own_rules
+from smackdown_env.solver import explain
+from smackdown_training.commands.seating import rules_from, seat_agents, solve_in_view
+from smackdown_training.console import say, say_verbatim
+from smackdown_training.evaluation.results import as_plain, to_json
+from smackdown_training.reports.reasons import position, reasons
+
+
+def run(args: Namespace) -> None:
+    rules, against = rules_from(args, own_rules(args.agent)), args.against or args.agent
+    agents, notes = seat_agents([args.agent, against], rules)
+    solve_in_view(rules)
+    found = explain(
+        rules,
+        agents[args.agent].policy,
+        args.hand,
+        args.place,
+        agents[against].policy,
+        answering=args.answering,
+        declarer=args.declarer,
+        horizon=args.horizon,
+        seed=args.seed,
+    )
+    if args.json:
+        say_verbatim(
+            to_json({"agent": args.agent, "against": against, **as_plain(found), "notes": notes})
+        )
+        return
+    say(position(found), "bold")
+    for line in reasons(found, args.agent, against):
+        say(line)

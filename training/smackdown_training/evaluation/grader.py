@@ -1,0 +1,104 @@
+"""Grading an agent: by simulated matches, and by the solver wherever it can."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from smackdown_env import solver
+from smackdown_env.policy import Policy
+from smackdown_env.rules import Rules
+from smackdown_env.solver import Bounds
+from smackdown_env.solver.bounds import mean_of
+from smackdown_env.solver.horizons import Limits
+from smackdown_env.solver.limits import quick_horizon, why_not_exact
+from smackdown_env.solver.review import review
+from smackdown_training.evaluation.exploiter import LowerBound, exploit
+from smackdown_training.evaluation.results import Result
+from smackdown_training.matches import play_match
+
+_TOLERANCE = 5e-4
+_MISTAKES = 5
+
+Table = Sequence[tuple[str, Policy]]
+"""Named opponents: one for all the other seats, or one for each."""
+
+Watch = Callable[[str], AbstractContextManager[Any]]
+"""Given the title of slow work, it yields a function to tell of the share that is done."""
+
+
+def exploitability_in_passing(rules: Rules, policy: Policy, horizon: int | None = None) -> Bounds:
+    """At two players: exact for a game as short as `trap`, else bounds, in about a second."""
+    horizon = horizon or quick_horizon(rules, [policy], seconds=1)
+    return solver.exploitability(rules, policy, tolerance=0, horizon=horizon)
+
+
+@dataclass(frozen=True)
+class Grader:
+    """With no `tolerance`, the solver gives the best bounds that it can reach in seconds."""
+
+    rules: Rules
+    policy: Policy
+    deals: int
+    seed: int
+    tolerance: float | None = None
+    watch: Watch = lambda _: nullcontext()
+
+    def _limits(self, *policies: Policy) -> dict[str, Any]:
+        if self.tolerance is not None:
+            return {"tolerance": self.tolerance}
+        if self.rules.num_players > 2:
+            return {}
+        return {"tolerance": _TOLERANCE, "horizon": quick_horizon(self.rules, policies)}
+
+    def _watching(self, title: str) -> AbstractContextManager[Any]:
+        return self.watch(title) if self.rules.num_players > 2 else nullcontext()
+
+    def why_not_exact(self, table: Table = ()) -> str | None:
+        return why_not_exact(self.rules, [self.policy, *(policy for _, policy in table)])
+
+    def simulate(self, table: Table) -> Result:
+        names, policies = zip(*table, strict=True)
+        seats = policies[0] if len(policies) == 1 else policies
+        match = play_match(self.rules, self.policy, seats, deals=self.deals, seed=self.seed)
+        return Result(list(names), match)
+
+    def solve(self, table: Table, result: Result, mistakes: bool = True) -> None:
+        """Add the solver's figures to the simulated ones."""
+        rules, mine, theirs = self.rules, self.policy, table[0][1]
+        alike = all(policy is theirs for _, policy in table)
+        with self._watching(f"Solving against {', '.join(result.against)}") as progress:
+            if alike and rules.num_players > 2:  # one pass gives everything
+                found = review(rules, mine, theirs, Limits(**self._limits(), progress=progress))
+                result.exact_by_place, result.best_response = found.wins, found.best
+                result.mistakes = found.mistakes[:_MISTAKES]
+            else:
+                places = range(rules.num_players)
+                result.exact_by_place = [self._value_in(at, table, progress) for at in places]
+            if progress:
+                progress(1)
+        result.exact = mean_of(*result.exact_by_place)
+        if mistakes and rules.num_players == 2:
+            limits = self._limits(mine, theirs)
+            result.best_response = solver.exploitability(rules, theirs, **self._limits(theirs))
+            result.mistakes = solver.mistakes(rules, mine, theirs, **limits)[:_MISTAKES]
+
+    def _value_in(self, place: int, table: Table, progress: Any) -> Bounds:
+        clockwise = [self.policy, *(policy for _, policy in table)]
+        by_place = [clockwise[at - place] for at in range(len(clockwise))]
+        share = progress and (lambda done: progress((place + done) / len(by_place)))
+        return solver.values(self.rules, by_place, progress=share, **self._limits(*by_place))[place]
+
+    def exploitability(self, progress: Callable[[float], None] | None = None) -> Bounds:
+        with self._watching("Finding the best response") as watching:
+            progress = progress or watching
+            limits = self._limits(self.policy)
+            found = solver.exploitability(self.rules, self.policy, progress=progress, **limits)
+            if progress:
+                progress(1)
+        return found
+
+    def lower_bound(self, steps: int) -> LowerBound:
+        with self.watch("Training an exploiter") as progress:
+            size = {"steps": steps, "deals": self.deals, "seed": self.seed}
+            return exploit(self.rules, self.policy, progress=progress, **size)

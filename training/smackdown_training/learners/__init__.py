@@ -1,0 +1,1 @@
+"""The `Learner` interface, the collector, and one file for each algorithm."""

@@ -1,0 +1,97 @@
+"""Magnetic mirror descent (Sokota and others, 2023), with one gradient step on each batch of deals.
+
+It is policy gradient, pulled towards a coin toss by an entropy bonus, and towards a magnet: a copy
+of the policy that is renewed now and then. `gradient` has the loss. The paper's pull towards the
+latest policy has no slope on a first step, so the learning rate stands for it.
+
+The weights circle round an equilibrium, so what is saved is their moving average.
+"""
+
+from typing import cast
+
+from smackdown_env.jit import CORES
+from smackdown_env.policy import Policy
+from smackdown_training.learners.collector import Collector
+from smackdown_training.learners.gradient import Terms, policy_gradient, warm_up
+from smackdown_training.learners.interface import Learner, State, annealed
+from smackdown_training.learners.mmd_crew import Crew
+from smackdown_training.learners.networks import new_model
+from smackdown_training.learners.perceptron import Perceptron
+from smackdown_training.settings.base import ModelSettings
+from smackdown_training.settings.fields import SELF, Batch, Count, Rate, Share, Steps, Weight
+
+_MODELS = ("model", "magnet", "average")
+_DEALS_AT_ONCE = 1 << 16  # for the crew: a tenth of a second or so
+
+
+class MMDSettings(ModelSettings):
+    steps: Steps = 140_000_000
+    tables: Batch = 1024
+    learning_rate: Rate = 0.005
+    final_learning_rate: Share = 0.002
+    entropy: Weight = 0.06
+    final_entropy: Weight = 0.003
+    magnet: Weight = 0.12
+    magnet_every: Count = 200
+    gae_lambda: Share = 0.8
+    value_weight: Weight = 0.5
+    averaging: Share = 0.2
+
+
+class MMD(Learner):
+    Settings = MMDSettings
+
+    def __init__(self, settings: MMDSettings) -> None:
+        super().__init__(settings)
+        self.model, self.magnet, self.average = (new_model(settings, self.rng) for _ in range(3))
+        self.magnet.move_to(self.model)
+        self.average.move_to(self.model)
+        self.steps = 0
+        self._latest: dict[str, float] = {}
+        self._crew: Crew | None = None
+        if settings.network is None and list(settings.opponents) == [SELF]:
+            models = cast(Perceptron, self.model), cast(Perceptron, self.magnet)
+            self._crew = Crew(self.rules, *models, settings.tables, settings.threads or CORES)
+        else:
+            self._collector = Collector(self.rules, settings.tables)
+            warm_up(self.model, self._collector)
+
+    def update(self, progress: float) -> int:
+        settings, at_risk = self.settings, 1 + self.rules.wager
+        learning_rate = annealed(settings, "learning_rate", progress, 1)
+        entropy = annealed(settings, "entropy", progress, 3)
+        pulls = entropy * at_risk, settings.magnet * at_risk
+        terms = Terms(*pulls, settings.value_weight, settings.gae_lambda)
+        if self._crew:  # `_step`, compiled, and repeated for a small part of the run
+            updates = max(1, min(_DEALS_AT_ONCE, settings.steps // 500) // settings.tables)
+            seeds = self.rng.integers(1 << 63, size=(updates, self._crew.shares))
+            made = self._crew.run(seeds, tuple(terms), learning_rate, settings.magnet_every)
+        else:
+            made = self._step(terms, learning_rate)
+        self.steps += made
+        self.average.move_to(self.model, made / max(1, made, settings.averaging * self.steps))
+        self._latest = {"learning_rate": learning_rate, "entropy": entropy}
+        return made
+
+    def _step(self, terms: Terms, learning_rate: float) -> int:
+        policy = self.model.policy()
+        choices = self._collector.play(policy, self.rng, self.opponents(policy)).made_by(policy)
+        gradient = policy_gradient(self.model, choices, terms, self.magnet)
+        self.model.step(gradient, len(choices), learning_rate)
+        if self.model.steps % self.settings.magnet_every == 0:
+            self.magnet.move_to(self.model)
+        return len(choices)
+
+    def policy(self) -> Policy:
+        return self.average.policy()
+
+    def metrics(self) -> dict[str, float]:
+        return self._latest
+
+    def state(self) -> State:
+        return {name: getattr(self, name).state() for name in _MODELS} | {"steps": self.steps}
+
+    def restore(self, state: State) -> None:
+        for name in _MODELS:
+            getattr(self, name).restore(state[name])
+        self.steps = state["steps"]

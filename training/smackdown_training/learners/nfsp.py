@@ -1,0 +1,173 @@
+"""Neural fictitious self-play (Heinrich and Silver, 2016).
+
+In each deal, a seat plays its best response with the chance `anticipation`, and otherwise its
+average policy. DQN learns the best response from every seat's latest choices. The average policy
+learns to imitate the best responses, from a reservoir that is an even sample of all that they ever
+chose. It is the average policy that nears an equilibrium, so that is what is graded and saved.
+
+Unlike the paper, all the seats share one pair of networks, which see the place; and Adam takes the
+steps, on large batches.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from smackdown_agents.one_hot import DECLARING, PASSING
+from smackdown_env.observation import Observations, observation_size
+from smackdown_env.opponents import Pool
+from smackdown_env.policy import OwnPolicy, Policy, ask
+from smackdown_training.learners.collector import Choices, Collector
+from smackdown_training.learners.gradient import warm_up
+from smackdown_training.learners.interface import Learner, State, annealed
+from smackdown_training.learners.networks import new_model
+from smackdown_training.settings.base import ModelSettings
+from smackdown_training.settings.fields import Batch, Count, Memory, Rate, Share, Steps
+
+
+class NFSPSettings(ModelSettings):
+    steps: Steps = 30_000_000
+    tables: Batch = 4096
+    batch_size: Batch = 4096
+    learning_rate: Rate = 0.003
+    final_learning_rate: Share = 0.0003
+    anticipation: Rate = 0.3
+    exploration: Share = 0.06
+    final_exploration: Share = 0.0
+    replay_size: Memory = 200_000
+    reservoir_size: Memory = 500_000
+    target_every: Count = 5
+
+    def unused(self) -> set[str]:
+        return super().unused() | {"opponents", "pool_size", "pool_every"}
+
+
+class Exploring(OwnPolicy):
+    """Tosses a coin with the chance `exploration`, and otherwise plays `policy`."""
+
+    def __init__(self, policy: Policy, exploration: float) -> None:
+        self._policy, self._exploration = policy, exploration
+
+    def declaring(self, observations: Observations) -> NDArray[np.float64]:
+        return self._exploration / 2 + (1 - self._exploration) * ask(self._policy, observations)
+
+
+class Store:
+    """Rows of some columns. It keeps the latest, or as a reservoir an even sample of them all."""
+
+    def __init__(self, size: int, reservoir: bool, **columns: Any) -> None:
+        self._columns = {name: np.zeros(size, dtype=kind) for name, kind in columns.items()}
+        self._size, self._reservoir, self.seen = size, reservoir, 0
+
+    def add(self, rng: np.random.Generator, **rows: NDArray[Any]) -> None:
+        numbers = self.seen + np.arange(len(rows["declared"]))
+        self.seen += len(numbers)
+        slots = numbers % self._size
+        if self._reservoir:
+            slots = np.where(numbers < self._size, numbers, rng.integers(numbers + 1))
+        kept = slice(None) if slots.max(initial=0) < self._size else slots < self._size
+        for name, column in self._columns.items():
+            column[slots[kept]] = rows[name][kept]
+
+    def sample(self, rng: np.random.Generator, count: int) -> dict[str, NDArray[Any]]:
+        rows = rng.integers(min(self.seen, self._size), size=count)
+        return {name: column.take(rows, axis=0) for name, column in self._columns.items()}
+
+    def state(self) -> State:
+        return {"seen": self.seen} | {name: it[: self.seen] for name, it in self._columns.items()}
+
+    def restore(self, state: State) -> None:
+        self.seen = state["seen"]
+        for name, column in self._columns.items():
+            column[: self.seen] = state[name]
+
+
+class NFSP(Learner):
+    Settings = NFSPSettings
+
+    def __init__(self, settings: NFSPSettings) -> None:
+        super().__init__(settings)
+        self.values, self.target, self.average = (new_model(settings, self.rng) for _ in range(3))
+        seen = (np.float32, observation_size(self.rules))
+        choice = {"observations": seen, "declared": np.bool_}
+        self.reservoir = Store(settings.reservoir_size, True, **choice)
+        outcome = {"next": seen, "last": np.bool_, "payoffs": np.float32}
+        self.replay = Store(settings.replay_size, False, **choice, **outcome)
+        self.updates = 0
+        self._collector = Collector(self.rules, settings.tables)
+        self._latest: dict[str, float] = {}
+        warm_up(self.values, self._collector)
+
+    def update(self, progress: float) -> int:
+        settings = self.settings
+        learning_rate = annealed(settings, "learning_rate", progress, 1)
+        exploration = annealed(settings, "exploration", progress, 1)
+        response = Exploring(self.values.policy(greedy=True), exploration)
+        seats = Pool([response, self.policy()], [settings.anticipation, 1 - settings.anticipation])
+        choices = self._collector.play(seats, self.rng)
+        self._remember(choices, choices.made_by(response))
+        if self.updates % settings.target_every == 0:
+            self.target.move_to(self.values)
+        for _ in range(2):  # as in the paper, two steps of each for each batch of play
+            if self.replay.seen:
+                self._learn_values(learning_rate)
+            if self.reservoir.seen:
+                self._learn_average(learning_rate)
+        self.updates += 1
+        self._latest = {"learning_rate": learning_rate, "exploration": exploration}
+        return len(choices)
+
+    def _remember(self, choices: Choices, responses: Choices) -> None:
+        self.reservoir.add(
+            self.rng, observations=responses.observations, declared=responses.declared
+        )
+        self.replay.add(
+            self.rng,
+            observations=choices.observations,
+            declared=choices.declared,
+            next=choices.observations.take(choices.following, axis=0),
+            last=choices.following < 0,
+            payoffs=choices.payoffs,
+        )
+
+    def _learn_values(self, learning_rate: float) -> None:
+        """Squared error against the payoff, or the target's best value at the next choice."""
+        batch = self.replay.sample(self.rng, self.settings.batch_size)
+        targets, going_on = batch["payoffs"], np.flatnonzero(~batch["last"])
+        ahead = self.target.predict(batch["next"].take(going_on, axis=0))
+        targets[going_on] = np.maximum(ahead[:, DECLARING], ahead[:, PASSING])
+        outputs, backward = self.values.forward(batch["observations"])
+        slopes = np.zeros_like(outputs)
+        slopes[:, DECLARING] = (outputs[:, DECLARING] - targets) * batch["declared"]
+        slopes[:, PASSING] = (outputs[:, PASSING] - targets) * ~batch["declared"]
+        self.values.step(backward(slopes), len(slopes), learning_rate)
+
+    def _learn_average(self, learning_rate: float) -> None:
+        """Cross-entropy against what the best responses did."""
+        batch = self.reservoir.sample(self.rng, self.settings.batch_size)
+        outputs, backward = self.average.forward(batch["observations"])
+        slopes = np.zeros_like(outputs)
+        slopes[:, DECLARING] = (
+            expit(outputs[:, DECLARING] - outputs[:, PASSING]) - batch["declared"]
+        )
+        slopes[:, PASSING] = -slopes[:, DECLARING]
+        self.average.step(backward(slopes), len(slopes), learning_rate)
+
+    def policy(self) -> Policy:
+        return self.average.policy()
+
+    def metrics(self) -> dict[str, float]:
+        return self._latest
+
+    def state(self) -> State:
+        return {name: getattr(self, name).state() for name in _PARTS} | {"updates": self.updates}
+
+    def restore(self, state: State) -> None:
+        for name in _PARTS:
+            getattr(self, name).restore(state[name])
+        self.updates = state["updates"]
+
+
+_PARTS = ("values", "target", "average", "reservoir", "replay")

@@ -1,0 +1,129 @@
+"""Policy-space response oracles (Lanctot and others, 2017), for two players.
+
+It grows a population of policies, starting from `random`. In each epoch an oracle learns a response
+to a mixture of the population, and joins it. Matches fill in the table of what each member wins
+from each other, and a solver of that table gives the next mixture, which is graded and saved.
+
+The dealer's lot makes the game symmetric, so one population serves both players. The oracle is
+policy gradient, and the table's solver gives its Nash equilibrium, as in the double oracle method.
+"""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linprog
+
+from smackdown_agents.packing import pack, storable, unpack
+from smackdown_env.opponents import Pool
+from smackdown_env.policy import Policy
+from smackdown_training.learners.collector import Collector
+from smackdown_training.learners.gradient import Terms, policy_gradient, warm_up
+from smackdown_training.learners.interface import Learner, State
+from smackdown_training.learners.networks import new_model
+from smackdown_training.matches import play_match
+from smackdown_training.settings.base import ModelSettings
+from smackdown_training.settings.fields import Batch, Count, Rate, Share, Steps, Weight, Word
+
+
+class PSROSettings(ModelSettings):
+    two_players_only = True
+
+    steps: Steps = 16_000_000
+    tables: Batch = 4096
+    oracle_steps: Count = 600_000
+    warm_start: bool = True
+    learning_rate: Rate = 0.02
+    entropy: Weight = 0.06
+    gae_lambda: Share = 0.5
+    match_deals: Batch = 60_000
+    meta_solver: Annotated[Literal["nash", "uniform"], Word] = "nash"
+    exploration: Share = 0.2
+
+    def unused(self) -> set[str]:
+        return super().unused() | {"opponents", "pool_size", "pool_every"}
+
+
+class PSRO(Learner):
+    Settings = PSROSettings
+
+    def __init__(self, settings: PSROSettings) -> None:
+        super().__init__(settings)
+        self.oracle, self.oracle_steps = new_model(settings, self.rng), 0
+        self.population = [
+            storable(self.oracle.policy(), self.rules)
+        ]  # untrained, it tosses a coin
+        self.wins = np.zeros((1, 1))
+        self.mix = np.ones(1)
+        self._collector = Collector(self.rules, settings.tables)
+        warm_up(self.oracle, self._collector)
+
+    def update(self, progress: float) -> int:
+        settings, policy = self.settings, self.oracle.policy()
+        # The oracle meets every member now and then, as the paper's exploration has it.
+        weights = (1 - settings.exploration) * self.mix + settings.exploration / len(self.mix)
+        opponents = Pool(self.population, weights.tolist())
+        choices = self._collector.play(policy, self.rng, opponents).made_by(policy)
+        left = 1 - self.oracle_steps / settings.oracle_steps
+        terms = Terms(
+            settings.entropy * (1 + self.rules.wager) * left, 0.0, 0.5, settings.gae_lambda
+        )
+        gradient = policy_gradient(self.oracle, choices, terms)
+        self.oracle.step(gradient, len(choices), settings.learning_rate * left)
+        self.oracle_steps += len(choices)
+        if self.oracle_steps >= settings.oracle_steps:
+            self._end_epoch()
+        return len(choices)
+
+    def _end_epoch(self) -> None:
+        newcomer, deals = storable(self.oracle.policy(), self.rules), self.settings.match_deals
+        self.wins = np.pad(self.wins, (0, 1))
+        for at, member in enumerate(self.population):
+            match = play_match(
+                self.rules, newcomer, member, deals=deals, seed=int(self.rng.integers(1 << 62))
+            )
+            self.wins[-1, at], self.wins[at, -1] = match.overall.mean, -match.overall.mean
+        self.population.append(newcomer)
+        even = np.full(len(self.wins), 1 / len(self.wins))
+        self.mix = equilibrium_of(self.wins) if self.settings.meta_solver == "nash" else even
+        self.oracle_steps = 0
+        if not self.settings.warm_start:
+            self.oracle = new_model(self.settings, self.rng)
+
+    def policy(self) -> Pool:
+        return Pool(self.population, self.mix.tolist())
+
+    def metrics(self) -> dict[str, float]:
+        return {"population": len(self.population), "support": int(np.count_nonzero(self.mix))}
+
+    def state(self) -> State:
+        return {
+            "oracle": self.oracle.state(),
+            "oracle_steps": self.oracle_steps,
+            "population": [list(pack(member)) for member in self.population],
+            "wins": self.wins,
+            "mix": self.mix,
+        }
+
+    def restore(self, state: State) -> None:
+        self.oracle.restore(state["oracle"])
+        members: list[Policy] = [
+            unpack(arrays, about, self.rules) for arrays, about in state["population"]
+        ]
+        self.population, self.oracle_steps = members, state["oracle_steps"]
+        self.wins, self.mix = state["wins"], state["mix"]
+
+
+def equilibrium_of(wins: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The mixture of rows whose least winnings, over the columns, are greatest."""
+    count = len(wins)
+    found = linprog(
+        c=[0] * count + [-1],
+        A_ub=np.column_stack([-wins.T, np.ones(count)]),
+        b_ub=np.zeros(count),
+        A_eq=[[1] * count + [0]],
+        b_eq=[1],
+        bounds=[(0, None)] * count + [(None, None)],
+    )
+    mix: NDArray[np.float64] = np.maximum(found.x[:-1], 0)
+    return mix / float(mix.sum())

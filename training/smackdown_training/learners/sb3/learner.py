@@ -1,0 +1,141 @@
+"""An SB3 model as a `Learner`. It learns in one seat, from games that may outlast an update."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.utils import ConstantSchedule
+
+from smackdown_env.batch.engine import Flags, Indices, Showdowns
+from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
+from smackdown_env.batch.solo import SoloTables
+from smackdown_env.opponents import LEARNER, Seating
+from smackdown_env.policy import Policy
+from smackdown_env.rules import Rules
+from smackdown_training.learners.interface import Learner, State, annealed
+from smackdown_training.learners.sb3.algorithms import build_model
+from smackdown_training.learners.sb3.policies import portable
+from smackdown_training.learners.sb3.settings import SB3Settings
+from smackdown_training.learners.sb3.vec_env import Info, SmackdownVecEnv
+from smackdown_training.learners.torch_model import restore_torch, torch_state
+
+_LOGGED = ("loss", "value_loss", "entropy_loss", "approx_kl", "explained_variance")
+_REPLAY = ("observations", "next_observations", "actions", "rewards", "dones")
+
+
+class TrainingEnv(SmackdownVecEnv):
+    """Keeps totals in place of infos. No episode is ever truncated, so SB3 needs none."""
+
+    def __init__(self, rules: Rules, count: int) -> None:
+        super().__init__(count, rules, skip_forced=True, strict=True)
+        self.deals, self.winnings = 0, 0.0
+
+    @property
+    def tables(self) -> SoloTables:
+        return self._tables
+
+    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> Any:
+        """All the masks as one item: SB3 stacks the items one by one, and then reshapes them."""
+        return [super().env_method(method_name, *args, **kwargs)]
+
+    def _report(self, ended: Indices, showdowns: Showdowns, illegal: Flags) -> list[Info]:
+        self.deals += len(ended)
+        self.winnings += float(showdowns.payoffs[:, LEARNER].sum())
+        return [{}] * self.num_envs
+
+    def _report_more(self, infos: Sequence[Info], restarted: Indices) -> None:
+        """There is no reader for masks in infos."""
+
+
+class SB3Learner(Learner):
+    Settings = SB3Settings
+
+    def __init__(self, settings: SB3Settings) -> None:
+        super().__init__(settings)
+        self.env = TrainingEnv(self.rules, settings.tables)
+        self.model = build_model(settings, self.env)
+        self._replay = getattr(self.model, "replay_buffer", None)
+        self._schedules: dict[str, float] = {}
+
+    def update(self, progress: float) -> int:
+        settings, model = self.settings, self.model
+        # They fall fast and level off: a mixed strategy needs many small steps to settle.
+        powers = {"learning_rate": 2, "entropy": 3, "exploration": 1}
+        self._schedules = now = {
+            name: annealed(settings, name, progress, power)
+            for name, power in powers.items()
+            if name not in settings.unused()
+        }
+        model.lr_schedule = ConstantSchedule(now["learning_rate"])
+        if "entropy" in now:
+            model.ent_coef = now["entropy"]
+        if "exploration" in now:
+            model.exploration_rate = now["exploration"]
+            model.exploration_schedule = ConstantSchedule(now["exploration"])
+        # Games in play keep their positions in the pool, and so meet the updated self at once.
+        seats = self.rules.num_players - 1
+        self.env.tables.seating = Seating(self.rules, self.opponents(self.policy()), seats)
+        model.learn(settings.rollout, reset_num_timesteps=False, log_interval=None)
+        return int(settings.rollout)
+
+    def policy(self) -> Policy:
+        return portable(self.model.policy, self.rules)
+
+    def metrics(self) -> dict[str, float]:
+        env, logged = self.env, self.model.logger.name_to_value
+        row = {"reward": env.winnings / env.deals} if env.deals else {}
+        env.deals, env.winnings = 0, 0.0
+        losses = {name: logged[f"train/{name}"] for name in _LOGGED if f"train/{name}" in logged}
+        return row | self._schedules | losses
+
+    def files(self) -> dict[str, bytes]:
+        model = io.BytesIO()
+        self.model.save(model, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])
+        return {"model.zip": model.getvalue()}
+
+    def _arrays(self) -> State:
+        """Views of its state: read to save it, and written into to restore it."""
+        replay = {f"replay.{name}": getattr(self._replay, name) for name in _REPLAY if self._replay}
+        starts = self.model._last_episode_starts
+        return {"seated": self.env.tables.seated[:, 1:], "episode_starts": starts} | replay
+
+    def _counters(self) -> dict[str, tuple[Any, str]]:
+        counters = {
+            "steps": (self.model, "num_timesteps"),
+            "updates": (self.model, "_n_updates"),
+            "deals": (self.env, "deals"),
+            "winnings": (self.env, "winnings"),
+            "opponents_rng": (self.env.tables.rng.bit_generator, "state"),
+        }
+        if self._replay:
+            counters["calls"] = self.model, "_n_calls"
+            counters["replay_position"] = self._replay, "pos"
+            counters["replay_full"] = self._replay, "full"
+        return counters
+
+    def state(self) -> State:
+        return {
+            "torch": torch_state(self.model.policy, self.model.policy.optimizer),
+            "games": dict(take_snapshot(self.env.tables.engine)),
+            "arrays": self._arrays(),
+            "counters": {name: getattr(*where) for name, where in self._counters().items()},
+            "numpy_rng": list(np.random.get_state()),  # noqa: NPY002 (SB3 uses the global one)
+        }
+
+    def restore(self, state: State) -> None:
+        model, tables = self.model, self.env.tables
+        self.env.reset()
+        model._last_episode_starts = np.zeros(self.env.num_envs, dtype=np.bool_)
+        restore_snapshot(tables.engine, state["games"])
+        for name, live in self._arrays().items():
+            if live.shape != state["arrays"][name].shape:
+                raise ValueError(
+                    f"{name} has shape {state['arrays'][name].shape}, not {live.shape}"
+                )
+            live[...] = state["arrays"][name]
+        model._last_obs = tables.observe()
+        for name, where in self._counters().items():
+            setattr(*where, state["counters"][name])
+        restore_torch(model.policy, model.policy.optimizer, state["torch"])
+        np.random.set_state(tuple(state["numpy_rng"]))  # noqa: NPY002

@@ -1,0 +1,127 @@
+"""The torch networks. Saved SB3 models name these classes, so they must stay importable."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from torch import Tensor, nn
+
+from smackdown_agents.network import Network, feature_count, features
+from smackdown_env.actions import MASKS, MAY_DECLARE, MUST_PASS
+from smackdown_env.combinations import Combination
+from smackdown_env.observation import (
+    COMBINATION_AT,
+    OBSERVATION_LAYOUT,
+    OBSERVATION_SIZE,
+    sorted_ranks,
+)
+from smackdown_env.policy import Policy
+from smackdown_env.rules import Rules
+from smackdown_training.learners.torch_model import frozen_policy, own_module
+
+_RULED_OUT = -1e8
+
+
+class HandFeatures(BaseFeaturesExtractor):
+    """The portable policy's own features. They have no weights, so need no gradient."""
+
+    def __init__(self, observation_space: spaces.Box) -> None:
+        super().__init__(observation_space, feature_count(observation_space.shape[0]))
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return torch.from_numpy(features(observations.cpu().numpy())).to(observations.device)
+
+
+class OwnFeatures(BaseFeaturesExtractor):
+    """The user's `network`, given observations with interchangeable ranks sorted."""
+
+    def __init__(self, observation_space: spaces.Box, spec: str, width: int) -> None:
+        super().__init__(observation_space, width)
+        self.module = own_module(spec, observation_space.shape[0], width)
+
+    def forward(self, observations: Tensor) -> Any:
+        inputs = torch.from_numpy(sorted_ranks(observations.cpu().numpy()))
+        return self.module(inputs.to(observations.device))
+
+
+def masks_from(observations: Tensor) -> Tensor:
+    """The masks of an env with `skip_forced`, for algorithms that are never handed any."""
+    drawn = observations[:, OBSERVATION_LAYOUT["drawn"].start] > 0
+    choice = drawn & (observations[:, COMBINATION_AT + Combination.NONE] == 0)
+    if observations.shape[1] > OBSERVATION_SIZE:  # with a wager, any hand may declare or call
+        choice = drawn | (observations[:, OBSERVATION_SIZE] > 0)
+    return observations.new_tensor(MASKS)[torch.where(choice, MAY_DECLARE, MUST_PASS)]
+
+
+class _QuickActorCritic:
+    """SB3's two hot methods without its distribution objects, which cost more than the network."""
+
+    symmetric = True
+
+    def _log_chances_and_values(self: Any, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
+        masks = masks_from(obs) if masks is None else torch.as_tensor(masks, device=obs.device)
+        actor, critic = self.mlp_extractor(self.features_extractor(obs))
+        logits = self.action_net(actor) + _RULED_OUT * (masks.reshape(len(obs), -1) == 0)
+        # With actions as rows, torch works along the batch, which is many times faster.
+        return logits.T.contiguous().log_softmax(0), self.value_net(critic)
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_chances, values = self._log_chances_and_values(obs, action_masks)
+        if deterministic:
+            actions = log_chances.argmax(0)
+        else:
+            totals = log_chances.exp().cumsum(0)
+            actions = (totals[:-1] <= torch.rand_like(totals[0]) * totals[-1]).sum(0)
+        return actions, values, log_chances.gather(0, actions[None])[0]
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_chances, values = self._log_chances_and_values(obs, action_masks)
+        entropy = -(log_chances.exp() * log_chances).sum(0)
+        return values, log_chances.gather(0, actions[None])[0], entropy
+
+
+class PPOPolicy(_QuickActorCritic, MaskableActorCriticPolicy):
+    pass
+
+
+class A2CPolicy(_QuickActorCritic, ActorCriticPolicy):
+    def get_distribution(self, obs: Any) -> Any:
+        return self.action_dist.proba_distribution(self._log_chances_and_values(obs, None)[0].T)
+
+
+class MaskedQNetwork(QNetwork):
+    def forward(self, obs: Any) -> Tensor:
+        return super().forward(obs) + _RULED_OUT * (masks_from(obs) == 0)
+
+
+class QPolicy(DQNPolicy):
+    symmetric = True
+
+    def make_q_net(self) -> QNetwork:
+        return MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)
+
+
+def portable(policy: Any, rules: Rules) -> Policy:
+    """A frozen copy of the part that chooses actions."""
+    greedy = isinstance(policy, QPolicy)
+    extractor = (policy.q_net if greedy else policy).features_extractor
+    modules = (
+        policy.q_net.q_net if greedy else [*policy.mlp_extractor.policy_net, policy.action_net]
+    )
+    if isinstance(extractor, OwnFeatures):
+        return frozen_policy(rules, nn.Sequential(extractor.module, *modules), range(3), greedy)
+    layers = [
+        (np.array(module.weight.numpy(force=True)), np.array(module.bias.numpy(force=True)))
+        for module in modules
+        if isinstance(module, nn.Linear)
+    ]
+    return Network(rules, layers, greedy)

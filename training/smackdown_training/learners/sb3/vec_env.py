@@ -1,0 +1,135 @@
+"""The compiled engine as a Stable-Baselines3 `VecEnv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+
+from smackdown_env.batch.engine import Flags, Indices, Showdowns
+from smackdown_env.batch.solo import SoloTables, WithSoloTables
+from smackdown_env.deal import seeded
+from smackdown_env.envs.spaces import action_space, unit_box
+from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.observation import Observations
+from smackdown_env.opponents import LEARNER, Opponent
+from smackdown_env.rules import Rules, resolve_rules
+
+Info = dict[str, Any]
+
+
+class SmackdownVecEnv(WithSoloTables, VecEnv):
+    """`num_envs` tables with one learner each. It takes the Gymnasium environment's arguments.
+
+    As SB3 expects, a game that ends is replaced in the same step.
+    """
+
+    def __init__(
+        self,
+        num_envs: int,
+        rules: Rules | str = "classic",
+        *,
+        opponent: Opponent = None,
+        skip_forced: bool = False,
+        strict: bool = False,
+        seed: int | None = None,
+        render_mode: None = None,
+        show_hands: bool = False,
+        **house_rules: Any,
+    ) -> None:
+        if render_mode is not None:
+            raise SmackdownError("SmackdownVecEnv does not render: use a single env")
+        self.rules = resolve_rules(rules, **house_rules)
+        self.render_mode = None
+        self._tables = SoloTables(self.rules, num_envs, opponent, skip_forced, strict, show_hands)
+        self._lengths = np.zeros(num_envs, dtype=np.int64)
+        super().__init__(num_envs, unit_box(self._tables.engine.observation_size), action_space())
+        self._first_seed = None if seed is None else whole_number("seed", seed, 0)
+        self._started = False
+
+    def reset(self) -> Observations:
+        if self._options.count(self._options[0]) < self.num_envs:
+            raise SmackdownError("the tables share one dict of options, not one each")
+        seed, rng = self._seeds[0], self._tables.rng
+        if seed is not None or not self._started:  # not sooner, or unseeded copies would agree
+            rng, self._started = seeded(self._first_seed if seed is None else seed), True
+        self._tables.reset(rng, self._options[0])
+        self._reset_seeds()
+        self._reset_options()
+        self._lengths[:] = 0
+        observations = self._tables.observe()
+        self._report_more(self.reset_infos, self._tables.engine.all_rows)
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Observations, NDArray[np.float32], Flags, list[Info]]:
+        done, illegal = self._tables.play(self._actions)
+        ended = np.flatnonzero(done)
+        showdowns = self._tables.engine.showdowns(ended)
+        rewards = np.zeros(self.num_envs, dtype=np.float32)
+        rewards[ended] = showdowns.payoffs[:, LEARNER]
+        infos = self._report(ended, showdowns, illegal)
+        self._tables.deal(ended)
+        observations = self._tables.observe()
+        self._report_more(infos, ended)
+        return observations, rewards, done, infos
+
+    def _report(self, ended: Indices, showdowns: Showdowns, illegal: Flags) -> list[Info]:
+        infos: list[Info] = [{} for _ in range(self.num_envs)]
+        for table in np.flatnonzero(illegal):
+            infos[table]["illegal_action"] = True
+        self._lengths += 1
+        final, _ = self._tables.engine.observe(ended, np.full(len(ended), LEARNER))
+        columns = ended, self._lengths[ended], showdowns.payoffs[:, LEARNER], *showdowns[:3]
+        for last, table, length, paid, declarer, winner, combination in zip(
+            final, *(column.tolist() for column in columns), strict=True
+        ):
+            infos[table] |= {
+                "terminal_observation": last,
+                "TimeLimit.truncated": False,
+                "episode": {"r": paid, "l": length},
+                "declarer": declarer,
+                "winner": winner,
+                "combination": combination,
+            }
+        self._lengths[ended] = 0
+        return infos
+
+    def _report_more(self, infos: Sequence[Info], restarted: Indices) -> None:
+        """Add what is known only once the new games are dealt."""
+        for table, mask in zip(restarted.tolist(), self._tables.masks[restarted], strict=True):
+            self.reset_infos[table] = {"action_mask": mask}
+        if self._tables.engine.show_hands:
+            for table, hands in self._tables.engine.take_shown().by_table().items():
+                infos[table]["shown"] = hands
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> Any:
+        if method_name != "action_masks":
+            raise AttributeError(f"the tables have no method {method_name!r}, only 'action_masks'")
+        masks = self.action_masks()
+        return masks if indices is None else masks[list(self._get_indices(indices))]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def has_attr(self, attr_name: str) -> bool:
+        return hasattr(self, attr_name)
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if attr_name != "opponent" or len(set(self._get_indices(indices))) < self.num_envs:
+            raise AttributeError(
+                f"cannot set {attr_name!r}: the tables are not separate environments, "
+                "and only their 'opponent' can be set, for all of them at once"
+            )
+        self.opponent = value
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False] * len(list(self._get_indices(indices)))
+
+    def close(self) -> None:
+        """There is nothing to release."""

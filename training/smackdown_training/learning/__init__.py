@@ -1,1 +1,0 @@
-"""Everything that needs torch: the SB3 models and the loop that trains them."""

@@ -1,0 +1,1 @@
+"""Figures as people read them: tables in the terminal, pictures and CSV files."""

@@ -1,0 +1,70 @@
+"""What all our Matplotlib pictures share."""
+
+import io
+import itertools
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+from PIL import Image
+
+from smackdown_agents.storage import write_atomically
+from smackdown_training.console import printable
+
+_MAKER = "Smackdown"
+_STYLE = {
+    "text.parse_math": False,  # a name with dollar signs in it is text
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 11,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # which journals accept
+}
+
+
+@contextmanager
+def figure_files(
+    files: dict[str, bytes], stem: str, forms: Sequence[str], width: float, height: float
+) -> Iterator[Figure]:
+    """A figure, in inches, that is added to `files` when the block ends. It needs no display."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
+        yield figure
+        for form in forms:
+            content, maker = io.BytesIO(), {"Software" if form == "png" else "Creator": _MAKER}
+            figure.savefig(content, format=form, metadata=maker)
+            files[f"{stem}.{form}"] = content.getvalue()
+
+
+@contextmanager
+def picture(path: Path, width: float, height: float) -> Iterator[Figure]:
+    """A figure that is saved as a PNG when the block ends."""
+    files: dict[str, bytes] = {}
+    with figure_files(files, "", ["png"], width, height) as figure:
+        yield figure
+    write_atomically(path, files[".png"])
+
+
+def free_path(path: Path) -> Path:
+    """`path`, unless a file that we did not draw is there: then the next such name, numbered."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(it for it in itertools.chain([path], numbered) if not it.exists() or _is_ours(it))
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        with Image.open(path) as image:
+            return bool(image.info.get("Software") == _MAKER)
+    except OSError:
+        return False
+
+
+def label(name: str, longest: int = 40) -> str:
+    """A user's name for something. If it is long, its end is kept, as paths differ there."""
+    text = printable(name)
+    return text if len(text) <= longest else f"…{text[-longest:]}"

@@ -1,0 +1,147 @@
+"""Evaluations, strategies and tournaments, as tables in the terminal."""
+
+import math
+
+from smackdown_env.policy import Policy
+from smackdown_env.rules import Rules, describe_rules
+from smackdown_env.solver import Bounds, Mistake
+from smackdown_training.console import say, show_table
+from smackdown_training.evaluation.habits import (
+    HANDS,
+    charted,
+    place_name,
+    rounds_reached,
+    short_name,
+    strategy_charts,
+)
+from smackdown_training.evaluation.results import Evaluation, Result
+from smackdown_training.evaluation.tournament import Tournament
+from smackdown_training.matches import Score
+from smackdown_training.reports.reasons import verbs
+
+_WIDE_BOUNDS = 0.002
+
+
+def with_margin(mean: float, margin: float) -> str:
+    return f"{mean:+z.4f} ± {margin:.4f}"
+
+
+def _solved(bounds: Bounds) -> str:
+    if bounds.exact:
+        return f"{bounds.lower:+z.6f}"
+    lower, upper = math.floor(bounds.lower * 1e4), math.ceil(bounds.upper * 1e4)
+    return f"{lower / 1e4:+.4f} to {upper / 1e4:+.4f}"
+
+
+def show_evaluation(evaluation: Evaluation, by_place: bool) -> None:
+    show_matches(evaluation, by_place)
+    show_figures(evaluation)
+
+
+def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True) -> None:
+    """The solver's values, where there are any, and the `simulated` ones."""
+    rows, results = [], evaluation.results
+    solved = [it.exact for it in results if it.exact]
+
+    def row(against: str, place: str, score: Score, bounds: Bounds | None) -> list[str]:
+        exact = [_solved(bounds) if bounds else ""] if solved else []
+        rates = (f"{rate:.1%}" for rate in (score.win, score.loss, score.void))
+        played = [with_margin(score.mean, score.margin), *exact, *rates]
+        return [against, place, *(played if simulated else exact)]
+
+    for it in results:
+        rows.append(row(", ".join(it.against), "all", it.simulated.overall, it.exact))
+        for place, score in enumerate(it.simulated.by_place if by_place else ()):
+            rows.append(
+                row("", str(place), score, it.exact_by_place[place] if it.exact_by_place else None)
+            )
+    column = ["exact" if all(it.exact for it in solved) else "exact or bounds"] if solved else []
+    title = f"{evaluation.agent} at {describe_rules(evaluation.rules)}: stakes per deal"
+    if simulated:
+        column = ["simulated, 95%", *column, "win", "loss", "void"]
+        title += f", {results[0].simulated.deals:,} deals a match"
+    show_table(title, ["against", "place", *column], rows, 2)
+
+
+def show_figures(evaluation: Evaluation) -> None:
+    """Exploitability, or a bound on it, and the costliest mistakes."""
+    if evaluation.symmetrised:
+        say()
+        say(f"These figures are of {evaluation.agent}, and not of the agent as it stands.")
+    if bounds := evaluation.exploitability:
+        say()
+        say(f"Exploitability: {bounds}. Perfect play has 0.", "bold")
+        solved = [it.exact for it in evaluation.results if it.exact]
+        if max(each.gap for each in [bounds, *solved]) > _WIDE_BOUNDS:
+            say("For closer bounds, at more cost, use evaluate's --tolerance.")
+    if exploiter := evaluation.exploiter:
+        say()
+        wins = with_margin(exploiter.score.mean, exploiter.score.margin)
+        say(f"An exploiter trained for {exploiter.steps:,} steps wins {wins} from a table of it.")
+        say(f"Lower bound on exploitability: {exploiter}.", "bold")
+    for result in evaluation.results:
+        _show_mistakes(result)
+
+
+def describe_mistake(it: Mistake) -> str:
+    bold, timid = verbs(it.answering)
+    return f"{bold}s {it.declares:.0%}, should {f'always {bold}' if it.should_declare else timid}"
+
+
+def _show_mistakes(result: Result) -> None:
+    if result.best_response is None:
+        return
+    name = result.against[0]
+    say()
+    say(f"The best response to {name} wins {result.best_response}.")
+    if not result.mistakes:
+        say(f"The solver finds no mistakes against {name}.")
+        return
+    rows = [
+        [
+            f"place {it.place}, round {it.round}, {short_name(it.combination)}",
+            it.example,
+            describe_mistake(it),
+            f"{it.loss:.5f}",
+        ]
+        for it in result.mistakes
+    ]
+    loss = "loss" if result.mistakes[0].exact else "loss, at least"
+    header = ["situation", "hands such as", "the agent", loss]
+    show_table(f"Costliest mistakes against {name}, in stakes per deal", header, rows, 3)
+
+
+def show_strategy(rules: Rules, policy: Policy) -> None:
+    charts = strategy_charts(rules, policy)
+    rounds = rounds_reached(*charts.values())
+    header = ["round", *(str(at + 1) for at in range(rounds))]
+    for kind, chances in charts.items():
+        for place, table in enumerate(chances):
+            rows = [
+                [
+                    short_name(it),
+                    *("." if math.isnan(c) else f"{100 * c:.0f}" for c in row[:rounds]),
+                ]
+                for it, row in zip(charted(rules), table, strict=True)
+            ]
+            show_table(f"Chance of {kind} in %, {place_name(place)}", header, rows[::-1])
+    say()
+    say(f"Means over {HANDS:,} random hands. A dot is a situation that it hardly ever reaches.")
+
+
+def show_tournament(tournament: Tournament) -> None:
+    ranking = tournament.ranking
+    rows = [[str(it.rank), it.agent, with_margin(it.mean, it.margin)] for it in ranking]
+    title = f"Ranking at {describe_rules(tournament.rules)}: stakes per deal, with 95% intervals"
+    show_table(title, ["rank", "agent", "mean over opponents"], rows, 2)
+    for start in range(0, len(ranking), 4):  # so that any number of agents fits a terminal
+        columns = slice(start, start + 4)
+        rows = [
+            [
+                f"{it.rank} {it.agent}",
+                *(f"{s.mean:+z.3f}±{s.margin:.3f}" if s else "" for s in it.against[columns]),
+            ]
+            for it in ranking
+        ]
+        header = ["agent", *(f"against {it.rank}" for it in ranking[columns])]
+        show_table("Cross-table", header, rows)

@@ -1,0 +1,75 @@
+"""Measuring a policy as it trains, and logging that for spreadsheets and TensorBoard."""
+
+import time
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from smackdown_agents.files import Curve
+from smackdown_env.policy import EAGER, Policy
+from smackdown_env.solver import Bounds, exploitability
+from smackdown_env.solver.limits import why_not_exact
+from smackdown_training.evaluation.grader import exploitability_in_passing
+from smackdown_training.matches import play_match
+from smackdown_training.reports.spreadsheets import write_csv
+from smackdown_training.runs.folder import METRICS, TENSORBOARD
+from smackdown_training.settings.base import Settings
+
+_DEALS = 60_000
+
+
+def measure(settings: Settings, policy: Policy, solve: bool = True) -> dict[str, float]:
+    """It uses none of the learner's randomness."""
+    rules = settings.game
+    row = {"vs_eager": play_match(rules, policy, EAGER, deals=_DEALS).overall.mean}
+    if solve and rules.num_players == 2:
+        row |= as_metrics(exploitability_in_passing(rules, policy))
+    elif solve and settings.exact_curve and not why_not_exact(rules, [policy]):
+        row |= as_metrics(exploitability(rules, policy))
+    return row
+
+
+def as_metrics(bounds: Bounds) -> dict[str, float]:
+    return {"exploitability": bounds.upper, "exploitability_lower": bounds.lower}
+
+
+def status_of(row: dict[str, float]) -> str:
+    if "exploitability" not in row:
+        return f"against eager {row['vs_eager']:+z.3f}"
+    exact = row["exploitability"] == row["exploitability_lower"]
+    return f"exploitability {'' if exact else 'at most '}{row['exploitability']:.2g}"
+
+
+class MetricsLog:
+    """Starts from `curve`, dropping whatever a killed run logged after its last checkpoint."""
+
+    def __init__(self, folder: Path, curve: Curve) -> None:
+        self.curve: Curve = []
+        self._csv = folder / METRICS
+        self._events = folder / TENSORBOARD / "events.out.tfevents.0.smackdown"
+        self._events.unlink(missing_ok=True)
+        self.add(*curve)
+
+    def add(self, *rows: dict[str, float]) -> None:
+        self.curve += rows
+        names = list({name: None for row in self.curve for name in row})
+        write_csv(self._csv, [names, *([row.get(name) for name in names] for row in self.curve)])
+        if find_spec("tensorboard"):
+            _append_events(self._events, rows)
+
+
+def _append_events(path: Path, rows: Sequence[dict[str, float]]) -> None:
+    """The ready-made writers load torch, or write in a thread, where a full disk is a traceback."""
+    from tensorboard.compat.proto.event_pb2 import Event
+    from tensorboard.compat.proto.summary_pb2 import Summary
+    from tensorboard.summary.writer.record_writer import RecordWriter
+
+    events = [] if path.exists() else [Event(wall_time=time.time(), file_version="brain.Event:2")]
+    for row in rows:
+        values = [Summary.Value(tag=k, simple_value=v) for k, v in row.items() if k != "steps"]
+        summary = Summary(value=values)
+        events.append(Event(wall_time=time.time(), step=int(row["steps"]), summary=summary))
+    path.parent.mkdir(exist_ok=True)
+    with path.open("ab") as file:
+        for event in events:
+            RecordWriter(file).write(event.SerializeToString())

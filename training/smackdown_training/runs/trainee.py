@@ -1,0 +1,122 @@
+"""A learner with its opponents, and how far it has come."""
+
+import math
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from smackdown_agents.files import Curve
+from smackdown_agents.packing import pack, storable
+from smackdown_env.errors import SmackdownError, cause, shown
+from smackdown_env.jit import CORES
+from smackdown_env.policy import Policy
+from smackdown_training.learners.interface import Learner
+from smackdown_training.learners.opponents import TrainingOpponents
+from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint
+from smackdown_training.settings.algorithms import BUILT_IN, learner_class
+from smackdown_training.settings.base import Settings
+
+_TABLE_ENTRIES = 5_000_000  # a larger table is too slow to make for every row of metrics
+_MOST_IDLE_UPDATES = 1000
+
+
+class Trainee:
+    """Making one tries the learner's policy, so that what cannot be stored is refused at once."""
+
+    def __init__(self, settings: Settings, fixed: Mapping[str, Policy]) -> None:
+        self.settings, self.steps, self.seconds = settings, 0, 0.0
+        self._opponents, self._idle = TrainingOpponents(settings, fixed), 0
+        kind = learner_class(settings.algorithm)
+        if not issubclass(kind, Learner):
+            raise SmackdownError(f"{settings.algorithm} is not a smackdown_training.Learner")
+        with self._blaming(), self.threads():
+            self.learner = kind(settings)
+        self.learner.opponents = self._opponents.pool
+        self.policy()
+
+    @property
+    def progress(self) -> float:
+        settings = self.settings
+        return self.seconds / settings.seconds if settings.seconds else self.steps / settings.steps
+
+    def update(self) -> None:
+        started = time.perf_counter()
+        self._opponents.freeze_if_due(self.policy, self.steps)
+        with self._blaming():
+            made = self.learner.update(self.progress)
+        if not isinstance(made, Integral) or made < 0:
+            raise SmackdownError(f"update() must return the steps that it made, not {shown(made)}")
+        self._idle = 0 if made else self._idle + 1
+        if self._idle > _MOST_IDLE_UPDATES:
+            raise SmackdownError(f"{_MOST_IDLE_UPDATES} updates in a row made no steps")
+        self.steps += int(made)
+        self.seconds += time.perf_counter() - started
+
+    def policy(self) -> Policy:
+        """As it will be stored, so that what is graded is what is saved."""
+        with self._blaming():
+            policy = storable(self.learner.policy(), self.settings.game, _TABLE_ENTRIES)
+        if not all(np.isfinite(array).all() for array in pack(policy)[0].values()):
+            raise SmackdownError("the network's weights are no longer finite: lower learning_rate")
+        return policy
+
+    def metrics(self) -> dict[str, float]:
+        with self._blaming():
+            own = {str(name): float(value) for name, value in self.learner.metrics().items()}
+        return {name: value for name, value in own.items() if math.isfinite(value)}
+
+    def save(self, path: Path, curve: Curve) -> None:
+        with self._blaming():
+            state = {"learner": self.learner.state(), "rng": self.learner.rng.bit_generator.state}
+        so_far = {"steps": self.steps, "seconds": self.seconds, "curve": curve}
+        save_checkpoint(
+            path, self.settings, state | so_far | {"opponents": self._opponents.state()}
+        )
+
+    def restore(self, path: Path) -> Curve:
+        try:
+            state = load_checkpoint(path, self.settings)
+            self.learner.restore(state["learner"])
+            self.learner.rng.bit_generator.state = state["rng"]
+            self._opponents.restore(state["opponents"])
+            self.steps, self.seconds = state["steps"], state["seconds"]
+            return list(state["curve"])
+        except SmackdownError:
+            raise
+        except (LookupError, TypeError, ValueError, RuntimeError) as error:
+            reason = " ".join(str(error).split())[:200]
+            raise SmackdownError(
+                f"{path} is damaged, or does not fit the config beside it: {reason}"
+            ) from None
+
+    @contextmanager
+    def threads(self) -> Iterator[None]:
+        """Give torch its `threads` and NumPy one, since two spinning pools slow each other down."""
+        with ExitStack() as stack:
+            stack.enter_context(threadpool_limits(1, user_api="blas"))
+            if torch := sys.modules.get("torch"):
+                stack.callback(torch.set_num_threads, torch.get_num_threads())
+                torch.set_num_threads(self.settings.threads or CORES)
+            yield
+
+    @contextmanager
+    def _blaming(self) -> Iterator[Any]:
+        """An error in the user's own learner or network is told in one line, with its place."""
+        try:
+            yield
+        except (SmackdownError, OSError, MemoryError):
+            raise
+        except Exception as error:
+            own = getattr(self.settings, "network", None)
+            if self.settings.algorithm in BUILT_IN and not own:
+                raise
+            raise SmackdownError(
+                f"{own or self.settings.algorithm} raised {cause(error)}"
+            ) from error

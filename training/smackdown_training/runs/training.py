@@ -1,0 +1,163 @@
+"""A whole run, from its settings to its final report: what `smackdown train` and `train` do."""
+
+import dataclasses
+import os
+import shlex
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from smackdown_agents.files import read_agent
+from smackdown_agents.imports import spec_of
+from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
+from smackdown_agents.specs import load, stored_path
+from smackdown_agents.storage import write_atomically
+from smackdown_env.errors import SmackdownError
+from smackdown_env.policy import Policy
+from smackdown_env.rules import Rules, describe_rules, nearest_preset
+from smackdown_env.solver import Bounds
+from smackdown_training.console import note, progress_bar, say
+from smackdown_training.evaluation.grader import Grader
+from smackdown_training.evaluation.results import Evaluation, to_json
+from smackdown_training.learners.opponents import fixed_specs
+from smackdown_training.reports.pictures import draw_agent
+from smackdown_training.reports.text import show_evaluation
+from smackdown_training.runs.folder import RESULTS, Run, alone_in, create_run, digest_of, open_run
+from smackdown_training.runs.loop import run_loop
+from smackdown_training.runs.trainee import Trainee
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.numbers import EXPLOITER_STEPS
+from smackdown_training.settings.reading import make_settings
+from smackdown_training.settings.text import read_file
+
+AnyPath = str | os.PathLike[str]
+
+
+class Stopped(KeyboardInterrupt):
+    """The run was saved before its end, because of a `signal`, or else to pause."""
+
+    def __init__(self, signal: int | None) -> None:
+        super().__init__()
+        self.signal = signal
+
+
+class Manner(NamedTuple):
+    """How to carry out a run, apart from its settings."""
+
+    quiet: bool = False
+    copies: Mapping[str, str] = {}
+    """For an opponent's spec, another to load in its place."""
+    pause_after: float | None = None
+    """Seconds of learning."""
+
+
+_AS_USUAL = Manner()
+
+
+def train(
+    *,
+    config: AnyPath | None = None,
+    out: AnyPath | None = None,
+    resume: AnyPath | None = None,
+    quiet: bool = False,
+    **settings: Any,
+) -> Run:
+    """What `smackdown train` does, with each setting as a keyword.
+
+    `rules` may be a `Rules`, `algorithm` a `Learner` class and `network` a function. Ctrl-C saves
+    the run, and then raises KeyboardInterrupt.
+    """
+    if resume is not None:
+        if config or out or settings:
+            raise SmackdownError("resume takes the run's own settings, and no others")
+        return resume_run(Path(resume), Manner(quiet))
+    if isinstance(rules := settings.get("rules"), Rules):
+        settings = dataclasses.asdict(rules) | settings | {"rules": nearest_preset(rules)[0]}
+    for name in ("algorithm", "network"):
+        if callable(settings.get(name)):
+            settings[name] = spec_of(settings[name])
+    layers = read_file(Path(config)) if config else {}, settings
+    words = [
+        *(["--config", os.fspath(config)] if config else []),
+        *(f"{k}={v}" for k, v in settings.items()),
+    ]
+    command = shlex.join(["smackdown", "train", *words])
+    return start_run(
+        make_settings(*layers), None if out is None else Path(out), command, Manner(quiet)
+    )
+
+
+def start_run(
+    settings: Settings,
+    out: Path | None,
+    command: str,
+    manner: Manner = _AS_USUAL,
+) -> Run:
+    fixed, digests = _fixed_opponents(settings, manner.copies)
+    trainee = Trainee(settings, fixed)  # first, so that a bad start leaves no folder behind
+    run = create_run(settings, out, command, digests)
+    with alone_in(run.folder):
+        return _carry_out(run, trainee, fixed, manner)
+
+
+def resume_run(folder: Path, manner: Manner = _AS_USUAL) -> Run:
+    run = open_run(folder)
+    fixed, digests = _fixed_opponents(run.settings, manner.copies)
+    for spec, digest in digests.items():
+        if run.opponent_digests.get(spec, digest) != digest:
+            warnings.warn(f"the opponent {spec} has changed since this run began", stacklevel=2)
+    with alone_in(run.folder):
+        return _carry_out(run, Trainee(run.settings, fixed), fixed, manner)
+
+
+def _fixed_opponents(
+    settings: Settings, copies: Mapping[str, str]
+) -> tuple[dict[str, Policy], dict[str, str]]:
+    specs = {spec: copies.get(spec, spec) for spec in fixed_specs(settings)}
+    fixed = {spec: load(source, settings.game) for spec, source in specs.items()}
+    return fixed, {spec: digest_of(path) for spec in specs if (path := stored_path(specs[spec]))}
+
+
+def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], manner: Manner) -> Run:
+    settings, folder, quiet = run.settings, shlex.quote(str(run.folder)), manner.quiet
+    length = f"{settings.seconds:g} seconds" if settings.seconds else f"{settings.steps:,} steps"
+    against = ", ".join(["self"] if "opponents" in settings.unused() else settings.opponents)
+    if not quiet:
+        game = describe_rules(settings.game)
+        say(f"{settings.algorithm} on {game}, against {against}, for {length}, in {run.folder}")
+    stopped, signal, exploitability = run_loop(run, trainee, quiet, manner.pause_after)
+    if stopped:
+        note(f"Stopped and saved. To carry on: smackdown train --resume {folder}")
+        raise Stopped(signal)
+    evaluation = _report(run, fixed, exploitability, quiet)
+    if not quiet:
+        show_evaluation(evaluation, by_place=False)
+        say()
+        say(f"The agent, its metrics and its pictures are in {run.folder}. Next, try:")
+        say(f"  smackdown evaluate {folder}", "bold")
+        say(f"  smackdown play --against {folder}", "bold")
+    return run
+
+
+def _report(
+    run: Run, fixed: Mapping[str, Policy], exploitability: Bounds | None, quiet: bool
+) -> Evaluation:
+    settings, agent = run.settings, read_agent(run.policy_file)
+    rules, watch = settings.game, partial(progress_bar, quiet=quiet)
+    baselines = {name: SCRIPTED[name] for name in ("eager", "random")}
+    opponents = {**fixed, **baselines, **(THRESHOLDS if rules.num_players > 2 else {})}
+    grader = Grader(rules, agent.policy, settings.eval_deals, settings.seed, watch=watch)
+    evaluation = Evaluation(str(run.folder), rules, [], exploitability)
+    for opponent in opponents.items():
+        evaluation.results.append(grader.simulate([opponent]))
+        if settings.exact and rules.num_players == 2:
+            grader.solve([opponent], evaluation.results[-1], mistakes=opponent[0] in fixed)
+    if settings.exact and grader.why_not_exact():
+        evaluation.exploiter = grader.lower_bound(
+            min(EXPLOITER_STEPS, int(agent.curve[-1]["steps"]))
+        )
+    draw_agent(run.folder, run.folder.name, agent, rules)
+    write_atomically(run.folder / RESULTS, to_json(evaluation))
+    return evaluation

@@ -1,0 +1,97 @@
+"""The settings that every run has. A learner's own are a subclass."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from smackdown_env.formats import VERSIONS
+from smackdown_env.rules import RULE_FIELDS, Rules
+from smackdown_training.settings.fields import (
+    SELF,
+    Count,
+    Import,
+    Layers,
+    Opponents,
+    Optional,
+    Real,
+    Steps,
+    Threads,
+    Whole,
+    Word,
+)
+from smackdown_training.settings.numbers import MAX_DEALS, read_real, read_whole
+
+
+class Settings(BaseModel):
+    """A pydantic model. Subclass it to add a learner's settings, or to change a default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    two_players_only: ClassVar[bool] = False
+
+    format_version: Whole = VERSIONS["config"]
+
+    rules: Annotated[str, Word] = "classic"
+    num_players: Whole
+    stake: Real
+    penalty: Real
+    max_rounds: Annotated[Whole | None, Optional]
+    on_tie: Annotated[str, Word]
+    wager: Real
+
+    algorithm: str = "ppo"
+    opponents: Opponents = {SELF: 1.0}
+    pool_size: Whole = Field(8, ge=1, le=64)
+    pool_every: Count = 500_000
+
+    seed: Whole = Field(0, ge=0, lt=2**32)
+    steps: Steps = 14_000_000
+    seconds: Annotated[Annotated[Real, Field(gt=0, le=1e8)] | None, Optional] = None
+    threads: Annotated[Threads | None, Optional] = 1
+
+    reports: Whole = Field(12, ge=1, le=10_000)
+    checkpoint_every: Count = 2_000_000
+    eval_deals: Whole = Field(400_000, ge=100, le=MAX_DEALS)
+    exact: bool = True
+    exact_curve: bool = False
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read_numbers(cls, value: Any, about: Any) -> Any:
+        """So that a subclass's plain `int` and `float` take `1e6` and refuse `0,5` too."""
+        readers: dict[Any, Any] = {int: read_whole, float: read_real}
+        read = readers.get(cls.model_fields[about.field_name].annotation)
+        return read(value) if read and isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _check_rules(self) -> Self:
+        self.game  # noqa: B018 (the rules check themselves)
+        return self
+
+    @property
+    def game(self) -> Rules:
+        return Rules.preset(self.rules, **{name: getattr(self, name) for name in RULE_FIELDS})
+
+    def unused(self) -> set[str]:
+        """The settings that, given the others, have no effect."""
+        return {"steps"} if self.seconds else set()
+
+    def to_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+class NetworkSettings(Settings):
+    hidden: Layers = [32, 32]
+    network: Annotated[Import | None, Optional] = None
+    device: Annotated[str, Word] = "cpu"
+
+
+class ModelSettings(NetworkSettings):
+    """For learners that run on the compiled perceptron, unless they are given a `network`."""
+
+    threads: Annotated[Threads | None, Optional] = None
+    checkpoint_every: Count = 30_000_000
+
+    def unused(self) -> set[str]:
+        return super().unused() | {"hidden" if self.network else "device"}

@@ -1,0 +1,84 @@
+"""From files and overrides to one validated `Settings`."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from smackdown_env.errors import SmackdownError, shown, suggestion
+from smackdown_env.formats import upgraded
+from smackdown_env.rules import RULE_FIELDS, Rules
+from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name, settings_class
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.text import read_file, read_overrides
+
+_OF_A_PRESET = ("penalty", "max_rounds", "wager")
+# A run's own config.yaml has these, and lists every other setting too, used or not.
+_OF_A_WHOLE_CONFIG = {"format_version", "algorithm", "stake", "on_tie", "pool_every", "eval_deals"}
+
+
+class TableSizeError(SmackdownError):
+    """The learner cannot play at this many players."""
+
+
+def load_settings(config: Path | None, overrides: Iterable[str] = ()) -> Settings:
+    return make_settings(read_file(config) if config else {}, read_overrides(overrides))
+
+
+def make_settings(*layers: Mapping[str, Any]) -> Settings:
+    """The learner's defaults, changed by each layer in turn. A setting that it does not use gets
+    a warning."""
+    data: dict[str, Any] = {}
+    for layer in layers:
+        if "rules" in layer:  # a later preset replaces what an earlier layer spelt out
+            data = {key: v for key, v in data.items() if key not in _OF_A_PRESET}
+        data |= in_current_format("config", layer)
+    algorithm = data["algorithm"] = algorithm_name(data.get("algorithm", "ppo"))
+    kind = settings_class(algorithm)
+    for key in data.keys() - kind.model_fields.keys():
+        _check_some_learner_has(key, kind)
+    if isinstance(data.get("rules"), dict):
+        raise SmackdownError(
+            f"rules must be a preset's name: put {', '.join(RULE_FIELDS)} beside it, not under it"
+        )
+    preset = Rules.preset(data.get("rules", "classic"))
+    own = {key: value for key, value in data.items() if key in kind.model_fields}
+    try:
+        settings = kind(**{name: getattr(preset, name) for name in RULE_FIELDS} | own)
+    except ValidationError as error:
+        raise _one_line(error) from None
+    if settings.two_players_only and settings.num_players != 2:
+        raise TableSizeError(f"{algorithm} is for 2 players, not {settings.num_players}: try mmd")
+
+    unused = (data.keys() - own.keys()) | settings.unused()
+    for layer in layers:
+        if not (layer.keys() >= _OF_A_WHOLE_CONFIG and layer["algorithm"] == algorithm):
+            for key in sorted(layer.keys() & unused):
+                warnings.warn(f"{algorithm} does not use the setting {key} here", stacklevel=2)
+    return settings
+
+
+def in_current_format(kind: str, data: Mapping[str, Any]) -> dict[str, Any]:
+    """A file that names no version is of the first."""
+    version = str(data.get("format_version", 1))
+    number = int(version) if version.isdecimal() and len(version) < 10 else version
+    return upgraded(kind, {**data, "format_version": number})
+
+
+def _check_some_learner_has(key: str, kind: type[Settings]) -> None:
+    if not any(key in settings_class(name).model_fields for name in BUILT_IN):
+        close = suggestion(key.rpartition(".")[2], kind.model_fields)
+        known = "" if close else f": the settings are {', '.join(kind.model_fields)}"
+        raise SmackdownError(f"unknown setting {shown(key)}{close}{known}")
+
+
+def _one_line(error: ValidationError) -> SmackdownError:
+    first = error.errors()[0]
+    problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    if not first["loc"]:
+        return SmackdownError(problem)
+    name = ".".join(map(str, first["loc"]))
+    given = "" if first["type"] == "missing" else f" = {shown(first['input'])}"
+    return SmackdownError(f"setting {name}{given}: {problem}")
