@@ -1,6 +1,7 @@
 """The learning figures: whole `smackdown train` commands, one at a time, for three seeds.
 
-From the root of the project, name the runs to make, or none for all of them (about 20 minutes).
+From the root of the project, name the runs to make, or none for all of them (about 25 minutes).
+The seeds are the outer loop, so that a drift in the machine's speed falls on all runs alike.
 """
 
 import json
@@ -8,48 +9,61 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 
-from smackdown_agents import load
-from smackdown_env.solver import mistakes
-from smackdown_training.run_folder import new_folder
+import psutil
 
+from smackdown_agents.files import POLICY_FILE, read_agent
+from smackdown_training.runs.folder import new_folder
+
+GOAL = 0.002
 RUNS = {
-    name: ["--config", f"configs/{name}.yaml"] for name in ("classic", "trap", "exploit", "trap-4p")
+    "ppo-trap": "rules=trap reports=40",
+    "mmd-quick": "--config configs/mmd-quick.yaml reports=40",
+    "mmd-trap": "--config configs/mmd-trap.yaml",
+    "mmd-bluff": "--config configs/mmd-bluff.yaml",
+} | {
+    f"{name}-{game}": f"algorithm={name} rules={game}"
+    for name in ("nfsp", "psro")
+    for game in ("trap", "bluff")
 }
-RUNS |= {name: ["rules=trap", f"algorithm={name}"] for name in ("a2c", "dqn")}
 
 
-def shortfall(folder: Path) -> float:
-    """Over the whole game, which takes a minute: the run's own report has only bounds."""
-    found = mistakes("classic", load(folder), load("threshold:Q-K"), tolerance=0)
-    return sum(mistake.loss for mistake in found)
-
-
-def figure(name: str, folder: Path) -> tuple[str, float]:
-    results = json.loads((folder / "results.json").read_bytes())
-    if name == "exploit":
-        return "short of the best response by", shortfall(folder)
-    if name == "trap-4p":
-        scores = [match["simulated"]["overall"] for match in results["results"]]
-        return "lowest end of any interval", min(it["mean"] - it["margin"] for it in scores)
-    return "exploitability at most", results["exploitability"]["upper"]
+def measure(words: list[str], out: Path) -> dict[str, float]:
+    start, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "smackdown_training", "train", *words, "--out", str(out)]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            peak = max(peak, child.memory_info().rss)
+            time.sleep(0.2)
+    curve = read_agent(out / POLICY_FILE).curve
+    reached = (row["seconds"] for row in curve if row["exploitability"] <= GOAL)
+    return {
+        "exploitability": json.loads((out / "results.json").read_bytes())["exploitability"][
+            "upper"
+        ],
+        "million choices a second": curve[-1]["steps"] / curve[-1]["seconds"] / 1e6,
+        f"seconds to {GOAL}": next(reached, float("inf")),
+        "seconds of learning": curve[-1]["seconds"],
+        "seconds in all": time.perf_counter() - start,
+        "GB": peak / 1e9,
+    }
 
 
 def main() -> None:
-    folder = new_folder(Path("runs"), "learning")
-    for name in sys.argv[1:] or RUNS:
-        figures, times = [], []
-        for seed in range(3):
-            out, start = folder / f"{name}-{seed}", time.perf_counter()
-            flags = [*RUNS[name], "--seed", str(seed), "--out", str(out)]
-            command = [sys.executable, "-m", "smackdown_training", "train", *flags]
-            subprocess.run(command, capture_output=True, check=True)
-            times.append(time.perf_counter() - start)
-            what, number = figure(name, out)
-            figures.append(number)
-        each, median = ", ".join(f"{it:.5f}" for it in figures), statistics.median(figures)
-        print(f"{name}: {what} {median:.5f} ({each}), {statistics.median(times):.0f} s", flush=True)
+    folder, found = new_folder(Path("runs"), "learning"), defaultdict(list)
+    for seed in range(3):
+        for name in sys.argv[1:] or RUNS:
+            found[name].append(
+                measure([*RUNS[name].split(), f"seed={seed}"], folder / f"{name}-{seed}")
+            )
+    for name, rows in found.items():
+        print(name)
+        for key in rows[0]:
+            figures = [row[key] for row in rows]
+            each = ", ".join(f"{it:.3g}" for it in figures)
+            print(f"  {key}: {statistics.median(figures):.3g} ({each})")
 
 
 if __name__ == "__main__":

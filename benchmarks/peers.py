@@ -1,40 +1,52 @@
-"""Our speed beside the peers', in one run."""
+"""Our speed beside the peers', in one run. In each race, the first row is the one compared."""
+
+import sys
+from collections.abc import Callable
 
 import players
-from timing import race
+from timing import Work, race
 
-TABLES, AEC, NATIVE = "Tables", "sd.env()", "native vector env"
-KUHN, LEDUC = "Pgx Kuhn", "Pgx Leduc"
-ZOO, SPIEL, SYNC = "PettingZoo Leduc", "OpenSpiel Leduc", "SyncVectorEnv"
+import smackdown_env as sd
+
+RACES: dict[str, Callable[[], dict[str, Work]]] = {
+    "batches": lambda: {
+        "Tables, skip_forced": players.tables(),
+        "Tables, skip_forced, NumPy's sampler": players.tables(own=False),
+        "Tables, every step": players.tables(skip_forced=False),
+        "Pgx Kuhn": players.pgx("kuhn_poker"),
+        "Pgx Kuhn, scanned": players.pgx("kuhn_poker", scanned=True),
+        "Pgx Leduc": players.pgx("leduc_holdem"),
+    },
+    "envs": lambda: {
+        "sd.env, skip_forced": players.agent_iter(sd.env(skip_forced=True)),
+        "sd.env, every step": players.agent_iter(sd.env()),
+        "PettingZoo Leduc": players.pettingzoo_leduc(),
+        "OpenSpiel Leduc, rl_environment": players.openspiel_environment(),
+    },
+    "states": lambda: {
+        "sd.State": players.our_states(),
+        "OpenSpiel Leduc, information state": players.openspiel_states("information_state_tensor"),
+        "OpenSpiel Leduc, observation": players.openspiel_states("observation_tensor"),
+    },
+    "vector": lambda: {
+        "native, against ppo-classic": players.vector("vector_entry_point", "ppo-classic"),
+        "native, against eager": players.vector("vector_entry_point", "eager"),
+        "SyncVectorEnv, against ppo-classic": players.vector("sync", "ppo-classic"),
+        "SyncVectorEnv, against eager": players.vector("sync", "eager"),
+    },
+}
 
 
 def main() -> None:
-    rates = race(
-        {
-            TABLES: players.tables(),
-            KUHN: players.pgx("kuhn_poker"),
-            LEDUC: players.pgx("leduc_holdem"),
-        }
-    )
-    rates |= race(
-        {AEC: players.aec(), ZOO: players.pettingzoo_leduc(), SPIEL: players.openspiel_leduc()}
-    )
-    rates |= race({NATIVE: players.vector("vector_entry_point"), SYNC: players.vector("sync")})
-    print(f"{'':<20}{'steps/s':>14}{'games/s':>14}")
-    for name, rate in rates.items():
-        print(f"{name:<20}{rate.steps:>14,.0f}{rate.games:>14,.0f}")
-    faster = max(KUHN, LEDUC, key=lambda name: rates[name].steps)
-    print()
-    for ours, peer, target in [
-        (TABLES, faster, 15),
-        (AEC, ZOO, 15),
-        (AEC, SPIEL, 2.5),
-        (NATIVE, SYNC, 100),
-    ]:
-        steps, games = (a / b for a, b in zip(rates[ours], rates[peer], strict=True))
+    for title in sys.argv[1:] or RACES:
+        rates = race(RACES[title]())
+        first = next(iter(rates.values()))
         print(
-            f"{ours} / {peer}: {steps:.1f} times in steps (target {target}), {games:.1f} in games"
+            f"\n{title:<38}{'choices/s':>13}{'games/s':>13}{'steps/s':>13}   the first row / this"
         )
+        for name, rate in rates.items():
+            ratios = " ".join(f"{a / b:7.2f}" for a, b in zip(first, rate, strict=True))
+            print(f"{name:<38}{''.join(f'{it:>13,.0f}' for it in rate)} {ratios}", flush=True)
 
 
 if __name__ == "__main__":

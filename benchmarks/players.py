@@ -1,10 +1,12 @@
 """Our environments and the peers', each playing uniformly random legal actions.
 
-Every loop includes the choice of action, observations, masks and resets.
+Every loop includes the choice of action, observations, masks and resets. Where the two sides have
+interfaces of one kind, one loop and one sampler serve both.
 """
 
 import random
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -12,6 +14,7 @@ import numpy as np
 from timing import Work
 
 import smackdown_env as sd
+from smackdown_agents import load
 from smackdown_env.batch import Tables
 
 WIDTH = 4096
@@ -19,19 +22,35 @@ _BATCH_STEPS = 20
 _GAMES = 20
 
 
-def tables(count: int = WIDTH, **options: Any) -> Work:
-    games = Tables("classic", count, seed=0, **options)
-    games.reset()
+def uniformly(masks: Any, rng: np.random.Generator) -> Any:
+    """A legal action for each of a batch of our masks, from outside the engine."""
+    return 2 * masks[:, 2] - (masks[:, 1] & rng.integers(2, size=len(masks), dtype=np.int8))
 
-    def work() -> tuple[int, int]:
-        steps = (games.step(games.random_actions()) for _ in range(_BATCH_STEPS))
-        return _BATCH_STEPS * count, sum(int(np.count_nonzero(step.done)) for step in steps)
+
+def tables(count: int = WIDTH, skip_forced: bool = True, own: bool = True, **options: Any) -> Work:
+    """With `own`, the library's sampler chooses, as Pgx's does for Pgx. Otherwise NumPy does."""
+    games, rng = Tables("classic", count, 0, skip_forced, **options), np.random.default_rng(0)
+    step, share = games.reset(), 0.0
+    for _ in range(200):  # the share of steps that are choices is counted outside the timing
+        step = games.step(games.random_actions())
+        share += step.masks[:, sd.Action.DECLARE].mean() / 200
+
+    def work() -> tuple[float, int, int]:
+        nonlocal step
+        ended = 0
+        for _ in range(_BATCH_STEPS):
+            step = games.step(games.random_actions() if own else uniformly(step.masks, rng))
+            ended += int(np.count_nonzero(step.done))
+        return share * _BATCH_STEPS * count, ended, _BATCH_STEPS * count
 
     return work
 
 
-def pgx(name: str) -> Work:
-    """The choice of action, the step and the reset are one jitted call."""
+def pgx(name: str, scanned: bool = False) -> Work:
+    """The choice of action, the step and the reset are one jitted call. Every step is a choice.
+
+    If `scanned`, twenty steps are, with their observations kept: the way for a learner in JAX.
+    """
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
@@ -39,21 +58,25 @@ def pgx(name: str) -> Work:
     env = pgx.make(name)
     step = jax.vmap(auto_reset(env.step, env.init))
 
-    def advance(state: Any, key: Any, games: Any) -> Any:
+    def advance(carried: Any, _: Any = None) -> Any:
+        state, key, games = carried
         key, acting, dealing = jax.random.split(key, 3)
         actions = act_randomly(acting, state.legal_action_mask)
         state = step(state, actions, jax.random.split(dealing, WIDTH))
-        return state, key, games + state.terminated.sum()
+        return (state, key, games + state.terminated.sum()), state.observation if scanned else None
 
-    jitted, key = jax.jit(advance), jax.random.PRNGKey(0)
+    jitted = jax.jit(
+        lambda it: jax.lax.scan(advance, it, length=_BATCH_STEPS) if scanned else advance(it)
+    )
+    key = jax.random.PRNGKey(0)
     state = jax.jit(jax.vmap(env.init))(jax.random.split(key, WIDTH))
 
-    def work() -> tuple[int, int]:
+    def work() -> tuple[int, int, int]:
         nonlocal state, key
-        games = 0
-        for _ in range(_BATCH_STEPS):
-            state, key, games = jitted(state, key, games)
-        return _BATCH_STEPS * WIDTH, int(games)  # waits for the result
+        games = np.int32(0)
+        for _ in range(1 if scanned else _BATCH_STEPS):
+            (state, key, games), _ = jitted((state, key, games))
+        return _BATCH_STEPS * WIDTH, int(games), _BATCH_STEPS * WIDTH  # `int` waits for the result
 
     return work
 
@@ -62,39 +85,37 @@ def agent_iter(env: Any) -> Work:
     """PettingZoo's usual loop. The steps that retire finished agents are timed but not counted."""
     env.reset(seed=0)
 
-    def work() -> tuple[int, int]:
-        steps = 0
+    def work() -> tuple[int, int, int]:
+        choices = steps = 0
         for _ in range(_GAMES):
             env.reset()
-            for agent in env.agent_iter():
+            for _agent in env.agent_iter():
                 observation, _reward, terminated, truncated, _info = env.last()
                 if terminated or truncated:
                     env.step(None)
                 else:
-                    env.step(env.action_space(agent).sample(observation["action_mask"]))
-                    steps += 1
-        return steps, _GAMES
+                    legal = observation["action_mask"].nonzero()[0].tolist()
+                    env.step(random.choice(legal))
+                    choices, steps = choices + (len(legal) > 1), steps + 1
+        return choices, _GAMES, steps
 
     return work
 
 
-def aec() -> Work:
-    return agent_iter(sd.env())
-
-
 def pettingzoo_leduc() -> Work:
+    """With none of its wrappers, which is its fastest form."""
     with warnings.catch_warnings(action="ignore"):
         from pettingzoo.classic import leduc_holdem_v4
 
-        return agent_iter(leduc_holdem_v4.env())
+        return agent_iter(leduc_holdem_v4.raw_env())
 
 
-def openspiel_leduc() -> Work:
+def openspiel_environment() -> Work:
     from open_spiel.python import rl_environment
 
     env = rl_environment.Environment("leduc_poker")
 
-    def work() -> tuple[int, int]:
+    def work() -> tuple[int, int, int]:
         steps = 0
         for _ in range(_GAMES):
             step = env.reset()
@@ -102,22 +123,82 @@ def openspiel_leduc() -> Work:
                 seen = step.observations
                 step = env.step([random.choice(seen["legal_actions"][seen["current_player"]])])
                 steps += 1
-        return steps, _GAMES
+        return steps, _GAMES, steps
 
     return work
 
 
-def vector(mode: str) -> Work:
-    """Against `eager`. The steps that only reset a slot are timed but not counted."""
-    envs = gymnasium.make_vec("smackdown_env:Smackdown-v0", WIDTH, vectorization_mode=mode)
+def by_chance(
+    outcomes: list[tuple[int, float]], uniform: Callable[[], float] = random.random
+) -> int:
+    left = uniform()
+    for outcome, chance in outcomes:
+        left -= chance
+        if left < 0:
+            return outcome
+    return outcomes[-1][0]
+
+
+def our_states() -> Work:
+    """A step here is any move, chance's too. Each player's move has an observation."""
+    start = sd.State("classic")
+
+    def work() -> tuple[int, int, int]:
+        choices = moves = 0
+        for _ in range(_GAMES):
+            state = start
+            while (player := state.current_player) is not None:
+                if player == -1:
+                    state = state.apply(by_chance(state.chance_outcomes()))
+                else:
+                    state.observation(player)
+                    legal = state.legal_actions()
+                    state = state.apply(random.choice(legal))
+                    choices += len(legal) > 1
+                moves += 1
+            state.returns  # noqa: B018
+        return choices, _GAMES, moves
+
+    return work
+
+
+def openspiel_states(tensor: str) -> Work:
+    """The same loop on Leduc. It moves in place, which is quicker than making a child."""
+    import pyspiel
+
+    game, observe = pyspiel.load_game("leduc_poker"), getattr(pyspiel.State, tensor)
+
+    def work() -> tuple[int, int, int]:
+        choices = moves = 0
+        for _ in range(_GAMES):
+            state = game.new_initial_state()
+            while (player := state.current_player()) != -4:
+                if player == -1:
+                    state.apply_action(by_chance(state.chance_outcomes()))
+                else:
+                    observe(state, player)
+                    legal = state.legal_actions()
+                    state.apply_action(random.choice(legal))
+                    choices += len(legal) > 1
+                moves += 1
+            state.returns()
+        return choices, _GAMES, moves
+
+    return work
+
+
+def vector(mode: str, opponent: str) -> Work:
+    """The learner's steps. Those that only reset a slot are timed but not counted."""
+    width = WIDTH if mode != "sync" else 64  # its speed does not grow with its width
+    options: dict[str, Any] = {"opponent": load(opponent), "skip_forced": True}
+    envs = gymnasium.make_vec("Smackdown-v0", width, vectorization_mode=mode, **options)
     masks, rng = envs.reset(seed=0)[1]["action_mask"], np.random.default_rng(0)
 
-    def work() -> tuple[int, int]:
+    def work() -> tuple[Any, Any, Any]:
         nonlocal masks
-        draw, declare, passing = masks.T
-        actions = 2 * passing - (declare & (rng.random(WIDTH) < 0.5))
-        _, _, terminated, _, info = envs.step(actions)
+        _, declare, passing = masks.T
+        _, _, terminated, _, info = envs.step(uniformly(masks, rng))
         masks = info["action_mask"]
-        return int(np.count_nonzero(draw | passing)), int(np.count_nonzero(terminated))
+        return np.count_nonzero(declare), np.count_nonzero(terminated), np.count_nonzero(passing)
 
     return work

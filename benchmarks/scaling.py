@@ -13,16 +13,22 @@ from smackdown_training.matches import play_match
 
 
 def batch_sizes() -> None:
-    sizes = {f"{count:,} tables": players.tables(count) for count in (64, 4096, 40_960)}
+    sizes = {
+        f"{count:,} tables": players.tables(count, skip_forced=False)
+        for count in (64, 4096, 40_960)
+    }
     for count in (64, 4096, 40_960):
         other = 1 if count > 4096 else 2
-        sizes[f"{count:,} tables, threads={other}"] = players.tables(count, threads=other)
+        sizes[f"{count:,} tables, threads={other}"] = players.tables(count, False, threads=other)
     for name, rate in race(sizes, turns=9).items():
         print(f"{name}: {1e9 / rate.steps:.1f} ns a step")
 
 
 def table_sizes() -> None:
-    sizes = {str(n): players.tables(num_players=n, on_tie="end") for n in (2, 4, 8, 12)}
+    sizes = {
+        str(n): players.tables(skip_forced=False, num_players=n, on_tie="end")
+        for n in (2, 4, 8, 12)
+    }
     for name, rate in race(sizes, turns=9).items():
         cards = 4 * int(name) + rate.steps / rate.games / 2  # dealt, then one drawn every two steps
         cost = 1e9 / rate.games

@@ -1,47 +1,91 @@
-"""The solver's times. The last job takes about a minute."""
+"""The solver's times, with the policy's own time included.
 
+Each job gets a new process, with compiled code already on disk. Its first call loads that code and
+builds its tables; a repeat call does neither. Name `two`, `tables` or `long` to run only those.
+"""
+
+import multiprocessing
 import resource
 import sys
-import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from timing import seconds_for
 
-from smackdown_env.observation import Masks, Observations
-from smackdown_env.policy import Habit, Probabilities
-from smackdown_env.solver import exploitability, solve
+import smackdown_env as sd
+from smackdown_agents import load
+from smackdown_env.solver import explain, exploitability, solve
 
 
-class Timed:
-    """Declares with a fixed chance, and keeps count of its own time."""
-
-    def __init__(self, chance: float, symmetric: bool) -> None:
-        self.policy, self.symmetric, self.seconds = Habit(chance), symmetric, 0.0
-
-    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
-        start = time.perf_counter()
-        answer = self.policy(observations, masks)
-        self.seconds += time.perf_counter() - start
-        return answer
+def graded(game: str, agent: str, players: int = 2, symmetric: bool = True, **limits: Any) -> Any:
+    policy, rules = load(agent), sd.Rules.preset(game, num_players=players)
+    return exploitability(rules, policy if symmetric else lambda o, m: policy(o, m), **limits)
 
 
-def repeat_call(symmetric: bool, repeats: int = 7) -> float:
-    exploitability("trap", Timed(0.5, symmetric))
-    policy = Timed(0.5, symmetric)
-    return seconds_for(lambda: exploitability("trap", policy), repeats) - policy.seconds / repeats
+def explained(game: str, agent: str, symmetric: bool = True) -> Any:
+    policy = load(agent)
+    asked = policy if symmetric else lambda o, m: policy(o, m)
+    return explain(game, asked, "4 7 9 Q K K").pass_value
 
 
-def main() -> None:
-    print(f"trap, symmetric policy: {repeat_call(True):.3f} s (target 0.1)")
-    print(f"trap, any policy: {repeat_call(False):.2f} s (target 1.5)")
-    print(f"solve trap to 1e-6: {seconds_for(lambda: solve('trap')):.1f} s (target 30)")
-    seconds = seconds_for(lambda: exploitability("classic", Habit(0.95), tolerance=0.002))
-    print(f"classic, near eager, to 0.002: {seconds:.2f} s (target 15)")
-    seconds = seconds_for(lambda: exploitability("classic", Habit(0.05), tolerance=1e-9))
+def solved(game: str, tolerance: float) -> Any:
+    return solve(game, tolerance=tolerance).exploitability
+
+
+Jobs = dict[str, Callable[[], Any]]
+JOBS: dict[str, Jobs] = {
+    "two": {
+        "trap, ppo-trap": partial(graded, "trap", "ppo-trap"),
+        "trap, ppo-trap not marked symmetric": partial(graded, "trap", "ppo-trap", symmetric=False),
+        "trap, mmd-trap": partial(graded, "trap", "mmd-trap"),
+        "bluff, mmd-bluff": partial(graded, "bluff", "mmd-bluff"),
+        "classic, ppo-classic": partial(graded, "classic", "ppo-classic"),
+        "explain, bluff": partial(explained, "bluff", "mmd-bluff"),
+        "explain, classic": partial(explained, "classic", "ppo-classic"),
+        "explain, trap, not marked symmetric": partial(explained, "trap", "ppo-trap", False),
+        "solve trap to 1e-6": partial(solved, "trap", 1e-6),
+        "solve bluff to 1e-4": partial(solved, "bluff", 1e-4),
+    },
+    "tables": {"trap, 4 players, ppo-trap-4p": partial(graded, "trap", "ppo-trap-4p", 4)}
+    | {f"trap, {n} players, random": partial(graded, "trap", "random", n) for n in (3, 4, 6, 8, 12)}
+    | {f"classic, {n} players, random": partial(graded, "classic", "random", n) for n in (3, 4)},
+    "long": {
+        f"classic, {n} players, never, whole": partial(graded, "classic", "never", n, tolerance=0)
+        for n in (2, 3)
+    },
+}
+
+
+def measure(group: str, name: str) -> None:
+    found = []
+    first = seconds_for(lambda: found.append(JOBS[group][name]()))
+    again = (
+        f", repeat call {seconds_for(JOBS[group][name], 3 if first < 3 else 1):.2f} s"
+        if group == "two"
+        else ""
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         1e9 if sys.platform == "darwin" else 1e6
     )
-    print(f"classic, a policy that waits, to 1e-9: {seconds:.0f} s, {peak:.1f} GB (target 120, 4)")
+    print(f"{name}: first call {first:.2f} s{again}, {peak:.2f} GB: {found[0]!s}", flush=True)
+
+
+def warm_the_disk() -> None:
+    graded("trap", "eager", 12)
+    explained("bluff", "mmd-bluff")
+    explained("classic", "eager")
+    explained("trap", "eager")
+
+
+def in_a_process(work: Callable[..., None], *arguments: str) -> None:
+    process = multiprocessing.get_context("spawn").Process(target=work, args=arguments)
+    process.start()
+    process.join()
 
 
 if __name__ == "__main__":
-    main()
+    in_a_process(warm_the_disk)
+    for group in sys.argv[1:] or JOBS:
+        for name in JOBS[group]:
+            in_a_process(measure, group, name)

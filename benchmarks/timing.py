@@ -5,25 +5,27 @@ import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-Work = Callable[[], tuple[int, int]]
-"""Plays for a few milliseconds. Returns how many steps it made and how many games it finished."""
-
 
 class Rate(NamedTuple):
-    steps: float
+    choices: float
+    """Steps with more than one legal action."""
     games: float
+    steps: float
+
+
+Work = Callable[[], tuple[float, float, float]]
+"""Plays for a few milliseconds. Returns the choices, the finished games and the steps in that."""
 
 
 def race(contenders: Mapping[str, Work], turns: int = 15, seconds: float = 0.2) -> dict[str, Rate]:
-    """Steps and games per second, after a turn each to warm up."""
+    """What each does in a second, after a turn each to warm up."""
     rates: dict[str, list[Rate]] = {name: [] for name in contenders}
     for _ in range(turns + 1):
         for name, work in contenders.items():
-            steps, games, start = 0, 0, time.perf_counter()
+            counts, start = [], time.perf_counter()
             while (taken := time.perf_counter() - start) < seconds:
-                made, finished = work()
-                steps, games = steps + made, games + finished
-            rates[name].append(Rate(steps / taken, games / taken))
+                counts.append(work())
+            rates[name].append(Rate(*(sum(each) / taken for each in zip(*counts, strict=True))))
     return {
         name: Rate(*map(statistics.median, zip(*each[1:], strict=True)))
         for name, each in rates.items()
