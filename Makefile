@@ -3,10 +3,13 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --constraint
 SPEC := pyproject.toml constraints.txt
 
-.PHONY: train test lint test-slow test-integrations test-wheel bench
+.PHONY: train web test lint test-slow test-browser test-integrations test-wheel bench leaderboard
 
 train: .venv/.train
 	$(BIN)/python training/train.py $(ARGS)
+
+web: .venv/.web
+	$(BIN)/smackdown web $(ARGS)
 
 test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -18,18 +21,24 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 test-slow: .venv/.dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow -n 2 --dist worksteal
+
+test-browser: .venv/.dev
+	$(BIN)/pytest -m browser
 
 test-wheel: .venv/.dev
 	$(BIN)/pytest -m wheel
 
 test-integrations: .venv-integrations/.installed
-	.venv-integrations/bin/pytest -m integration tests/project/test_examples.py
+	.venv-integrations/bin/pytest -m integration tests/project/test_examples.py tests/env/envs
 	PYTHONPATH=.venv-integrations/oldest .venv-integrations/bin/pytest tests/env/envs tests/env/render
 
 bench: .venv/.peers
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/scaling.py
+
+leaderboard: .venv/.train
+	$(BIN)/smackdown sweep configs/leaderboard.yaml
 
 # Dependency groups need pip 25.1.
 .PRECIOUS: %/.created
@@ -38,12 +47,12 @@ bench: .venv/.peers
 	$*/bin/python -m pip install --quiet "pip>=25.1"
 	touch $@
 
-.venv/.train: .venv/.created $(SPEC)
-	$(BIN)/python $(INSTALL) constraints.txt --editable ".[train]"
+.venv/.train .venv/.web: .venv/.%: .venv/.created $(SPEC)
+	$(BIN)/python $(INSTALL) constraints.txt --editable ".[$*]"
 	touch $@
 
 .venv/.dev: .venv/.created $(SPEC)
-	$(BIN)/python $(INSTALL) constraints.txt --editable ".[train,dask]" --group dev
+	$(BIN)/python $(INSTALL) constraints.txt --editable ".[train,dask,openspiel,web]" --group dev
 	touch $@
 
 .venv/.peers: .venv/.created $(SPEC)

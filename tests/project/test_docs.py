@@ -1,3 +1,4 @@
+import io
 import re
 import shlex
 
@@ -6,12 +7,14 @@ import pytest
 import smackdown_env as sd
 from smackdown_env.observation import PARTS
 from smackdown_training.arguments import parse_arguments
-from smackdown_training.learning.learner import Learner
-from smackdown_training.learning.metrics import measure
-from smackdown_training.settings import load_settings
+from smackdown_training.runs.loop import _row
+from smackdown_training.runs.trainee import Trainee
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.reading import load_settings
 from support import ROOT, TINY
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SLOW = ("tutorial", "solver", "training", "research")
 
 
 def text_of(name):
@@ -23,15 +26,23 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", [it for it in PAGES if blocks(it, "python")], ids=lambda it: it.name
+    "page",
+    [
+        pytest.param(it, id=it.name, marks=[pytest.mark.slow] * (it.stem in SLOW))
+        for it in PAGES
+        if blocks(it, "python")
+    ],
 )
-def test_the_python_in_the_docs_runs(page, tmp_path, monkeypatch, capsys):
+def test_the_python_in_the_docs_runs(page, tmp_path, monkeypatch, capsys, cli):
     """A comment that starts with an arrow is what its line prints."""
     monkeypatch.chdir(tmp_path)
     code = "".join(block for block in blocks(page, "python") if "dask_jobqueue" not in block)
-    exec(code, {})
+    exec(code, {"__name__": "__main__"})
     printed = capsys.readouterr().out
     assert [it for it in re.findall(r"# -> (.*)", code) if it not in printed] == []
+    for line in "".join(blocks(page, "sh")).splitlines() if page.stem == "tutorial" else ():
+        monkeypatch.setattr("sys.stdin", io.StringIO("h\nq\n"))
+        assert cli(*shlex.split(line)[1:]).out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
@@ -48,7 +59,7 @@ def test_links_and_commands(page):
 
 def test_the_observation_table():
     for name, (_, divisor, meaning) in PARTS.items():
-        part = sd.OBSERVATION_LAYOUT[name]
+        part = sd.observation_layout("bluff")[name]
         entries = f"{part.start} to {part.stop - 1}" if part.stop > part.start + 1 else part.start
         assert f"| {entries} | `{name}` | {divisor} | {meaning} |" in text_of("environments.md")
 
@@ -58,17 +69,34 @@ def test_the_table_of_combinations():
         assert f"| {it.value} | `{it.name}` | {it.label} | {it.cards} |" in text_of("rules.md")
 
 
-def test_every_setting_is_documented_with_its_default():
-    rows = dict(re.findall(r"^\| `(\w+)` \| `(.*?)` \|", text_of("training.md"), re.M))
-    assert list(rows) == list(load_settings(None).model_dump())
-    assert load_settings(None, [f"{key}={value}" for key, value in rows.items()]) == load_settings(
-        None
-    )
+def settings_in(text):
+    return dict(re.findall(r"^\| `(\w+)` \| `(.*?)` \|", text, re.M))
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
+@pytest.mark.filterwarnings("ignore:.*does not use")
+@pytest.mark.parametrize("algorithm", ["ppo", "mmd", "nfsp", "psro"])
+def test_every_setting_is_documented_with_its_default(algorithm):
+    general = settings_in(text_of("training.md"))
+    assert list(general) == list(Settings.model_fields)
+    shared, *sections = text_of("learners.md").split("\n## ")
+    own = next(it for it in sections if it.startswith(algorithm))
+    rows = general | settings_in(shared) | settings_in(own) | {"algorithm": algorithm}
+    defaults = load_settings(None, [f"algorithm={algorithm}"])
+    assert set(rows) == set(defaults.model_dump())
+    assert load_settings(None, [f"{key}={value}" for key, value in rows.items()]) == defaults
+
+
+@pytest.mark.filterwarnings("ignore:.*does not use")
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "mmd", "nfsp", "psro"])
 def test_every_metric_is_documented(algorithm):
-    learner = Learner(load_settings(None, [*TINY, f"algorithm={algorithm}"]), {})
-    learner.update()
+    trainee = Trainee(load_settings(None, [*TINY, f"algorithm={algorithm}"]), {})
+    trainee.update()
     metrics = text_of("training.md").partition("## Metrics")[2]
-    assert [name for name in measure(learner, 0) if f"`{name}`" not in metrics] == []
+    assert [name for name in _row(trainee) if f"`{name}`" not in metrics] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
+def test_links_to_headings(page):
+    for target, anchor in re.findall(r"\]\(([\w/.]*)#([\w-]+)\)", page.read_text(encoding="utf-8")):
+        headings = re.findall(r"^#+ (.*)", (page.parent / (target or page.name)).read_text(), re.M)
+        assert anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings]

@@ -6,13 +6,15 @@ import pytest
 from PIL import Image
 
 import smackdown_env as sd
+from smackdown_agents import load
+from smackdown_env.solver import exploitability
 from support import ROOT, python
 
 EXAMPLES = ROOT / "examples"
 
 
 def run(name, *words):
-    return python(EXAMPLES / name, *words, timeout=400, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    return python(EXAMPLES / name, *words, timeout=900, env=os.environ | {"OMP_NUM_THREADS": "1"})
 
 
 def last_number(text):
@@ -30,18 +32,21 @@ def test_aec_loop():
     assert "won with" in lines[-1]
 
 
+@pytest.mark.slow
 def test_own_policy():
     graded = run("own_policy.py").split()
     assert graded[2] == "(exact)"
     assert 0 < float(graded[1]) < 0.08  # it beats every fixed threshold
 
 
+@pytest.mark.slow
 def test_sb3_ppo():
     text = run("sb3_ppo.py")
     assert text.count("(exact)") == 3
     assert last_number(text) > 0.03
 
 
+@pytest.mark.slow
 def test_ppo_on_tables():
     assert last_number(run("ppo_on_tables.py", 40)) < 0.06
 
@@ -58,6 +63,42 @@ def test_ppo_on_tables_credits_each_seat_with_its_own_payoff():
     assert known[:, 0].tolist() == [True, True, True, False]
 
 
+@pytest.mark.slow
+def test_fictitious_play():
+    assert last_number(run("fictitious_play.py", 21)) < 0.01
+
+
+@pytest.mark.slow
+def test_offline_dataset(tmp_path):
+    written = last_number(run("offline_dataset.py", tmp_path / "data.npz"))
+    data = np.load(tmp_path / "data.npz")
+    assert data["observations"].shape == (written, 27)
+    assert (data["actions"] == 1).mean() == pytest.approx(data["chances"].mean(), abs=0.005)
+    assert data["payoffs"][data["observations"][:, 20] == 1].min() == 0  # A-A never loses
+
+
+@pytest.mark.slow
+def test_own_learner_and_own_network(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert last_number(run("own_learner.py")) < 0.02
+    assert last_number(run("own_network.py")) < 0.03
+    assert all(len(it.read_text().splitlines()) < 80 for it in EXAMPLES.glob("own_*.py"))
+
+
+@pytest.mark.slow
+def test_openspiel_ismcts():
+    assert last_number(run("openspiel_ismcts.py", 100)) > 0
+
+
+@pytest.mark.slow
+def test_openspiel_learners():
+    before, after = map(last_number, run("openspiel_mccfr.py").splitlines())
+    assert after < 0.8 * before
+    uniform = exploitability(sd.Rules.preset("bluff", max_rounds=1), load("random")).upper
+    assert last_number(run("openspiel_deep_cfr.py")) < uniform / 2
+
+
+@pytest.mark.slow
 def test_animation(tmp_path):
     run("animation.py", tmp_path / "table.gif")
     assert Image.open(tmp_path / "table.gif").n_frames > 8

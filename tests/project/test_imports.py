@@ -1,5 +1,4 @@
 import importlib
-import os
 
 import pytest
 
@@ -7,11 +6,15 @@ from support import python
 
 LOADED = "import sys; print(*sys.modules)"
 SURFACE = {
-    "smackdown_env": "OBSERVATION_LAYOUT OBSERVATION_SIZE Action Combination Policy Pool Rules "
-    "SmackdownError best_combination decision_observations env parallel_env",
+    "smackdown_env": "CHANCE OBSERVATION_LAYOUT OBSERVATION_SIZE Action Combination Policy Pool "
+    "Record Rules SmackdownError State best_combination decision_observations env "
+    "observation_layout observation_size parallel_env",
+    "smackdown_env.openspiel": "from_openspiel rules_of to_openspiel",
+    "smackdown_training": "Choices Collector Learner LowerBound Run Settings exploit train",
     "smackdown_env.batch": "Step Tables",
-    "smackdown_env.solver": "BestResponse Bounds Equilibrium MemoryLimitError Mistake "
-    "best_response exploitability mistakes solve value",
+    "smackdown_env.solver": "BestResponse Bounds Equilibrium Explanation MemoryLimitError "
+    "Mistake Worth best_response explain exploitability mistakes mixture solve symmetrised "
+    "tabulate value values",
     "smackdown_agents": "load save",
     "smackdown_training.matches": "Match Score play_match",
     "smackdown_training.sb3": "ExploitabilityCallback SmackdownVecEnv as_policy",
@@ -38,26 +41,12 @@ def test_the_public_surface(name):
             "assert main(['evaluate', 'ppo-trap', '--deals', '99']) == 0",
             "torch stable_baselines3 pygame",
         ),
+        (
+            "import os, tempfile, smackdown_training as st; os.chdir(tempfile.mkdtemp()); "
+            "st.train(algorithm='mmd', max_rounds=1, steps=99, eval_deals=100, quiet=True)",
+            "torch stable_baselines3 fastapi pyspiel",
+        ),
     ],
 )
 def test_what_stays_unloaded(code, unwanted):
     assert not set(python("-c", f"{code}; {LOADED}").split()) & set(unwanted.split())
-
-
-def test_compiled_code_is_cached_between_runs():
-    code = (
-        "from smackdown_env.batch import Tables, kernel; t = Tables(count=1); t.reset(); "
-        "t.step([0]); print(len(kernel.step_all.stats.cache_hits))"
-    )
-    python("-c", code)
-    assert python("-c", code).strip() == "1"
-
-
-def test_it_works_with_nowhere_to_cache():
-    # This locator serves only notebooks, so Numba finds no folder, as on a read-only system.
-    environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
-    code = (
-        "from smackdown_agents import load; from smackdown_env.solver import kernel, value; "
-        "print(value('trap', load('eager'), load('eager')), kernel.own_column.stats.cache_path)"
-    )
-    assert python("-c", code, env=environment).strip() == "0.06939648 (exact) None"

@@ -1,0 +1,77 @@
+"""Programs and files from earlier releases. The figures here are what those releases gave."""
+
+import csv
+import dataclasses
+import shutil
+from pathlib import Path
+
+import pytest
+
+import smackdown_env as sd
+from smackdown_agents import load
+from smackdown_agents.files import read_agent
+from smackdown_env.formats import VERSIONS
+from smackdown_env.solver import exploitability
+from support import FIXTURES, python
+
+SHORT = sd.Rules.preset("trap", max_rounds=2)
+
+
+def test_a_program_of_the_first_release_prints_what_it_did():
+    assert python(FIXTURES / "program_v1.py") == (FIXTURES / "program-v1.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("spec", "figure"),
+    [
+        ("sb3:{}/own-model-v1.zip", 0.01952432),
+        ("sb3:{}/run-v1/model.zip", 0.02641439),
+        ("sb3:{}/dqn-run-v1/model.zip", 0.02863726),
+        ("{}/dqn-run-v1", 0.02863726),
+        ("{}/solved-v1.safetensors", 0.00000053),
+    ],
+)
+def test_stored_agents_play_as_they_did(spec, figure):
+    assert exploitability(SHORT, load(spec.format(FIXTURES), SHORT)).upper == pytest.approx(
+        figure, abs=1e-7
+    )
+
+
+def test_stored_models_load_and_learn_in_sb3_itself():
+    from sb3_contrib import MaskablePPO
+
+    from smackdown_training.sb3 import SmackdownVecEnv
+
+    for name in ("own-model-v1.zip", "run-v1/model.zip"):
+        model = MaskablePPO.load(
+            FIXTURES / name, SmackdownVecEnv(4, "trap", skip_forced=True), n_steps=64
+        )
+        assert model.learn(256).num_timesteps == 256
+
+
+@pytest.mark.parametrize(("name", "figure"), [("run-v1", 0.02639096), ("dqn-run-v1", 0.02863726)])
+def test_a_stopped_run_goes_on_to_where_the_release_ended(cli, name, figure):
+    run = Path(shutil.copytree(FIXTURES / name, name))
+    before = read_agent(run / "policy.safetensors").curve
+    assert "note" not in cli("train", "--resume", run).err
+    after = read_agent(run / "policy.safetensors").curve
+    assert (after[: len(before)], after[-1]["steps"]) == (before, 8192)
+    assert after[-1]["exploitability"] == pytest.approx(figure, abs=1e-6)
+
+
+@pytest.mark.slow
+def test_a_finished_sweep_keeps_its_trials_and_takes_more(cli):
+    folder = Path(shutil.copytree(FIXTURES / "sweep-v1", "old"))
+    before = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    Path("plan.yaml").write_text((folder / "sweep.yaml").read_text().replace("a2c]", "a2c, mmd]"))
+    done = cli("sweep", "plan.yaml", "--out", folder)
+    assert "2 done, 1 to run" in done.out
+    assert "exploitability (exact)" in done.out
+    assert "other settings" not in done.err
+    after = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=False))
+
+
+def test_raising_a_version_strands_no_file(monkeypatch):
+    monkeypatch.setitem(VERSIONS, "policy", 7)
+    assert dataclasses.replace(read_agent(FIXTURES / "solved-v1.safetensors").rules) == SHORT
