@@ -10,7 +10,13 @@ from smackdown_env.actions import DECLARE, PASS
 from smackdown_env.cards import Cards, check_one_deck, count_ranks, format_cards, parse_cards
 from smackdown_env.combinations import Combination, strongest
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.observation import decision_observations, declarer_for, turn_of
+from smackdown_env.observation import (
+    Masks,
+    Observations,
+    decision_observations,
+    declarer_for,
+    turn_of,
+)
 from smackdown_env.opponents import Player
 from smackdown_env.policy import Policy, ask, is_symmetric
 from smackdown_env.rules import Rules, resolve_rules
@@ -93,6 +99,15 @@ class Explanation:
         return self.declarer is not None
 
 
+def checked_position(
+    rules: Rules, hand: Cards, place: int, answering: bool, declarer: int | None
+) -> tuple[list[int], Observations, Masks]:
+    """The ranks in `hand`, and what `place` sees with it. An impossible position is refused."""
+    cards = sorted(parse_cards(hand))
+    check_one_deck(cards)
+    return cards, *decision_observations(rules, [count_ranks(cards)], place, answering, declarer)
+
+
 def explain(
     rules: Rules | str,
     policy: Player,
@@ -114,10 +129,8 @@ def explain(
     figures. In a long game, `pass_value` may be bounds, which a larger `horizon` narrows. Larger
     tables get `deals` simulated deals, and an answer there needs the `declarer`'s place.
     """
-    rules, cards = resolve_rules(rules), sorted(parse_cards(hand))
-    check_one_deck(cards)
-    counts = np.array([count_ranks(cards)], dtype=np.int8)
-    observations, masks = decision_observations(rules, counts, place, answering, declarer)
+    rules = resolve_rules(rules)
+    cards, observations, masks = checked_position(rules, hand, place, answering, declarer)
     declarer, may_declare = declarer_for(rules, place, answering, declarer), masks[0, DECLARE]
     mine = as_one_policy(policy, rules, memory_gb)
     seats = rules.num_players - 1
@@ -131,7 +144,7 @@ def explain(
 
     if rules.num_players == 2:
         choice = Choice(len(cards), declarer is not None)
-        found = _solved(rules, mine, theirs[0], counts, place, choice, horizon, memory_gb)
+        found = _solved(rules, mine, theirs[0], cards, place, choice, horizon, memory_gb)
     else:
         deals = whole_number("deals", deals, 2, 1_000_000)
         found = _simulated(rules, [mine, *theirs], cards, place, turn, deals, seed)
@@ -170,7 +183,7 @@ def _solved(
     rules: Rules,
     mine: Policy,
     theirs: Policy,
-    counts: Any,
+    cards: list[int],
     place: int,
     choice: Choice,
     horizon: int | None,
@@ -181,6 +194,7 @@ def _solved(
         horizon = max(size + 1, 0 if choice.answering else quick_horizon(rules, [mine, theirs], 1))
     horizon = min(whole_game(rules), whole_number("horizon", horizon, size + choice.answering))
     check_room(gigabytes(rules, lattice, horizon), memory_gb, horizon, lattice.symmetric)
+    counts = np.array([count_ranks(cards)], dtype=np.int8)
     scope, hand = Scope(rules, lattice, horizon), lattice.number(counts)[0]
     duel = Duel(scope, place, scope.reach(plan_of(scope, theirs, 1 - place)))
     holding = duel.opposing(size, choice.answering)[hand]

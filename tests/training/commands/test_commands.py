@@ -214,6 +214,17 @@ def test_explain(cli):
     assert f"declare {report['declare_value']['value']:+.4f} (exact)" in cli(*words).out
 
 
+@pytest.mark.parametrize(
+    ("hand", "place", "message"),
+    [("K K K K K", 0, "5 cards of rank K"), ("2 3", 1, "2 cards"), ("2 3 4 5 6", 2, "place must")],
+)
+def test_explain_refuses_a_position_before_it_solves(refused, monkeypatch, hand, place, message):
+    monkeypatch.setenv("SMACKDOWN_CACHE", "cache")
+    unsolved = "--max-rounds", 1, "--penalty", 7.5 + place
+    assert message in refused("explain", "nash", hand, "--place", place, *unsolved)
+    assert not Path("cache").exists()
+
+
 @pytest.mark.slow
 def test_evaluate_at_a_larger_table(cli):
     Path("mine.py").write_text("from support import Quirky\npolicy = Quirky(0)")

@@ -98,7 +98,12 @@ def test_exploring(ask):
         "DIRTY_PLAY",
         cell["chance"],
     )
-    assert "5 cards of rank A" in ask("explain", status=400, hand="A A A A A", **subject)["error"]
+
+
+def test_an_impossible_hand_waits_for_no_slow_work(ask, monkeypatch):
+    monkeypatch.setattr(jobs, "MAX_RUNNING", 0)
+    answer = ask("explain", status=400, hand="A A A A A", agent="nash", **TRAP)
+    assert "5 cards of rank A" in answer["error"]
 
 
 @pytest.mark.parametrize(

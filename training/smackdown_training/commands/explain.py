@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from smackdown_agents.specs import own_rules
-from smackdown_env.solver import explain
+from smackdown_env.solver.explanation import checked_position, explain
 from smackdown_training.commands.seating import rules_from, seat_agents, solve_in_view
 from smackdown_training.console import say, say_verbatim
 from smackdown_training.evaluation.results import as_plain, to_json
@@ -12,6 +12,7 @@ from smackdown_training.reports.reasons import position, reasons
 
 def run(args: Namespace) -> None:
     rules, against = rules_from(args, own_rules(args.agent)), args.against or args.agent
+    checked_position(rules, args.hand, args.place, args.answering, args.declarer)
     agents, notes = seat_agents([args.agent, against], rules)
     solve_in_view(rules)
     found = explain(

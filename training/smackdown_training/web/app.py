@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.observation import declarer_for
 from smackdown_env.rules import Rules
-from smackdown_env.solver import explain
+from smackdown_env.solver.explanation import checked_position, explain
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.sitting import Sitting
 from smackdown_training.web import explorer
@@ -140,12 +140,13 @@ def _explore_routes(offer: Offer, jobs: Jobs) -> APIRouter:
     def explain_hand(it: Annotated[Question, Query()]) -> Any:
         rules = rules_of(it)
         keys = offer.seats((it.against or it.agent).split(","), rules)
+        facing = declarer_for(rules, it.place, it.answering, it.declarer)
+        checked_position(rules, it.hand, it.place, it.answering, facing)
 
         def work(job: Job) -> Any:
             mine, *theirs = (offer.policy(key, rules, job) for key in [it.agent, *keys])
             offer.solve(rules, job)
             job.tell("Weighing up the hand")
-            facing = declarer_for(rules, it.place, it.answering, it.declarer)
             found = explain(rules, mine, it.hand, it.place, theirs, declarer=facing)
             return as_plain(found) | {"notes": offer.notes([it.agent, *keys], rules)}
 
