@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --constraint
 SPEC := pyproject.toml constraints.txt
+SLOW := $(BIN)/pytest -m slow -n 2 --dist worksteal
 
 .PHONY: train web test lint test-slow test-browser test-integrations test-wheel bench leaderboard
 
@@ -20,8 +21,11 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# One area at a time, so that the solver's largest tests never run beside the sweeps' processes.
 test-slow: .venv/.dev
-	$(BIN)/pytest -m slow -n 2 --dist worksteal
+	$(SLOW) --ignore tests/project --ignore tests/training
+	$(SLOW) tests/project
+	$(SLOW) tests/training
 
 test-browser: .venv/.dev
 	$(BIN)/pytest -m browser
