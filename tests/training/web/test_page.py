@@ -84,6 +84,7 @@ def test_a_deal_by_keyboard_with_a_hint_and_the_coach(page, address):
     expect(page.locator("#hand")).to_have_value(hand)
     expect(page.locator("#explanation")).to_contain_text(worth)
     page.go_back()
+    expect(page.locator("#felt")).to_be_visible()
     press(page, "n")
     expect(page.locator("#bold")).to_contain_text("Declare")
 
@@ -114,7 +115,8 @@ def test_a_reload_keeps_the_game_and_another_tab_has_its_own(page, address):
 @pytest.mark.parametrize("delay", [0, 150])
 def test_a_double_click_makes_one_move(page, address, delay):
     start(page, address, "bluff", "never")
-    page.locator("#timid").dblclick(delay=delay)
+    with page.expect_response("**/move"):
+        page.locator("#timid").dblclick(delay=delay)
     page.wait_for_timeout(300)
     assert held(page)["moves"] == 1
 
