@@ -1,10 +1,7 @@
-"""Files that are written whole or not at all, and that hold only arrays and JSON."""
+"""Files that hold only arrays and JSON."""
 
 import json
-import os
-import uuid
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +12,9 @@ from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.formats import VERSIONS, Migrations, upgraded
+from smackdown_env.writing import write_atomically
 
 Arrays = dict[str, NDArray[Any]]
-
-
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """If this fails, or the process is killed, whatever was at `path` is still there."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("xb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def write_arrays(path: Path, kind: str, arrays: Arrays, about: Mapping[str, Any]) -> None:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import threading
-import uuid
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +20,7 @@ from smackdown_env.solver.bounds import Bounds
 from smackdown_env.solver.equilibrium import Equilibrium, SolveProgress
 from smackdown_env.solver.limits import QUICK_ROUNDS, why_no_quick_equilibrium
 from smackdown_env.solver.strategy import Strategy
+from smackdown_env.writing import write_atomically
 
 _KNOWN: dict[Rules, Equilibrium] = {}
 _SOLVING: dict[Rules, Any] = defaultdict(threading.Lock)
@@ -76,10 +76,6 @@ def _read(path: Path, rules: Rules) -> Equilibrium | None:
 def _write(path: Path, found: Equilibrium) -> None:
     assert isinstance(found.policy, Strategy)
     arrays = found.policy.to_arrays() | {"figures": array(found[1:])}
-    partial = path.with_name(uuid.uuid4().hex)
     with suppress(OSError):  # with nowhere to keep it, each process solves for itself
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(safetensors.numpy.save(arrays))
-        partial.replace(path)
-    with suppress(OSError):
-        partial.unlink()
+        write_atomically(path, safetensors.numpy.save(arrays))

@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from PIL import Image
 
-from smackdown_agents.storage import write_atomically
+from smackdown_env.writing import write_atomically
 from smackdown_training.console import printable
 
 _MAKER = "Smackdown"

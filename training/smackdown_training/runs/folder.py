@@ -15,11 +15,11 @@ from filelock import FileLock, Timeout
 
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_agents.specs import load
-from smackdown_agents.storage import write_atomically
 from smackdown_env.errors import SmackdownError
 from smackdown_env.formats import VERSIONS, upgraded
 from smackdown_env.policy import Policy
 from smackdown_env.solver import Bounds
+from smackdown_env.writing import write_atomically
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.reading import load_settings
 

@@ -13,11 +13,11 @@ from smackdown_agents.files import read_agent
 from smackdown_agents.imports import spec_of
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_agents.specs import load, stored_path
-from smackdown_agents.storage import write_atomically
 from smackdown_env.errors import SmackdownError
 from smackdown_env.policy import Policy
 from smackdown_env.rules import Rules, describe_rules, nearest_preset
 from smackdown_env.solver import Bounds
+from smackdown_env.writing import write_atomically
 from smackdown_training.console import note, progress_bar, say
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.results import Evaluation, to_json

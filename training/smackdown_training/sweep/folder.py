@@ -5,9 +5,9 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from smackdown_agents.storage import write_atomically
 from smackdown_env.errors import SmackdownError
 from smackdown_env.formats import VERSIONS, upgraded
+from smackdown_env.writing import write_atomically
 
 PLAN = "sweep.yaml"
 OUTPUTS = (PLAN, "summary.csv", "summary.md", "curves.png", "curves.pdf")

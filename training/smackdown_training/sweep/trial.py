@@ -20,8 +20,8 @@ from typing import NamedTuple
 import psutil
 
 from smackdown_agents.specs import is_sb3
-from smackdown_agents.storage import write_atomically
 from smackdown_env.errors import SmackdownError
+from smackdown_env.writing import write_atomically
 from smackdown_training.guard import guarded
 
 Files = dict[str, bytes]
