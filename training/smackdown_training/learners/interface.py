@@ -61,6 +61,14 @@ class Learner(ABC):
         return {}
 
 
+def restore_arrays(live: State, stored: State) -> None:
+    """Write into each live array the stored one of its name. Another shape is a ValueError."""
+    for name, own in live.items():
+        if own.shape != stored[name].shape:
+            raise ValueError(f"{name} has shape {stored[name].shape}, not {own.shape}")
+        own[...] = stored[name]
+
+
 def annealed(settings: Any, name: str, progress: float, power: float) -> float:
     """From the setting `name` to `final_<name>`. The gap shrinks as a power of what is left."""
     start, end = getattr(settings, name), getattr(settings, f"final_{name}")

@@ -13,7 +13,7 @@ from smackdown_env.jit import Array, compiled, shared
 from smackdown_env.observation import Observations
 from smackdown_env.rules import Rules
 from smackdown_env.vectors import REALS, aligned_zeros, load, store, where_positive, zeros
-from smackdown_training.learners.interface import State
+from smackdown_training.learners.interface import State, restore_arrays
 from smackdown_training.learners.model import Backward, Floats, Model
 
 BETAS, EPSILON = (0.9, 0.999), 1e-8
@@ -77,10 +77,7 @@ class Perceptron(Model):
     def restore(self, state: State) -> None:
         self.steps = state["steps"]
         for flat, parts in zip(self.arrays, state["arrays"], strict=True):
-            for name, own in self.network.parts(flat).items():
-                if own.shape != parts[name].shape:
-                    raise ValueError(f"{name} has shape {parts[name].shape}, not {own.shape}")
-                own[...] = parts[name]
+            restore_arrays(self.network.parts(flat), parts)
 
 
 @compiled

@@ -13,7 +13,7 @@ from smackdown_env.batch.solo import SoloTables
 from smackdown_env.opponents import LEARNER, Seating
 from smackdown_env.policy import Policy
 from smackdown_env.rules import Rules
-from smackdown_training.learners.interface import Learner, State, annealed
+from smackdown_training.learners.interface import Learner, State, annealed, restore_arrays
 from smackdown_training.learners.sb3.algorithms import build_model
 from smackdown_training.learners.sb3.policies import portable
 from smackdown_training.learners.sb3.settings import SB3Settings
@@ -128,12 +128,7 @@ class SB3Learner(Learner):
         self.env.reset()
         model._last_episode_starts = np.zeros(self.env.num_envs, dtype=np.bool_)
         restore_snapshot(tables.engine, state["games"])
-        for name, live in self._arrays().items():
-            if live.shape != state["arrays"][name].shape:
-                raise ValueError(
-                    f"{name} has shape {state['arrays'][name].shape}, not {live.shape}"
-                )
-            live[...] = state["arrays"][name]
+        restore_arrays(self._arrays(), state["arrays"])
         model._last_obs = tables.observe()
         for name, where in self._counters().items():
             setattr(*where, state["counters"][name])
