@@ -31,11 +31,15 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" (did you mean {close[0]!r}?)" if close else ""
 
 
+def one_line(error: Exception, most: int | None = None) -> str:
+    """An error's text on one line, of up to `most` characters."""
+    return " ".join(str(error).split())[:most]
+
+
 def cause(error: Exception) -> str:
     """An error from a user's code in one line, with the place where it was raised."""
     last = traceback.extract_tb(error.__traceback__)[-1]
-    text = " ".join(str(error).split())
-    return f"{type(error).__name__}: {text} ({last.filename}, line {last.lineno})"
+    return f"{type(error).__name__}: {one_line(error)} ({last.filename}, line {last.lineno})"
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:

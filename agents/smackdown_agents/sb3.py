@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from smackdown_env.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE
 from smackdown_env.cards import RANKS, SUITS
-from smackdown_env.errors import SmackdownError
+from smackdown_env.errors import SmackdownError, one_line
 from smackdown_env.observation import OBSERVATION_SIZE, Observations
 from smackdown_env.policy import OwnPolicy, Policy
 
@@ -96,7 +96,7 @@ def load_model(path: Path) -> Policy:
         policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
         policy.load_state_dict(parameters["policy"])
     except Exception as error:  # unpickling can raise anything
-        reason = " ".join(str(error).split())[:200]
+        reason = one_line(error, 200)
         raise SmackdownError(f"{path} is not an SB3 model that loads here: {reason}") from error
     _check_inputs_were_raw(data, str(path))
     return _ModelPolicy(policy, None)

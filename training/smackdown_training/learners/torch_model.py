@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from smackdown_agents.imports import imported
 from smackdown_agents.network import Network
 from smackdown_agents.one_hot import DECLARING, OUTPUTS, PASSING, VALUE
-from smackdown_env.errors import SmackdownError, cause, shown
+from smackdown_env.errors import SmackdownError, cause, one_line, shown
 from smackdown_env.observation import Observations, observation_size, sorted_ranks
 from smackdown_env.policy import OwnPolicy, Policy
 from smackdown_env.rules import Rules
@@ -26,7 +26,7 @@ def checked_device(name: str) -> torch.device:
     try:
         return torch.zeros(1, device=name).add(1).cpu().to(name).device
     except Exception as error:  # each backend has its own way to say that it is missing
-        reason = " ".join(str(error).split())[:150]
+        reason = one_line(error, 150)
         raise SmackdownError(f"torch cannot use the device {shown(name)} here: {reason}") from None
 
 

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from smackdown_agents.files import Curve
 from smackdown_agents.packing import pack, storable
-from smackdown_env.errors import SmackdownError, cause, shown
+from smackdown_env.errors import SmackdownError, cause, one_line, shown
 from smackdown_env.jit import CORES
 from smackdown_env.policy import Policy
 from smackdown_training.learners.interface import Learner
@@ -91,7 +91,7 @@ class Trainee:
         except SmackdownError:
             raise
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
-            reason = " ".join(str(error).split())[:200]
+            reason = one_line(error, 200)
             raise SmackdownError(
                 f"{path} is damaged, or does not fit the config beside it: {reason}"
             ) from None
