@@ -55,10 +55,9 @@ def values(
             scope.winnings(at, prospects(at), following(plan_of(scope, table[at], at)))
             for at in (scope.places if len(table) > 2 else [0])
         ]
-        return max(it.gap for it in found), found if len(table) > 2 else [
-            found[0],
-            negated(found[0]),
-        ]
+        if len(table) == 2:
+            found.append(negated(found[0]))
+        return max(it.gap for it in found), found
 
     return deepen(job, rules, table, limits)
 
@@ -73,11 +72,8 @@ def value(
     memory_gb: float = MEMORY_GB,
 ) -> Bounds:
     """At two players, what `first`, moving first, wins from `second`."""
-    rules, limits = (
-        two_player_rules(rules, "value"),
-        {"tolerance": tolerance, "memory_gb": memory_gb},
-    )
-    return values(rules, [first, second], horizon=horizon, progress=None, **limits)[0]
+    rules, table = two_player_rules(rules, "value"), [first, second]
+    return values(rules, table, tolerance=tolerance, horizon=horizon, memory_gb=memory_gb)[0]
 
 
 def best_response(

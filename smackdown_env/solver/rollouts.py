@@ -63,8 +63,9 @@ def roll_out(
         return None
 
     weights /= weights.sum()
+    strengths = engine.read("hands") >> STRENGTH_SHIFT
     holdings: dict[int, Any] = {
-        other: np.bincount(engine.read("hands")[:, other] >> STRENGTH_SHIFT, weights, STRENGTHS)
+        other: np.bincount(strengths[:, other], weights, STRENGTHS)
         for other in range(players)
         if other != place
     }
