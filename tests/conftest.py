@@ -1,5 +1,7 @@
 import os
+import random
 import shutil
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +17,17 @@ os.environ["SMACKDOWN_CACHE"] = str(Path(__file__).parent.parent / ".smackdown_c
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _global_seeds():
+    """Other libraries draw from the global generators, so every test starts them afresh."""
+    import numpy as np  # only now, when the limit on threads is set
+
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
 
 
 @pytest.fixture

@@ -51,6 +51,15 @@ class Quirky:
         )
 
 
+def seeded(env):
+    """Seeds the deals and action spaces of an env, for checkers that pass no seed."""
+    env.reset(seed=0)
+    agents = getattr(env, "possible_agents", None)
+    for seed, space in enumerate(map(env.action_space, agents) if agents else [env.action_space]):
+        space.seed(seed)
+    return env
+
+
 def random_legal(mask, rng):
     return int(rng.choice(np.flatnonzero(mask)))
 

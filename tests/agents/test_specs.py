@@ -38,7 +38,7 @@ def test_scripted_agents(spec, declares):
 @pytest.mark.parametrize("spec", ["random", "threshold:2-4", "nash", "ppo-trap"])
 def test_every_kind_of_agent_draws_when_it_must(spec):
     env = sd.env("trap")
-    env.reset(options={"hands": ["A A Q K", "A A Q K"]})
+    env.reset(seed=0, options={"hands": ["A A Q K", "A A Q K"]})
     seen = env.last()[0]
     assert load(spec, "trap")(seen["observation"][None], seen["action_mask"][None]).tolist() == [
         [1, 0, 0]

@@ -9,7 +9,7 @@ from support import DRAW, PASS, any_rules, seeds
 
 def test_a_known_observation():
     env = sd.env("trap", num_players=3)
-    env.reset(options={"dealer": 0, "hands": [None, None, "A A 2 3"], "stock": "7 2"})
+    env.reset(seed=0, options={"dealer": 0, "hands": [None, None, "A A 2 3"], "stock": "7 2"})
     for action in (DRAW, PASS, DRAW):
         env.step(action)
     seen = env.observe("player_2")["observation"]

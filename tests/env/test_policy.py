@@ -22,7 +22,7 @@ USES = {
     "match": lambda policy: play_match("trap", policy, policy),
     "vector": lambda policy: gymnasium.make_vec(ENV_ID, 64, opponent=policy).reset(seed=0),
     "single": lambda policy: gymnasium.make(ENV_ID, opponent=policy).reset(
-        options={"dealer": 0, "hands": [None, "A A 2 3"]}
+        seed=0, options={"dealer": 0, "hands": [None, "A A 2 3"]}
     ),
 }
 

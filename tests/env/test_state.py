@@ -120,7 +120,7 @@ def test_a_state_goes_from_one_env_to_any_other_without_the_stock():
     options = {"state": env.current_state(), "dealer": env.dealer}
     rules, seen = {"rules": env.rules, "opponent": load("never")}, env.observe("player_0")
     assert (
-        gymnasium.make(ENV_ID, **rules).reset(options=options)[0].tolist()
+        gymnasium.make(ENV_ID, **rules).reset(seed=0, options=options)[0].tolist()
         == seen["observation"].tolist()
     )
     envs = gymnasium.make_vec(ENV_ID, 200, **rules)

@@ -8,7 +8,7 @@ from PIL import Image
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.solver import exploitability
-from support import ROOT, python
+from support import ROOT, python, seeded
 
 EXAMPLES = ROOT / "examples"
 
@@ -122,9 +122,11 @@ def test_rllibs_wrapper_and_checks(players):
     from ray.rllib.env.wrappers.pettingzoo_env import ParallelPettingZooEnv, PettingZooEnv
     from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 
-    check_multiagent_environments(PettingZooEnv(sd.env(num_players=players)))
-    check_multiagent_environments(ParallelPettingZooEnv(sd.parallel_env(num_players=players)))
-    env = PettingZooEnv(sd.env(num_players=players, strict=True))
+    check_multiagent_environments(PettingZooEnv(seeded(sd.env(num_players=players))))
+    check_multiagent_environments(
+        ParallelPettingZooEnv(seeded(sd.parallel_env(num_players=players)))
+    )
+    env = PettingZooEnv(seeded(sd.env(num_players=players, strict=True)))
     seen, over = env.reset(seed=0)[0], {"__all__": False}
     while not over["__all__"]:
         actions = {agent: np.argmax(it["action_mask"]) for agent, it in seen.items()}

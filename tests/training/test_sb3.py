@@ -15,14 +15,14 @@ from smackdown_training.learners.opponents import TrainingOpponents
 from smackdown_training.learners.sb3.learner import SB3Learner
 from smackdown_training.sb3 import ExploitabilityCallback, SmackdownVecEnv, as_policy
 from smackdown_training.settings.reading import load_settings
-from support import DRAW, ENV_ID, PASS, TINY
+from support import DRAW, ENV_ID, PASS, TINY, seeded
 
 SHORT = sd.Rules.preset("trap", max_rounds=2)
 
 
 def test_sb3_conformance():
     with pytest.warns(UserWarning, match="masked-out"):
-        check_env(gymnasium.make(ENV_ID).unwrapped)
+        check_env(seeded(gymnasium.make(ENV_ID).unwrapped))
 
 
 @pytest.mark.filterwarnings("ignore:.*masked-out")

@@ -95,7 +95,7 @@ def test_a_model_that_has_just_trained_can_be_an_opponent():
 
 
 def test_the_vec_env_is_what_sb3_declares():
-    env = SmackdownVecEnv(3, render_mode=None, opponent=load("never"))
+    env = SmackdownVecEnv(3, seed=0, render_mode=None, opponent=load("never"))
     env.set_attr("opponent", EAGER)
     env.set_options({"dealer": 0, "hands": ["2 3 5 7", "A A 9 9"]})
     env.reset()

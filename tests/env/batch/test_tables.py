@@ -55,7 +55,7 @@ def test_a_step_is_the_callers_to_keep_or_spoil():
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.uint64, ">i4"])
 def test_any_integers_are_actions(dtype):
     for actions in (np.zeros(8, dtype)[::2], [np.dtype(dtype).type(0)] * 4, (DRAW,) * 4):
-        assert started(count=4, strict=True).step(actions).masks[:, PASS].all()
+        assert started(count=4, seed=0, strict=True).step(actions).masks[:, PASS].all()
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_bad_actions_change_nothing(actions, message):
 
 
 def test_masked_actions_warn_once():
-    tables = started(count=2)
+    tables = started(count=2, seed=0)
     with pytest.warns(UserWarning, match="table 1 may not DECLARE") as caught:
         flags = [tables.step(each).illegal.tolist() for each in ([DRAW, DECLARE], [DRAW, PASS])]
     assert (flags, len(caught)) == ([[False, True], [True, False]], 1)

@@ -10,7 +10,7 @@ from pettingzoo import test as conformance
 
 import smackdown_env as sd
 from smackdown_env.render.renderer import RENDER_METADATA
-from support import DECLARE, DRAW, PASS, any_rules, eagerly, play_out, random_legal, seeds
+from support import DECLARE, DRAW, PASS, any_rules, eagerly, play_out, random_legal, seeded, seeds
 
 DEAL = {"dealer": 2, "hands": ["Q K 5 5", "A A 2 3", "3 3 7 7"], "stock": "9 J 9"}
 
@@ -26,11 +26,13 @@ def randomly(seed):
 def test_pettingzoo_conformance(rules, players, skip_forced, monkeypatch):
     monkeypatch.setitem(RENDER_METADATA, "render_fps", 1000)
     options = {"rules": rules, "num_players": players, "skip_forced": skip_forced}
-    conformance.api_test(sd.env(**options))
+    conformance.api_test(seeded(sd.env(**options)))
     conformance.seed_test(lambda: sd.env(**options))
-    conformance.state_test(sd.env(**options), sd.parallel_env(**options), num_cycles=100)
-    conformance.render_test(lambda render_mode: sd.env(render_mode=render_mode, **options))
-    conformance.parallel_api_test(sd.parallel_env(**options))
+    conformance.state_test(
+        seeded(sd.env(**options)), seeded(sd.parallel_env(**options)), num_cycles=100
+    )
+    conformance.render_test(lambda render_mode: seeded(sd.env(render_mode=render_mode, **options)))
+    conformance.parallel_api_test(seeded(sd.parallel_env(**options)))
     conformance.parallel_seed_test(lambda: sd.parallel_env(**options))
 
 
@@ -42,7 +44,7 @@ def test_registry():
 
 def test_a_declarer_walks_into_a_trap():
     env = sd.env("trap", num_players=3)
-    env.reset(options=DEAL)
+    env.reset(seed=0, options=DEAL)
     trace = [(agent, mask, reward) for agent, _, mask, reward, _, _ in play_out(env, eagerly)]
     assert trace[:2] == [("player_0", [1, 0, 0], 0), ("player_0", [0, 1, 1], 0)]
     assert trace[2:] == [(f"player_{p}", [0, 0, 0], r) for p, r in enumerate([-2, 3, -1])]
@@ -110,7 +112,7 @@ def test_hidden_cards_stay_hidden(mode):
     views = []
     for hand, stock in [("A A Q K", "2 7 3"), ("3 5 9 J", "9 7 K")]:
         env = sd.env(render_mode=mode, view="player_1")
-        env.reset(options={"dealer": 1, "hands": [hand, "6 8 4 4"], "stock": stock})
+        env.reset(seed=0, options={"dealer": 1, "hands": [hand, "6 8 4 4"], "stock": stock})
         views.append([])
         for action in (DRAW, PASS, DRAW, PASS, DRAW):
             env.step(action)
@@ -146,7 +148,7 @@ def test_a_copy_carries_on_identically_and_independently(clone):
 
 def test_a_masked_action_becomes_the_passive_one_and_warns_once():
     env = sd.env(num_players=3)
-    env.reset(options=DEAL)
+    env.reset(seed=0, options=DEAL)
     with pytest.warns(UserWarning, match="may not DECLARE now") as caught:
         env.step(DECLARE)
         env.step(DRAW)
@@ -167,7 +169,7 @@ def test_strict_raises_and_changes_nothing():
 @pytest.mark.parametrize("action", [3, -1, None, 1.0, "draw", True, [0], np.zeros(2, int)])
 def test_what_is_no_action_always_raises(action):
     env = sd.env()
-    env.reset()
+    env.reset(seed=0)
     with pytest.raises(sd.SmackdownError, match="not an action"):
         env.step(action)
 
@@ -200,7 +202,7 @@ def test_impossible_deals(options, message):
 
 def test_the_parallel_env_pays_everyone_and_ignores_who_is_waiting():
     env = sd.parallel_env("trap", num_players=3, strict=True)
-    seen, _ = env.reset(options=DEAL)
+    seen, _ = env.reset(seed=0, options=DEAL)
     assert [each["action_mask"].sum() for each in seen.values()] == [1, 0, 0]
     env.step({"player_0": DRAW, "player_1": DECLARE, "player_2": PASS})
     _, rewards, over, _, infos = env.step({"player_0": DECLARE})

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.render.renderer import RENDER_METADATA
-from support import DRAW, ENV_ID, PASS, any_rules, deals_of_tables, random_legal, seeds
+from support import DRAW, ENV_ID, PASS, any_rules, deals_of_tables, random_legal, seeded, seeds
 
 EAGER, NEVER, RANDOM = map(load, ["eager", "never", "random"])
 AMBUSH = {"dealer": 0, "hands": ["2 3 5 7", "A A 9 9"]}
@@ -44,12 +44,12 @@ def episode(env, choose, **reset):
 )
 def test_gymnasium_conformance(options, monkeypatch):
     monkeypatch.setitem(RENDER_METADATA, "render_fps", 1000)
-    check_env(gymnasium.make(ENV_ID, opponent=RANDOM, **options).unwrapped)
+    check_env(seeded(gymnasium.make(ENV_ID, opponent=RANDOM, **options).unwrapped))
 
 
 def test_a_game_lost_before_the_first_turn_is_paid_on_a_pass():
     env = gymnasium.make(ENV_ID, strict=True)
-    _, info = env.reset(options=AMBUSH)
+    _, info = env.reset(seed=0, options=AMBUSH)
     assert info["action_mask"].tolist() == env.unwrapped.action_masks().tolist() == [0, 0, 1]
     _, reward, over, _, info = env.step(PASS)
     assert (reward, over) == (-1, True)
@@ -91,7 +91,9 @@ def test_the_vector_env_agrees_with_single_envs_across_episode_ends(rules, seed,
     envs.np_random = np.random.default_rng(seed).spawn(1)[0]  # as `Tables` seeds its deals
     deals = [iter(each) for each in deals_of_tables(players, count, seed, 13)]
     singles = [gymnasium.make(ENV_ID, strict=True, **options) for _ in range(count)]
-    expected = [env.reset(options=next(deal)) for env, deal in zip(singles, deals, strict=True)]
+    expected = [
+        env.reset(seed=0, options=next(deal)) for env, deal in zip(singles, deals, strict=True)
+    ]
     observations, info = envs.reset()
     rng, ended = np.random.default_rng(seed), [False] * count
     for _ in range(12):
@@ -166,12 +168,12 @@ def test_a_copy_carries_on_identically(clone, vector):
 
 def test_masked_actions_in_the_vector_env():
     strict = gymnasium.make_vec(ENV_ID, 2, strict=True)
-    strict.reset(options=AMBUSH)
+    strict.reset(seed=0, options=AMBUSH)
     with pytest.raises(sd.SmackdownError, match="table 1 may not DRAW"):
         strict.step([PASS, DRAW])
     assert strict.step([PASS, PASS])[1].tolist() == [-1, -1]
     lenient = gymnasium.make_vec(ENV_ID, 2)
-    lenient.reset(options=AMBUSH)
+    lenient.reset(seed=0, options=AMBUSH)
     with pytest.warns(UserWarning, match="may not"):
         assert lenient.step([PASS, DRAW])[-1]["illegal_action"].tolist() == [False, True]
 
@@ -183,7 +185,7 @@ def test_a_partial_reset_is_refused():
 
 def test_gymnasiums_vector_wrappers_work():
     envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(ENV_ID, 2))
-    envs.reset(options=AMBUSH)
+    envs.reset(seed=0, options=AMBUSH)
     assert envs.step([PASS, PASS])[-1]["episode"]["r"].tolist() == [-1, -1]
 
 

@@ -38,9 +38,9 @@ def test_action_spaces_are_plain():
 def test_a_slip_in_the_options_gets_a_warning():
     for env in (sd.env(), gymnasium.make(ENV_ID), Tables(count=1)):
         with pytest.warns(UserWarning, match="'hand'.*did you mean 'hands'"):
-            env.reset(options={"hand": ["A A A A", None]})
+            env.reset(seed=0, options={"hand": ["A A A A", None]})
     with warnings.catch_warnings(action="error"):
-        sd.env().reset(options={"options": 1})
+        sd.env().reset(seed=0, options={"options": 1})
 
 
 @pytest.mark.parametrize("vector", [False, True])
@@ -49,7 +49,7 @@ def test_a_new_opponent_plays_from_the_next_episode(vector):
     env = (
         gymnasium.make_vec(ENV_ID, 1, **options) if vector else gymnasium.make(ENV_ID, **options)
     ).unwrapped
-    env.reset(options=AMBUSH)
+    env.reset(seed=0, options=AMBUSH)
     env.opponent = load("eager")
     ends = [bool(np.all(env.step([it] if vector else it)[2])) for it in [DRAW, PASS] * 3]
     assert ends == [False] * 5 + [True]
@@ -89,6 +89,7 @@ def test_torchrl_on_padded_envs():
 @pytest.mark.integration
 @pytest.mark.filterwarnings("ignore")
 def test_tianshous_multi_agent_trainer_on_a_padded_env():
+    import torch
     from tianshou.algorithm import DQN
     from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
     from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
@@ -103,16 +104,22 @@ def test_tianshous_multi_agent_trainer_on_a_padded_env():
         policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space)
         return DQN(policy=policy, optim=AdamOptimizerFactory(lr=1e-3))
 
-    env = PettingZooEnv(sd.env(padded=True))
+    def make():
+        return PettingZooEnv(sd.env(padded=True, on_tie="end"))
+
+    torch.manual_seed(0)
+    env = make()
     both = MultiAgentOffPolicyAlgorithm(algorithms=[learner(), learner()], env=env)
-    envs = DummyVectorEnv([lambda: PettingZooEnv(sd.env(padded=True))] * 4)
+    envs = DummyVectorEnv([make] * 4)
+    envs.seed(0)
     collector = Collector(both, envs, VectorReplayBuffer(2000, 4))
     sizes = {"max_epochs": 1, "epoch_num_steps": 800, "collection_step_num_env_steps": 200}
     sizes |= {"batch_size": 32, "update_step_num_gradient_steps_per_sample": 0.02}
     both.run_training(
         OffPolicyTrainerParams(training_collector=collector, show_progress=False, **sizes)
     )
-    assert collector.collect_episode > 5
+    # Even if nobody declares, a game ends after 44 draws and 44 passes: twice in 200 steps.
+    assert collector.collect_episode >= 4 * 2
 
 
 @pytest.mark.integration

@@ -25,7 +25,7 @@ def test_no_answer_leaks_to_a_later_player(mode, view):
     for answers in ([DECLARE, DECLARE], [PASS, DECLARE], [PASS, PASS]):
         env = sd.env("bluff", num_players=4, render_mode=mode, view=view, show_hands=True)
         tables = Tables(env.rules, 1, 0)
-        env.reset(options=DEAL), tables.reset(options=DEAL)
+        env.reset(seed=0, options=DEAL), tables.reset(options=DEAL)
         for action in (DRAW, DECLARE, *answers):
             env.step(action)
             step = tables.step([action])
@@ -36,7 +36,7 @@ def test_no_answer_leaks_to_a_later_player(mode, view):
 
 def test_an_answering_players_observation():
     env = sd.env("bluff", num_players=4)
-    env.reset(options=DEAL)
+    env.reset(seed=0, options=DEAL)
     for action in (DRAW, DECLARE, PASS):
         env.step(action)
     expected = sd.decision_observations(env.rules, counts("6 8 7 7"), 2, True, declarer=0)
@@ -60,7 +60,7 @@ def test_only_the_declarer_and_its_callers_show(answers, shown, best):
     single = gymnasium.make(ENV_ID, opponent=others, **rules)
     vector = gymnasium.make_vec(ENV_ID, 1, opponent=others, **rules)
     for each in (env, tables, single, vector):
-        each.reset(options=DEAL)
+        each.reset(seed=0, options=DEAL)
     for action in (DRAW, DECLARE):
         one, many = single.step(action)[-1], vector.step([action])[-1]
     for action in (DRAW, DECLARE, *answers):

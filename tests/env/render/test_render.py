@@ -11,7 +11,7 @@ DEAL = {"dealer": 1, "hands": ["Q K 5 10", "A A A 3"], "stock": "9"}
 
 def test_a_playthrough_in_text():
     env = sd.env("trap", render_mode="ansi", view="player_0")
-    env.reset(options=DEAL)
+    env.reset(seed=0, options=DEAL)
     env.step(DRAW)
     assert [line for line in env.render().splitlines() if line.strip("-")] == [
         "Round 1 of 6   Stock 43   Pot 2",
@@ -29,13 +29,13 @@ def test_a_playthrough_in_text():
 
 def test_a_spectator_sees_every_hand():
     env = sd.env(render_mode="ansi")
-    env.reset(options=DEAL)
+    env.reset(seed=0, options=DEAL)
     assert "##" not in env.render()
 
 
 def test_the_picture_marks_the_winning_cards():
     env = sd.env(render_mode="rgb_array")
-    env.reset(options=DEAL)
+    env.reset(seed=0, options=DEAL)
     env.step(DRAW)
     before = (env.render() == GOLD).all(axis=2).sum()
     env.step(DECLARE)
@@ -65,7 +65,7 @@ def test_record_video(tmp_path):
     ffmpeg = pytest.importorskip("imageio_ffmpeg", reason="it comes with moviepy")
     env = gymnasium.make(ENV_ID, render_mode="rgb_array")
     env = gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos"))
-    env.reset(options=DEAL)
+    env.reset(seed=0, options=DEAL)
     env.step(DRAW)
     env.step(DECLARE)
     env.close()

@@ -192,7 +192,7 @@ def test_play_exits_cleanly_on_ctrl_c(cli, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("builtins.input", interrupt)
-    assert "Final score" in cli("play").out
+    assert "Final score" in cli("play", "--seed", 0).out
 
 
 def test_play_at_bluff_says_call_and_fold_and_keeps_answers_secret(cli, monkeypatch):
