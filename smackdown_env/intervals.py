@@ -20,3 +20,9 @@ def margin_of(rules: Rules, squares: float, count: float) -> float:
         return 2 * largest
     variance = (max(0.0, squares) + 2 * largest**2) / (count - 1)
     return float(stdtrit(count - 1, (1 + CONFIDENCE) / 2)) * math.sqrt(variance / count)
+
+
+def with_margin(mean: float, margin: float, digits: int = 4, sign: str = "+") -> str:
+    """A small margin is rounded up, since one that shows as 0 would claim certainty."""
+    shown = max(margin, 10.0**-digits) if margin else 0.0
+    return f"{mean:{sign}z.{digits}f} ± {shown:.{digits}f}"

@@ -10,6 +10,7 @@ from smackdown_env.actions import DECLARE, PASS
 from smackdown_env.cards import Cards, check_one_deck, count_ranks, format_cards, parse_cards
 from smackdown_env.combinations import Combination, strongest
 from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.intervals import with_margin
 from smackdown_env.observation import (
     Masks,
     Observations,
@@ -64,7 +65,7 @@ class Worth(float):
 
     def __str__(self) -> str:
         if self.simulated:
-            return f"{self:+z.3f} ± {self.upper - self:.3f}"
+            return with_margin(self, self.upper - self, digits=3)
         return f"{self:+z.4f} (exact)" if self.exact else str(Bounds(self.lower, self.upper))
 
 

@@ -163,6 +163,13 @@ def test_trainings_last_figure_is_the_final_one(cli):
     assert "-0.0000 ±" not in done.out
 
 
+@pytest.mark.parametrize(("agent", "margin"), [("ppo-classic", "0.0001"), ("eager", "0.0000")])
+def test_only_a_certain_tie_shows_a_margin_of_zero(cli, agent, margin):
+    done = cli("evaluate", agent, "--against", "eager", "--deals", "400000", "--no-exact")
+    (row,) = (line for line in done.out.splitlines() if line.split()[:2] == ["eager", "all"])
+    assert f"± {margin} " in row
+
+
 def test_one_observation_gets_one_row():
     seen = sd.decision_observations("trap", [[0] * 9 + [1, 1, 1, 2]], 0)
     for agent in (EAGER, load("ppo-trap"), load("nash", "trap")):

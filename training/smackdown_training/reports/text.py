@@ -2,6 +2,7 @@
 
 import math
 
+from smackdown_env.intervals import with_margin
 from smackdown_env.policy import Policy
 from smackdown_env.rules import Rules, describe_rules
 from smackdown_env.solver import Bounds, Mistake
@@ -20,10 +21,6 @@ from smackdown_training.matches import Score
 from smackdown_training.reports.reasons import verbs
 
 _WIDE_BOUNDS = 0.002
-
-
-def with_margin(mean: float, margin: float) -> str:
-    return f"{mean:+z.4f} ± {margin:.4f}"
 
 
 def _solved(bounds: Bounds) -> str:
@@ -139,7 +136,10 @@ def show_tournament(tournament: Tournament) -> None:
         rows = [
             [
                 f"{it.rank} {it.agent}",
-                *(f"{s.mean:+z.3f}±{s.margin:.3f}" if s else "" for s in it.against[columns]),
+                *(
+                    with_margin(s.mean, s.margin, digits=3).replace(" ", "") if s else ""
+                    for s in it.against[columns]
+                ),
             ]
             for it in ranking
         ]

@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_env.errors import SmackdownError
+from smackdown_env.intervals import with_margin
 from smackdown_training.console import printable, show_table
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.runs.folder import RESULTS
@@ -92,13 +93,17 @@ def exploitability_title(groups: Sequence[Group]) -> str:
     return f"exploitability ({'exact' if all(it.exact for it in groups) else 'upper bound'})"
 
 
+def _in_terminal(mean: float | None, margin: float | None, digits: int) -> str:
+    if mean is None:
+        return ""
+    return f"{mean:z.{digits}f}" if margin is None else with_margin(mean, margin, digits, sign="")
+
+
 def show_summary(groups: Sequence[Group]) -> None:
     keys, rows = list(groups[0].point), []
     for group in groups:
         pairs = zip(_means_and_margins(group), _FINALS.values(), strict=True)
-        cells = [
-            " ± ".join(f"{n:z.{digits}f}" for n in pair if n is not None) for pair, digits in pairs
-        ]
+        cells = [_in_terminal(mean, margin, digits) for (mean, margin), digits in pairs]
         rows.append([*group.point.values(), str(len(group.names)), *cells])
     header = [*keys, "seeds", exploitability_title(groups), *list(_FINALS)[1:]]
     show_table("Means over seeds, with 95% intervals", header, rows, len(keys))
