@@ -2,6 +2,7 @@
 
 import csv
 import dataclasses
+import pickle
 import shutil
 from pathlib import Path
 
@@ -15,10 +16,13 @@ from smackdown_env.solver import exploitability
 from support import FIXTURES, python
 
 SHORT = sd.Rules.preset("trap", max_rounds=2)
+SHORT_BLUFF = sd.Rules.preset("bluff", max_rounds=2)
 
 
-def test_a_program_of_the_first_release_prints_what_it_did():
-    assert python(FIXTURES / "program_v1.py") == (FIXTURES / "program-v1.txt").read_text()
+@pytest.mark.parametrize("release", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_program_of_each_release_prints_what_it_did(release):
+    printed = python(FIXTURES / f"program_v{release}.py")
+    assert printed == (FIXTURES / f"program-v{release}.txt").read_text()
 
 
 @pytest.mark.parametrize(
@@ -75,3 +79,57 @@ def test_a_finished_sweep_keeps_its_trials_and_takes_more(cli):
 def test_raising_a_version_strands_no_file(monkeypatch):
     monkeypatch.setitem(VERSIONS, "policy", 7)
     assert dataclasses.replace(read_agent(FIXTURES / "solved-v1.safetensors").rules) == SHORT
+
+
+@pytest.mark.parametrize(
+    ("name", "figure"),
+    [
+        ("table-v2.safetensors", 0.62832649),
+        ("mixture-v2.safetensors", 0.60382122),
+        ("mmd-run-v2", 0.53653063),
+        ("nfsp-run-v2", 0.57227869),
+        ("psro-run-v2", 0.34070489),
+    ],
+)
+def test_agents_of_the_second_release_play_as_they_did(name, figure):
+    found = exploitability(SHORT_BLUFF, load(FIXTURES / name, SHORT_BLUFF))
+    assert found.upper == pytest.approx(figure, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "figure"), [("mmd", 0.48467352), ("nfsp", 0.52496311), ("psro", 0.50902206)]
+)
+def test_runs_of_the_second_release_go_on_to_where_it_ended(cli, name, figure):
+    run = Path(shutil.copytree(FIXTURES / f"{name}-run-v2", name))
+    before = read_agent(run / "policy.safetensors").curve
+    assert "note" not in cli("train", "--resume", run).err
+    after = read_agent(run / "policy.safetensors").curve
+    assert after[: len(before)] == before
+    # Another kind of processor rounds otherwise, which may change a choice or two.
+    assert after[-1]["exploitability"] == pytest.approx(figure, abs=2e-3)
+
+
+def test_a_sweep_with_games_and_variants_is_still_finished(cli):
+    folder = Path(shutil.copytree(FIXTURES / "sweep-v2", "old"))
+    before = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    done = cli("sweep", FIXTURES / "sweep-v2/sweep.yaml", "--out", folder)
+    assert "4 done, 0 to run" in done.out
+    assert "other settings" not in done.err
+    after = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=True))
+
+
+def test_records_and_pickles_of_the_second_release():
+    as_text, as_json = (FIXTURES / f"records-v2.{form}" for form in ("txt", "jsonl"))
+    records = sd.Record.read_file(as_text)
+    assert records == sd.Record.read_file(as_json)
+    assert [it.to_text() for it in records] == as_text.read_text().splitlines()
+    assert [it.to_json() for it in records] == as_json.read_text().splitlines()
+    rules, state, record = (
+        pickle.loads((FIXTURES / f"{name}-v2.pickle").read_bytes())
+        for name in ("rules", "state", "record")
+    )
+    assert rules == sd.Rules(4, 2.0, 0.5, 3, "end", wager=1.5)
+    hands = ["4 7 9 Q K", "A A 2 3 10", "5 5 6 8", "J J 10 3"]
+    assert state == sd.State.from_hands(rules, hands).apply(1).apply(2)
+    assert record == records[-1]
