@@ -1,19 +1,16 @@
 """How we compile with Numba, and how compiled work is shared between threads."""
 
-import ast
-import hashlib
 import os
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
+
+from smackdown_env.kernel_cache import cache_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,7 +19,6 @@ i64: Any = numba.int64  # where a literal would have a function compiled a secon
 u64: Any = numba.uint64  # an unsigned index spares Numba its test for a negative one
 
 _config: Any = numba.config
-_NumbasCache: Any = FunctionCache
 CORES: int = _config.NUMBA_NUM_THREADS
 
 # Kernels only borrow their callers' arrays. Counting references to them would cost an atomic
@@ -48,7 +44,7 @@ def compiled(function: Function) -> Function:
         kernel = numba.njit(nogil=True, **_OPTIONS)(function)
     kernel.compile = _jit_enabled()(kernel.compile)
     with suppress(RuntimeError, OSError):  # nowhere to cache: each process compiles for itself
-        kernel._cache = _KernelCache(function)
+        cache_on_disk(kernel, function)
     return cast(Function, kernel)
 
 
@@ -62,49 +58,6 @@ def _jit_enabled() -> Iterator[None]:
             yield
         finally:
             _config.DISABLE_JIT = disabled
-
-
-class _KernelCache(_NumbasCache):  # type: ignore[misc]
-    """Numba's cache watches only a kernel's own file. This one watches all that the file imports,
-    and compiles afresh when the cache cannot be read or written."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = source_digest(function.__module__)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # unpickling a damaged file can raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(sig, data)
-
-
-@cache
-def source_digest(module: str) -> str:
-    """A digest of a module's source, and of all of ours that it imports, however indirectly."""
-    found, waiting = {}, [module]
-    while waiting:
-        if (name := waiting.pop()) not in found:
-            found[name], imported = _read_module(name)
-            waiting += imported
-    return hashlib.sha256(b"".join(found[name] for name in sorted(found))).hexdigest()
-
-
-@cache
-def _read_module(name: str) -> tuple[bytes, list[str]]:
-    source = Path(str(sys.modules[name].__file__)).read_bytes()
-    imported = []
-    for node in ast.parse(source).body:
-        if isinstance(node, ast.ImportFrom) and str(node.module).startswith("smackdown_"):
-            inner = (f"{node.module}.{alias.name}" for alias in node.names)
-            imported += [each if each in sys.modules else str(node.module) for each in inner]
-    return source, imported
 
 
 # Numba's own parallel loops use OpenMP, which aborts in a forked child and stalls on a busy

@@ -13,7 +13,7 @@ import safetensors.numpy
 from numpy import array
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.jit import source_digest
+from smackdown_env.kernel_cache import source_digest
 from smackdown_env.rules import Rules, describe_game, per_deal
 from smackdown_env.solver import equilibrium
 from smackdown_env.solver.bounds import Bounds
@@ -61,21 +61,29 @@ def _cache_file(rules: Rules) -> Path:
     """Named for the rules and for the solver's source, so that an upgrade solves afresh."""
     folder = os.environ.get("SMACKDOWN_CACHE") or platformdirs.user_cache_path("smackdown")
     key = f"{rules} {tolerance_for(rules)} {source_digest(equilibrium.__name__)}"
-    return Path(folder) / f"nash-{hashlib.sha256(key.encode()).hexdigest()[:20]}.safetensors"
+    return Path(folder) / f"nash-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
 
 
 def _read(path: Path, rules: Rules) -> Equilibrium | None:
+    """The file is a digest of the arrays, and then the arrays."""
     try:
-        arrays = safetensors.numpy.load(path.read_bytes())
-        value, distance = (Bounds(*pair) for pair in arrays.pop("figures").tolist())
-        return Equilibrium(Strategy.from_arrays(rules, arrays, True), value, distance)
-    except (OSError, KeyError, ValueError, safetensors.SafetensorError):
+        digest, _, content = path.read_bytes().partition(b"\n")
+    except OSError:
         return None
+    if digest != _digest(content):
+        return None
+    arrays = safetensors.numpy.load(content)
+    value, distance = (Bounds(*pair) for pair in arrays.pop("figures").tolist())
+    return Equilibrium(Strategy.from_arrays(rules, arrays, True), value, distance)
 
 
 def _write(path: Path, found: Equilibrium) -> None:
     assert isinstance(found.policy, Strategy)
-    arrays = found.policy.to_arrays() | {"figures": array(found[1:])}
+    content = safetensors.numpy.save(found.policy.to_arrays() | {"figures": array(found[1:])})
     with suppress(OSError):  # with nowhere to keep it, each process solves for itself
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, safetensors.numpy.save(arrays))
+        write_atomically(path, _digest(content) + b"\n" + content)
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()

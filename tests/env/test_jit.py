@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from smackdown_env.jit import compiled
 from support import python
 
 KERNEL = """
@@ -40,7 +41,7 @@ def test_the_cache_follows_all_that_a_kernel_imports(ask, tmp_path):
 @pytest.mark.slow
 def test_a_damaged_cache_is_made_again(ask, tmp_path):
     ask()
-    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
+    next(tmp_path.rglob("*.nbc")).write_bytes(b"")
     assert [ask(), ask()] == [["1", "0"], ["1", "1"]]
 
 
@@ -63,3 +64,25 @@ def test_it_runs_with_numbas_jit_switched_off(ask, tmp_path, cold):
     )
     fresh = {"NUMBA_CACHE_DIR": str(tmp_path)} if cold else {}
     assert ask(code, NUMBA_DISABLE_JIT="1", **fresh) == ["0.06939648", "(exact)", "1"]
+
+
+@pytest.mark.skipif(not Path("/proc").exists(), reason="it needs Linux's limit on file sizes")
+@pytest.mark.slow
+def test_a_failed_write_never_brings_old_code_back(ask, tmp_path):
+    ask()
+    (tmp_path / "smackdown_probe/far.py").write_text("NUMBER = 22")
+    small = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)); "
+    assert [ask(small + ASK), ask(), ask()] == [["22", "0"], ["22", "0"], ["22", "1"]]
+
+
+@pytest.mark.slow
+def test_two_kinds_of_processor_share_a_folder(ask):
+    other = {"NUMBA_CPU_NAME": "generic"}
+    assert [ask()[1], ask(**other)[1], ask()[1], ask(**other)[1]] == ["0", "0", "1", "1"]
+
+
+def test_a_numba_whose_cache_has_changed_compiles_without_one(monkeypatch):
+    monkeypatch.setattr("smackdown_env.kernel_cache.FunctionCache", lambda _: object())
+    with pytest.warns(UserWarning, match="each run compiles"):
+        kernel = compiled(lambda: 7)
+    assert (kernel(), kernel.stats.cache_path) == (7, None)
