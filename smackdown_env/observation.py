@@ -10,8 +10,8 @@ import numpy as np
 from numpy import frombuffer
 from numpy.typing import ArrayLike, NDArray
 
-from smackdown_env.actions import MASKS, MAY_DECLARE, MUST_PASS
-from smackdown_env.cards import DECK_SIZE, RANKS, SUITS
+from smackdown_env.actions import DECLARE, MASKS, MAY_DECLARE, MUST_PASS
+from smackdown_env.cards import DECK, DECK_SIZE, RANKS, SUITS, count_ranks
 from smackdown_env.combinations import INTERCHANGEABLE, STRENGTHS, strengths
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.hands import CARD, Hand, strength_of
@@ -198,6 +198,26 @@ def decision_observations(
         ]
         when = "after a draw" if declarer is None else "when it answers"
         span = f"holds {held[0]} to {held[-1]} {when}" if held else "never draws"
-        raise SmackdownError(f"a hand of {unseen[0]} cards, but place {place} {span}")
+        cards = f"{unseen[0]} card{'' if unseen[0] == 1 else 's'}"
+        raise SmackdownError(f"a hand of {cards}, but place {place} {span}")
     facts = public_facts(rules)[turns, DRAWN if declarer is None else ANSWERING, place]
     return observe_hands(facts, hands, strengths(hands))
+
+
+@lru_cache(maxsize=64)
+def assorted_choices(rules: Rules) -> Observations:
+    """A few dozen real choices, from all over a deal: early and late, bets and answers."""
+    rng, players, rows = np.random.default_rng(0), rules.num_players, []
+    while len(rows) < 32:
+        turn = int(rng.integers(rules.turns))
+        mover = turn % players
+        place = int(rng.integers(players)) if rules.wager else mover
+        size = HAND_SIZE + turn // players + (place <= mover)
+        hand = count_ranks(rng.permutation(DECK)[:size])
+        declarer = None if place == mover else mover
+        observations, masks = decision_observations(rules, [hand], place, declarer=declarer)
+        if masks[0, DECLARE]:
+            rows.append(observations[0])
+    found = np.array(rows)
+    found.flags.writeable = False
+    return found

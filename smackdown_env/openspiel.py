@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.actions import ACTIONS, DECLARE, DRAW, PASS, Action, mask_of
+from smackdown_env.border import users_code
 from smackdown_env.cards import DECK_SIZE, RANK_NAMES, RANKS, format_cards, list_cards
 from smackdown_env.course import CHANCE
 from smackdown_env.errors import SmackdownError
@@ -195,7 +196,7 @@ def to_openspiel(game: Any, policy: Player) -> Any:
 
 
 class _FromOpenSpiel(OwnPolicy):
-    symmetric = False
+    symmetric = pure = False
 
     def __init__(self, game: Any, policy: Any) -> None:
         self._game, self._policy, self._rules = game, policy, rules_of(game)
@@ -218,8 +219,10 @@ class _FromOpenSpiel(OwnPolicy):
         for now in range(turn + 1):
             moves += [DRAW, (mine if now % players == place else spare).pop(), PASS]
         moves[-1:] = [DECLARE, *[PASS] * ((place - turn - 1) % players)] if answering else []
-        chances = self._policy.action_probabilities(_after(self._game, moves))
-        declares, passes = (float(chances.get(int(it), 0)) for it in (DECLARE, PASS))
+        state = _after(self._game, moves)
+        with users_code("the OpenSpiel policy"):
+            chances = self._policy.action_probabilities(state)
+            declares, passes = (float(chances.get(int(it), 0)) for it in (DECLARE, PASS))
         if not (declares >= 0 and passes >= 0 and 0 < declares + passes < 1.001):
             raise SmackdownError(f"the OpenSpiel policy gave {chances} where 1 and 2 are legal")
         return declares / (declares + passes)  # some leave a share on the illegal action

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, real_number, shown
-from smackdown_env.policy import EAGER, Policy, check_policy, seated
+from smackdown_env.other_rules import seated
+from smackdown_env.policy import EAGER, Policy, check_policy
 from smackdown_env.rules import Rules
 
 LEARNER = 0

@@ -4,7 +4,8 @@ import importlib
 import operator
 from typing import Any
 
-from smackdown_env.errors import SmackdownError, cause
+from smackdown_env.border import users_code
+from smackdown_env.errors import SmackdownError
 
 _GIVEN: dict[str, Any] = {}
 
@@ -26,9 +27,12 @@ def imported(spec: str, what: str) -> Any:
     if spec in _GIVEN:
         return _GIVEN[spec]
     module, _, name = spec.strip().partition(":")
+    with users_code(f"importing {module}"):
+        try:
+            found = importlib.import_module(module)
+        except (ModuleNotFoundError, SyntaxError) as error:
+            raise SmackdownError(f"cannot load the {what} {module}:{name}: {error}") from error
     try:
-        return operator.attrgetter(name)(importlib.import_module(module))
-    except (ModuleNotFoundError, AttributeError, SyntaxError) as error:
+        return operator.attrgetter(name)(found)
+    except AttributeError as error:
         raise SmackdownError(f"cannot load the {what} {module}:{name}: {error}") from error
-    except Exception as error:
-        raise SmackdownError(f"importing {module} raised {cause(error)}") from error

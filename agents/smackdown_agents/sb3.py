@@ -11,6 +11,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 
 from smackdown_env.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE
+from smackdown_env.border import call_users
 from smackdown_env.cards import RANKS, SUITS
 from smackdown_env.errors import SmackdownError, one_line
 from smackdown_env.observation import OBSERVATION_SIZE, Observations
@@ -18,6 +19,8 @@ from smackdown_env.policy import OwnPolicy, Policy
 
 
 class _ModelPolicy(OwnPolicy):
+    pure = False
+
     def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
         shape, actions = policy.observation_space.shape, policy.action_space
         if hasattr(policy, "lstm_actor"):
@@ -38,6 +41,9 @@ class _ModelPolicy(OwnPolicy):
         )
 
     def declaring(self, observations: Observations) -> Any:
+        return call_users(self.name, self._declaring, observations)
+
+    def _declaring(self, observations: Observations) -> Any:
         """A model that takes no mask may choose to draw, which the env turns into a pass."""
         policy, training = self._policy, self._policy.training
         inputs = self._normalizer.normalize_obs(observations) if self._normalizer else observations

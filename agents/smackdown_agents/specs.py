@@ -10,7 +10,8 @@ from smackdown_agents.files import POLICY_FILE, Agent, read_agent
 from smackdown_agents.imports import imported, is_import
 from smackdown_agents.scripted import SCRIPTED, threshold
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.policy import OwnPolicy, Policy, check_policy, other_rules_note
+from smackdown_env.other_rules import fitted, other_rules_note
+from smackdown_env.policy import OwnPolicy, Policy, check_policy
 from smackdown_env.rules import Rules, resolve_rules
 
 PRETRAINED = {
@@ -36,7 +37,7 @@ def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Poli
 def load_agent(spec: str | os.PathLike[str], rules: Rules | None) -> tuple[Agent, list[str]]:
     """The agent, and what its user should be told. Seating it at `rules` will not say so again."""
     agent = _find(spec, rules or Rules())
-    policy = agent.policy
+    policy = fitted(agent.policy, rules) if rules else agent.policy
     if isinstance(policy, OwnPolicy) and policy.size is not None:
         policy = policy.labelled(os.fspath(spec), policy.made_for, noted_for=rules)
     notes = agent.caveat, rules and other_rules_note(policy, rules)

@@ -7,7 +7,8 @@ import numpy as np
 
 from smackdown_env.observation import Observations, is_answering, observation_size, read_part
 from smackdown_env.opponents import Player, Pool
-from smackdown_env.policy import OwnPolicy, Policy, ask, is_symmetric, seated
+from smackdown_env.other_rules import seated
+from smackdown_env.policy import OwnPolicy, Policy, ask, is_pure, is_symmetric
 from smackdown_env.rules import HAND_SIZE, Rules
 from smackdown_env.solver.lattice import Floats, lattice_of
 from smackdown_env.solver.limits import MEMORY_GB, check_room
@@ -30,6 +31,7 @@ class Mixture(OwnPolicy):
         self.pool = Pool(self._policies, self._weights.tolist())
         self.made_for, self.size = rules, observation_size(rules)
         self.symmetric = all(map(is_symmetric, self._policies))
+        self.pure = all(map(is_pure, self._policies))
         self._rules, self._memory_gb = rules, memory_gb
         self._passed: dict[tuple[int, int, bool], Floats] = {}
 

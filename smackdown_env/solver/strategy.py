@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.cards import format_cards, list_cards
-from smackdown_env.combinations import INTERCHANGEABLE
-from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.errors import whole_number
 from smackdown_env.observation import (
     ANSWERING,
     DRAWN,
@@ -20,15 +18,14 @@ from smackdown_env.observation import (
     read_part,
     turn_of,
 )
-from smackdown_env.policy import OwnPolicy, Policy, ask, is_symmetric
+from smackdown_env.policy import OwnPolicy, Policy, ask, is_pure
 from smackdown_env.rules import MAX_PLAYERS, Rules
+from smackdown_env.solver.examination import cross_examine
 from smackdown_env.solver.lattice import LARGEST_HAND, Floats, lattice_of
 from smackdown_env.solver.scope import Choice, Plan, Scope
 
 _VERBS = ("declare", "call")
 _BATCH = 8192
-_SPOT_CHECKS = 256  # in every batch
-_SPOT_TOLERANCE = 1e-4  # float32 networks differ a little from one batch size to another
 
 
 class Strategy(OwnPolicy):
@@ -95,47 +92,12 @@ def chances_at(scope: Scope, policy: Policy, place: int, choice: Choice) -> Floa
         return np.multiply(allowed, table, dtype=np.float64)
     turn = turn_of(rules, size, place, 1 - place if answering else None)
     facts = public_facts(rules)[turn, ANSWERING if answering else DRAWN, place]
-    chances, choosing, rng = (
-        np.zeros(len(allowed)),
-        np.flatnonzero(allowed),
-        np.random.default_rng(0),
-    )
+    chances, choosing = np.zeros(len(allowed)), np.flatnonzero(allowed)
     for start in range(0, len(choosing), _BATCH):
         numbers = choosing[start : start + _BATCH]
         hands = lattice.counts(size, numbers), lattice.strengths(size)[numbers]
-        answers = chances[numbers] = ask(policy, *observe_hands(facts, *hands))
-        # The first batch of each choice is asked again whole, in case the policy seldom varies.
-        again = rng.permutation(len(numbers))
-        if start or isinstance(policy, OwnPolicy):
-            again = again[:_SPOT_CHECKS]
-        _check(policy, facts, hands[0][again], hands[1][again], answers[again], rng)
+        observations, _ = observe_hands(facts, *hands)
+        chances[numbers] = ask(policy, observations)
+        if not is_pure(policy):
+            cross_examine(rules, policy, observations, chances[numbers], thoroughly=start == 0)
     return chances
-
-
-def _check(
-    policy: Policy,
-    facts: Observations,
-    counts: NDArray[np.int8],
-    strength: NDArray[np.int8],
-    answers: Floats,
-    rng: np.random.Generator,
-) -> None:
-    """Ask about these hands again; or, if the policy says that it is symmetric, about twins."""
-    twins = counts.copy()
-    for group in map(list, INTERCHANGEABLE) if is_symmetric(policy) else ():
-        twins[:, group] = rng.permuted(twins[:, group], axis=1)
-    theirs = ask(policy, *observe_hands(facts, twins, strength))
-    worst = np.abs(theirs - answers).argmax()
-    if abs(theirs[worst] - answers[worst]) <= _SPOT_TOLERANCE:
-        return
-    repeated = ask(policy, *observe_hands(facts, counts, strength))
-    if is_symmetric(policy) and np.abs(repeated - answers).max() <= _SPOT_TOLERANCE:
-        hand, twin = (format_cards(list_cards(each[worst])) for each in (counts, twins))
-        raise SmackdownError(
-            f"the policy says that it is symmetric, but declares {answers[worst]:.2%} of "
-            f"the time with {hand} and {theirs[worst]:.2%} with {twin}: set symmetric = False"
-        )
-    raise SmackdownError(
-        "the policy's answer is not a function of the observation, so it has no exact figure: it "
-        "gave two answers for one hand. Return probabilities, not samples, and switch dropout off"
-    )

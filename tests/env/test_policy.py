@@ -1,10 +1,14 @@
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
 
 import smackdown_env as sd
-from smackdown_env.policy import ask
-from smackdown_env.solver import exploitability
+from smackdown_agents import load
+from smackdown_env.policy import ask, declaring_with
+from smackdown_env.solver import explain, exploitability, symmetrised
+from smackdown_training import Collector
 from smackdown_training.matches import play_match
 from support import ENV_ID
 
@@ -41,3 +45,92 @@ def test_a_policy_cannot_change_the_mask_that_it_is_held_to():
 
     with pytest.raises(sd.SmackdownError, match="masked"):
         ask(cheat, np.zeros((1, 27), np.float32), np.array([[0, 0, 1]], np.int8))
+
+
+SHORT = sd.Rules.preset("trap", max_rounds=3)
+SHORT_BLUFF = sd.Rules.preset("bluff", max_rounds=2)
+
+
+def coin(observations, masks):
+    return masks / masks.sum(axis=1, keepdims=True)
+
+
+def broken_with_a_wager(observations, masks):
+    if observations.shape[1] == 28:
+        return undefined  # noqa: F821
+    return coin(observations, masks)
+
+
+def misshapen_when_answering(observations, masks):
+    if observations[:, 27:].any():
+        observations @ np.ones(27)
+    return coin(observations, masks)
+
+
+@pytest.mark.parametrize(
+    ("policy", "error"), [(broken_with_a_wager, "NameError"), (misshapen_when_answering, "matmul")]
+)
+def test_an_error_in_the_branch_for_a_wager_reaches_the_user(policy, error):
+    for use in (exploitability, lambda rules, it: play_match(rules, it, it)):
+        with pytest.raises(sd.SmackdownError, match=error):
+            use(SHORT_BLUFF, policy)
+
+
+def test_a_function_of_the_other_size_is_known_when_it_is_seated():
+    def narrow(observations, masks):
+        observations @ np.ones(27)
+        return masks * [0, 1, 0]
+
+    for policy in (narrow, symmetrised(narrow), sd.Pool([narrow])):
+        with pytest.warns(UserWarning, match="never bluffs") as told:
+            found = exploitability(SHORT_BLUFF, policy)
+        assert len(told) == 1
+        assert found == pytest.approx(exploitability(SHORT_BLUFF, load("threshold:2-4")))
+
+
+def test_the_report_names_the_stand_in_beside_the_figure(cli):
+    Path("narrow.py").write_text(
+        "def policy(o, m):\n    return o.reshape(len(m), 27)[:, :3] * 0 + m / 2"
+    )
+    out = cli("evaluate", "narrow:policy", "--rules", "bluff", "--max-rounds", 1, "--deals", 9).out
+    assert "never bluffs" in out.partition("Exploitability")[2].splitlines()[1]
+
+
+def test_a_policy_may_change_and_keep_its_arguments():
+    kept = []
+
+    def vandal(observations, masks):
+        answer = coin(observations, masks)
+        kept.extend([observations, masks])
+        for array in kept[-6:]:
+            array *= 4
+        return answer
+
+    rival = load("threshold:Q-K")
+    for use in (
+        lambda pool: exploitability(SHORT, pool),
+        lambda pool: explain(SHORT, pool, "Q K 2 3 9 9").pass_value,
+        lambda pool: play_match(SHORT, pool, rival, deals=999),
+        lambda pool: Collector(SHORT).play(pool, np.random.default_rng(0)).observations.sum(),
+    ):
+        assert use(sd.Pool([vandal, rival])) == use(sd.Pool([coin, rival]))
+
+
+@pytest.mark.parametrize("symmetric", [False, True])
+@pytest.mark.parametrize(
+    "score",
+    [
+        lambda o: o[:, 20] - o[:, 20].mean(),  # the batch's share of A-A
+        lambda o: o[:, 22] - o[:, 22].mean(),  # its mean round, where the solver's has only one
+        lambda o: np.full(len(o), o[0, 21]),  # the place of its first row
+        lambda o: np.full(len(o), 1 / len(o)),
+    ],
+)
+def test_a_policy_that_answers_by_its_batch_is_refused(score, symmetric):
+    def policy(observations, masks):
+        return declaring_with(0.5 + np.tanh(score(observations)) / 2, masks)
+
+    policy.symmetric = symmetric
+    for player in (policy, symmetrised(policy), sd.Pool([load("eager"), policy])):
+        with pytest.raises(sd.SmackdownError, match="not a function of the observation"):
+            exploitability(SHORT, player)

@@ -4,6 +4,7 @@ import dataclasses
 from argparse import Namespace
 
 from smackdown_agents.specs import own_rules
+from smackdown_env.other_rules import other_rules_note
 from smackdown_env.policy import Symmetrised, is_symmetric
 from smackdown_training.commands.seating import rules_from, seat_agents
 from smackdown_training.console import note, progress_bar, say_verbatim
@@ -17,6 +18,7 @@ def run(args: Namespace) -> None:
     agents, notes = seat_agents([args.agent, *against], rules)
     agent, opponents = agents[args.agent], [(spec, agents[spec].policy) for spec in against]
     evaluation = Evaluation(args.agent, rules, [], notes=notes)
+    evaluation.caveat = other_rules_note(agent.policy, rules)
     if args.symmetrised and not is_symmetric(agent.policy):
         agent = dataclasses.replace(agent, policy=Symmetrised(agent.policy))
         evaluation.agent, evaluation.symmetrised = f"symmetrised({args.agent})", True

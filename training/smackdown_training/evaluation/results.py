@@ -36,6 +36,8 @@ class Evaluation:
     notes: list[str] = field(default_factory=list)
     symmetrised: bool = False
     """Whether every figure is of the agent's symmetrised form."""
+    caveat: str | None = None
+    """How the agent plays these rules, if it was made for others."""
 
 
 def to_json(report: object) -> str:

@@ -11,6 +11,7 @@ from smackdown_env.batch.engine import Engine
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.observation import Observations
 from smackdown_env.opponents import Player, Seating, seat_together
+from smackdown_env.other_rules import OtherSize
 from smackdown_env.policy import Policy, ask
 from smackdown_env.rules import Rules, per_deal, resolve_rules
 from smackdown_training.learners import collector_kernel as kernel
@@ -47,7 +48,8 @@ class Choices:
 
     def made_by(self, policy: Policy) -> "Choices":
         """Only the choices of the seats that this policy played."""
-        its = np.array([each is policy for each in self._policies])
+        given = (it.function if isinstance(it, OtherSize) else it for it in self._policies)
+        its = np.array([each is policy for each in given])
         if its.all():
             return self
         whose = self._seated[self.deals, self.players]

@@ -18,7 +18,7 @@ from scipy.special import expit
 from smackdown_agents.one_hot import DECLARING, PASSING
 from smackdown_env.observation import Observations, observation_size
 from smackdown_env.opponents import Pool
-from smackdown_env.policy import OwnPolicy, Policy, ask
+from smackdown_env.policy import OwnPolicy, Policy, ask, is_pure
 from smackdown_training.learners.collector import Choices, Collector
 from smackdown_training.learners.gradient import warm_up
 from smackdown_training.learners.interface import Learner, State, annealed
@@ -48,7 +48,7 @@ class Exploring(OwnPolicy):
     """Tosses a coin with the chance `exploration`, and otherwise plays `policy`."""
 
     def __init__(self, policy: Policy, exploration: float) -> None:
-        self._policy, self._exploration = policy, exploration
+        self._policy, self._exploration, self.pure = policy, exploration, is_pure(policy)
 
     def declaring(self, observations: Observations) -> NDArray[np.float64]:
         return self._exploration / 2 + (1 - self._exploration) * ask(self._policy, observations)

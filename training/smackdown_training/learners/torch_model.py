@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from smackdown_agents.imports import imported
 from smackdown_agents.network import Network
 from smackdown_agents.one_hot import DECLARING, OUTPUTS, PASSING, VALUE
-from smackdown_env.errors import SmackdownError, cause, one_line, shown
+from smackdown_env.border import call_users, users_code
+from smackdown_env.errors import SmackdownError, one_line, shown
 from smackdown_env.observation import Observations, observation_size, sorted_ranks
 from smackdown_env.policy import OwnPolicy, Policy
 from smackdown_env.rules import Rules
@@ -33,14 +34,9 @@ def checked_device(name: str) -> torch.device:
 def own_module(spec: str, inputs: int, outputs: int) -> nn.Module:
     """What `network=module:callable` makes, once it is seen to map `inputs` to `outputs`."""
     make = imported(spec, "network")
-    try:
+    with users_code(f"the network {spec}({inputs}, {outputs})"), torch.no_grad():
         module = make(inputs, outputs)
-        with torch.no_grad():
-            shape = tuple(copy.deepcopy(module)(torch.zeros(2, inputs)).shape)
-    except Exception as error:
-        raise SmackdownError(
-            f"the network {spec}({inputs}, {outputs}) raised {cause(error)}"
-        ) from error
+        shape = tuple(copy.deepcopy(module)(torch.zeros(2, inputs)).shape)
     if not isinstance(module, nn.Module) or shape != (2, outputs):
         raise SmackdownError(
             f"the network {spec}({inputs}, {outputs}) must give a torch module "
@@ -84,6 +80,8 @@ def _inputs(module: nn.Module, observations: Observations) -> Tensor:
 
 
 class _ModulePolicy(OwnPolicy):
+    pure = False
+
     def __init__(
         self, rules: Rules, module: nn.Module, scores: Sequence[int], greedy: bool
     ) -> None:
@@ -92,7 +90,9 @@ class _ModulePolicy(OwnPolicy):
 
     def declaring(self, observations: Observations) -> Any:
         with torch.no_grad():
-            outputs = self._module(_inputs(self._module, observations)).double()
+            outputs = call_users(
+                "the network", self._module, _inputs(self._module, observations)
+            ).double()
         lead = outputs[:, self._scores[1]] - outputs[:, self._scores[2]]
         return (lead >= 0 if self._greedy else lead.sigmoid()).numpy(force=True)
 

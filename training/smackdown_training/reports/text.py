@@ -76,6 +76,8 @@ def show_figures(evaluation: Evaluation) -> None:
         wins = with_margin(exploiter.score.mean, exploiter.score.margin)
         say(f"An exploiter trained for {exploiter.steps:,} steps wins {wins} from a table of it.")
         say(f"Lower bound on exploitability: {exploiter}.", "bold")
+    if evaluation.caveat:
+        say(f"Note that {evaluation.caveat}.")
     for result in evaluation.results:
         _show_mistakes(result)
 

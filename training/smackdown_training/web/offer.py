@@ -10,7 +10,8 @@ from smackdown_agents.specs import PRETRAINED, load_agent
 from smackdown_env.combinations import Combination
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.observation import DRAWN, public_facts
-from smackdown_env.policy import OwnPolicy, Policy, ask, other_rules_note
+from smackdown_env.other_rules import other_rules_note
+from smackdown_env.policy import OwnPolicy, Policy, ask
 from smackdown_env.rules import PRESETS, Rules, describe_game, per_deal, resolve_rules, same_game
 from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_env.solver.nash import quick_equilibrium, tolerance_for
