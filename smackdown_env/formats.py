@@ -6,8 +6,8 @@ from typing import Any
 from smackdown_env.errors import SmackdownError, shown
 
 VERSIONS = {
-    "policy": 2,
-    "checkpoint": 2,
+    "policy": 3,
+    "checkpoint": 3,
     "run": 1,
     "config": 1,
     "sweep": 1,
@@ -26,6 +26,8 @@ def upgraded(
 ) -> Content:
     """`content`, whose `format_version` may be an older one, in the current form of its kind."""
     version, current, where = content["format_version"], VERSIONS[kind], where or f"the {kind}"
+    if isinstance(version, float) and version.is_integer():
+        version = int(version)
     if type(version) is not int or version < 1:
         raise SmackdownError(f"{where} has format version {shown(version)}, which does not exist")
     if version > current:

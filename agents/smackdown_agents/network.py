@@ -41,7 +41,7 @@ def feature_count(observation_size: int) -> int:
 
 def input_width(rules: Rules, inputs: str) -> int:
     size = observation_size(rules)
-    return {"features": feature_count(size), "sorted": size}[inputs]
+    return {"features": feature_count(size), "sorted": size, "raw": size}[inputs]
 
 
 def features(observations: Observations) -> Floats:
@@ -77,11 +77,18 @@ def _sort_rows(table: Floats, rows: Sequence[int]) -> None:
             table[a], table[b] = np.minimum(table[a], table[b]), np.maximum(table[a], table[b])
 
 
+INPUTS: dict[str, Callable[[Observations], Floats]] = {
+    "features": features,
+    "sorted": sorted_ranks,
+    "raw": np.array,
+}
+
+
 class Network(OwnPolicy):
     """Linear layers with activations between them, ending in a score for each action.
 
     The scores are logits, or with `greedy` they are values, of which the best is taken. Its
-    `inputs` are "features", or "sorted": the observation, with interchangeable ranks sorted.
+    `inputs` are one of `INPUTS`.
     """
 
     def __init__(
@@ -94,12 +101,13 @@ class Network(OwnPolicy):
     ) -> None:
         self.made_for, self.size = rules, observation_size(rules)
         self.layers, self.greedy, self.inputs = list(layers), greedy, inputs
+        self.symmetric = inputs != "raw"
         self.activations = (
             ["relu"] * (len(layers) - 1) if activations is None else list(activations)
         )
 
     def declaring(self, observations: Observations) -> NDArray[np.float64]:
-        scores = (features if self.inputs == "features" else sorted_ranks)(observations).T
+        scores = INPUTS[self.inputs](observations).T
         for depth, (weight, bias) in enumerate(self.layers):
             if depth:
                 ACTIVATIONS[self.activations[depth - 1]](scores)

@@ -10,7 +10,8 @@ SURFACE = {
     "Record Rules SmackdownError State best_combination decision_observations env "
     "observation_layout observation_size parallel_env",
     "smackdown_env.openspiel": "from_openspiel rules_of to_openspiel",
-    "smackdown_training": "Choices Collector Learner LowerBound Run Settings exploit train",
+    "smackdown_training": "Choices Collector Learner LowerBound Run Settings exploit "
+    "module_policy train",
     "smackdown_env.batch": "Step Tables",
     "smackdown_env.solver": "BestResponse Bounds Equilibrium Explanation MemoryLimitError "
     "Mistake Worth best_response explain exploitability mistakes mixture solve symmetrised "

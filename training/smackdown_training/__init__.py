@@ -7,11 +7,22 @@ if TYPE_CHECKING:
     from smackdown_training.evaluation.exploiter import LowerBound, exploit
     from smackdown_training.learners.collector import Choices, Collector
     from smackdown_training.learners.interface import Learner
+    from smackdown_training.learners.torch_model import module_policy
     from smackdown_training.runs.folder import Run
     from smackdown_training.runs.training import train
     from smackdown_training.settings.base import Settings
 
-__all__ = ["Choices", "Collector", "Learner", "LowerBound", "Run", "Settings", "exploit", "train"]
+__all__ = [
+    "Choices",
+    "Collector",
+    "Learner",
+    "LowerBound",
+    "Run",
+    "Settings",
+    "exploit",
+    "module_policy",
+    "train",
+]
 
 _HOMES = {
     "Choices": "learners.collector",
@@ -21,6 +32,7 @@ _HOMES = {
     "Run": "runs.folder",
     "Settings": "settings.base",
     "exploit": "evaluation.exploiter",
+    "module_policy": "learners.torch_model",
     "train": "runs.training",
 }
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from torch import nn
 
 import smackdown_env as sd
@@ -13,6 +14,9 @@ import smackdown_training as st
 from smackdown_agents import load
 from smackdown_agents.storage import read_arrays
 from smackdown_env.solver import exploitability
+from smackdown_training.evaluation.grader import Grader
+from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint
+from smackdown_training.settings.reading import load_settings
 from support import ROOT, Quirky
 
 SMALL = {"eval_deals": 100, "reports": 1, "quiet": True}
@@ -111,3 +115,83 @@ def test_weights_that_are_not_finite_never_replace_a_checkpoint(cli, old_run, mo
     before = (old_run / "checkpoint.safetensors").read_bytes()
     assert "no longer finite" in cli("train", "--resume", old_run, status=1).err
     assert (old_run / "checkpoint.safetensors").read_bytes() == before
+
+
+class WithTorch(st.Learner):
+    def __init__(self, settings):
+        super().__init__(settings)
+        self.module = nn.Sequential(nn.Linear(27, 5), nn.ReLU(), nn.Linear(5, 3))
+        self.optimizer = torch.optim.Adam(self.module.parameters())
+
+    def update(self, progress):
+        self.module(torch.ones(2, 27)).square().sum().backward()
+        self.optimizer.step()
+        return 10
+
+    def policy(self):
+        return st.module_policy(self.rules, self.module)
+
+    def state(self):
+        return {"module": self.module.state_dict(), "optimizer": self.optimizer.state_dict()}
+
+    def restore(self, state):
+        self.module.load_state_dict(state["module"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        assert all(it["step"] == 2 for it in self.optimizer.state.values())
+
+
+def test_a_torch_learner_is_stored_as_its_weights_and_resumes(cli):
+    run = st.train(rules=SHORT, algorithm=WithTorch, steps=20, exact=False, out="run", **SMALL)
+    assert run.policy_file.stat().st_size < 10_000
+    assert st.train(resume="run", quiet=True).curve == run.curve
+
+
+def test_a_module_plays_as_it_scores():
+    module = nn.Sequential(nn.Linear(27, 5), nn.Tanh(), nn.Linear(5, 3))
+    seen, masks = sd.decision_observations(SHORT, [[0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 2, 1, 0]], 0)
+    expected = module(torch.tensor(seen))[0, 1:].softmax(0).tolist()
+    for same in (module, nn.Sequential(module, nn.Identity())):
+        assert st.module_policy(SHORT, same)(seen, masks)[0, 1:] == pytest.approx(expected)
+    with pytest.raises(sd.SmackdownError, match=r"to \(B, 3\)"):
+        st.module_policy(SHORT, nn.Linear(27, 2))
+
+
+def test_any_state_comes_back_as_it_was(tmp_path):
+    settings, half = load_settings(None), torch.tensor([0.3], dtype=torch.bfloat16)
+    state = {
+        "a/b": np.array([1]),
+        "a": {"b": np.array([2])},
+        "big-endian": np.array([3, 4], ">f8"),
+        "odd keys": [{"$array": "0"}, {5: None}],
+        "half": half,
+        "long": "x" * 101_000_000,
+    }
+    save_checkpoint(tmp_path / "saved", settings, state)
+    back = load_checkpoint(tmp_path / "saved", settings)
+    assert back.pop("half").equal(state.pop("half"))
+    np.testing.assert_equal(back, state)
+
+
+def test_a_state_that_cannot_be_stored_is_refused_before_it_trains(cli, monkeypatch):
+    monkeypatch.setattr(Idle, "state", lambda _: {"model": object()})
+    with pytest.raises(sd.SmackdownError, match="learner/model is"):
+        st.train(rules=SHORT, algorithm=Idle)
+    assert not list(Path().iterdir())
+
+
+def test_a_learner_cannot_replace_our_figures_or_files(cli, monkeypatch):
+    monkeypatch.setattr(Idle, "metrics", lambda _: {"exploitability": 0, "mine": 1})
+    run = st.train(rules=SHORT, algorithm=Idle, steps=20, exact=False, **SMALL)
+    assert "exploitability" not in run.curve[-1]
+    monkeypatch.setattr(Idle, "files", lambda _: {"policy.safetensors": b""})
+    with pytest.raises(sd.SmackdownError, match="does not use itself"):
+        st.train(rules=SHORT, algorithm=Idle, steps=20, **SMALL)
+
+
+def test_a_run_that_is_cut_off_in_its_final_grading_keeps_its_last_row(cli, monkeypatch):
+    settings = {"rules": SHORT, "algorithm": "mmd", "steps": 999, "tables": 64, **SMALL}
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Grader, "exploitability", lambda *_: 1 / 0)
+        st.train(out="cut", **settings)
+    resumed, unbroken = st.train(resume="cut", quiet=True), st.train(**settings)
+    assert resumed.curve[-1] | {"seconds": 0} == unbroken.curve[-1] | {"seconds": 0}

@@ -12,7 +12,7 @@ from smackdown_env.rules import Rules, per_deal
 from smackdown_training.settings import base
 
 State = dict[str, Any]
-"""NumPy arrays, and what JSON can hold, in dicts and lists of any depth."""
+"""NumPy arrays, torch tensors, and what JSON can hold, in dicts and lists of any depth."""
 
 
 class Learner(ABC):

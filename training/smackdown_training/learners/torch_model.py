@@ -9,13 +9,14 @@ import torch
 from torch import Tensor, nn
 
 from smackdown_agents.imports import imported
-from smackdown_agents.network import Network
+from smackdown_agents.network import INPUTS, Network
 from smackdown_agents.one_hot import DECLARING, OUTPUTS, PASSING, VALUE
+from smackdown_env.actions import ACTIONS
 from smackdown_env.border import call_users, users_code
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.observation import Observations, observation_size, sorted_ranks
+from smackdown_env.observation import Observations, observation_size
 from smackdown_env.policy import OwnPolicy, Policy
-from smackdown_env.rules import Rules
+from smackdown_env.rules import Rules, resolve_rules
 from smackdown_training.learners.interface import State
 from smackdown_training.learners.model import Backward, Floats, Model
 from smackdown_training.settings.base import NetworkSettings
@@ -33,19 +34,37 @@ def checked_device(name: str) -> torch.device:
 
 def own_module(spec: str, inputs: int, outputs: int) -> nn.Module:
     """What `network=module:callable` makes, once it is seen to map `inputs` to `outputs`."""
-    make = imported(spec, "network")
-    with users_code(f"the network {spec}({inputs}, {outputs})"), torch.no_grad():
-        module = make(inputs, outputs)
-        shape = tuple(copy.deepcopy(module)(torch.zeros(2, inputs)).shape)
-    if not isinstance(module, nn.Module) or shape != (2, outputs):
-        raise SmackdownError(
-            f"the network {spec}({inputs}, {outputs}) must give a torch module "
-            f"from (B, {inputs}) to (B, {outputs})"
-        )
+    name = f"the network {spec}({inputs}, {outputs})"
+    module: nn.Module = call_users(name, imported(spec, "network"), inputs, outputs)
+    _check_shape(name, module, inputs, outputs)
     return module
 
 
-def frozen_policy(rules: Rules, module: nn.Module, scores: Sequence[int], greedy: bool) -> Policy:
+def _check_shape(name: str, module: object, inputs: int, outputs: int) -> None:
+    if isinstance(module, nn.Module):
+        with users_code(name), torch.no_grad():
+            if copy.deepcopy(module).cpu()(torch.zeros(2, inputs)).shape == (2, outputs):
+                return
+    raise SmackdownError(f"{name} must give a torch module from (B, {inputs}) to (B, {outputs})")
+
+
+def module_policy(
+    rules: Rules | str, module: nn.Module, *, symmetric: bool = False, greedy: bool = False
+) -> Policy:
+    """A frozen copy of a torch module that gives each observation a score for each action.
+
+    It plays by the softmax of the legal actions' scores, or if `greedy` by the best. With
+    `symmetric`, the module is given observations with interchangeable ranks sorted. A plain
+    `nn.Sequential` of `Linear`, `ReLU` and `Tanh` layers is stored as its weights.
+    """
+    rules = resolve_rules(rules)
+    _check_shape("the module", module, observation_size(rules), ACTIONS)
+    return frozen_policy(rules, module, range(ACTIONS), greedy, "sorted" if symmetric else "raw")
+
+
+def frozen_policy(
+    rules: Rules, module: nn.Module, scores: Sequence[int], greedy: bool, inputs: str = "sorted"
+) -> Policy:
     """A copy that runs on NumPy if the module is a plain stack of layers, and else on torch.
 
     `scores` are its outputs for drawing, declaring and passing.
@@ -60,11 +79,11 @@ def frozen_policy(rules: Rules, module: nn.Module, scores: Sequence[int], greedy
         elif type(part) in _ACTIVATIONS and activations[-1:] == ["identity"]:
             activations[-1] = _ACTIVATIONS[type(part)]
         else:
-            return _ModulePolicy(rules, module, scores, greedy)
+            return _ModulePolicy(rules, module, scores, greedy, inputs)
     if activations[-1:] != ["identity"]:
-        return _ModulePolicy(rules, module, scores, greedy)
+        return _ModulePolicy(rules, module, scores, greedy, inputs)
     layers[-1] = layers[-1][0][list(scores)], layers[-1][1][list(scores)]
-    return Network(rules, layers, greedy, "sorted", activations[:-1])
+    return Network(rules, layers, greedy, inputs, activations[:-1])
 
 
 def _in_order(module: nn.Module) -> Iterator[Any]:
@@ -75,24 +94,23 @@ def _in_order(module: nn.Module) -> Iterator[Any]:
         yield module
 
 
-def _inputs(module: nn.Module, observations: Observations) -> Tensor:
-    return torch.from_numpy(sorted_ranks(observations)).to(next(module.parameters()).device)
+def _inputs(module: nn.Module, observations: Observations, inputs: str = "sorted") -> Tensor:
+    return torch.from_numpy(INPUTS[inputs](observations)).to(next(module.parameters()).device)
 
 
 class _ModulePolicy(OwnPolicy):
     pure = False
 
     def __init__(
-        self, rules: Rules, module: nn.Module, scores: Sequence[int], greedy: bool
+        self, rules: Rules, module: nn.Module, scores: Sequence[int], greedy: bool, inputs: str
     ) -> None:
-        self.made_for, self.size = rules, observation_size(rules)
-        self._module, self._scores, self._greedy = copy.deepcopy(module).eval(), scores, greedy
+        self.made_for, self.size, self.symmetric = rules, observation_size(rules), inputs != "raw"
+        self._module, self._inputs = copy.deepcopy(module).eval(), inputs
+        self._scores, self._greedy = scores, greedy
 
     def declaring(self, observations: Observations) -> Any:
-        with torch.no_grad():
-            outputs = call_users(
-                "the network", self._module, _inputs(self._module, observations)
-            ).double()
+        with torch.no_grad(), users_code("the network"):
+            outputs = self._module(_inputs(self._module, observations, self._inputs)).double()
         lead = outputs[:, self._scores[1]] - outputs[:, self._scores[2]]
         return (lead >= 0 if self._greedy else lead.sigmoid()).numpy(force=True)
 

@@ -1,6 +1,7 @@
 """All that a run needs to carry on exactly, as arrays and JSON in one file."""
 
 import dataclasses
+import json
 import zlib
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from smackdown_agents.storage import Arrays, read_arrays, write_arrays
-from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.formats import Content
 from smackdown_env.rules import Rules
 from smackdown_training.learners.interface import State
 from smackdown_training.runs.checkpoint_v1 import state_from_v1
+from smackdown_training.runs.learner_state import with_arrays, without_arrays
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.fields import PAST
 
@@ -34,54 +35,44 @@ def _checksum(arrays: Arrays) -> int:
 
 
 def save_checkpoint(path: Path, settings: Settings, state: State) -> None:
+    content = _content(state, _identity(settings))
+    write_arrays(path, "checkpoint", content.pop("arrays"), content)
+
+
+def _content(state: State, identity: dict[str, Any]) -> Content:
+    """The JSON is an array too, since a safetensors header has a limit and no checksum."""
     arrays: Arrays = {}
-    about = {"state": _without_arrays(state, "state", arrays), "identity": _identity(settings)}
-    write_arrays(path, "checkpoint", arrays, about | {"checksum": _checksum(arrays)})
+    text = json.dumps(without_arrays(state, arrays))
+    arrays["json"] = np.frombuffer(text.encode(), np.uint8)
+    return {"arrays": arrays, "identity": identity, "checksum": _checksum(arrays)}
 
 
 def load_checkpoint(path: Path, settings: Settings) -> State:
-    """One that does not fit `settings` is a ValueError."""
-    arrays, about = read_arrays(path, "checkpoint", {1: _from_version_1})
-    if about["checksum"] != _checksum(arrays):
-        raise ValueError("its checksum is wrong")
+    """One that is damaged, or does not fit `settings`, is a ValueError."""
+    arrays, about = read_arrays(path, "checkpoint", {1: _from_version_1, 2: _from_version_2})
+    _check_sum(arrays, about["checksum"])
     # A house rule that is newer than the checkpoint had its default.
     identity = dataclasses.asdict(Rules()) | about["identity"]
     for name, expected in _identity(settings).items():
         if identity[name] != expected:
             raise ValueError(f"they differ in {name}")
-    state: State = _with_arrays(about["state"], arrays)
+    state: State = with_arrays(json.loads(arrays["json"].tobytes()), arrays)
     return state
+
+
+def _check_sum(arrays: Arrays, expected: int) -> None:
+    if _checksum(arrays) != expected:
+        raise ValueError("its checksum is wrong")
 
 
 def _from_version_1(content: Content) -> Content:
     identity, arrays = content["fingerprint"], Arrays()
-    if identity["checksum"] != _checksum(content["arrays"]):
-        raise ValueError("its checksum is wrong")
-    state = _without_arrays(state_from_v1(content), "state", arrays)
+    _check_sum(content["arrays"], identity["checksum"])
+    state = without_arrays(state_from_v1(content), arrays)
     return {"arrays": arrays, "state": state, "identity": identity, "checksum": _checksum(arrays)}
 
 
-def _without_arrays(value: Any, name: str, arrays: Arrays) -> Any:
-    """`value` as JSON can hold it. Each array moves to `arrays`, and leaves its name behind."""
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        arrays[name] = value
-        return {"$array": name}
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: _without_arrays(it, f"{name}/{key}", arrays) for key, it in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without_arrays(it, f"{name}/{at}", arrays) for at, it in enumerate(value)]
-    plain = value.item() if isinstance(value, np.generic) else value
-    if plain is None or isinstance(plain, bool | int | float | str):
-        return plain
-    raise SmackdownError(
-        f"{name} is {shown(value)}, but a learner's state may hold only NumPy arrays of numbers, "
-        "and what JSON can hold"
-    )
-
-
-def _with_arrays(value: Any, arrays: Arrays) -> Any:
-    if isinstance(value, dict):
-        if value.keys() == {"$array"}:
-            return arrays[value["$array"]]
-        return {key: _with_arrays(item, arrays) for key, item in value.items()}
-    return [_with_arrays(item, arrays) for item in value] if isinstance(value, list) else value
+def _from_version_2(content: Content) -> Content:
+    """Its JSON was in the header."""
+    _check_sum(content["arrays"], content["checksum"])
+    return _content(with_arrays(content["state"], content["arrays"]), content["identity"])

@@ -25,6 +25,7 @@ from smackdown_training.settings.reading import load_settings
 
 CONFIG, RECORD, METRICS = "config.yaml", "run.json", "metrics.csv"
 CHECKPOINT, RESULTS, TENSORBOARD = "checkpoint.safetensors", "results.json", "tensorboard"
+OUR_FILES = (CONFIG, RECORD, METRICS, CHECKPOINT, RESULTS, TENSORBOARD, POLICY_FILE)
 
 _PACKAGES = (
     "smackdown",

@@ -14,7 +14,7 @@ from smackdown_env.writing import write_atomically
 from smackdown_training.console import Advance, progress_bar
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.runs.folder import CHECKPOINT, Run
-from smackdown_training.runs.metrics import MetricsLog, as_metrics, measure, status_of
+from smackdown_training.runs.metrics import OUR_METRICS, MetricsLog, as_metrics, measure, status_of
 from smackdown_training.runs.trainee import Trainee
 
 
@@ -37,18 +37,19 @@ def run_loop(run: Run, trainee: Trainee, quiet: bool, pause_after: float | None)
         number = _learn(run, trainee, log, advance, trainee.seconds + (pause_after or math.inf))
         if number or trainee.progress < 1:
             return Ending(True, number)
+        if log.curve[-1]["steps"] != trainee.steps:  # an earlier release stopped just here
+            log.add(_row(trainee, solve=False))
         # The last row gets the final report's figure, which looks deeper than the others'.
-        unlogged = log.curve[-1]["steps"] != trainee.steps
-        row, bounds = _row(trainee, solve=False) if unlogged else {}, None
         grader = Grader(run.settings.game, trainee.policy(), run.settings.eval_deals, 0)
+        bounds = None
         if run.settings.exact and not grader.why_not_exact():
             advance(1, status="finding the best response")
             bounds = grader.exploitability(
                 lambda it: advance(status=f"finding the best response: {it:.0%}")
             )
-        if unlogged:
-            log.add(row | (as_metrics(bounds) if bounds else {}))
-            _save(run, trainee, log.curve)
+            if "exploitability" not in log.curve[-1]:
+                log.add_to_last(as_metrics(bounds))
+                _save(run, trainee, log.curve)
         advance(1, status=status_of(log.curve[-1]))
     return Ending(False, None, bounds)
 
@@ -62,8 +63,8 @@ def _learn(
             progress, steps = trainee.progress, trainee.steps
             trainee.update()
             finished = trainee.progress >= 1
-            if not finished and _passed(progress, trainee.progress, 1 / settings.reports):
-                log.add(_row(trainee))
+            if finished or _passed(progress, trainee.progress, 1 / settings.reports):
+                log.add(_row(trainee, solve=not finished))
             advance(min(1, trainee.progress), status=status_of(log.curve[-1]))
             stopping = bool(signals) or trainee.seconds >= until
             if stopping or finished or _passed(steps, trainee.steps, settings.checkpoint_every):
@@ -80,7 +81,8 @@ def _passed(before: float, after: float, interval: float) -> bool:
 def _row(trainee: Trainee, solve: bool = True) -> dict[str, float]:
     so_far = {"steps": trainee.steps, "seconds": round(trainee.seconds, 3)}
     measured = so_far | measure(trainee.settings, trainee.policy(), solve)
-    return measured | trainee.metrics() | measured
+    own = {name: it for name, it in trainee.metrics().items() if name not in OUR_METRICS}
+    return measured | own
 
 
 def _save(run: Run, trainee: Trainee, curve: Curve) -> None:
@@ -92,7 +94,7 @@ def _save(run: Run, trainee: Trainee, curve: Curve) -> None:
 
 def _save_agent(run: Run, trainee: Trainee, policy: Policy, curve: Curve) -> None:
     write_agent(Agent(policy, run.settings.game, run.command, curve), run.policy_file)
-    for name, content in trainee.learner.files().items():
+    for name, content in trainee.files().items():
         write_atomically(run.folder / name, content)
 
 

@@ -16,6 +16,8 @@ from smackdown_training.runs.folder import METRICS, TENSORBOARD
 from smackdown_training.settings.base import Settings
 
 _DEALS = 60_000
+OUR_METRICS = ("steps", "seconds", "vs_eager", "exploitability", "exploitability_lower")
+"""A learner's own metrics cannot take these names."""
 
 
 def measure(settings: Settings, policy: Policy, solve: bool = True) -> dict[str, float]:
@@ -52,6 +54,13 @@ class MetricsLog:
 
     def add(self, *rows: dict[str, float]) -> None:
         self.curve += rows
+        self._write(rows)
+
+    def add_to_last(self, metrics: dict[str, float]) -> None:
+        self.curve[-1] |= metrics
+        self._write([metrics | {"steps": self.curve[-1]["steps"]}])
+
+    def _write(self, rows: Sequence[dict[str, float]]) -> None:
         names = list({name: None for row in self.curve for name in row})
         write_csv(self._csv, [names, *([row.get(name) for name in names] for row in self.curve)])
         if find_spec("tensorboard"):

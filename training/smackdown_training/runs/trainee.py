@@ -4,22 +4,24 @@ import math
 import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from smackdown_agents.files import Curve
 from smackdown_agents.packing import pack, storable
-from smackdown_env.errors import SmackdownError, cause, one_line, shown
+from smackdown_env.border import users_code
+from smackdown_env.errors import SmackdownError, one_line, shown
 from smackdown_env.jit import CORES
 from smackdown_env.policy import Policy
 from smackdown_training.learners.interface import Learner
 from smackdown_training.learners.opponents import TrainingOpponents
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint
+from smackdown_training.runs.folder import OUR_FILES
+from smackdown_training.runs.learner_state import without_arrays
 from smackdown_training.settings.algorithms import BUILT_IN, learner_class
 from smackdown_training.settings.base import Settings
 
@@ -28,7 +30,8 @@ _MOST_IDLE_UPDATES = 1000
 
 
 class Trainee:
-    """Making one tries the learner's policy, so that what cannot be stored is refused at once."""
+    """Making one tries the learner's policy and state, so that no work is done that cannot be
+    stored. The state is tried again after the first update, when an optimiser has filled it."""
 
     def __init__(self, settings: Settings, fixed: Mapping[str, Policy]) -> None:
         self.settings, self.steps, self.seconds = settings, 0, 0.0
@@ -40,6 +43,7 @@ class Trainee:
             self.learner = kind(settings)
         self.learner.opponents = self._opponents.pool
         self.policy()
+        self._try_state()
 
     @property
     def progress(self) -> float:
@@ -56,8 +60,14 @@ class Trainee:
         self._idle = 0 if made else self._idle + 1
         if self._idle > _MOST_IDLE_UPDATES:
             raise SmackdownError(f"{_MOST_IDLE_UPDATES} updates in a row made no steps")
-        self.steps += int(made)
         self.seconds += time.perf_counter() - started
+        if self.steps == 0:
+            self._try_state()
+        self.steps += int(made)
+
+    def _try_state(self) -> None:
+        with self._blaming():
+            without_arrays({"learner": self.learner.state()}, {})
 
     def policy(self) -> Policy:
         """As it will be stored, so that what is graded is what is saved."""
@@ -72,6 +82,18 @@ class Trainee:
             own = {str(name): float(value) for name, value in self.learner.metrics().items()}
         return {name: value for name, value in own.items() if math.isfinite(value)}
 
+    def files(self) -> dict[str, bytes]:
+        with self._blaming():
+            files = dict(self.learner.files())
+        for name, content in files.items():
+            plain = isinstance(name, str) and Path(name).name == name
+            if not plain or name in OUR_FILES or not isinstance(content, bytes | str):
+                raise SmackdownError(
+                    f"files() gave {shown(name)}, but must give bytes by plain file names "
+                    "that the run folder does not use itself"
+                )
+        return files
+
     def save(self, path: Path, curve: Curve) -> None:
         with self._blaming():
             state = {"learner": self.learner.state(), "rng": self.learner.rng.bit_generator.state}
@@ -83,7 +105,8 @@ class Trainee:
     def restore(self, path: Path) -> Curve:
         try:
             state = load_checkpoint(path, self.settings)
-            self.learner.restore(state["learner"])
+            with self._blaming():
+                self.learner.restore(state["learner"])
             self.learner.rng.bit_generator.state = state["rng"]
             self._opponents.restore(state["opponents"])
             self.steps, self.seconds = state["steps"], state["seconds"]
@@ -106,17 +129,9 @@ class Trainee:
                 torch.set_num_threads(self.settings.threads or CORES)
             yield
 
-    @contextmanager
-    def _blaming(self) -> Iterator[Any]:
-        """An error in the user's own learner or network is told in one line, with its place."""
-        try:
-            yield
-        except (SmackdownError, OSError, MemoryError):
-            raise
-        except Exception as error:
-            own = getattr(self.settings, "network", None)
-            if self.settings.algorithm in BUILT_IN and not own:
-                raise
-            raise SmackdownError(
-                f"{own or self.settings.algorithm} raised {cause(error)}"
-            ) from error
+    def _blaming(self) -> AbstractContextManager[None]:
+        """The border with the user's learner or network. Our own errors keep their tracebacks."""
+        algorithm, network = self.settings.algorithm, getattr(self.settings, "network", None)
+        if algorithm in BUILT_IN and not network:
+            return nullcontext()
+        return users_code(network if algorithm in BUILT_IN and network else algorithm)
