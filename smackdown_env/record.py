@@ -4,7 +4,7 @@ import dataclasses
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,7 +81,7 @@ class Record:
         """From a line of either kind. The returns may be left out; if given, they must be right."""
         if not isinstance(line, str) or len(line) > MAX_LINE:
             raise SmackdownError(f"a record is a line of up to {MAX_LINE:,} characters")
-        line = line.strip().lstrip("\ufeff")
+        line = _without_comment(line)
         data = upgraded("record", _from_json(line) if line[:1] == "{" else _from_text(line))
         try:
             return _played(data["rules"], data["hands"], data["moves"], data.get("returns"))
@@ -90,16 +90,36 @@ class Record:
 
     @staticmethod
     def read_file(path: str | Path) -> list["Record"]:
-        """From a UTF-8 file of one record a line. Blank lines, and # lines, are passed over."""
+        """From a UTF-8 file of one record a line. Blank lines and # comments are passed over."""
         records = []
         with Path(path).open(encoding="utf-8-sig") as file:
             try:
                 for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-                    if len(line) > MAX_LINE or line.strip()[:1] not in ("", "#"):
-                        records.append(_read_line(line, f"{path}, line {number}"))
+                    # Where two files were joined, the second one's BOM starts a line.
+                    for part in line.split("\ufeff") if len(line) <= MAX_LINE else [line]:
+                        if len(part) > MAX_LINE or _without_comment(part):
+                            records.append(_read_line(part, f"{path}, line {number}"))
             except UnicodeDecodeError:
-                raise SmackdownError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+                raise SmackdownError(
+                    f"{path} is not UTF-8 text: save it as UTF-8. In PowerShell, write "
+                    "`| Out-File -Encoding utf8 FILE` in place of `> FILE`"
+                ) from None
         return records
+
+
+def _without_comment(line: str) -> str:
+    """A # inside a JSON string starts no comment."""
+    kept = re.match(r'(?:"(?:\\.|[^"\\])*"|[^#])*', line)
+    return kept[0].replace("\ufeff", "").strip() if kept else ""
+
+
+def _each_once(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key.lower() in found:
+            raise SmackdownError(f"{shown(key)} is given twice")
+        found[key.lower()] = value
+    return found
 
 
 def _word(words: dict[str, Any], action: int) -> str:
@@ -115,26 +135,41 @@ def _read_line(line: str, where: str) -> Record:
 
 def _from_json(line: str) -> dict[str, Any]:
     try:
-        data: dict[str, Any] = json.loads(line)
+        data: dict[str, Any] = json.loads(line, object_pairs_hook=_each_once)
+    except SmackdownError:
+        raise
     except (ValueError, RecursionError) as error:
         raise SmackdownError(f"not valid JSON on one line: {error}") from None
+    if isinstance(data.get("rules"), str):
+        data["rules"] = _rules_from_text(data["rules"].lower())
     return {"format_version": 1} | data
 
 
 def _from_text(line: str) -> dict[str, Any]:
     fields = [field.strip() for field in line.lower().strip("|").split("|")]
-    version = re.fullmatch(r"smackdown\s*(\d{1,9})", fields[0])
+    version = re.fullmatch(r"smackdown\s*(\d{1,9})(\.0+)?", fields[0])
     if not version or len(fields) not in (4, 5):
         raise SmackdownError(f"{shown(line)} is not a record such as {_EXAMPLE!r}")
-    name, *changes = re.sub(r"\s*=\s*", "=", fields[1]).split() or [""]
-    pairs = (change.partition("=") for change in changes)
     return {
         "format_version": int(version[1]),
-        "rules": {"preset": name} | {key: _scalar(text) for key, _, text in pairs},
+        "rules": _rules_from_text(fields[1]),
         "hands": fields[2].split("/"),
         "moves": [move for move in re.split("[,;]", fields[3]) if move.strip()],
-        "returns": [_scalar(word) for field in fields[4:] for word in field.split()] or None,
+        "returns": [_scalar(word) for word in _words(" ".join(fields[4:]))] or None,
     }
+
+
+def _rules_from_text(text: str) -> dict[str, Any]:
+    name, *changes = _words(re.sub(r"\s*=\s*", "=", text)) or [""]
+    pairs = (change.partition("=") for change in changes)
+    return _each_once([("preset", name), *((key, _scalar(value)) for key, _, value in pairs)])
+
+
+def _words(text: str) -> list[str]:
+    """Spaces, commas and semicolons part them, but a comma between digits may be a decimal one."""
+    if re.search(r"\d,\d", text):
+        raise SmackdownError(f"{shown(text)} has a comma in a number: write decimals as 0.5")
+    return re.findall(r"[^\s,;]+", text)
 
 
 def _scalar(text: str) -> object:

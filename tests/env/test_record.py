@@ -80,3 +80,40 @@ def test_an_env_keeps_the_records_of_void_deals_too():
     ]
     with pytest.raises(sd.SmackdownError, match="finished deal"):
         sd.Record(env.current_state())
+
+
+TEXT = "smackdown 1 | classic | 2 5 9 J / Q 3 3 7 | 7 pass, K declare | -1 +1"
+JSON = '{"rules": "classic", "hands": ["2 5 9 J", "Q 3 3 7"], "moves": ["7 pass", "K declare"]}'
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        f'{TEXT} # it\'s a "comment" | with a bar',
+        TEXT.replace("-1 +1", "-1, +1"),
+        TEXT.replace("classic", "trap, penalty=0, max_rounds=none"),
+        TEXT.replace("smackdown 1", "smackdown 1.0"),
+        JSON,
+        JSON.replace("{", '{"format_version": 1.0, "note": "#1", ') + " # so",
+        JSON.replace("hands", "Hands"),
+    ],
+)
+def test_records_as_people_type_and_join_them(typed, tmp_path):
+    one = f"\ufeff# a file\r\n{typed}"
+    (tmp_path / "joined").write_bytes(f"{one}\r\n{one}{one}\ufeff{typed}".encode())
+    assert sd.Record.read_file(tmp_path / "joined") == [sd.Record.read(TEXT)] * 4
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        (TEXT.replace("classic", "trap penalty=5 penalty=1").encode(), "'penalty' is given twice"),
+        (JSON.replace("{", '{"rules": "trap", ').encode(), "'rules' is given twice"),
+        (TEXT.replace("-1 +1", "-1,0 +1,0").encode(), "comma in a number"),
+        (TEXT.encode("utf-16"), "Out-File -Encoding utf8"),
+    ],
+)
+def test_ambiguous_records_are_refused_with_the_cause(saved, message, tmp_path):
+    (tmp_path / "file").write_bytes(saved)
+    with pytest.raises(sd.SmackdownError, match=message):
+        sd.Record.read_file(tmp_path / "file")
