@@ -101,12 +101,14 @@ class SmackdownGame(pyspiel.Game):  # type: ignore[misc]
     def new_initial_state(self) -> "SmackdownState":
         return SmackdownState(self, State(self.rules))
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer | None":
+        """The only observation is a player's own. OpenSpiel expects None for any other."""
+        if params:
+            raise SmackdownError("the observation has no parameters")
         private = getattr(iig_obs_type, "private_info", pyspiel.PrivateInfoType.SINGLE_PLAYER)
         public = getattr(iig_obs_type, "public_info", True)
-        if params or not public or private != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            raise SmackdownError("the only observation is a player's own, which has no parameters")
-        return _Observer(self.rules)
+        own = public and private == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        return _Observer(self.rules) if own else None
 
 
 class SmackdownState(pyspiel.State):  # type: ignore[misc]
@@ -170,6 +172,8 @@ class _Observer:
         stage = (
             "declared" if deal.declarer is not None and deal.rules.wager else "drawn" * bool(drawn)
         )
+        if player in deal.answers:
+            stage += ", called" if deal.answers[player] == DECLARE else ", folded"
         cards = format_cards(deal.hand(player))
         return f"place {player} turn {deal.turn} {stage or 'to draw'}: {cards}"
 
@@ -180,6 +184,8 @@ class _ForOpenSpiel(spiel_policy.Policy):  # type: ignore[misc]
         self._policy = policy
 
     def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
+        if player_id not in (None, state.deal.current_player):
+            return {}  # only the player to act has actions
         legal = state.deal.legal_actions()
         if len(legal) < 2:
             return dict.fromkeys(map(int, legal), 1.0)

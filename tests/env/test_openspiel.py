@@ -4,6 +4,7 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import policy as spiel_policy
+from open_spiel.python.algorithms import generate_playthrough
 
 import smackdown_env as sd
 from smackdown_env.openspiel import from_openspiel, rules_of, to_openspiel
@@ -66,3 +67,41 @@ def test_a_policy_from_openspiel_answers_at_a_larger_table():
             if len(state.legal_actions()) == 2:
                 seen = state.observation(state.current_player)[None], np.array([[0, 1, 1]])
                 np.testing.assert_allclose(back(*seen), ours(*seen))
+
+
+def after(game, ours):
+    state = game.new_initial_state()
+    for move in ours.history:
+        state.apply_action(move)
+    return state
+
+
+def test_a_playthrough():
+    text = generate_playthrough.playthrough("python_smackdown(rules=bluff)", None, seed=0)
+    assert "IsTerminal() = True" in text
+
+
+def test_a_player_who_is_not_to_act_learns_nothing_from_a_policy():
+    game = load_game(rules="trap")
+    state = after(game, sd.State.from_hands(rules_of(game), ["Q K 2 3 5", "7 7 8 9"]))
+    policy = to_openspiel(game, Quirky(0))
+    assert policy.action_probabilities(state, 0) == policy.action_probabilities(state)
+    assert policy.action_probabilities(state, 1) == {}
+
+
+def test_a_player_remembers_its_own_answer_and_sees_no_other():
+    game = load_game(rules="bluff", players=4)
+    bet = sd.State.from_hands(rules_of(game), ["Q K 2 3 5", *["7 8 9 J"] * 3]).apply(1)
+    states = [after(game, it) for it in (bet, bet.apply(1), bet.apply(2))]
+    assert len({it.information_state_string(1) for it in states}) == 3
+    assert len({it.information_state_string(2) for it in states}) == 1
+
+
+def test_an_error_in_an_openspiel_policy_says_where_it_was():
+    class Broken:
+        def action_probabilities(self, state):
+            return 1 / 0
+
+    game = load_game(rules="trap", max_rounds=1)
+    with pytest.raises(sd.SmackdownError, match=r"ZeroDivisionError.*test_openspiel.py, line"):
+        exploitability(rules_of(game), from_openspiel(game, Broken()))
