@@ -50,7 +50,8 @@ DECLARABLE = tuple(Combination)[1:]
 NEEDS = np.array([count_ranks(parse_cards(each.cards)) for each in Combination], dtype=np.int8)
 """`NEEDS[strength, rank]`: how many cards of that rank the combination takes."""
 
-INTERCHANGEABLE = tuple(tuple(parse_cards(group)) for group in ("2 4", "6 8", "3 5 7 9", "Q K"))
+_ALIKE = (np.flatnonzero((needs == NEEDS.T).all(axis=1)).tolist() for needs in NEEDS.T)
+INTERCHANGEABLE = tuple(sorted({tuple(ranks) for ranks in _ALIKE if len(ranks) > 1}))
 """Groups of ranks that can trade places without changing any hand's strength."""
 
 _STRONGEST_FIRST = [

@@ -207,7 +207,8 @@ def decision_observations(
 @lru_cache(maxsize=64)
 def assorted_choices(rules: Rules) -> Observations:
     """A few dozen real choices, from all over a deal: early and late, bets and answers."""
-    rng, players, rows = np.random.default_rng(0), rules.num_players, []
+    rng, players = np.random.default_rng(0), rules.num_players
+    rows: list[Observations] = []
     while len(rows) < 32:
         turn = int(rng.integers(rules.turns))
         mover = turn % players

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from smackdown_env.cards import DECK_SIZE, RANKS, SUITS, parse_cards
 from smackdown_env.combinations import INTERCHANGEABLE, STRENGTHS, Combination
+from smackdown_env.errors import relies_on
 from smackdown_env.jit import CORES, in_threads
 from smackdown_env.rules import HAND_SIZE
 from smackdown_env.solver import fourier_kernel as kernel
@@ -29,7 +30,7 @@ Progress = Callable[[float], None]
 THREADS = min(CORES, 8)  # each has results of its own, which is most of the memory
 _ROOTS = np.exp(2j * np.pi * np.arange(5) / 5)
 _FACTORIALS = np.array([math.factorial(count) for count in range(SUITS + 1)], dtype=np.float64)
-_LOW_GROUPS = [list(group) for group in INTERCHANGEABLE[:3]]
+_LOW_GROUPS = [parse_cards(group) for group in ("2 4", "6 8", "3 5 7 9")]
 _TEN, _JACK, _QUEEN, _KING = parse_cards("10 J Q K")
 
 
@@ -69,6 +70,11 @@ def table_prospects(
     scope: Scope, reaches: Sequence[Reach], progress: Progress | None = None
 ) -> list[TableProspects]:
     """For each place, against the `reaches` of all the others."""
+    relies_on(
+        SUITS == 4 and sorted([*_LOW_GROUPS, [_QUEEN, _KING]]) == [*map(list, INTERCHANGEABLE)],
+        "the larger tables' solver, in fourier.py, is laid out for four suits and for the "
+        "interchangeable ranks 2 4, 6 8, 3 5 7 9 and Q K",
+    )
     hands, players = _Hands(scope.lattice, scope.horizon), scope.rules.num_players
     weights = np.zeros((players, 2, len(hands.keys)))
     for own, reach in zip(weights, reaches, strict=True):
