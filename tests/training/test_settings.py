@@ -51,7 +51,7 @@ def test_an_empty_file_is_the_defaults(read):
         ("steps: 1\nsteps: 2", "line 2: 'steps' is given twice"),
         ("steps: 1\nSteps: 2", "'steps' is given twice"),
         ("learning_rate: 0,003", "'0,003': has a comma"),
-        ("opponents: {self: 0,5}", "decimal comma"),
+        ("opponents: {self: 0,5}", "'0,5' has a comma"),
         ("steps: 100.000", "decimal or thousands"),
         ("entropy: NaN", "finite"),
         ("entropy: .nan", "must be a number"),
@@ -145,3 +145,10 @@ def test_stored_and_shipped_configs_load_without_a_note(read):
     shipped = [it for it in (ROOT / "configs").iterdir() if "seeds:" not in it.read_text()]
     for path in [*shipped, *FIXTURES.rglob("config.yaml")]:
         assert read(load_settings(path).to_yaml()) == load_settings(path)
+
+
+def test_tabs_anywhere_but_in_an_indent(read):
+    tabbed = "rules:\ttrap\t\n\t\n\t# why\nhidden:\t# two\n  -\t8\n  - 4\t\nformat_version: 1.0\n\t"
+    assert read(tabbed) == read(tabbed.encode("utf-16")) == read("rules: trap\nhidden: [8, 4]")
+    with pytest.raises(sd.SmackdownError, match=r"line 2.*'\\t'"):
+        read("hidden:\n\t- 8")

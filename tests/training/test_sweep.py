@@ -8,13 +8,17 @@ import threading
 from pathlib import Path
 
 import distributed
+import numpy as np
 import psutil
 import pytest
 import yaml
+from matplotlib.figure import Figure
 from PIL import Image
 
 from smackdown_agents.specs import PRETRAINED
+from smackdown_training.reports.figures import make_logarithmic
 from smackdown_training.settings.algorithms import BUILT_IN
+from smackdown_training.sweep.curves import at_equal_times
 from smackdown_training.sweep.plan import read_sweep
 from smackdown_training.sweep.summary import Group, mean_and_margin, summary_markdown
 from support import ROOT, TINY, wait_for
@@ -112,6 +116,14 @@ def test_a_dask_sweep_goes_in_legs_and_outlives_a_killed_worker(cli, cluster, mo
         ("grid: {steps: 5}", "needs a list"),
         ("grid: {stepz: [5]}", "did you mean 'steps'"),
         ("grid: {steps: [1e3, 1000]}", "asks twice"),
+        ("grid: {entropy: [0,05]}", "'0,05' has a comma"),
+        ("grid: {entropy: [0,1, 0,2]}", "has a comma"),
+        ("grid: {steps: [1,000, 2,000]}", "has a comma"),
+        ("settings: {entropy: 0,5}", "'0,5' has a comma"),
+        ("games: {trap: }\ngrid: {rules: [bluff]}", "'trap' means rules: trap, which clashes"),
+        ("games: {trap: {rules: bluff}}", "rename it"),
+        ("games: {four: {num_players: 4}}\nvariants: {a: {num_players: 2}}", "clashes"),
+        ("variants: {mmd: }\ngrid: {algorithm: [ppo]}", "clashes with algorithm: ppo"),
         ("settings: {seed: 1}", "under `seeds`"),
         ("variants: [ppo, mmd]", "must hold `key: value`"),
         ("variants: {a: {steps: 5}, b: {steps: 5}}", "asks twice"),
@@ -168,3 +180,25 @@ def test_the_leaderboard_gives_every_learner_the_same_time():
         trials = read_sweep(ROOT / "configs/leaderboard.yaml")
     assert len(trials) == 3 * (3 * len(BUILT_IN) - 1)
     assert len({(it.settings.seconds, it.settings.threads) for it in trials}) == 1
+
+
+def test_lists_need_no_spaces_where_they_are_clear(tmp_path):
+    grid = "{tables: [64,128], entropy: [0,0.1], penalty: [0,1,2], hidden: [[8,8]]}"
+    (tmp_path / "plan").write_text(f"format_version: 1.0\ngrid: {grid}\nseeds: [0,1]")
+    assert len(read_sweep(tmp_path / "plan")) == 2 * 2 * 3 * 2
+
+
+def test_seeds_are_averaged_at_equal_times():
+    quick, slow = np.array([[0, 1, 2], [1, 0.4, 0.2]]), np.array([[0, 2, 4], [1, 0.6, 0.1]])
+    times, heights = at_equal_times([quick, slow])
+    assert times.tolist() == [0, 1, 2]
+    assert heights.mean(axis=0) == pytest.approx([1, 0.6, 0.4])
+
+
+@pytest.mark.parametrize("span", [(0.42, 0.43), (0.2, 0.9), (0.03, 0.6), (1e-5, 1)])
+def test_every_logarithmic_axis_can_be_read(span):
+    axes = Figure().subplots()
+    axes.plot(span)
+    make_logarithmic(axes)
+    low, high = axes.get_ylim()
+    assert 2 <= sum(low <= tick <= high for tick in axes.get_yticks()) <= 9

@@ -3,12 +3,14 @@
 import io
 import itertools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator
 from PIL import Image
 
 from smackdown_env.writing import write_atomically
@@ -68,3 +70,24 @@ def label(name: str, longest: int = 40) -> str:
     """A user's name for something. If it is long, its end is kept, as paths differ there."""
     text = printable(name)
     return text if len(text) <= longest else f"…{text[-longest:]}"
+
+
+def make_logarithmic(axes: Axes, bottom: float | None = None) -> None:
+    """Give a finished plot a logarithmic y axis, with numbers on it however little it spans."""
+    axes.set_yscale("log")
+    low, high = axes.set_ylim(bottom=bottom)
+    if high / low > 300:
+        axes.yaxis.set_major_locator(LogLocator(numticks=9))
+    elif high / low > 8:
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    else:
+        axes.yaxis.set_major_locator(MaxNLocator(6))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter("")
+
+
+def steps_label(rows: Iterable[Mapping[str, float]]) -> str:
+    """Only `psro` has a population, and it plays matches that it does not learn from."""
+    return "million steps" + " (psro's matches not counted)" * any(
+        "population" in it for it in rows
+    )

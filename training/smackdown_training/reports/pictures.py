@@ -23,7 +23,13 @@ from smackdown_training.evaluation.habits import (
 )
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import play_match
-from smackdown_training.reports.figures import free_path, label, picture
+from smackdown_training.reports.figures import (
+    free_path,
+    label,
+    make_logarithmic,
+    picture,
+    steps_label,
+)
 
 _WIDEST = 12  # inches of heat map; with more agents the cells shrink, and lose their figures
 _BASELINES: dict[str, Policy] = {
@@ -61,7 +67,7 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
         for at, (baseline, policy) in enumerate(_BASELINES.items(), start=1):
             score = play_match(rules, policy, EAGER).overall.mean
             play.axhline(score, color=f"C{at}", linestyle="--", label=baseline)
-        play.set(title="Against eager", xlabel="million steps", ylabel="stakes per deal")
+        play.set(title="Against eager", xlabel=steps_label(curve), ylabel="stakes per deal")
         figure.legend(loc="outside lower center", ncols=4)
         for grade in others:
             upper = series("exploitability")
@@ -78,10 +84,8 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
                 if exact
                 else "Exploitability: upper bounds, and the gap below"
             )
-            grade.set(title=title, xlabel="million steps", yscale="log")
-            grade.set_ylim(bottom=max(np.nanmin(upper) / 4, 1e-6))
-            grade.yaxis.set_major_formatter("{x:g}")
-            grade.yaxis.set_minor_formatter("")
+            grade.set(title=title, xlabel=steps_label(curve))
+            make_logarithmic(grade, bottom=max(np.nanmin(upper) / 4, 1e-6))
 
 
 def draw_strategy(path: Path, name: str, policy: Policy, rules: Rules) -> None:

@@ -39,8 +39,6 @@ def _weighted(value: Any) -> Any:
     if not isinstance(names, list | dict) or not all(isinstance(name, str) for name in names):
         raise ValueError("must be a name, a list of names, or a mapping from names to weights")
     weights = names if isinstance(names, dict) else dict.fromkeys(names, 1.0)
-    if any(name.isdigit() and weight == "" for name, weight in weights.items()):
-        raise ValueError("has a decimal comma: write weights as 0.5")
     mix = {name.lower() if name.lower() in (SELF, PAST) else name: w for name, w in weights.items()}
     if len(mix) < len(names):
         raise ValueError("names an opponent twice")

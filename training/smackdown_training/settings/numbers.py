@@ -6,6 +6,7 @@ from decimal import Decimal, InvalidOperation
 
 MAX_DEALS = 10**10  # in one match
 EXPLOITER_STEPS = 8_000_000
+HAS_A_COMMA = "has a comma: write decimals as 0.003 and thousands as 1_000"
 
 
 def read_real(text: str) -> float:
@@ -25,7 +26,7 @@ def read_whole(text: str) -> int:
 
 def _read(text: str) -> Decimal:
     if "," in text:
-        raise ValueError("has a comma: write decimals as 0.003 and thousands as 1_000")
+        raise ValueError(HAS_A_COMMA)
     try:
         number = Decimal(text)
     except InvalidOperation:

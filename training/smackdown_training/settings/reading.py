@@ -1,5 +1,6 @@
 """From files and overrides to one validated `Settings`."""
 
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -63,8 +64,8 @@ def make_settings(*layers: Mapping[str, Any]) -> Settings:
 def in_current_format(kind: str, data: Mapping[str, Any]) -> dict[str, Any]:
     """A file that names no version is of the first."""
     version = str(data.get("format_version", 1))
-    number = int(version) if version.isdecimal() and len(version) < 10 else version
-    return upgraded(kind, {**data, "format_version": number})
+    whole = re.fullmatch(r"(\d{1,9})(\.0+)?", version)
+    return upgraded(kind, {**data, "format_version": int(whole[1]) if whole else version})
 
 
 def _check_some_learner_has(key: str, kind: type[Settings]) -> None:

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from smackdown_training.reports.figures import figure_files, label
+from smackdown_training.reports.figures import figure_files, label, make_logarithmic, steps_label
 from smackdown_training.sweep.summary import Group
 
-_AXES = {"seconds": ("seconds of learning", 1), "steps": ("million steps", 1e6)}
+_UNITS = {"seconds": 1, "steps": 1e6}
 _COLOURS = (
     "#0072b2",
     "#e69f00",
@@ -37,8 +37,11 @@ def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
         grid = figure.subplots(*shape, squeeze=False, sharey="col" if len(games) > 1 else True)
         for game, panels in zip(games, grid.reshape(2, -1).T, strict=True):
             own = [group for group in groups if group.game == game]
-            for axes, along in zip(panels, _AXES, strict=True):
+            for axes, along in zip(panels, _UNITS, strict=True):
                 _draw_panel(axes, own, along, contenders)
+            if _metric_of(own) == "exploitability":
+                for axes in panels:
+                    make_logarithmic(axes)
         lines = [Line2D([], [], **_style(at)) for at in range(len(names))]
         title = "Thick lines are means over seeds, and thin lines are the seeds"
         figure.legend(lines, names, loc="outside lower center", ncols=columns, title=title)
@@ -54,41 +57,45 @@ def _style(at: int) -> dict[str, Any]:
     }
 
 
+def _rows_of(groups: Sequence[Group]) -> list[dict[str, float]]:
+    return [row for group in groups for curve in group.curves for row in curve]
+
+
+def _metric_of(groups: Sequence[Group]) -> str:
+    """Exploitability, if the runs were graded from their start."""
+    graded = any("exploitability" in row for row in _rows_of(groups) if not row["steps"])
+    return "exploitability" if graded else "vs_eager"
+
+
 def _draw_panel(axes: Axes, groups: Sequence[Group], along: str, contenders: list[str]) -> None:
-    rows = [row for group in groups for curve in group.curves for row in curve]
-    graded = [row for row in rows if "exploitability" in row and row["steps"] > 0]
-    metric = (
-        "exploitability"
-        if any("exploitability" in row for row in rows if not row["steps"])
-        else "vs_eager"
-    )
+    rows, metric = _rows_of(groups), _metric_of(groups)
     for group in groups:
         style = _style(contenders.index(group.contender))
-        seeds = [
-            np.array(
-                [(row[along] / _AXES[along][1], row[metric]) for row in curve if metric in row]
-            ).T
+        points = (
+            [(row[along] / _UNITS[along], row[metric]) for row in curve if metric in row]
             for curve in group.curves
-            if any(metric in row for row in curve)
-        ]
-        for x, y in seeds:
-            axes.plot(x, y, color=style["color"], linewidth=0.6, alpha=0.45)
-        if seeds:
-            axes.plot(*_mean_of(seeds), linewidth=1.8, markersize=4, **style)
-    axes.set(
-        title=label(groups[0].game), xlabel=_AXES[along][0], ylabel="stakes per deal against eager"
-    )
+        )
+        if seeds := [np.transpose(each) for each in points if each]:
+            times, heights = at_equal_times(seeds)
+            for x, y in seeds:
+                finer = np.union1d(x, times)  # so that on a log axis the mean lies between them
+                axes.plot(finer, np.interp(finer, x, y), color=style["color"], lw=0.6, alpha=0.45)
+            marked = np.flatnonzero(np.isin(times, seeds[0][0])).tolist()
+            axes.plot(times, heights.mean(axis=0), lw=1.8, markersize=4, markevery=marked, **style)
+    xlabel = "seconds of learning" if along == "seconds" else steps_label(rows)
+    axes.set(title=label(groups[0].game), xlabel=xlabel, ylabel="stakes per deal against eager")
     axes.grid(alpha=0.2)
     if metric == "exploitability":
+        graded = (row for row in rows if metric in row and row["steps"] > 0)
         exact = all(row["exploitability"] == row["exploitability_lower"] for row in graded)
-        axes.set(yscale="log", ylabel=f"exploitability ({'exact' if exact else 'upper bound'})")
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_minor_formatter("")
+        axes.set(ylabel=f"exploitability ({'exact' if exact else 'upper bound'})")
 
 
-def _mean_of(seeds: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
-    """Seeds report at slightly different points, so each is read at the same shares of its run."""
-    longest = max(seeds, key=lambda seed: seed.shape[1])
-    shares = longest[0] / max(longest[0, -1], 1e-9)
-    heights = [np.interp(shares * x[-1], x, y) if len(x) < len(shares) else y for x, y in seeds]
-    return np.array([shares * np.mean([x[-1] for x, _ in seeds]), np.mean(heights, axis=0)])
+def at_equal_times(
+    seeds: Sequence[NDArray[np.float64]],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The times at which any seed reported while all were running, and each seed's height then."""
+    start, end = max(x[0] for x, _ in seeds), min(x[-1] for x, _ in seeds)
+    times = np.unique(np.concatenate([x for x, _ in seeds]))
+    times = times[(start <= times) & (times <= end)]
+    return times, np.array([np.interp(times, x, y) for x, y in seeds])

@@ -6,22 +6,25 @@ import itertools
 import json
 import math
 import warnings
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.rules import PRESETS, Rules
+from smackdown_env.rules import PRESETS, RULE_FIELDS, Rules
 from smackdown_training.learners.opponents import fixed_specs
 from smackdown_training.settings.algorithms import BUILT_IN
 from smackdown_training.settings.base import Settings
+from smackdown_training.settings.numbers import HAS_A_COMMA
 from smackdown_training.settings.reading import TableSizeError, in_current_format, make_settings
 from smackdown_training.settings.text import lower_keys, read_file
 
 MAX_TRIALS = 10_000
 GAME, VARIANT = "game", "variant"
 _SECTIONS = ("settings", "games", "variants", "grid", "seeds", "format_version")
+_OF_A_GAME = ("rules", *RULE_FIELDS)
 _WHAT_IT_HAS = "a sweep has settings, games, variants, grid and seeds"
 
 # A trial's name covers these settings, in this order, and any other only if it is not at its
@@ -67,7 +70,8 @@ def read_sweep(path: Path) -> list[Trial]:
                 f"{path}: unknown section {shown(key)}{suggestion(key, _SECTIONS)}: {_WHAT_IT_HAS}"
             )
     base, grid = (_settings_in(data.get(name), name, path) for name in ("settings", "grid"))
-    games, variants = (_named(data.get(name), name, path) for name in ("games", "variants"))
+    games = _named(data.get("games"), "games", path, "rules", PRESETS)
+    variants = _named(data.get("variants"), "variants", path, "algorithm", BUILT_IN)
     axes = grid | {"seed": data.get("seeds", ["0", "1", "2"])}
     for key, values in axes.items():
         if not isinstance(values, list) or not values:
@@ -80,16 +84,19 @@ def read_sweep(path: Path) -> list[Trial]:
     trials: dict[str, Trial] = {}
     for game, variant, *values in itertools.product(games, variants, *axes.values()):
         names = {key: name for key, name in ((GAME, game), (VARIANT, variant)) if name}
-        implied = {"rules": game} if game.lower() in PRESETS else {}
-        implied |= {"algorithm": variant} if variant.lower() in BUILT_IN else {}
-        own = implied | games[game] | variants[variant]
+        point = dict(zip(axes, values, strict=True))
         try:
-            settings = make_settings(base | own | dict(zip(axes, values, strict=True)))
+            settings = make_settings(base | games[game] | variants[variant] | point)
         except TableSizeError as error:
             warnings.warn(
                 f"some trials are left out, as {str(error).partition(':')[0]}", stacklevel=1
             )
             continue
+        _check_no_clash(path, settings, f"the game {shown(game)}", games[game], _OF_A_GAME)
+        _check_no_clash(
+            path, settings, f"the variant {shown(variant)}", variants[variant], ["algorithm"]
+        )
+        _check_commas(path, settings, grid)
         trial = _trial(settings, names, dict(zip(grid, values, strict=False)), files)
         if trials.setdefault(trial.name, trial) is not trial:
             raise SmackdownError(f"{path} asks twice for {trial.label}, seed {settings.seed}")
@@ -111,9 +118,37 @@ def _settings_in(section: Any, name: str, path: Path) -> dict[str, Any]:
     return settings
 
 
-def _named(section: Any, name: str, path: Path) -> dict[str, dict[str, Any]]:
-    entries = _mapping(section, name, path).items()
-    return {key: _settings_in(entry, shown(key), path) for key, entry in entries} or {"": {}}
+def _named(
+    section: Any, title: str, path: Path, implied: str, known: Container[str]
+) -> dict[str, dict[str, Any]]:
+    """The settings under each name. A `known` name is also the value of the setting `implied`."""
+    entries = {}
+    for name, entry in _mapping(section, title, path).items():
+        own = entries[name] = _settings_in(entry, shown(name), path)
+        if name.lower() in known and str(own.setdefault(implied, name)).lower() != name.lower():
+            raise SmackdownError(f"{path}: {shown(name)} has {implied}: {own[implied]}: rename it")
+    return entries or {"": {}}
+
+
+def _check_no_clash(
+    path: Path, settings: Settings, who: str, own: dict[str, Any], defining: Sequence[str]
+) -> None:
+    """Results go under a game's or a variant's name, so nothing may change what that stands for."""
+    for key in own.keys() & set(defining):
+        meant, actual = (getattr(it, key) for it in (make_settings({key: own[key]}), settings))
+        if meant != actual:
+            raise SmackdownError(
+                f"{path}: {who} means {key}: {meant}, which clashes with {key}: {actual} elsewhere"
+            )
+
+
+def _check_commas(path: Path, settings: Settings, grid: dict[str, Any]) -> None:
+    for key, values in grid.items():
+        if values.doubtful and isinstance(getattr(settings, key, None), float):
+            raise SmackdownError(
+                f"{path}: {key}: {shown(values.doubtful)} {HAS_A_COMMA}, "
+                "and put a space between two values"
+            )
 
 
 def _trial(

@@ -43,13 +43,15 @@ def run_locally(
 def run_on_dask(trials: Sequence[Trial], folder: SweepFolder, address: str) -> Iterator[Outcome]:
     """A trial goes in legs. If a worker dies, the scheduler gives its leg to another."""
     require_extra("dask", "--scheduler")
+    import dask.config
     from distributed import Client, as_completed
 
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SmackdownError(f"no Dask scheduler answers at {shown(address)}: {error}") from None
-    with client:
+    # A task carries its checkpoint on purpose: so the scheduler has it, if the worker dies.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "10GB"}):
         if not client.nthreads():
             note("The cluster has no workers yet. Trials start when one joins.")
         # Only its name goes to the scheduler, which would otherwise have to import it.
