@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Setuptools warns, in a box, of every editable install whose packages lie in several folders.
+export PYTHONWARNINGS ?= ignore:Editable installation
 INSTALL := -m pip install --quiet --constraint
 SPEC := pyproject.toml constraints.txt
 SLOW := $(BIN)/pytest -m slow -n 2 --dist worksteal

@@ -1,7 +1,6 @@
 """Telling the user how to install an optional part."""
 
 import re
-import shlex
 from importlib import metadata
 
 from smackdown_env.errors import SmackdownError
@@ -15,7 +14,8 @@ def require_extra(extra: str, purpose: str) -> None:
         for need in wanted:
             metadata.version(re.split(r"[^\w.-]", need)[0])
     except metadata.PackageNotFoundError:
+        quoted = " ".join(f'"{need}"' for need in wanted)  # as every shell reads it
         raise SmackdownError(
             f'{purpose} needs the {extra} extra. In a clone, run: pip install ".[{extra}]" '
-            f"-c constraints.txt   Elsewhere: pip install {shlex.join(wanted)}"
+            f"-c constraints.txt   Elsewhere: pip install {quoted}"
         ) from None

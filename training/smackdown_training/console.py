@@ -1,6 +1,9 @@
 """Terminal output. Nothing printed here is read as markup, so users' text stays text."""
 
 import os
+import shlex
+import subprocess
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -22,6 +25,12 @@ from rich.text import Text
 def printable(text: str) -> str:
     """`text` with control characters, which a terminal would obey, written out."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def as_typed(*words: object) -> str:
+    """A command, quoted for this system's shell."""
+    texts = [str(word) for word in words]
+    return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)
 
 
 class _Console(Console):

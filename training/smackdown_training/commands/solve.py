@@ -1,7 +1,6 @@
 """`smackdown solve`."""
 
 import os
-import shlex
 from argparse import Namespace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from smackdown_env.rules import describe_rules
 from smackdown_env.solver import solve
 from smackdown_env.solver.limits import two_player_rules
 from smackdown_training.commands.seating import rules_from
-from smackdown_training.console import note, progress_bar, say
+from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.reports.text import show_strategy
 from smackdown_training.runs.folder import new_folder
 
@@ -42,4 +41,4 @@ def run(args: Namespace) -> None:
     show_strategy(rules, found.policy)
     say()
     say(f"Saved to {path}. Next, try:")
-    say(f"  smackdown play --against {shlex.quote(str(path))}", "bold")
+    say(f"  smackdown play --against {as_typed(path)}", "bold")

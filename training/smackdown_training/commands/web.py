@@ -1,6 +1,5 @@
 """`smackdown web`."""
 
-import os
 import socket
 import threading
 import webbrowser
@@ -21,7 +20,7 @@ def run(args: Namespace) -> None:
     try:
         listener = socket.create_server(("127.0.0.1", args.port))
     except OSError as error:
-        reason = os.strerror(error.errno or 0).lower()
+        reason = str(error.strerror).partition(" (while")[0].lower()
         raise SmackdownError(
             f"cannot use port {args.port} ({reason}): choose another --port"
         ) from None

@@ -18,7 +18,7 @@ from smackdown_env.policy import Policy
 from smackdown_env.rules import Rules, describe_rules, nearest_preset
 from smackdown_env.solver import Bounds
 from smackdown_env.writing import write_atomically
-from smackdown_training.console import note, progress_bar, say
+from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.results import Evaluation, to_json
 from smackdown_training.learners.opponents import fixed_specs
@@ -121,7 +121,7 @@ def _fixed_opponents(
 
 
 def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], manner: Manner) -> Run:
-    settings, folder, quiet = run.settings, shlex.quote(str(run.folder)), manner.quiet
+    settings, folder, quiet = run.settings, as_typed(run.folder), manner.quiet
     length = f"{settings.seconds:g} seconds" if settings.seconds else f"{settings.steps:,} steps"
     against = ", ".join(["self"] if "opponents" in settings.unused() else settings.opponents)
     if not quiet:
