@@ -26,7 +26,7 @@ def follow_hands(
 ) -> Iterator[SampledRound]:
     """One entry for each turn of the player in `place`, or for each in which it answers `declarer`.
 
-    The hands are the same on every call.
+    The decks are the same on every call, and no two places get the same card of a deck.
     """
     decks = np.tile(np.array(DECK, dtype=np.int8), (hands, 1))
     counts, arrives = np.zeros((hands, RANKS), dtype=np.int8), np.ones(hands)
@@ -40,7 +40,8 @@ def follow_hands(
             declares[choosing] = ask(policy, *seen)
         return SampledRound(strength, arrives, declares, counts.copy())
 
-    for size, cards in enumerate(np.random.default_rng(0).permuted(decks, axis=1).T, start=1):
+    dealt = np.random.default_rng(0).permuted(decks, axis=1)[:, place :: rules.num_players]
+    for size, cards in enumerate(dealt.T, start=1):
         counts[np.arange(hands), cards] += 1
         if size > HAND_SIZE:
             if (turn := turn_of(rules, size, place)) >= rules.turns:

@@ -122,6 +122,7 @@ def explain(
     memory_gb: float = MEMORY_GB,
     deals: int = 50_000,
     seed: int = 0,
+    equilibrium: bool = True,
 ) -> Explanation:
     """The choice of the player in `place` who has just drawn to `hand`, or is `answering` with it.
 
@@ -129,6 +130,7 @@ def explain(
     `policy` too. They have passed so far. Two players get exact
     figures. In a long game, `pass_value` may be bounds, which a larger `horizon` narrows. Larger
     tables get `deals` simulated deals, and an answer there needs the `declarer`'s place.
+    Without `equilibrium`, the game is not solved to say what `nash` would do.
     """
     rules = resolve_rules(rules)
     cards, observations, masks = checked_position(rules, hand, place, answering, declarer)
@@ -158,7 +160,7 @@ def explain(
     def chance_of(player: Policy) -> float:
         return float(ask(player, observations, masks)[0]) if may_declare else 0.0
 
-    solvable = not why_no_quick_equilibrium(rules)
+    solvable = equilibrium and not why_no_quick_equilibrium(rules)
     return Explanation(
         rules=rules,
         hand=format_cards(cards),

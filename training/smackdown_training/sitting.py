@@ -23,9 +23,14 @@ class Position(NamedTuple):
     place: int
     declarer: int | None
 
-    def explained(self, rules: Rules, policy: Policy, against: Sequence[Policy]) -> Explanation:
+    def explained(
+        self, rules: Rules, policy: Policy, against: Sequence[Policy], equilibrium: bool = False
+    ) -> Explanation:
         """`against` has the other seats' policies, clockwise from your left."""
-        return explain(rules, policy, self.hand, self.place, against, declarer=self.declarer)
+        hand, place, declarer = self
+        return explain(
+            rules, policy, hand, place, against, declarer=declarer, equilibrium=equilibrium
+        )
 
 
 class Sitting:
@@ -55,6 +60,12 @@ class Sitting:
         self.events: list[str] = []
         self.choices: list[tuple[Position, Action]] = []
         self._play_on()
+
+    def begin_with_a_choice(self) -> None:
+        """Shuffle the first deal again, for as long as it ends before you have chosen anything."""
+        while self.position is None:
+            self.deals, self.totals = 0, [0.0] * self.rules.num_players
+            self.deal()
 
     @property
     def position(self) -> Position | None:

@@ -1,16 +1,23 @@
 import json
+import mimetypes
 import shutil
 import socket
 import threading
+import time
 
+import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
+import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.specs import PRETRAINED
-from smackdown_env.solver import explain
+from smackdown_env.solver import best_response, explain
+from smackdown_training.matches import play_match
+from smackdown_training.sitting import Sitting
 from smackdown_training.web import games, jobs
 from smackdown_training.web.app import make_app
+from smackdown_training.web.coach import Choice, Coach
 from support import wait_for
 
 TRAP = {"game": "trap", "players": 2}
@@ -19,7 +26,7 @@ TRAP = {"game": "trap", "players": 2}
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     own = shutil.copy(PRETRAINED["ppo-trap"], tmp_path_factory.mktemp("web") / "<b>mine")
-    return TestClient(make_app([str(own)], 8000), base_url="http://127.0.0.1:8000")
+    return TestClient(make_app([str(own)]), base_url="http://127.0.0.1:8000")
 
 
 @pytest.fixture
@@ -69,30 +76,71 @@ def test_a_repeated_move_is_made_once_and_games_are_separate(ask):
     )
 
 
-def test_the_hint_and_the_coach_give_explains_figures(ask):
+def test_the_hint_and_the_coach_have_the_best_response_playing_on(ask):
     view, total = ask("games", {**TRAP, "opponents": ["random"], "seed": 1}), 0
+    best = best_response("trap", load("random")).policy
     while view["deals"] < 3:
         if position := view["position"]:
-            found = explain(
-                "trap", load("nash", "trap"), position["hand"], position["place"], load("random")
-            )
-            assert ask(f"games/{view['id']}/hint")["pass_value"]["value"] == pytest.approx(
-                found.pass_value
-            )
+            found = explain("trap", best, position["hand"], position["place"], load("random"))
+            hint = ask(f"games/{view['id']}/hint")
+            assert hint["pass_value"]["value"] == pytest.approx(found.pass_value)
             total += max(0, found.declare_value - found.pass_value)
         view = move(ask, view, "pass" if position else "deal")
     assert ask(f"games/{view['id']}/coach")["given_away"] == pytest.approx(total)
     assert total > 0
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("players", [2, 4])
+def test_the_coachs_total_is_the_real_gap(players):
+    rules, opponent = sd.Rules(players, max_rounds=3, wager=4), load("threshold:Q-K")
+    adviser = load("eager") if players > 2 else None
+    coach, sitting = Coach(rules, adviser), Sitting(rules, [("", opponent)] * (players - 1), 0)
+    totals = [0]
+    while sitting.deals < (300 if players == 2 else 40):
+        while sitting.position:
+            sitting.move(sd.Action.PASS)
+        coach.unreviewed.extend(Choice(0, sitting.policies, *it) for it in sitting.choices)
+        totals.append(coach.review(lambda: None)["given_away"])
+        sitting.deal()
+    better, worse = (
+        play_match(rules, it, opponent).overall.mean
+        for it in (adviser or best_response(rules, opponent).policy, load("never"))
+    )
+    costs = np.diff(totals)
+    assert costs.mean() == pytest.approx(better - worse, abs=3 * costs.std() / len(costs) ** 0.5)
+
+
+def test_a_game_begins_with_a_choice(ask):
+    wanted = {"game": "classic", "players": 12, "opponents": ["eager"]}
+    for seed in range(10):
+        view = ask("games", wanted | {"seed": seed})
+        assert (view["position"] is not None, view["deals"], any(view["totals"])) == (
+            True,
+            0,
+            False,
+        )
+
+
+@pytest.mark.parametrize("declarer", [0, 1])
+def test_the_chart_is_of_the_chosen_declarer_and_offers_only_real_positions(ask, declarer):
+    moment = {"game": "bluff", "players": 3, "agent": "random", "place": 2, "declarer": declarer}
+    chart = ask("chart", against="never,eager", **moment)
+    assert [len(chart["columns"]), chart["declarer"]] == [declarer, declarer]
+    for cell in filter(None, chart["columns"][0][:2] if declarer else ()):
+        assert len(set(cell["hands"])) == len(cell["hands"]) > 1
+        assert ask("explain", hand=cell["hands"][0], against="never,eager", **moment)["round"] == 1
+
+
 def test_exploring(ask):
     subject = {**TRAP, "agent": "eager", "place": 1}
+    subject["against"] = "own-1"
     grade = ask("grade", **subject)
     assert grade["figure"] == "0.08038386 (exact)"
     assert grade["mistakes"][0]["says"] == "declares 100%, should pass"
     chart = ask("chart", **subject)
     cell = chart["columns"][2][chart["rows"].index("DIRTY_PLAY")]
-    found = ask("explain", hand=cell["hands"][0], against="own-1", **subject)
+    found = ask("explain", hand=cell["hands"][0], **subject)
     assert (found["round"], found["combination"], found["declares"]) == (
         3,
         "DIRTY_PLAY",
@@ -101,7 +149,7 @@ def test_exploring(ask):
 
 
 def test_an_impossible_hand_waits_for_no_slow_work(ask, monkeypatch):
-    monkeypatch.setattr(jobs, "MAX_RUNNING", 0)
+    monkeypatch.setattr(jobs, "MAX_UNFINISHED", 0)
     answer = ask("explain", status=400, hand="A A A A A", agent="nash", **TRAP)
     assert "5 cards of rank A" in answer["error"]
 
@@ -126,7 +174,8 @@ def test_the_browser_chooses_only_among_what_is_offered(ask, wrong, message):
     "headers",
     [
         {"Host": "elsewhere.invalid:8000"},
-        {"Host": "127.0.0.1:8001"},
+        {"Host": "127.0.0.1.elsewhere.invalid"},
+        {"Host": "127.0.0.1:9000", "Origin": "http://127.0.0.1:8000"},
         {"Origin": "http://elsewhere.invalid"},
         {"Origin": "null"},
         {"Sec-Fetch-Site": "cross-site"},
@@ -144,7 +193,9 @@ def test_the_page_comes_from_this_server_alone(client):
 
 def test_limits(client, ask, monkeypatch):
     assert client.post("/api/games", content=" " * 5000).status_code == 413
-    assert client.post("/api/games", content=iter([b"{}"])).status_code == 413
+    assert client.post("/api/games", content=iter([b" " * 3000] * 2)).status_code == 413
+    padded = {"Content-Length": "0000000000100000"}
+    assert client.post("/api/games", content=" " * 100_000, headers=padded).status_code == 413
     monkeypatch.setattr(games, "MAX_GAMES", 0)
     held = games.Games()
     held.add(game := type("Held", (), {"id": "oldest"}))
@@ -154,8 +205,8 @@ def test_limits(client, ask, monkeypatch):
 
 
 def test_slow_work_reports_progress_and_has_a_limit(monkeypatch):
-    monkeypatch.setattr(jobs, "MAX_RUNNING", 1)
-    work, go_on = jobs.Jobs(), threading.Event()
+    monkeypatch.setattr(jobs, "MAX_UNFINISHED", 1)
+    work, go_on = jobs.Jobs(1), threading.Event()
 
     def slow(job):
         job.tell("Counting", 0.5)
@@ -173,3 +224,29 @@ def test_slow_work_reports_progress_and_has_a_limit(monkeypatch):
 def test_a_busy_port_gets_one_line(refused):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "choose another --port" in refused("web", "--port", taken.getsockname()[1])
+
+
+def test_a_forwarded_port_works(client):
+    forwarded = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
+    assert client.get("/api/offer", headers=forwarded).status_code == 200
+
+
+def test_scripts_keep_their_type_whatever_the_system_says():
+    mimetypes.add_type("text/plain", ".js")
+    client = TestClient(make_app([]), base_url="http://127.0.0.1")
+    assert client.get("/main.js").headers["content-type"].startswith("text/javascript")
+
+
+def test_work_that_nobody_waits_for_is_dropped(monkeypatch):
+    monkeypatch.setattr(jobs, "_ABANDONED", 0.2)
+    work = jobs.Jobs(1)
+
+    def endless(job):
+        while True:
+            job.tell("Counting")
+            time.sleep(0.01)
+
+    for key in range(3):
+        with pytest.raises(jobs.Pending):
+            work.result(key, endless)
+    assert wait_for(lambda: not work._jobs, seconds=30)

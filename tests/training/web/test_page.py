@@ -16,7 +16,7 @@ expect.set_options(timeout=90_000)
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    own = shutil.copy(PRETRAINED["ppo-trap"], tmp_path_factory.mktemp("page") / NAME)
+    own = shutil.copy(PRETRAINED["mmd-bluff"], tmp_path_factory.mktemp("page") / NAME)
     with serving(str(own)) as (address, _):
         yield address
 
@@ -31,15 +31,16 @@ def seeded(route):
     route.continue_(post_data=route.request.post_data_json | {"seed": 0})
 
 
-@pytest.fixture
-def page(browser):
-    """It fails the test on any error in a script, and on any request to another host."""
-    context, faults = browser.new_context(), []
+@pytest.fixture(params=[1280, 320], ids=["desktop", "phone"])
+def page(browser, request):
+    """It fails the test on an error in a script, a request to another host, or a wide page."""
+    context, faults = browser.new_context(viewport={"width": request.param, "height": 640}), []
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("request", lambda it: "//127.0.0.1:" in it.url or faults.append(it.url))
     context.route("**/api/games", seeded)
     context.set_default_timeout(120_000)
-    yield context.new_page()
+    yield (page := context.new_page())
+    assert page.evaluate("document.documentElement.scrollWidth") == request.param
     context.close()
     assert faults == []
 
@@ -76,13 +77,10 @@ def test_a_deal_by_keyboard_with_a_hint_and_the_coach(page, address):
     expect(page.locator("#outcome")).to_have_text("You win 1 stake.")
     expect(page.locator("#others .card:not(.back)")).to_have_count(0)
     expect(page.locator("#next")).to_be_focused()
-    hand, worth = (
-        page.locator("#coach a").inner_text(),
-        page.locator("#coach .figure").last.inner_text(),
-    )
+    hand = page.locator("#coach a").inner_text()
     page.locator("#coach a").press("Enter")
     expect(page.locator("#hand")).to_have_value(hand)
-    expect(page.locator("#explanation")).to_contain_text(worth)
+    expect(page.locator("#explanation")).to_contain_text("What each action is worth")
     page.go_back()
     expect(page.locator("#felt")).to_be_visible()
     press(page, "n")
@@ -139,21 +137,19 @@ def test_exploring(page, address):
 
 def test_slow_work_shows_progress_and_does_not_block_play(page, address):
     other = page.context.new_page()
-    other.goto(f"{address}#explore?game=trap&players=7&agent=random")
+    players = 8 + (page.viewport_size["width"] > 320)  # the server remembers what it has graded
+    other.goto(f"{address}#explore?game=trap&players={players}&agent=random")
     expect(other.locator("#grade progress")).to_be_visible()
     start(page, address, "bluff", "never")
     press(page, "p")
     expect(other.locator("#grade")).to_contain_text("(exact)")
 
 
-@pytest.mark.parametrize("width", [390, 1280])
 @pytest.mark.parametrize("view", ["play", "explore?game=classic&agent=never"])
-def test_it_fits_and_every_control_has_a_name(page, address, width, view):
-    page.set_viewport_size({"width": width, "height": 800})
+def test_it_fits_and_every_control_has_a_name(page, address, view):
     start(page, address, "trap", "own-1", players=12)
     page.goto(f"{address}#{view}")
     expect(page.locator("#felt" if view == "play" else ".heat")).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == width
     tree = page.locator("body").aria_snapshot()
     assert not re.findall(r"- (?:button|combobox|textbox|link)(?: \[.*)?:?$", tree, re.M)
     assert NAME in tree
@@ -164,7 +160,9 @@ def test_the_rules_are_on_the_page(page, address):
     page.goto(address)
     expect(page.locator("#felt")).to_be_visible()
     page.get_by_role("button", name="Rules").press("Enter")
-    expect(page.get_by_role("dialog")).to_contain_text("Royal rumble flush")
+    rows = page.locator("#combinations li")
+    expect(rows.nth(3)).to_have_text(re.compile("^4.*Royal rumble flush"))
+    assert len({it.bounding_box()["x"] for it in rows.all()}) == 1
 
 
 def test_the_page_says_when_the_server_is_gone(page):
@@ -172,3 +170,115 @@ def test_the_page_says_when_the_server_is_gone(page):
         start(page, address, "bluff", "never")
     page.keyboard.press("p")
     expect(page.locator("#offline")).to_be_visible()
+
+
+def test_a_reload_says_when_the_game_is_gone_and_keeps_one_that_is_not(page, address):
+    start(page, address, "bluff", "never")
+    press(page, "d")
+    kept = held(page)["id"]
+    page.route(f"**/api/games/{kept}", lambda route: route.abort(), times=1)
+    page.reload()
+    expect(page.locator("#score")).to_contain_text("after 1 deal.")
+    assert held(page)["id"] == kept
+    page.evaluate("sessionStorage.game = 'from-before-a-restart'")
+    page.reload()
+    expect(page.locator("#play-message")).to_contain_text("no longer held your game")
+    assert (held(page)["game"], held(page)["opponents"]) == ("bluff", ["never"])
+
+
+def test_space_does_not_wipe_the_score(page, address):
+    start(page, address, "bluff", "never")
+    press(page, "d")
+    before = held(page)
+    page.keyboard.press("Space")
+    page.wait_for_timeout(300)
+    assert (held(page)["id"], held(page)["totals"]) == (before["id"], before["totals"])
+
+
+def test_explore_opens_an_agent_at_its_own_game(page, address):
+    page.goto(f"{address}#explore")
+    expect(page.locator("#grade .big")).to_have_text(re.compile(r"0\.0077\d+ \(exact\)"))
+    expect(page.locator(".mistakes")).to_contain_text("A group of hands")
+    page.goto(f"{address}#explore?game=trap&agent=own-1")
+    expect(page.locator("#grade .notice")).to_contain_text("was made for bluff")
+
+
+def test_only_the_server_reads_cards(page, address):
+    page.goto(f"{address}#explore?game=trap&agent=random")
+    page.get_by_label("Or type it").fill("2♠ 3h 5 t В j")
+    page.get_by_label("Or type it").press("Enter")
+    page.get_by_role("button", name="Add A").click()
+    expect(page.locator("#held button")).to_have_text(["2", "3", "5", "10", "J", "J", "A"])
+    page.get_by_role("button", name="Remove 3").click()
+    expect(page.locator("#hand")).to_have_value("2 5 10 J J A")
+
+
+def test_building_a_hand_from_nothing(page, address):
+    page.goto(f"{address}#explore?game=trap&agent=nash")
+    page.get_by_role("button", name="Clear").click()
+    expect(page.locator("#explanation")).to_have_text("Add 5 more cards.")
+    for name in "QK23":
+        page.get_by_role("button", name=f"Add {name}").click()
+    expect(page.locator("#explanation")).to_have_text("Add 1 more card.")
+    expect(page.locator("#hand-error")).to_be_empty()
+    expect(page.locator("#grade")).to_contain_text("(exact)")
+    expect(page.locator(".mistakes")).to_have_count(0)
+
+
+def test_the_chart_and_the_back_button(page, address):
+    page.goto(f"{address}#explore?game=trap&agent=random")
+    cell, hands = page.get_by_role("button", name=re.compile("^Q-K in round 2")), []
+    for _ in range(3):
+        cell.click()
+        hands.append(page.locator("#hand").input_value())
+        expect(page.locator("#held button")).to_have_text(hands[-1].split())
+        expect(page.locator("#explanation .lead")).to_be_in_viewport()
+    assert len(set(hands)) == 3
+    expect(page.locator('#chart [tabindex="0"]')).to_have_count(1)
+    cell.press("ArrowUp")
+    expect(page.get_by_role("button", name=re.compile("^A-A in round 2"))).to_be_focused()
+    page.go_back()
+    expect(page.locator("#hand")).to_have_value(hands[1])
+
+
+@pytest.mark.parametrize(
+    ("view", "players", "agent"),
+    [("play", "#play-players", "#play-opponent"), ("explore", "[name=players]", "[name=agent]")],
+)
+def test_a_choice_that_still_fits_is_kept(page, address, view, players, agent):
+    page.goto(f"{address}#{view}")
+    expect(page.locator(agent)).to_have_value("own-1")
+    page.select_option("#play-game" if view == "play" else "[name=game]", "trap")
+    page.select_option(players, "4")
+    expect(page.locator(agent)).to_have_value("mmd-trap-4p")
+    page.select_option(agent, "threshold:Q-K")
+    expect(page.locator(f"#{view}-about")).to_contain_text("with Q-K or better")
+    for count in range(2, 13):
+        page.select_option(players, str(count))
+    expect(page.locator(agent)).to_have_value("threshold:Q-K")
+    start(page, address, "bluff", "never")
+    assert "already" not in page.locator("body").text_content()
+
+
+def test_a_hint_makes_one_recommendation_and_comes_into_view(page, address):
+    start(page, address, "bluff", "eager", players=4)
+    page.locator("#ask-hint").click()
+    expect(page.locator("#hint .lead")).to_be_in_viewport()
+    expect(page.locator("#hint")).not_to_contain_text("Chance of")
+    expect(page.locator("#hint")).to_contain_text("What the declarer, in place 0, is likely")
+    expect(page.locator("#outcome")).to_contain_text("Fold and lose at most 1")
+
+
+def test_play_never_waits_for_the_coach(page, address):
+    start(page, address, "bluff", "never", players=4)
+    for _ in range(30):
+        press(page, "d"), press(page, "n")
+    start(page, address, "trap", "eager")
+    assert held(page)["game"] == "trap"
+
+
+def test_an_unknown_agent_or_game_in_the_address_gets_a_notice(page, address):
+    page.goto(f"{address}#explore?game=poker&agent=own-9")
+    expect(page.locator("#explore-message p")).to_have_text(
+        [re.compile("game “poker”"), re.compile("agent “own-9”")]
+    )

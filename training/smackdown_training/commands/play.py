@@ -106,7 +106,9 @@ class Terminal:
         solve_in_view(sitting.rules)
         self._advice = self._advice or load(self._adviser, sitting.rules)
         try:
-            found = position.explained(sitting.rules, self._advice, sitting.policies)
+            found = position.explained(
+                sitting.rules, self._advice, sitting.policies, equilibrium=True
+            )
         except SmackdownError as error:
             say(f"No hint: {error}")
             return

@@ -28,7 +28,7 @@ def run(args: Namespace) -> None:
         # Connections inherit this. Without it, a small answer can wait 40 ms to be sent.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
-        app, address = make_app(args.agents, port), f"http://127.0.0.1:{port}/"
+        app, address = make_app(args.agents), f"http://127.0.0.1:{port}/"
         say(f"Smackdown is at {address}  Press Ctrl-C to stop.", "bold")
         if not args.no_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

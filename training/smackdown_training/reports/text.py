@@ -21,6 +21,7 @@ from smackdown_training.matches import Score
 from smackdown_training.reports.reasons import verbs
 
 _WIDE_BOUNDS = 0.002
+LEAST_SHOWN_LOSS = 5e-6  # a smaller one would show as 0.00000
 
 
 def _solved(bounds: Bounds) -> str:
@@ -93,8 +94,9 @@ def _show_mistakes(result: Result) -> None:
     name = result.against[0]
     say()
     say(f"The best response to {name} wins {result.best_response}.")
-    if not result.mistakes:
-        say(f"The solver finds no mistakes against {name}.")
+    if not result.mistakes or result.mistakes[0].loss < LEAST_SHOWN_LOSS:
+        size = f" that cost {LEAST_SHOWN_LOSS:f} or more" if result.mistakes else ""
+        say(f"The solver finds no mistakes against {name}{size}.")
         return
     rows = [
         [
@@ -104,6 +106,7 @@ def _show_mistakes(result: Result) -> None:
             f"{it.loss:.5f}",
         ]
         for it in result.mistakes
+        if it.loss >= LEAST_SHOWN_LOSS
     ]
     loss = "loss" if result.mistakes[0].exact else "loss, at least"
     header = ["situation", "hands such as", "the agent", loss]

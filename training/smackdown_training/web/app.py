@@ -1,5 +1,6 @@
 """The server's routes. Slow ones answer 202, with their progress, until their result is ready."""
 
+import mimetypes
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,6 +18,7 @@ from smackdown_env.solver.explanation import checked_position, explain
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.sitting import Sitting
 from smackdown_training.web import explorer
+from smackdown_training.web.coach import Coach
 from smackdown_training.web.games import Games, HeldGame, UnknownGameError
 from smackdown_training.web.gate import Gate
 from smackdown_training.web.jobs import BusyError, Job, Jobs, Pending
@@ -39,25 +41,38 @@ class Subject(BaseModel):
     game: str
     players: int
     agent: str
+
+
+class Moment(Subject):
     place: int = 0
-    answering: bool = False
-
-
-class Question(Subject):
-    hand: str
-    against: str = ""
     declarer: int | None = None
+    against: str = ""
 
 
-def make_app(specs: Sequence[str], port: int) -> FastAPI:
-    offer, jobs = Offer(specs), Jobs()
+class Question(Moment):
+    hand: str
+
+
+# Some systems' own tables call a script plain text, which a browser will not run.
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
+
+
+def make_app(specs: Sequence[str]) -> FastAPI:
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
+    offer = Offer(specs)
     app = FastAPI(openapi_url=None)
-    app.add_middleware(Gate, port=port)
-    for kind in (SmackdownError, Pending, RequestValidationError):
-        app.add_exception_handler(kind, _as_response)
+    app.add_middleware(Gate)
+    for error in (SmackdownError, Pending, RequestValidationError):
+        app.add_exception_handler(error, _as_response)
     app.get("/api/offer")(offer.describe)
-    app.include_router(_play_routes(offer, jobs))
-    app.include_router(_explore_routes(offer, jobs))
+    app.include_router(_play_routes(offer))
+    app.include_router(_explore_routes(offer))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app
 
@@ -72,23 +87,24 @@ def _as_response(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": str(error)}, status)
 
 
-def _play_routes(offer: Offer, jobs: Jobs) -> APIRouter:
+def _play_routes(offer: Offer) -> APIRouter:
     routes, games = APIRouter(prefix="/api/games"), Games()
+    seating, hints, reviews = Jobs(4), Jobs(2), Jobs(1)  # so that none waits for another
 
     @routes.post("")
     def start(wanted: NewGame) -> Any:
         rules = offer.rules(wanted.game, wanted.players)
-        keys = offer.seats(wanted.opponents, rules)
-        policies = jobs.result(
-            ("seat", rules, *keys), lambda job: [offer.policy(key, rules, job) for key in keys]
+        keys, adviser = offer.seats(wanted.opponents, rules), offer.best_for(rules)
+        needed = [*keys, adviser] if rules.num_players > 2 else keys
+        policies = seating.result(
+            (rules, *needed), lambda job: {key: offer.policy(key, rules, job) for key in needed}
         )
-        opponents = [(offer.names[key], policy) for key, policy in zip(keys, policies, strict=True)]
-        choices = wanted.model_dump(exclude={"seed"}) | {
-            "opponents": keys,
-            "adviser": offer.best_for(rules),
-        }
-        game = HeldGame(Sitting(rules, opponents, wanted.seed), choices, offer.notes(keys, rules))
-        games.add(game)
+        sitting = Sitting(rules, [(offer.names[key], policies[key]) for key in keys], wanted.seed)
+        sitting.begin_with_a_choice()
+        about = {"game": wanted.game, "players": wanted.players, "opponents": keys}
+        about |= {"adviser": adviser, "notes": offer.notes(keys, rules)}
+        coach = Coach(rules, policies[adviser] if rules.num_players > 2 else None)
+        games.add(game := HeldGame(sitting, coach, about))
         return game.view()
 
     @routes.get("/{key}")
@@ -102,73 +118,77 @@ def _play_routes(offer: Offer, jobs: Jobs) -> APIRouter:
     @routes.get("/{key}/hint")
     def hint(key: str) -> Any:
         game = games[key]
-        sitting, position = game.sitting, game.sitting.position
+        position, opponents = game.sitting.position, game.sitting.policies
         if position is None:
             raise SmackdownError("the deal is over, so there is nothing to hint at")
 
         def work(job: Job) -> Any:
-            adviser = offer.policy(game.adviser, sitting.rules, job)
             job.tell("Weighing up your hand")
-            return as_plain(position.explained(sitting.rules, adviser, sitting.policies))
+            return as_plain(game.coach.weigh(position, opponents))
 
-        return jobs.result(("hint", key, position), work)
+        return hints.result((key, game.moves), work)
 
     @routes.get("/{key}/coach")
     def coach(key: str) -> Any:
         game = games[key]
-
-        def work(job: Job) -> Any:
-            adviser = offer.policy(game.adviser, game.sitting.rules, job)
-            job.tell("Reviewing your choices")
-            return game.coach(adviser)
-
-        return jobs.result(("coach", key, game.sitting.deals), work)
+        return reviews.result(
+            (key, game.sitting.deals),
+            lambda job: game.coach.review(lambda: job.tell("Reviewing your choices")),
+        )
 
     return routes
 
 
-def _explore_routes(offer: Offer, jobs: Jobs) -> APIRouter:
+def _explore_routes(offer: Offer) -> APIRouter:
     routes = APIRouter(prefix="/api")
+    quick, long = Jobs(3), Jobs(1)  # a larger table's grade takes every core
 
-    def rules_of(subject: Subject) -> Rules:
-        rules = offer.rules(subject.game, subject.players)
-        offer.check([subject.agent], rules)
-        whole_number("place", subject.place, 0, rules.num_players - 1)
-        return rules
+    def table_of(it: Moment) -> tuple[Rules, list[str]]:
+        """The rules, and the agents clockwise from the one in question."""
+        rules = offer.rules(it.game, it.players)
+        offer.check([it.agent], rules)
+        place = whole_number("place", it.place, 0, rules.num_players - 1)
+        declarer_for(rules, place, False, it.declarer)
+        return rules, [it.agent, *offer.seats((it.against or it.agent).split(","), rules)]
+
+    @routes.get("/hand")
+    def read_hand(it: Annotated[Question, Query()]) -> Any:
+        return explorer.typed_hand(table_of(it)[0], it.hand, it.place, it.declarer)
 
     @routes.get("/explain")
     def explain_hand(it: Annotated[Question, Query()]) -> Any:
-        rules = rules_of(it)
-        keys = offer.seats((it.against or it.agent).split(","), rules)
-        facing = declarer_for(rules, it.place, it.answering, it.declarer)
-        checked_position(rules, it.hand, it.place, it.answering, facing)
+        rules, keys = table_of(it)
+        checked_position(rules, it.hand, it.place, False, it.declarer)
 
         def work(job: Job) -> Any:
-            mine, *theirs = (offer.policy(key, rules, job) for key in [it.agent, *keys])
+            mine, *theirs = (offer.policy(key, rules, job) for key in keys)
             offer.solve(rules, job)
             job.tell("Weighing up the hand")
-            found = explain(rules, mine, it.hand, it.place, theirs, declarer=facing)
-            return as_plain(found) | {"notes": offer.notes([it.agent, *keys], rules)}
+            found = explain(rules, mine, it.hand, it.place, theirs, declarer=it.declarer)
+            return as_plain(found) | {"notes": offer.notes(keys, rules)}
 
-        return jobs.result(("explain", it.model_dump_json()), work)
+        return quick.result(("explain", it.model_dump_json()), work)
 
     @routes.get("/chart")
-    def chart(it: Annotated[Subject, Query()]) -> Any:
-        rules = rules_of(it)
+    def chart(it: Annotated[Moment, Query()]) -> Any:
+        rules, keys = table_of(it)
 
         def work(job: Job) -> Any:
-            policy = offer.policy(it.agent, rules, job)
+            policies = [offer.policy(key, rules, job) for key in keys]
             job.tell("Following hands through the deal")
-            return explorer.chart(rules, policy, it.place, it.answering and bool(rules.wager))
+            return explorer.chart(rules, policies, it.place, it.declarer)
 
-        return jobs.result(("chart", it.model_dump_json()), work)
+        return quick.result(("chart", it.model_dump_json()), work)
 
     @routes.get("/grade")
     def grade(it: Annotated[Subject, Query()]) -> Any:
-        rules = rules_of(it)
-        return jobs.result(
-            ("grade", rules, it.agent),
-            lambda job: explorer.grade(rules, offer.policy(it.agent, rules, job), job),
-        )
+        rules = offer.rules(it.game, it.players)
+        offer.check([it.agent], rules)
+
+        def work(job: Job) -> Any:
+            found = explorer.grade(rules, offer.policy(it.agent, rules, job), job)
+            return found | {"notes": offer.notes([it.agent], rules)}
+
+        return (long if rules.num_players > 2 else quick).result((rules, it.agent), work)
 
     return routes

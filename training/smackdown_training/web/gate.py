@@ -1,5 +1,7 @@
 """Which requests the server takes: small ones, from its own page."""
 
+import re
+
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -7,17 +9,24 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_REQUEST = 4096  # bytes, of the body and of the query
 
 _POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_OUR_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 
 
 class Gate:
-    """A Host other than ours may be another site's name that has been pointed at this machine."""
+    """Another Host may be another site's name that has been pointed at this machine. The port may
+    be any, since a tunnel may lead here from a different one."""
 
-    def __init__(self, app: ASGIApp, port: int) -> None:
-        names = ("127.0.0.1", "localhost")
+    def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._hosts = {f"{name}:{port}" for name in names} | (set(names) if port == 80 else set())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        unread = [await _whole_body(receive)]
+
+        async def receive_again() -> Message:
+            return {"type": "http.request", "body": unread.pop()} if unread else await receive()
+
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
@@ -25,21 +34,27 @@ class Gate:
                 headers["X-Content-Type-Options"] = "nosniff"
             await send(message)
 
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
-        app = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self._app
-        await app(scope, receive, send_guarded)
+        app = _refusal(scope, unread[0]) or self._app
+        return await app(scope, receive_again, send_guarded)
 
-    def _refusal(self, scope: Scope) -> tuple[int, str] | None:
-        headers = Headers(scope=scope)
-        host, length = headers.get("host"), headers.get("content-length", "0")
-        from_elsewhere = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
-        if host not in self._hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
-            return 403, "this server answers only its own page, at 127.0.0.1"
-        if from_elsewhere and scope["path"].startswith("/api/"):
-            return 403, "this server answers only its own page"
-        small = (
-            length.isdecimal() and max(int(length[:9]), len(scope["query_string"])) <= MAX_REQUEST
-        )
-        if not small or "transfer-encoding" in headers:
-            return 413, f"a request must state its size, and be at most {MAX_REQUEST:,} bytes"
-        return None
+
+async def _whole_body(receive: Receive) -> bytes:
+    """It stops reading once the body is over the limit."""
+    body, more = b"", True
+    while more and len(body) <= MAX_REQUEST:
+        message = await receive()
+        body, more = body + message.get("body", b""), message.get("more_body", False)
+    return body
+
+
+def _refusal(scope: Scope, body: bytes) -> JSONResponse | None:
+    headers = Headers(scope=scope)
+    host = headers.get("host", "")
+    if not _OUR_HOST.fullmatch(host) or headers.get("origin") not in (None, f"http://{host}"):
+        return JSONResponse({"error": "this server answers only its own page, at 127.0.0.1"}, 403)
+    from_elsewhere = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+    if from_elsewhere and scope["path"].startswith("/api/"):
+        return JSONResponse({"error": "this server answers only its own page"}, 403)
+    if max(len(body), len(scope["query_string"])) > MAX_REQUEST:
+        return JSONResponse({"error": f"a request may have at most {MAX_REQUEST:,} bytes"}, 413)
+    return None

@@ -8,9 +8,9 @@ from typing import Any
 
 from smackdown_env.errors import SmackdownError, cause
 
-MAX_RUNNING, MAX_KEPT = 16, 256
+MAX_UNFINISHED, MAX_KEPT = 64, 256
 _PATIENCE = 0.05  # seconds that a request waits, so that quick work needs no second one
-_ABANDONED = 5.0  # seconds with nobody asking, after which work that can stop does
+_ABANDONED = 1.5  # seconds with nobody asking, after which work is dropped
 
 
 class BusyError(SmackdownError):
@@ -23,18 +23,17 @@ class _Abandoned(BaseException):
 
 class Job:
     def __init__(self) -> None:
-        self.doing, self.share = "Working", None
+        self.doing = "Working"
+        self.share: float | None = None
         self.done, self.asked_at = threading.Event(), time.monotonic()
         self.result: Any = None
         self.error: str | None = None
 
-    def tell(self, doing: str, share: Any = None) -> None:
-        self.doing, self.share = doing, share
-
-    def tell_or_stop(self, doing: str, share: float | None = None) -> None:
+    def tell(self, doing: str, share: float | None = None) -> None:
+        """Say how it is going. If nobody is waiting any more, the work ends here."""
         if time.monotonic() - self.asked_at > _ABANDONED:
             raise _Abandoned
-        self.tell(doing, share)
+        self.doing, self.share = doing, share
 
 
 class Pending(Exception):
@@ -44,7 +43,10 @@ class Pending(Exception):
 
 
 class Jobs:
-    def __init__(self) -> None:
+    """A queue of work, of which only so many pieces run `at_once`."""
+
+    def __init__(self, at_once: int) -> None:
+        self._turns = threading.Semaphore(at_once)
         self._jobs: OrderedDict[Hashable, Job] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -62,9 +64,9 @@ class Jobs:
 
     def _start(self, key: Hashable, work: Callable[[Job], Any]) -> Job:
         finished = [each for each, job in self._jobs.items() if job.done.is_set()]
-        if len(self._jobs) - len(finished) >= MAX_RUNNING:
+        if len(self._jobs) - len(finished) >= MAX_UNFINISHED:
             raise BusyError(
-                f"the server is working on {MAX_RUNNING} things already: try again soon"
+                f"the server is working on {MAX_UNFINISHED} things already: try again soon"
             )
         for old in finished[:-MAX_KEPT]:
             del self._jobs[old]
@@ -74,7 +76,13 @@ class Jobs:
 
     def _run(self, key: Hashable, job: Job, work: Callable[[Job], Any]) -> None:
         try:
-            job.result = work(job)
+            while not self._turns.acquire(timeout=0.1):
+                job.tell("Waiting for other work")
+            try:
+                job.tell("Working")
+                job.result = work(job)
+            finally:
+                self._turns.release()
         except _Abandoned:
             with self._lock:
                 del self._jobs[key]

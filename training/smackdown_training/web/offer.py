@@ -7,17 +7,32 @@ from typing import Any
 
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_agents.specs import PRETRAINED, load_agent
+from smackdown_env.cards import RANK_NAMES
 from smackdown_env.combinations import Combination
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.observation import DRAWN, public_facts
-from smackdown_env.other_rules import other_rules_note
+from smackdown_env.observation import assorted_choices
+from smackdown_env.other_rules import fitted, other_rules_note
 from smackdown_env.policy import OwnPolicy, Policy, ask
-from smackdown_env.rules import PRESETS, Rules, describe_game, per_deal, resolve_rules, same_game
+from smackdown_env.rules import (
+    MAX_PLAYERS,
+    PRESETS,
+    Rules,
+    describe_game,
+    per_deal,
+    resolve_rules,
+    same_game,
+)
 from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_env.solver.nash import quick_equilibrium, tolerance_for
 from smackdown_training.web.jobs import Job
 
 NASH = "nash"
+_IN_WORDS = {
+    "random": "tosses a coin at every choice",
+    "eager": "declares and calls whenever it may",
+    "never": "always passes, and always folds",
+    NASH: "plays the equilibrium, which nobody can beat in the long run",
+} | {key: f"declares and calls with {key.partition(':')[2]} or better" for key in THRESHOLDS}
 
 
 class Offer:
@@ -60,9 +75,9 @@ class Offer:
         if key == NASH:
             self.solve(rules, job)
         policy = quick_equilibrium(rules).policy if key == NASH else self._agents[key].policy
-        if isinstance(policy, OwnPolicy):
+        if isinstance(policy := fitted(policy, rules), OwnPolicy):
             job.tell(f"Getting {self.names[key]} ready")
-            ask(policy, public_facts(rules)[0, DRAWN, :1].copy())
+            ask(policy, assorted_choices(rules))
             return policy.labelled(self.names[key], policy.made_for, noted_for=rules)
         return policy
 
@@ -77,7 +92,8 @@ class Offer:
 
     def notes(self, keys: Sequence[str], rules: Rules) -> list[str]:
         agents = (self._agents[key] for key in dict.fromkeys(keys) if key != NASH)
-        return [note for agent in agents if (note := other_rules_note(agent.policy, rules))]
+        notes = (other_rules_note(fitted(agent.policy, rules), rules) for agent in agents)
+        return [note for note in notes if note]
 
     def best_for(self, rules: Rules) -> str:
         """The strongest agent that we know of, for hints and the coach."""
@@ -87,14 +103,32 @@ class Offer:
         return made[0] if made else "threshold:Q-K" if rules.wager else "eager"
 
     def describe(self) -> dict[str, Any]:
+        def table(rules: Rules) -> dict[str, Any]:
+            return {"best": self.best_for(rules), "turns": rules.turns}
+
         def game(name: str, rules: Rules) -> dict[str, Any]:
-            best = {count: self.best_for(self.rules(name, count)) for count in range(2, 13)}
-            return {"name": name, **dataclasses.asdict(rules), "best": best}
+            tables = {count: table(self.rules(name, count)) for count in range(2, MAX_PLAYERS + 1)}
+            return {"name": name, **dataclasses.asdict(rules), "tables": tables}
 
         return {
             "games": [game(name, rules) for name, rules in self._games.items()],
-            "agents": [{"key": key, "name": name} for key, name in self.names.items()],
+            "agents": [
+                {"key": key, "name": name} | self._about(key) for key, name in self.names.items()
+            ],
             "combinations": [
                 {"key": it.name, "name": it.label, "cards": it.cards} for it in Combination
             ],
+            "ranks": RANK_NAMES,
         }
+
+    def _about(self, key: str) -> dict[str, Any]:
+        """How an agent plays, in words, and the table that it was made for."""
+        if key in _IN_WORDS:
+            return {"about": _IN_WORDS[key]}
+        if (rules := self._agents[key].rules) is None:
+            return {"about": "is an agent of your own"}
+        at_two = dataclasses.replace(rules, num_players=2)
+        game = next(name for name, it in self._games.items() if same_game(it, at_two))
+        how = "was made" if key not in PRETRAINED else f"was trained by {key.partition('-')[0]}"
+        about = f"{how} for {describe_game(rules)}"
+        return {"about": about, "game": game, "players": rules.num_players}

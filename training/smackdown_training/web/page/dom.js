@@ -24,10 +24,14 @@ export function setOptions(select, options, ...wanted) {
   select.value = wanted.map(String).find((it) => values.includes(it)) ?? values[0];
 }
 
+/** Scroll to a result that has opened out of sight, as it does on a phone. */
+export const reveal = (node) => node.closest(".panel").scrollIntoView({ block: "nearest" });
+export const notices = (texts) => texts.map((it) => el("p", { class: "notice" }, `${it}.`));
+
 export const range = (start, stop) => Array.from({ length: stop - start }, (_, at) => start + at);
 export const percent = (chance) => `${Math.round(100 * chance)}%`;
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
-export const stakes = (count) => `${count} stake${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function signed(number, digits = 0) {
   const size = digits ? Math.abs(number).toFixed(digits) : String(Math.abs(number));

@@ -1,40 +1,56 @@
 // The Explore view. The position lives in the URL, and everything is drawn from there.
 
-import { byId, el, fill, percent, range, sentence, setOptions } from "./dom.js";
-import { agentName, agentOptions, combination, gameNamed, gameOptions, playerOptions, shortName, usualAgents } from "./offer.js";
+import { drawChart, markCell } from "./chart.js";
+import { byId, counted, el, fill, notices, range, reveal, sentence, setOptions } from "./dom.js";
+import { agentName, agentOf, agentOptions, combination, fits, gameNamed, gameOptions, offer, playerOptions, shortName, tableOf, usualAgent } from "./offer.js";
 import { forget, show } from "./server.js";
 import { chances, holdings, howKnown, worths } from "./worth.js";
 
-const RANKS = "2 3 4 5 6 7 8 9 10 J Q K A".split(" ");
 const form = byId("question").elements;
 const typed = byId("hand");
 const asked = {};
 let held = [];
-let cell = null;
+let revealing = false;
+let typing = false;
 
 const position = () => ({ ...Object.fromEntries(new FormData(byId("question"))), hand: typed.value });
 const link = (changes) => `#explore?${new URLSearchParams({ ...position(), ...changes })}`;
 
-function go(changes) {
-  history.replaceState(null, "", link(changes));
-  openExplore(new URLSearchParams(location.hash.split("?")[1]));
+/** Each position is a step that Back undoes, but a spell of typing is only one. */
+function go(changes, byTyping = false) {
+  const address = link(changes);
+  if (address !== location.hash) history[byTyping && typing ? "replaceState" : "pushState"](null, "", address);
+  openExplore(new URLSearchParams(address.split("?")[1]));
+  typing = byTyping;
 }
 
+/** Go to a position from a click far from where its figures will be shown. */
+function visit(changes) {
+  revealing = true;
+  go(changes);
+}
+
+/** Returns a notice for each part of the address that is not on offer. */
 function fillForm(wanted) {
-  setOptions(form.game, gameOptions, wanted.game, "trap");
-  setOptions(form.players, playerOptions, wanted.players);
+  const home = wanted.game ? {} : agentOf(wanted.agent || "own-1") ?? {};
+  setOptions(form.game, gameOptions, wanted.game, home.game, "trap");
+  setOptions(form.players, playerOptions, wanted.players, home.players);
   const [game, players] = [form.game.value, Number(form.players.value)];
   const agents = agentOptions(game, players);
-  setOptions(form.agent, agents, wanted.agent, ...usualAgents(game, players));
-  const mixed = wanted.against?.split(",").length === players - 1 && players > 2 ? [[wanted.against, "your table"]] : [];
+  setOptions(form.agent, agents, wanted.agent, usualAgent(game, players));
+  const seats = wanted.against?.split(",") ?? [];
+  const mixed = players > 2 && seats.length === players - 1 && seats.every(agentOf) ? [[wanted.against, "your table"]] : [];
   setOptions(form.against, [["", "the same agent"], ...agents, ...mixed], wanted.against);
   setOptions(form.place, range(0, players).map((at) => [at, at ? at : "0, first mover"]), wanted.place);
-  const declarers = gameNamed(game).wager ? range(0, players).filter((at) => at !== Number(form.place.value)) : [];
+  const movers = range(0, Math.min(players, tableOf(game, players).turns));
+  const declarers = gameNamed(game).wager ? movers.filter((at) => at !== Number(form.place.value)) : [];
   const answers = declarers.map((at) => [at, players > 2 ? `call or fold to place ${at}` : "call or fold"]);
   setOptions(form.declarer, [["", "declare or pass"], ...answers], wanted.declarer, wanted.declarer ? declarers[0] : "");
   byId("choice").hidden = !answers.length;
   const hand = wanted.hand ?? "4 7 9 Q K K";
   if (typed.value !== hand) typed.value = hand;
+  return ["game", "players", "agent", "against"].filter((name) => wanted[name] && wanted[name] !== form[name].value)
+    .map((name) => `The address has ${name} “${wanted[name]}”, which is not on offer here, so this shows ${form[name].selectedOptions[0].text}`);
 }
 
 function drawHand(cards, needed = []) {
@@ -58,92 +74,95 @@ function explanation(it) {
   const { name, cards } = combination(it.combination);
   complain("");
   drawHand(it.hand.split(" "), cards.split("-"));
-  cell = `${it.combination} ${it.round}`;
-  markCell();
+  markCell(`${it.combination} ${it.round}`);
   return [
     el("p", { class: "lead" }, `${name}${cards && ` (${cards})`}, in round ${it.round}`),
     it.declare_value ? chances(it, agent) : el("p", {}, "With no combination, this hand must pass."),
     worths(it), howKnown(it, agent), holdings(it),
-    it.notes.map((note) => el("p", { class: "soft" }, `${note}.`)),
+    notices(it.notes),
   ];
 }
 
-function markCell() {
-  for (const button of byId("chart").querySelectorAll("button")) {
-    if (button.dataset.cell === cell) button.setAttribute("aria-current", "true");
-    else button.removeAttribute("aria-current");
-  }
-}
-
-function chart({ rows, columns, declarer }) {
-  if (!columns.length) return el("p", { class: "soft" }, "This place never gets that choice.");
-  const doing = declarer == null ? "declaring" : "calling";
-  const button = (it, key, round) => {
-    const pick = () => go({ hand: it.hands[(it.hands.indexOf(typed.value) + 1) % it.hands.length], declarer: declarer ?? "" });
-    const label = `${shortName(key)} in round ${round}: ${percent(it.chance)}. Show such a hand`;
-    // The middle shades are left out, so that the figure always stands out from its cell.
-    const share = it.chance < 0.5 ? 0.7 * it.chance : 0.4 + 0.6 * it.chance;
-    const attributes = { class: it.chance >= 0.5 && "strong", style: { "--share": percent(share) }, "data-cell": `${key} ${round}` };
-    return el("button", { ...attributes, "aria-label": label, onclick: pick }, Math.round(100 * it.chance));
+function mistakeRow({ place, round, combination: key, example, answering, declarer, says, loss }) {
+  const changes = { place, hand: example, against: "", declarer: answering ? declarer ?? 1 - place : "" };
+  const open = (event) => {
+    event.preventDefault();
+    visit(changes);
   };
-  queueMicrotask(markCell);
-  return [
-    el("div", { class: "scroll" }, el("table", { class: "heat" },
-      el("caption", {}, `Chance of ${doing} in %, by round`),
-      el("thead", {}, el("tr", {}, el("td"), columns.map((_, at) => el("th", { scope: "col" }, at + 1)))),
-      el("tbody", {}, rows.map((key, row) => el("tr", {}, el("th", { scope: "row" }, shortName(key)),
-        columns.map((column, at) => el("td", {}, column[row] ? button(column[row], key, at + 1) : "·")))).reverse()))),
-    el("p", { class: "soft" }, "Choose a cell to see a hand from it. A dot is hardly ever reached."),
-  ];
+  return el("tr", {},
+    el("td", {}, `${shortName(key)}, in place ${place}, round ${round}`,
+      el("div", { class: "soft" }, "such as ", el("a", { href: link(changes), onclick: open }, example))),
+    el("td", {}, says), el("td", { class: "figure" }, loss.toFixed(5)));
 }
 
 function grade(it) {
-  const mistake = ({ place, round, example, answering, says, loss }) => {
-    const open = (event) => {
-      event.preventDefault();
-      go({ place, hand: example, against: "", declarer: answering ? 1 - place : "" });
-    };
-    return el("tr", {},
-      el("td", {}, el("a", { href: link({ place, hand: example, against: "", declarer: answering ? 1 - place : "" }), onclick: open }, example),
-        el("div", { class: "soft" }, `place ${place}, round ${round}`)),
-      el("td", {}, says), el("td", { class: "figure" }, loss.toFixed(5)));
-  };
+  const headings = ["A group of hands", "Over the group, it", "Loss"];
   return [
     el("p", { class: "big" }, it.figure),
+    notices(it.notes),
     el("p", { class: "soft" }, "Exploitability: the stakes per deal that a perfect opponent wins from it.",
       it.why_not_exact && ` This is a bound from a trained exploiter, as ${it.why_not_exact}.`),
     it.mistakes.length > 0 && el("table", { class: "mistakes" },
-      el("caption", {}, "Its costliest mistakes against itself, in stakes per deal"), it.mistakes.map(mistake)),
+      el("caption", {}, "Its costliest mistakes against itself, in stakes per deal"),
+      el("tr", {}, headings.map((text, at) => el("th", { scope: "col", class: at === 2 && "figure" }, text))),
+      it.mistakes.map(mistakeRow)),
   ];
 }
 
-function showIfChanged(id, path, parameters, draw, options) {
+function showIfChanged(id, path, parameters, draw, options = {}) {
   const address = `${path}?${new URLSearchParams(parameters)}`;
   if (asked[id] === address) return;
   asked[id] = address;
   const refused = (error) => {
     if (error.status !== 400) delete asked[id];
-    return options?.refused(error);
+    return options.refused?.(error);
   };
-  show(byId(id), address, draw, { refused });
+  show(byId(id), address, draw, { ...options, refused });
+}
+
+function noExplanation(text) {
+  forget(byId("explanation"));
+  delete asked.explanation;
+  markCell(null);
+  fill(byId("explanation"), el("p", { class: "soft" }, text));
+}
+
+function refusedHand(error) {
+  if (error.status !== 400) return null;
+  complain(sentence(error.message));
+  noExplanation("Choose a hand that can occur, or a cell of the strategy chart.");
+  return [...byId("explanation").childNodes];
+}
+
+/** The server reads the typed cards. Only a hand that is long enough is then explained. */
+function showHand(question) {
+  const shown = () => {
+    if (revealing) reveal(byId("explanation"));
+    revealing = false;
+  };
+  const draw = ({ cards, missing }) => {
+    complain("");
+    if (cards.join() !== held.join()) drawHand(cards);
+    if (missing) noExplanation(`Add ${counted(missing, "more card")}.`);
+    else showIfChanged("explanation", "explain", question, explanation, { refused: refusedHand, shown });
+    if (revealing) reveal(byId("explanation"));
+    return [];
+  };
+  const refused = (error) => refusedHand(error) && [];
+  show(byId("hand-status"), `hand?${new URLSearchParams(question)}`, draw, { refused });
 }
 
 export function openExplore(parameters) {
-  fillForm(Object.fromEntries(parameters));
+  typing = false;
+  fill(byId("explore-message"), notices(fillForm(Object.fromEntries(parameters))));
   const { game, players, agent, against, place, declarer, hand } = position();
-  const answering = declarer !== "";
-  const cards = hand.toUpperCase().split(/[\s,-]+/).filter((it) => RANKS.includes(it));
-  const refused = (error) => {
-    if (error.status !== 400) return null;
-    complain(sentence(error.message));
-    cell = null;
-    markCell();
-    return el("p", { class: "soft" }, "Choose a hand that can occur, or a cell of the strategy chart.");
-  };
-  if (cards.join() !== held.join()) drawHand(cards);
+  const moment = { game, players, agent, against, place, ...(declarer !== "" && { declarer }) };
+  fill(byId("explore-about"), `${agentName(agent)} ${agentOf(agent).about}.`);
   byId("to-explore").href = link();
-  showIfChanged("explanation", "explain", { game, players, agent, against, place, hand, ...(answering && { declarer }) }, explanation, { refused });
-  showIfChanged("chart", "chart", { game, players, agent, place, answering }, chart);
+  showHand({ ...moment, hand });
+  // A second choice of a cell gives its next hand.
+  const pick = (hands) => visit({ hand: hands[(hands.indexOf(typed.value) + 1) % hands.length] });
+  showIfChanged("chart", "chart", moment, (it) => drawChart(it, pick));
   showIfChanged("grade", "grade", { game, players, agent }, grade);
 }
 
@@ -154,17 +173,22 @@ export function leaveExplore() {
   }
 }
 
-const inOrder = (cards) => cards.sort((a, b) => RANKS.indexOf(a) - RANKS.indexOf(b)).join(" ");
-fill(byId("ranks"), RANKS.map((name) =>
-  el("button", { class: "quiet", "aria-label": `Add ${name}`, onclick: () => go({ hand: inOrder([...held, name]) }) }, name)));
-byId("question").addEventListener("change", ({ target }) =>
-  go(["game", "players"].includes(target.name) ? { agent: "", against: "" } : {}));
+function whatStillFits() {
+  const { game, players, agent, against } = position();
+  const kept = (key) => (fits(key, game, players) ? key : "");
+  return { agent: kept(agent), against: kept(against) };
+}
+
+fill(byId("ranks"), offer.ranks.map((name) =>
+  el("button", { class: "quiet", "aria-label": `Add ${name}`, onclick: () => go({ hand: `${typed.value} ${name}`.trim() }) }, name)));
+byId("clear").addEventListener("click", () => go({ hand: "" }));
+byId("question").addEventListener("change", ({ target }) => go(["game", "players"].includes(target.name) ? whatStillFits() : {}));
 let pause;
 typed.addEventListener("input", () => {
   clearTimeout(pause);
-  pause = setTimeout(() => byId("explore").hidden || go({}), 350);
+  pause = setTimeout(() => byId("explore").hidden || go({}, true), 350);
 });
 byId("typing").addEventListener("submit", (event) => {
   event.preventDefault();
-  go({});
+  go({}, true);
 });

@@ -20,7 +20,7 @@ function route() {
 }
 
 fill(byId("combinations"), offer.combinations.slice(1).reverse().map((it) =>
-  el("li", {}, it.cards.split("-").map((name) => card({ name })), el("span", {}, it.name))));
+  el("li", { value: offer.combinations.indexOf(it) }, el("b", {}, offer.combinations.indexOf(it)), it.cards.split("-").map((name) => card({ name })), el("span", {}, it.name))));
 byId("open-rules").addEventListener("click", () => byId("rules").showModal());
 addEventListener("hashchange", route);
 route();

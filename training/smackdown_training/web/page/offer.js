@@ -1,26 +1,34 @@
 // The games, agents and combinations that the server offers.
 
-import { range } from "./dom.js";
-import { request } from "./server.js";
+import { insist } from "./server.js";
 
-export const offer = await request("offer");
+export const offer = await insist("offer");
 
 export const gameNamed = (name) => offer.games.find((it) => it.name === name);
-export const agentName = (key) => offer.agents.find((it) => it.key === key)?.name ?? key;
+export const agentOf = (key) => offer.agents.find((it) => it.key === key);
+export const agentName = (key) => agentOf(key)?.name ?? key;
 export const combination = (key) => offer.combinations.find((it) => it.key === key);
 export const shortName = (key) => combination(key).cards || "nothing";
 
 export const gameOptions = offer.games.map((it) => [it.name, it.name]);
-export const playerOptions = range(2, 13).map((count) => [count, count]);
+export const playerOptions = Object.keys(offer.games[0].tables).map((count) => [count, count]);
+export const tableOf = (game, players) => gameNamed(game).tables[players];
 
 /** `nash` is on offer only where it is the best agent that the server knows. */
 export function agentOptions(game, players) {
-  const solved = gameNamed(game).best[players] === "nash";
+  const solved = tableOf(game, players).best === "nash";
   return offer.agents.filter((it) => solved || it.key !== "nash").map((it) => [it.key, it.name]);
 }
 
-/** A trained agent that is ready at once, and made for this game if there is one. */
-export function usualAgents(game, players) {
-  const size = Number(players) === 2 ? "" : `-${players}p`;
-  return ["own-1", `mmd-${game}${size}`, `ppo-${game}${size}`, gameNamed(game).best[players]];
+/** Whether an agent is at home at this table. One that was made for no table is at home at all. */
+export function fits(key, game, players) {
+  const agent = agentOf(key);
+  if (key === "nash") return tableOf(game, players).best === "nash";
+  return Boolean(agent) && (!agent.game || (agent.game === game && agent.players === Number(players)));
+}
+
+/** The user's own agent if it fits, else a trained one that is ready at once, else the best. */
+export function usualAgent(game, players) {
+  const ready = offer.agents.find((it) => (it.game || it.key.startsWith("own-")) && fits(it.key, game, players));
+  return ready?.key ?? tableOf(game, players).best;
 }

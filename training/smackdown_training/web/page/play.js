@@ -1,26 +1,36 @@
 // The Play view: choosing a game, making moves, the hint and the coach.
 
-import { byId, el, fill, range, sentence, setOptions } from "./dom.js";
-import { agentName, agentOptions, gameNamed, gameOptions, playerOptions, usualAgents } from "./offer.js";
-import { forget, Refusal, request, show } from "./server.js";
+import { byId, el, fill, notices, range, reveal, sentence, setOptions, signed } from "./dom.js";
+import { agentName, agentOf, agentOptions, fits, gameNamed, gameOptions, playerOptions, usualAgent } from "./offer.js";
+import { forget, insist, Refusal, request, show } from "./server.js";
 import { drawTable } from "./table.js";
-import { chances, holdings, howKnown, verbs, worths } from "./worth.js";
+import { advice, holdings, howKnown, verbs, worths } from "./worth.js";
 
+const LOST = "The server no longer held your game, so this is a new one";
 const [game, players, opponent, message] = ["game", "players", "opponent", "message"].map((it) => byId(`play-${it}`));
 let view = null;
 let moving = false;
 let opened = false;
 
+const seats = () => [...byId("seats").querySelectorAll("select")].map((it) => it.value);
+
 function offerOpponents(chosen = []) {
   const options = agentOptions(game.value, players.value);
-  setOptions(opponent, options, ...chosen.slice(0, 1), ...usualAgents(game.value, players.value));
+  setOptions(opponent, options, chosen[0], usualAgent(game.value, players.value));
   byId("by-seat").hidden = players.value === "2";
   fill(byId("seats"), range(1, Number(players.value)).map((seat) => {
-    const select = el("select");
+    const select = el("select", { onchange: describeOpponents });
     setOptions(select, options, chosen[seat - 1], opponent.value);
     return el("label", {}, `Seat ${seat}`, select);
   }));
+  describeOpponents();
 }
+
+function describeOpponents() {
+  fill(byId("play-about"), [...new Set(seats())].map((key) => `${agentName(key)} ${agentOf(key).about}.`).join(" "));
+}
+
+const keepWhatFits = () => offerOpponents(seats().map((key) => (fits(key, game.value, players.value) ? key : null)));
 
 /** A tab keeps its game across reloads. A copy of the tab finds the game's lock taken. */
 function claim(id) {
@@ -33,13 +43,15 @@ function claim(id) {
 }
 
 function newGame(notes = []) {
-  const opponents = [...byId("seats").querySelectorAll("select")].map((it) => it.value);
-  const body = { game: game.value, players: Number(players.value), opponents };
+  const body = { game: game.value, players: Number(players.value), opponents: seats() };
   return show(message, "games", (started) => {
     sessionStorage.setItem("game", started.id);
+    sessionStorage.setItem("setup", JSON.stringify(body));
     claim(started.id);
     update(started);
-    return [...notes, ...started.notes].map((it) => el("p", { class: "soft" }, `${it}.`));
+    // If the button kept the focus, a stray Space would start the game again.
+    if (document.activeElement === byId("new-game")) byId("felt").focus({ preventScroll: true });
+    return notices([...notes, ...started.notes]);
   }, { body });
 }
 
@@ -64,19 +76,28 @@ async function move(action) {
     if (view.id === id) update(next);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (error.status === 404) await newGame(["The server no longer held your game, so this is a new one"]);
+    if (error.status === 404) await newGame([LOST]);
     else if (error.status) fill(message, el("p", { class: "error" }, sentence(error.message)));
   } finally {
     moving = false;
   }
 }
 
+const playingOn = () => (view.players === 2 ? "the best response" : agentName(view.adviser));
+
 function hint() {
   if (!view?.position) return;
-  const adviser = agentName(view.adviser);
   fill(byId("hint"));
   byId("hint-panel").hidden = false;
-  show(byId("hint"), `games/${view.id}/hint`, (it) => [worths(it), chances(it, adviser), holdings(it, 3), howKnown(it, adviser)]);
+  reveal(byId("hint"));
+  const draw = (it) => [advice(it), worths(it), holdings(it, 3), howKnown(it, playingOn())];
+  show(byId("hint"), `games/${view.id}/hint`, draw, { shown: () => reveal(byId("hint")) });
+}
+
+function verdict(cost) {
+  const size = Math.abs(cost).toFixed(3);
+  if (view.players === 2) return Number(size) && cost > 0 ? `That gave away ${size}.` : "That gave nothing away.";
+  return Number(size) ? `That is ${size} ${cost > 0 ? "worse" : "better"} than ${playingOn()} does.` : `${playingOn()} does as well.`;
 }
 
 function review(choice) {
@@ -84,17 +105,19 @@ function review(choice) {
   const against = new Set(view.opponents).size > 1 ? view.opponents.join() : view.opponents[0];
   const position = { game: view.game, players: view.players, agent: view.adviser, against, place, hand, declarer: declarer ?? "" };
   const verb = verbs(choice)[choice.declared ? 0 : 1].toLowerCase();
-  const verdict = cost >= 5e-4 ? `That gave away ${cost.toFixed(3)}.` : "That gave nothing away.";
   return el("div", { class: "review" },
     el("p", {}, `You chose to ${verb} with `, el("a", { href: `#explore?${new URLSearchParams(position)}`, title: "Open in Explore" }, hand), "."),
-    explanation ? [worths(explanation, null), el("p", { class: "soft" }, verdict)] : el("p", { class: "soft" }, sentence(choice.error)));
+    explanation ? [worths(explanation, null), el("p", { class: "soft" }, verdict(cost))] : el("p", { class: "soft" }, sentence(choice.error)));
 }
 
 function coach({ choices, given_away: total }) {
   const latest = choices.filter((it) => it.deal === view.deals);
+  const [figure, meaning] = view.players === 2
+    ? [Math.max(0, total).toFixed(3), "Stakes that your choices gave away, beside the best response to your opponent"]
+    : [signed(-total, 3), `Stakes that your choices won beyond those of ${playingOn()}, by simulation`];
   return [
-    el("p", { class: "big", id: "given-away" }, total.toFixed(3)),
-    el("p", { class: "soft" }, `Stakes that your choices gave away, whatever the cards did, with ${agentName(view.adviser)} playing on.`),
+    el("p", { class: "big", id: "given-away" }, figure),
+    el("p", { class: "soft" }, `${meaning}, whatever the cards did.`),
     latest.length ? latest.map(review) : el("div", { class: "review soft" }, "You had no choice in the last deal."),
   ];
 }
@@ -103,12 +126,16 @@ export async function openPlay() {
   if (opened) return;
   opened = true;
   const id = sessionStorage.getItem("game");
-  const kept = id && (await claim(id)) && (await request(`games/${id}`).catch(() => null));
-  setOptions(game, gameOptions, kept?.game);
-  setOptions(players, playerOptions, kept?.players);
-  offerOpponents(kept?.opponents);
-  if (kept) update(kept);
-  else await newGame();
+  const setup = JSON.parse(sessionStorage.getItem("setup")) ?? agentOf("own-1");
+  const ours = id && (await claim(id));
+  const kept = ours && (await insist(`games/${id}`).catch(() => null));
+  const table = kept || setup;
+  setOptions(game, gameOptions, table?.game);
+  setOptions(players, playerOptions, table?.players);
+  offerOpponents(table?.opponents);
+  if (!kept) return newGame(ours ? [LOST] : []);
+  update(kept);
+  fill(message, notices(kept.notes));
 }
 
 const SHORTCUTS = { bold: () => move("declare"), timid: () => move("pass"), next: () => move("deal"), "ask-hint": hint };
@@ -123,8 +150,8 @@ document.addEventListener("keydown", (event) => {
   const pressed = ([id]) => !byId(id).hidden && byId(id).getAttribute("aria-keyshortcuts") === event.key.toUpperCase();
   Object.entries(SHORTCUTS).find(pressed)?.[1]();
 });
-game.addEventListener("change", () => offerOpponents());
-players.addEventListener("change", () => offerOpponents());
+game.addEventListener("change", keepWhatFits);
+players.addEventListener("change", keepWhatFits);
 opponent.addEventListener("change", () => offerOpponents([opponent.value]));
 byId("setup").addEventListener("submit", (event) => {
   event.preventDefault();

@@ -25,7 +25,22 @@ export async function request(path, body, waiting = () => true) {
     if (!response.ok) throw new Refusal(data.error, response.status);
     if (response.status !== 202) return data;
     if (!waiting(data)) return null;
-    await new Promise((resolve) => setTimeout(resolve, 150));
+    await pause(150);
+  }
+}
+
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** A GET that the page cannot do without. It is tried until the server gives a real answer. */
+export async function insist(path) {
+  for (;;) {
+    try {
+      return await request(path);
+    } catch (error) {
+      if (error.status >= 400 && error.status < 500) throw error;
+      byId("offline").hidden = false;
+      await pause(1000);
+    }
   }
 }
 
@@ -35,7 +50,7 @@ const latest = new WeakMap();
 export const forget = (node) => latest.delete(node);
 
 /** Fill `node` from the server. It shows progress meanwhile, and only its latest request counts. */
-export async function show(node, path, draw, { body, refused } = {}) {
+export async function show(node, path, draw, { body, refused, shown } = {}) {
   const ticket = {};
   latest.set(node, ticket);
   const current = () => latest.get(node) === ticket;
@@ -52,7 +67,9 @@ export async function show(node, path, draw, { body, refused } = {}) {
   };
   try {
     const data = await request(path, body, waiting);
-    if (current()) fill(node, draw(data));
+    if (!current()) return;
+    fill(node, draw(data));
+    shown?.();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (current()) fill(node, refused?.(error) ?? el("p", { class: "error" }, sentence(error.message)));

@@ -1,6 +1,6 @@
 // Drawing the card table from the server's view of it.
 
-import { byId, el, fill, signed, stakes } from "./dom.js";
+import { byId, counted, el, fill, signed } from "./dom.js";
 import { offer } from "./offer.js";
 import { verbs } from "./worth.js";
 
@@ -23,9 +23,9 @@ function seat(it, yours) {
 }
 
 function outcome({ position, payoff }, game) {
-  if (position?.declarer != null) return `Fold and lose 1, or call and play for ${1 + game.wager}.`;
+  if (position?.declarer != null) return `Fold and lose at most 1, or call and play for ${1 + game.wager}.`;
   if (position) return game.wager ? `To declare is to bet ${game.wager} more.` : game.penalty ? `A beaten declarer pays ${game.penalty} more.` : "";
-  return payoff ? `You ${payoff > 0 ? "win" : "lose"} ${stakes(Math.abs(payoff))}.` : "Nobody pays.";
+  return payoff ? `You ${payoff > 0 ? "win" : "lose"} ${counted(Math.abs(payoff), "stake")}.` : "Nobody pays.";
 }
 
 export function drawTable(view, game) {
@@ -58,5 +58,5 @@ export function drawTable(view, game) {
   fill(byId("score"),
     el("table", {}, scene.seats.map((it, at) => el("tr", { class: at === 0 && "best" },
       el("th", { scope: "row" }, it.name), el("td", { class: "figure" }, signed(view.totals[at]))))),
-    el("p", { class: "soft" }, `Stakes after ${view.deals} deal${view.deals === 1 ? "" : "s"}.`));
+    el("p", { class: "soft" }, `Stakes after ${counted(view.deals, "deal")}.`));
 }

@@ -3,6 +3,8 @@
 import { el, percent, signed } from "./dom.js";
 import { shortName } from "./offer.js";
 
+const CLEAR_LEAD = 5e-4;
+
 export const verbs = (position) => (position.declarer == null ? ["Declare", "Pass"] : ["Call", "Fold"]);
 
 function row(name, bar, figure, best = false) {
@@ -34,9 +36,16 @@ export function worths(it, title = "What each action is worth, in stakes") {
     const width = (50 * Math.abs(worth.value)) / reach;
     const style = { width: `${width}%`, left: `${worth.value < 0 ? 50 - width : 50}%` };
     const bar = el("div", { class: "bar signed" }, el("span", { class: worth.value < 0 && "loss", style }));
-    const best = actions.length > 1 && actions.every(([, other]) => other === worth || worth.lower > other.upper + 5e-4);
+    const best = actions.length > 1 && actions.every(([, other]) => other === worth || worth.lower > other.upper + CLEAR_LEAD);
     return row(best ? `${verb} ✓` : verb, bar, figure(worth), best);
   }));
+}
+
+/** One recommendation, from the same figures as the bars. */
+export function advice(it) {
+  const [bold, timid] = [it.declare_value, it.pass_value];
+  const best = bold.lower > timid.upper + CLEAR_LEAD ? 0 : timid.lower > bold.upper + CLEAR_LEAD ? 1 : null;
+  return el("p", { class: "lead" }, best === null ? "It is too close to call." : `${verbs(it)[best]} is the better choice.`);
 }
 
 export function howKnown(it, agent) {
@@ -44,11 +53,19 @@ export function howKnown(it, agent) {
   return el("p", { class: "soft" }, `${how}, with ${agent} playing the rest of the deal.`);
 }
 
-/** At a larger table, the mean over the other places. */
-export function holdings(it, most = Infinity) {
-  const others = Object.values(it.opponents);
-  const means = Object.keys(others[0]).map((key) => [key, others.reduce((sum, each) => sum + each[key], 0) / others.length]);
+function holdingBars(title, places, most) {
+  const means = Object.keys(places[0]).map((key) => [key, places.reduce((sum, each) => sum + each[key], 0) / places.length]);
   const likeliest = means.filter(([, chance]) => chance >= 0.005).sort((a, b) => b[1] - a[1]).slice(0, most);
-  const title = others.length > 1 ? "What an opponent holds, on average" : "What the opponent is likely to hold";
   return bars(title, likeliest.map(([key, chance]) => chanceRow(shortName(key), chance)));
+}
+
+/** At a larger table, the declarer apart, and the mean over the other places. */
+export function holdings(it, most = Infinity) {
+  const { [it.declarer]: declarer, ...rest } = it.opponents;
+  const others = Object.values(rest);
+  if (Object.keys(it.opponents).length === 1) return holdingBars("What the opponent is likely to hold", Object.values(it.opponents), most);
+  return [
+    declarer != null && holdingBars(`What the declarer, in place ${it.declarer}, is likely to hold`, [declarer], most),
+    holdingBars(`What ${declarer ? "another" : "an"} opponent holds, on average`, others, most),
+  ];
 }

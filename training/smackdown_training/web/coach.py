@@ -1,0 +1,74 @@
+"""Hints, and a review of the choices made in each deal."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from smackdown_env.actions import DECLARE, Action
+from smackdown_env.errors import SmackdownError
+from smackdown_env.policy import Policy
+from smackdown_env.rules import Rules
+from smackdown_env.solver import Explanation, best_response
+from smackdown_env.solver.advantage import advantage
+from smackdown_env.solver.limits import quick_horizon
+from smackdown_training.evaluation.results import as_plain
+from smackdown_training.sitting import Position
+
+MAX_UNREVIEWED = 500  # choices in one game
+
+
+class Choice(NamedTuple):
+    deal: int
+    opponents: Sequence[Policy]
+    position: Position
+    action: Action
+
+
+class Coach:
+    """It compares your choices with those of a player who then finishes the deal for you.
+
+    At two players that is the best response to your opponent, so no choice can gain on it. At
+    more it is the `adviser`, whom you may beat.
+    """
+
+    def __init__(self, rules: Rules, adviser: Policy | None) -> None:
+        self._rules, self._adviser = rules, adviser
+        self._response: tuple[Policy, Policy] | None = None  # an opponent, and the best to it
+        self._lock = threading.Lock()
+        self.unreviewed: deque[Choice] = deque(maxlen=MAX_UNREVIEWED)
+        self._reviewed: list[dict[str, Any]] = []
+        self._given_away = 0.0
+
+    def weigh(self, position: Position, opponents: Sequence[Policy]) -> Explanation:
+        plays_on = self._adviser or self._response_to(opponents[0])
+        return position.explained(self._rules, plays_on, opponents)
+
+    def _response_to(self, opponent: Policy) -> Policy:
+        known = self._response
+        if known is None or known[0] is not opponent:
+            horizon = quick_horizon(self._rules, [opponent], seconds=1)
+            found = best_response(self._rules, opponent, horizon=horizon)
+            known = self._response = opponent, found.policy
+        return known[1]
+
+    def review(self, between_choices: Callable[[], None]) -> dict[str, Any]:
+        """Review every choice of the deals that have ended, and give the latest deal's."""
+        with self._lock:
+            while self.unreviewed:
+                between_choices()
+                row = self._review_one(self.unreviewed.popleft())
+                self._given_away += row.get("cost", 0)
+                self._reviewed = [*(it for it in self._reviewed if it["deal"] == row["deal"]), row]
+            return {"choices": self._reviewed, "given_away": self._given_away}
+
+    def _review_one(self, choice: Choice) -> dict[str, Any]:
+        declared = choice.action == DECLARE
+        row = {"deal": choice.deal, **choice.position._asdict(), "declared": declared}
+        try:
+            found = self.weigh(choice.position, choice.opponents)
+        except SmackdownError as error:
+            return row | {"error": str(error)}
+        lead = float(found.declare_value or 0) - found.pass_value
+        cost = -advantage(declared, found.declares, lead)
+        return row | {"explanation": as_plain(found), "cost": cost}
