@@ -1,5 +1,6 @@
 """Smackdown installed into clean environments, and used from a folder that is not ours."""
 
+import itertools
 import re
 import subprocess
 import tomllib
@@ -11,6 +12,12 @@ import pytest
 from support import ROOT, TINY, python, wait_for
 
 pytestmark = pytest.mark.wheel
+USES_THE_OTHER_EXTRAS = """
+import distributed, pyspiel, uvicorn, smackdown_env.openspiel
+from smackdown_training.web.app import make_app
+pyspiel.random_sim_test(pyspiel.load_game("python_smackdown"), 1, False, False)
+print(callable(uvicorn.Config(make_app([])).app))
+"""
 
 
 @pytest.fixture
@@ -70,10 +77,17 @@ def test_the_wheel_with_no_extras(installed, wheel, tmp_path):
 
 
 def test_the_oldest_dependencies_that_we_admit(installed, wheel):
-    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    oldest = [re.sub(r">=([\d.]+).*", r"==\1.*", need) for need in needs]
-    smackdown = installed(wheel, *(it.replace("1.1.1.*", "1.1.1") for it in oldest))
+    """All but torch, whose older builds on the index bring gigabytes of CUDA."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needs = [*project["dependencies"], *itertools.chain(*project["optional-dependencies"].values())]
+    oldest = [re.sub(r">=([\d.]+).*", r"==\1.*", it) for it in needs if not it.startswith("torch")]
+    smackdown = installed(
+        wheel, "torch==2.13.0", *(it.replace("1.1.1.*", "1.1.1") for it in oldest)
+    )
     trains_and_grades(smackdown)
+    smackdown("train", *TINY, "--out", "ppo")
+    assert "vs_eager" in smackdown("--inspect", "--logdir", "ppo", program="tensorboard")
+    assert "True" in smackdown("-c", USES_THE_OTHER_EXTRAS, program="python")
     code = "import numpy, threadpoolctl; print(threadpoolctl.threadpool_info())"
     assert "blas" in smackdown("-c", code, program="python")
 

@@ -202,3 +202,13 @@ def test_every_logarithmic_axis_can_be_read(span):
     make_logarithmic(axes)
     low, high = axes.get_ylim()
     assert 2 <= sum(low <= tick <= high for tick in axes.get_yticks()) <= 9
+
+
+@pytest.mark.slow
+def test_a_large_checkpoint_goes_to_a_worker_without_a_warning(cli, cluster, monkeypatch):
+    monkeypatch.setattr("smackdown_training.sweep.workers.LEG_SECONDS", 0.01)
+    large = "algorithm: nfsp, max_rounds: 2, tables: 65536, steps: 2e5, reports: 1, exact: false"
+    Path("plan.yaml").write_text(f"settings: {{{large}, wager: 1, eval_deals: 100}}\nseeds: [0]")
+    assert "large graph" not in cli("sweep", "plan.yaml", "--scheduler", cluster[0]).err
+    assert "Stopped and saved" in next(Path().rglob("log.txt")).read_text()
+    assert next(Path().rglob("checkpoint.*")).stat().st_size > 20e6

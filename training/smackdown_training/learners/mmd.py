@@ -1,8 +1,9 @@
 """Magnetic mirror descent (Sokota and others, 2023), with one gradient step on each batch of deals.
 
 It is policy gradient, pulled towards a coin toss by an entropy bonus, and towards a magnet: a copy
-of the policy that is renewed now and then. `gradient` has the loss. The paper's pull towards the
-latest policy has no slope on a first step, so the learning rate stands for it.
+of the policy that is renewed now and then, as in NashPG (arXiv 2510.18183). The paper's own deep
+MMD has a uniform magnet, which is `magnet=0` here. Its pull towards the latest policy has no slope
+on a first step, so the learning rate stands for it. `gradient` has the loss.
 
 The weights circle round an equilibrium, so what is saved is their moving average.
 """

@@ -5,8 +5,12 @@ average policy. DQN learns the best response from every seat's latest choices. T
 learns to imitate the best responses, from a reservoir that is an even sample of all that they ever
 chose. It is the average policy that nears an equilibrium, so that is what is graded and saved.
 
-Unlike the paper, all the seats share one pair of networks, which see the place; and Adam takes the
-steps, on large batches.
+It departs from the paper's Leduc experiment in these ways:
+- All the seats share one pair of networks, which see the place.
+- Adam takes the steps, on large batches and at a falling rate, where the paper has plain SGD.
+- `anticipation` is 0.3, not 0.1.
+- Exploration falls linearly, not as the inverse square root of the steps.
+- The reservoir holds 500,000 choices, not 2 million, and the target network is renewed more often.
 """
 
 from typing import Any
