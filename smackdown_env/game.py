@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from smackdown_env.actions import DRAW, PASS, Action, mask_of
 from smackdown_env.cards import RANKS, count_ranks
-from smackdown_env.deal import ChosenDeal, Deal, shuffled_deal
 from smackdown_env.observation import Masks, Observations
 from smackdown_env.rules import HAND_SIZE, Rules
+from smackdown_env.shuffles import ChosenDeal, Deal, shuffled_deal
 from smackdown_env.state import Showdown, State, after_drawing, new_deal
 
 

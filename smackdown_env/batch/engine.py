@@ -10,11 +10,11 @@ from smackdown_env.actions import ACTIONS
 from smackdown_env.batch import kernel
 from smackdown_env.batch.layout import BLOCK, LANES, pack_piles, rulebook, unpack_hands
 from smackdown_env.cards import DECK_SIZE, RANKS, count_ranks
-from smackdown_env.deal import ChosenDeal
 from smackdown_env.errors import whole_number
 from smackdown_env.observation import Masks, Observations, observation_size
 from smackdown_env.policy import Policy, choose
 from smackdown_env.rules import NOBODY, Rules
+from smackdown_env.shuffles import ChosenDeal
 
 MAX_TABLES = 1 << 22
 

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from smackdown_env.actions import Action, Referee, as_actions
 from smackdown_env.batch.engine import Engine, Flags, Indices
 from smackdown_env.batch.snapshot import state_at
-from smackdown_env.deal import chosen_deal
 from smackdown_env.errors import SmackdownError
 from smackdown_env.observation import Masks, Observations
 from smackdown_env.opponents import LEARNER, Opponent, Seating
 from smackdown_env.policy import Policy
 from smackdown_env.rules import NOBODY, Rules
+from smackdown_env.shuffles import chosen_deal
 from smackdown_env.state import State
 
 

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from smackdown_env.actions import ACTIONS, PASS, Referee, as_action
-from smackdown_env.deal import chosen_deal, seeded
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError
@@ -17,6 +16,7 @@ from smackdown_env.game import Game
 from smackdown_env.observation import observation_size
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 from smackdown_env.rules import NOBODY, Rules, player_names, resolve_rules
+from smackdown_env.shuffles import chosen_deal, seeded
 from smackdown_env.state import Showdown
 
 Observation = dict[str, NDArray[Any]]

@@ -5,7 +5,6 @@ from typing import Any
 import gymnasium
 
 from smackdown_env.actions import PASS, Action, Referee, as_action, mask_of
-from smackdown_env.deal import chosen_deal
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError
@@ -15,6 +14,7 @@ from smackdown_env.opponents import LEARNER, Opponent, Seating
 from smackdown_env.policy import choose
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 from smackdown_env.rules import NOBODY, Rules, resolve_rules
+from smackdown_env.shuffles import chosen_deal
 
 
 class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):

@@ -10,10 +10,10 @@ from smackdown_env.actions import DECLARE, DRAW, PASS, Action
 from smackdown_env.batch.engine import Engine
 from smackdown_env.batch.layout import STRENGTH_SHIFT
 from smackdown_env.combinations import STRENGTHS
-from smackdown_env.deal import ChosenDeal, seeded
 from smackdown_env.intervals import margin_of
 from smackdown_env.policy import Policy, ask, choose
 from smackdown_env.rules import HAND_SIZE, Rules, per_deal
+from smackdown_env.shuffles import ChosenDeal, seeded
 from smackdown_env.solver.lattice import Floats
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.batch.engine import Engine, Indices
-from smackdown_env.deal import seeded
 from smackdown_env.errors import whole_number
 from smackdown_env.intervals import margin_of
 from smackdown_env.opponents import Player, Seating, seat_together
 from smackdown_env.policy import Policy
 from smackdown_env.rules import Rules, per_deal, resolve_rules
+from smackdown_env.shuffles import seeded
 from smackdown_training.settings.numbers import MAX_DEALS
 
 __all__ = ["Match", "Score", "play_match"]

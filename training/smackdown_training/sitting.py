@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from smackdown_env.actions import DECLARE, DRAW, PASS, Action, as_action
 from smackdown_env.cards import RANK_NAMES, format_cards
-from smackdown_env.deal import seeded
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import Game
 from smackdown_env.policy import Policy, choose
 from smackdown_env.render.scene import Scene, look_at
 from smackdown_env.rules import Rules, per_deal
+from smackdown_env.shuffles import seeded
 from smackdown_env.solver import Explanation, explain
 
 YOU = 0

@@ -14,10 +14,10 @@ from smackdown_env.batch.layout import STRENGTH_SHIFT, rulebook
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
 from smackdown_env.combinations import strengths
 from smackdown_env.course import CHANCE
-from smackdown_env.deal import chosen_deal
 from smackdown_env.game import Game
 from smackdown_env.hands import RANK_BITS
 from smackdown_env.rules import Rules
+from smackdown_env.shuffles import chosen_deal
 from support import any_rules, deals_of_tables, random_states, seeds
 
 STEPS = 40
