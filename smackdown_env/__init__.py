@@ -5,7 +5,7 @@ import pettingzoo
 
 from smackdown_env.actions import Action
 from smackdown_env.combinations import Combination, best_combination
-from smackdown_env.course import CHANCE
+from smackdown_env.deal import CHANCE
 from smackdown_env.envs.aec import env
 from smackdown_env.envs.parallel import parallel_env
 from smackdown_env.errors import SmackdownError

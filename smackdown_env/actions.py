@@ -3,6 +3,7 @@
 import operator
 import warnings
 from enum import IntEnum
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,16 +29,17 @@ WAITING, MUST_DRAW, MUST_PASS, MAY_DECLARE = range(4)
 
 MASKS = np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1], [0, 1, 1]], dtype=np.int8)
 
-_MASK_FROM: dict[Action | None, NDArray[np.int8]] = dict(
-    zip([None, DRAW, PASS, DECLARE], MASKS, strict=True)
-)
 _ALL = tuple(Action)
 _ALLOWED = "0 (draw), 1 (declare) or 2 (pass)"
 
 
 def mask_of(legal: list[Action]) -> NDArray[np.int8]:
-    """The mask of a sorted list of legal actions, which its first entry identifies."""
-    return _MASK_FROM[legal[0] if legal else None].copy()
+    return _mask_of(*legal).copy()
+
+
+@cache
+def _mask_of(*legal: Action) -> NDArray[np.int8]:
+    return np.array([action in legal for action in Action], dtype=np.int8)
 
 
 def not_an_action(value: object) -> SmackdownError:
@@ -46,8 +48,6 @@ def not_an_action(value: object) -> SmackdownError:
 
 def as_action(value: Any) -> Action:
     """`value` as an action, if it is any kind of integer from 0 to 2."""
-    if type(value) is int and 0 <= value < ACTIONS:
-        return _ALL[value]
     try:
         index = operator.index(value)
     except TypeError:

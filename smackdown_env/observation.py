@@ -7,14 +7,12 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-from numpy import frombuffer
 from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.actions import DECLARE, MASKS, MAY_DECLARE, MUST_PASS
 from smackdown_env.cards import DECK, DECK_SIZE, RANKS, SUITS, count_ranks
-from smackdown_env.combinations import INTERCHANGEABLE, STRENGTHS, strengths
+from smackdown_env.combinations import INTERCHANGEABLE, STRENGTHS, strengths, strongest
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.hands import CARD, Hand, strength_of
 from smackdown_env.rules import HAND_SIZE, MAX_PLAYERS, MAX_ROUNDS, MAX_STOCK, Rules, resolve_rules
 
 Observations = NDArray[np.float32]
@@ -103,34 +101,20 @@ def public_facts(rules: Rules) -> Observations:
     return table
 
 
-def _ranks_as_bytes(ranks: int) -> dict[int, bytes]:
-    """The entries for some ranks in a row, by a hand's bits for them."""
-    counts = np.indices([SUITS + 1] * ranks).reshape(ranks, -1).T
-    entries = map(bytes, (counts / SUITS).astype(np.float32, order="C"))
-    return dict(zip((counts @ CARD[:ranks]).tolist(), entries, strict=True))
+def observe_hand(
+    rules: Rules, turn: int, stage: int, place: int, counts: list[int]
+) -> Observations:
+    """What `place` sees with one hand, given as rank counts."""
+    facts: Observations = public_facts(rules)[turn, stage, place]
+    return facts + _hand_entries(tuple(counts), len(facts))
 
 
-_FOUR_RANKS, _FIVE_RANKS = _ranks_as_bytes(4), _ranks_as_bytes(5)
-_ONE_HOT = [row.tobytes() for row in np.eye(STRENGTHS, dtype=np.float32)]
-_FLOAT32 = np.dtype(np.float32)
-_joined = bytearray().join
-
-
-def facts_as_bytes(rules: Rules, turn: int, stage: int) -> list[bytes]:
-    """By place, what `observe_hand` needs."""
-    return [facts[FACTS_AT:].tobytes() for facts in public_facts(rules)[turn, stage]]
-
-
-def observe_hand(facts: bytes, hand: Hand) -> Observations:
-    """One observation. Joining ready-made pieces is several times quicker than filling slices."""
-    pieces = (
-        _FIVE_RANKS[hand & 0xFFFFF],
-        _FOUR_RANKS[hand >> 20 & 0xFFFF],
-        _FOUR_RANKS[hand >> 36],
-        _ONE_HOT[strength_of(hand)],
-        facts,
-    )
-    return frombuffer(_joined(pieces), _FLOAT32)
+@lru_cache(maxsize=1 << 14)
+def _hand_entries(counts: tuple[int, ...], size: int) -> Observations:
+    """An observation with nothing in it but the cards."""
+    entries = [count / SUITS for count in counts] + [0] * (size - RANKS)
+    entries[COMBINATION_AT + strongest(counts)] = 1
+    return np.array(entries, dtype=np.float32)
 
 
 def observe_hands(

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.actions import ACTIONS, DECLARE, DRAW, PASS, Action, mask_of
+from smackdown_env.actions import ACTIONS, DECLARE, PASS, Action, mask_of
 from smackdown_env.border import users_code
 from smackdown_env.cards import DECK_SIZE, RANK_NAMES, RANKS, format_cards, list_cards
-from smackdown_env.course import CHANCE
+from smackdown_env.deal import CHANCE
 from smackdown_env.errors import SmackdownError
-from smackdown_env.hands import WHOLE_DECK, cards_of, hand_of
+from smackdown_env.histories import all_passing, hand_sizes, unseen_cards
 from smackdown_env.observation import (
     Observations,
     is_answering,
@@ -168,14 +168,17 @@ class _Observer:
 
     def string_from(self, state: SmackdownState, player: int) -> str:
         deal = state.deal
-        drawn = deal.history[HAND_SIZE * deal.rules.num_players + 3 * deal.turn + 1 :]
         stage = (
-            "declared" if deal.declarer is not None and deal.rules.wager else "drawn" * bool(drawn)
+            "drawn"
+            if len(deal.history) > HAND_SIZE * deal.rules.num_players + 3 * deal.turn + 1
+            else "to draw"
         )
+        if deal.declarer is not None and deal.rules.wager:
+            stage = "declared"
         if player in deal.answers:
             stage += ", called" if deal.answers[player] == DECLARE else ", folded"
         cards = format_cards(deal.hand(player))
-        return f"place {player} turn {deal.turn} {stage or 'to draw'}: {cards}"
+        return f"place {player} turn {deal.turn} {stage}: {cards}"
 
 
 class _ForOpenSpiel(spiel_policy.Policy):  # type: ignore[misc]
@@ -218,13 +221,13 @@ class _FromOpenSpiel(OwnPolicy):
     def _chance(self, counts: list[int], place: int, turn: int, answering: bool) -> float:
         """Ask about some state that looks like this. The others' cards make no difference."""
         players, mine = self._rules.num_players, list_cards(counts)
-        spare = cards_of(WHOLE_DECK - hand_of(mine))
-        moves = [
-            (mine if at // HAND_SIZE == place else spare).pop() for at in range(HAND_SIZE * players)
+        spare = unseen_cards(mine)
+        hands = [
+            mine if at == place else [spare.pop() for _ in range(size)]
+            for at, size in enumerate(hand_sizes(players, turn + 1))
         ]
-        for now in range(turn + 1):
-            moves += [DRAW, (mine if now % players == place else spare).pop(), PASS]
-        moves[-1:] = [DECLARE, *[PASS] * ((place - turn - 1) % players)] if answering else []
+        moves = all_passing(hands)
+        moves += [DECLARE, *[PASS] * ((place - turn - 1) % players)] if answering else []
         state = _after(self._game, moves)
         with users_code("the OpenSpiel policy"):
             chances = self._policy.action_probabilities(state)

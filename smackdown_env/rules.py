@@ -1,8 +1,9 @@
 """The house rules, the presets, and who is paid what at a showdown."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from smackdown_env.cards import DECK_SIZE
@@ -62,7 +63,7 @@ class Rules:
             )
         return resolve_rules(PRESETS[key], **changes)
 
-    @property
+    @cached_property
     def turns(self) -> int:
         """The most turns that one deal can last."""
         stock = DECK_SIZE - HAND_SIZE * self.num_players
@@ -86,13 +87,15 @@ def resolve_rules(rules: Rules | str, **changes: Any) -> Rules:
     """The rules meant by a `Rules` or a preset's name, with any fields changed."""
     if not isinstance(rules, Rules):
         rules = Rules.preset(rules)
+    if not changes:
+        return rules
     for name in changes:
         if name not in RULE_FIELDS:
             raise SmackdownError(
                 f"unknown option {shown(name)}{suggestion(name, RULE_FIELDS)}: "
                 f"the house rules are {', '.join(RULE_FIELDS)}"
             )
-    return dataclasses.replace(rules, **changes) if changes else rules
+    return dataclasses.replace(rules, **changes)
 
 
 def per_deal(rules: Rules) -> Rules:
@@ -134,26 +137,34 @@ def player_names(rules: Rules) -> list[str]:
     return [f"player_{player}" for player in range(rules.num_players)]
 
 
-def find_winner(strengths: Sequence[int]) -> int | None:
-    """Who alone shows the highest combination. A shared highest makes the deal void."""
-    best = max(strengths)
-    return strengths.index(best) if strengths.count(best) == 1 else None
+def find_winner(strengths: Mapping[int, int]) -> int | None:
+    """Of the players still in, who alone has the highest. A shared highest makes the deal void."""
+    best = max(strengths.values())
+    leaders = [player for player, strength in strengths.items() if strength == best]
+    return leaders[0] if len(leaders) == 1 else None
+
+
+def in_the_pot(rules: Rules, declarer: int | None, folded: Sequence[bool] = ()) -> list[float]:
+    """What each player has put in. `folded` marks who has not called a wager."""
+    bet = 0 if declarer is None else rules.wager
+    return [rules.stake * (1 if out else 1 + bet) for out in folded or [False] * rules.num_players]
 
 
 def payoffs(
     rules: Rules, winner: int | None, declarer: int | None, folded: Sequence[bool] = ()
 ) -> list[float]:
-    """What each player gains or loses when a deal ends. `folded` marks who did not call a wager."""
+    """What each player gains or loses. The winner takes the pot, and the penalty if it is due."""
     if winner is None:
         return [0.0] * rules.num_players
-    paid = [-rules.stake] * rules.num_players
-    paid[winner] = (rules.num_players - 1) * rules.stake
-    if declarer is not None and declarer != winner:
+    paid = [-stakes for stakes in in_the_pot(rules, declarer, folded)]
+    if declarer is not None:
         paid[declarer] -= rules.penalty * rules.stake
-        paid[winner] += rules.penalty * rules.stake
-    if declarer is not None and rules.wager:
-        for player in range(rules.num_players):
-            if player != winner and not (folded and folded[player]):
-                paid[player] -= rules.wager * rules.stake
-                paid[winner] += rules.wager * rules.stake
+    paid[winner] = 0.0
+    paid[winner] = -sum(paid)
     return paid
+
+
+def payoff_range(rules: Rules) -> tuple[float, float]:
+    """The most that one deal can cost a player, as a negative number, and the most it can pay."""
+    beaten_declarer = payoffs(rules, winner=0, declarer=1)
+    return min(beaten_declarer), max(beaten_declarer)

@@ -1,7 +1,6 @@
 """Shuffled deals, and deals that the user chooses in whole or in part."""
 
 import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 from smackdown_env.actions import DECLARE, DRAW, PASS, Action
 from smackdown_env.cards import DECK, DECK_SIZE, check_one_deck, parse_cards
 from smackdown_env.errors import SmackdownError, shown, suggestion, whole_number
+from smackdown_env.histories import unseen_cards
 from smackdown_env.rules import HAND_SIZE, Rules, describe_rules, same_game
 from smackdown_env.state import State
 
@@ -18,7 +18,7 @@ _DECK = np.array(DECK)
 _OPTIONS = ("dealer", "hands", "stock", "state")
 
 
-class Deal(NamedTuple):
+class Shuffle(NamedTuple):
     dealer: int
     deck: list[int]
     """Four cards for each player from `player_0` on, then the stock from its top."""
@@ -28,10 +28,10 @@ def seeded(seed: int | None) -> np.random.Generator:
     return np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
 
 
-def shuffled_deal(players: int, rng: np.random.Generator) -> Deal:
+def shuffled_deal(players: int, rng: np.random.Generator) -> Shuffle:
     deck = _DECK.copy()
     rng.shuffle(deck)
-    return Deal(int(rng.random() * players), deck.tolist())
+    return Shuffle(int(rng.random() * players), deck.tolist())
 
 
 @dataclass(frozen=True)
@@ -41,18 +41,20 @@ class ChosenDeal:
     players: int
     dealer: int | None
     cards: dict[int, int]
-    """The chosen cards, by their position in `Deal.deck`."""
+    """The chosen cards, by their position in `Shuffle.deck`."""
     actions: tuple[Action, ...] = ()
     """The moves that have been made already."""
 
     def other_cards(self) -> list[int]:
-        return sorted((Counter(DECK) - Counter(self.cards.values())).elements())
+        return unseen_cards(list(self.cards.values()))
 
-    def complete(self, rng: np.random.Generator) -> Deal:
+    def complete(self, rng: np.random.Generator) -> Shuffle:
         """A whole deal, with whatever was not chosen left to chance."""
         others = iter(rng.permutation(self.other_cards()).tolist())
         deck = [self.cards[at] if at in self.cards else next(others) for at in range(DECK_SIZE)]
-        return Deal(int(rng.integers(self.players)) if self.dealer is None else self.dealer, deck)
+        return Shuffle(
+            int(rng.integers(self.players)) if self.dealer is None else self.dealer, deck
+        )
 
 
 def chosen_deal(rules: Rules, options: Mapping[str, Any] | None) -> ChosenDeal | None:

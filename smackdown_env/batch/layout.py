@@ -8,8 +8,7 @@ from numba.core.codegen import get_host_cpu_features
 from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.cards import DECK_SIZE, RANKS
-from smackdown_env.combinations import STRENGTHS, strengths
-from smackdown_env.hands import EVERY_TOP_BITS, RANK_BITS, THEIR_STRENGTHS
+from smackdown_env.combinations import NEEDS, STRENGTHS, strengths
 from smackdown_env.observation import ANSWERING, FACTS_AT, OBSERVATION_SIZE, public_facts
 from smackdown_env.rules import MAX_PLAYERS, MAX_STOCK, NOBODY, Rules, payoffs
 
@@ -36,14 +35,23 @@ BLOCK = np.dtype(
     align=True,
 )
 
-# A hand is one word: its counts, as in `hands`, and its strength in the top byte.
-STRENGTH_SHIFT = 56
+# A hand is one word: four bits for the count of each rank, and its strength in the top byte.
+RANK_BITS, STRENGTH_SHIFT = 4, 56
 _RANK_SHIFTS = RANK_BITS * np.arange(RANKS)
+
+# Combinations ask one question of each rank: are there enough cards of it? Adding TOP_UP to a hand
+# sets the top bit of each count where the answer is yes.
+_ENOUGH = NEEDS.max(axis=0)
+TOP_UP = int((8 - _ENOUGH) @ (1 << _RANK_SHIFTS))
+TOP_BITS = int((8 << _RANK_SHIFTS).sum())
+_EVERY_ANSWER = np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1
 
 # Multiplying a hand's 13 top bits by GATHER folds them into one short key, with no two landing
 # on the same bit.
 GATHER = 1 | 1 << 15 | 1 << 30 | 1 << 45
 KEY_SHIFT = 48
+_EVERY_KEY = (_EVERY_ANSWER @ (8 << _RANK_SHIFTS)).astype(np.uint64) * GATHER >> KEY_SHIFT
+_THEIR_STRENGTHS = strengths(_EVERY_ANSWER * _ENOUGH)
 
 # A pass over a whole block is quicker than one table at a time once this share of its tables need
 # it. That depends on the width of the processor's vectors. The games are the same either way.
@@ -69,7 +77,7 @@ RULEBOOK = np.dtype(
         # [winner, declarer, player], where NOBODY is the last row and column. Nobody folds.
         ("payoffs", np.float64, (MAX_PLAYERS + 1, MAX_PLAYERS + 1, MAX_PLAYERS)),
         ("chosen_first", np.int64),  # or NOBODY
-        ("chosen_cards", np.int8, DECK_SIZE),  # ordered as in `Deal.deck`; -1 if left to chance
+        ("chosen_cards", np.int8, DECK_SIZE),  # ordered as in `Shuffle.deck`; -1 if left to chance
         ("chosen_moves", np.int64),  # how many have been made already
         ("chosen_actions", np.int64, _CLOCKS + MAX_PLAYERS),
         ("chosen_pile", np.int64, 2),  # the cards that were not chosen
@@ -89,7 +97,7 @@ def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
     book["wager"], book["least"] = rules.wager * rules.stake, 0 if rules.wager else 1
     book["skips"][list(skipping)] = True
     book["crowd"] = CROWD
-    book["strength_of"][EVERY_TOP_BITS.astype(np.uint64) * GATHER >> KEY_SHIFT] = THEIR_STRENGTHS
+    book["strength_of"][_EVERY_KEY] = _THEIR_STRENGTHS
     book["one_hot"] = np.eye(STRENGTHS)
     facts = public_facts(rules)[:, :ANSWERING, :, FACTS_AT:OBSERVATION_SIZE]
     book["facts"][:clocks, :players] = facts.reshape(clocks, players, FACTS)

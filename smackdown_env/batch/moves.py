@@ -15,13 +15,15 @@ from smackdown_env.batch.layout import (
     KEY_SHIFT,
     PLAYING,
     RAN_OUT,
+    RANK_BITS,
     STRENGTH_SHIFT,
+    TOP_BITS,
+    TOP_UP,
     pack_piles,
 )
 from smackdown_env.batch.wide import copy, spread_counts
 from smackdown_env.cards import RANKS, SUITS
 from smackdown_env.combinations import STRENGTHS
-from smackdown_env.hands import RANK_BITS, TOP_BITS, TOP_UP
 from smackdown_env.jit import Array, inlined, shared, u64
 from smackdown_env.observation import ANSWERING_AT, COMBINATION_AT, FACTS_AT
 from smackdown_env.rules import HAND_SIZE, NOBODY

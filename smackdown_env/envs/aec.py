@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from smackdown_env.actions import ACTIONS, PASS, Referee, as_action
+from smackdown_env.deal import Showdown
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError
@@ -17,7 +18,6 @@ from smackdown_env.observation import observation_size
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 from smackdown_env.rules import NOBODY, Rules, player_names, resolve_rules
 from smackdown_env.shuffles import chosen_deal, seeded
-from smackdown_env.state import Showdown
 
 Observation = dict[str, NDArray[Any]]
 
@@ -149,7 +149,7 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
 
     def observe(self, agent: str) -> Observation:
         game, player = self._game or self._started(), self._player_of[agent]
-        return game.view(player)
+        return {"observation": game.observe(player), "action_mask": game.mask(player)}
 
     def state(self) -> NDArray[np.float32]:
         """Every player's observation, end to end from `player_0` on."""

@@ -25,7 +25,7 @@ class OnPlainEngine:
 
     def records(self) -> list[Record]:
         """The deals of this episode that have ended, void ones too."""
-        return [Record(state) for _, state in self._started().finished]
+        return [Record(State(deal)) for _, deal in self._started().finished]
 
     def render(self) -> NDArray[np.uint8] | str | None:
         return self._renderer.render(self._started())

@@ -29,7 +29,9 @@ class Stakes(NamedTuple):
 def stakes_of(rules: Rules) -> Stakes:
     rules, every = per_deal(rules), range(STRENGTHS)
     endings = [
-        np.array([[payoffs(rules, find_winner([a, b]), declarer)[0] for b in every] for a in every])
+        np.array(
+            [[payoffs(rules, find_winner({0: a, 1: b}), declarer)[0] for b in every] for a in every]
+        )
         for declarer in (0, 1, None)
     ]
     possible = np.array([*endings, *([_EVEN, -_EVEN] if rules.wager else [])])

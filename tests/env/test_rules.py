@@ -41,9 +41,9 @@ def test_bad_rules(options, message):
 
 
 def test_only_a_tie_at_the_top_is_void():
-    assert find_winner([1, 7, 1]) == 1
-    assert find_winner([7, 1, 7]) is None
-    assert find_winner([0, 0]) is None
+    assert find_winner(dict(enumerate([1, 7, 1]))) == 1
+    assert find_winner(dict(enumerate([7, 1, 7]))) is None
+    assert find_winner(dict(enumerate([0, 0]))) is None
 
 
 def test_the_beaten_declarer_pays_the_penalty_to_the_winner():

@@ -10,12 +10,11 @@ from hypothesis import strategies as st
 
 from smackdown_env.actions import Action
 from smackdown_env.batch import Tables, moves
-from smackdown_env.batch.layout import STRENGTH_SHIFT, rulebook
+from smackdown_env.batch.layout import RANK_BITS, STRENGTH_SHIFT, rulebook
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
 from smackdown_env.combinations import strengths
-from smackdown_env.course import CHANCE
+from smackdown_env.deal import CHANCE
 from smackdown_env.game import Game
-from smackdown_env.hands import RANK_BITS
 from smackdown_env.rules import Rules
 from smackdown_env.shuffles import chosen_deal
 from support import any_rules, deals_of_tables, random_states, seeds
