@@ -11,11 +11,11 @@ import numpy as np
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.observation import is_answering
-from smackdown_env.policy import OwnPolicy
+from smackdown_env.game.observation import is_answering
+from smackdown_env.policies.policy import OwnPolicy
 from smackdown_env.solver import best_response, exploitability
-from smackdown_env.solver.lattice import lattice_of
-from smackdown_env.solver.scope import Scope, whole_game
+from smackdown_env.solver.core.lattice import lattice_of
+from smackdown_env.solver.core.scope import Scope, whole_game
 
 RESPONSES = 20
 

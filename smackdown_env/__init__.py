@@ -3,24 +3,25 @@
 import gymnasium
 import pettingzoo
 
-from smackdown_env.actions import Action
-from smackdown_env.combinations import Combination, best_combination
-from smackdown_env.deal import CHANCE
+from smackdown_env import old_paths  # noqa: F401 (for stored pickles)
 from smackdown_env.envs.aec import env
 from smackdown_env.envs.parallel import parallel_env
 from smackdown_env.errors import SmackdownError
-from smackdown_env.observation import (
+from smackdown_env.game import (
+    CHANCE,
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
+    Action,
+    Combination,
+    Rules,
+    State,
+    best_combination,
     decision_observations,
     observation_layout,
     observation_size,
 )
-from smackdown_env.opponents import Pool
-from smackdown_env.policy import Policy
+from smackdown_env.policies import Policy, Pool
 from smackdown_env.record import Record
-from smackdown_env.rules import Rules
-from smackdown_env.state import State
 
 __version__ = "0.2.0"
 

@@ -4,7 +4,7 @@ import math
 
 from scipy.special import stdtrit
 
-from smackdown_env.rules import Rules
+from smackdown_env.game import Rules
 
 CONFIDENCE = 0.95
 

@@ -9,10 +9,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 import smackdown_env as sd
-from smackdown_env.cards import format_cards, list_cards
-from smackdown_env.combinations import INTERCHANGEABLE
-from smackdown_env.observation import read_part
-from smackdown_env.policy import declaring_with
+from smackdown_env.game.cards import format_cards, list_cards
+from smackdown_env.game.combinations import INTERCHANGEABLE
+from smackdown_env.game.observation import read_part
+from smackdown_env.policies.policy import declaring_with
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"

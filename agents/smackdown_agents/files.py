@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from smackdown_agents.packing import pack, storable, unpack
-from smackdown_agents.storage import read_arrays, write_arrays
 from smackdown_env.errors import SmackdownError
-from smackdown_env.opponents import Player
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules, resolve_rules
+from smackdown_env.game import Rules, resolve_rules
+from smackdown_env.policies import Player, Policy
+from smackdown_env.storage import read_arrays, write_arrays
 
 POLICY_FILE = "policy.safetensors"  # its name in a run folder
 

@@ -6,20 +6,20 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.actions import Action
-from smackdown_env.cards import RANKS
-from smackdown_env.combinations import INTERCHANGEABLE
-from smackdown_env.observation import (
+from smackdown_env.game import (
     FACTS_AT,
+    INTERCHANGEABLE,
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
     PARTS,
+    RANKS,
+    Action,
     Observations,
+    Rules,
     observation_size,
     sorted_ranks,
 )
-from smackdown_env.policy import OwnPolicy
-from smackdown_env.rules import Rules
+from smackdown_env.policies import OwnPolicy
 
 Floats = NDArray[np.float32]
 

@@ -13,11 +13,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.cards import SUITS, parse_cards
-from smackdown_env.combinations import INTERCHANGEABLE, STRENGTHS
-from smackdown_env.observation import Observations, observation_size
-from smackdown_env.policy import OwnPolicy
-from smackdown_env.rules import Rules
+from smackdown_env.game import (
+    INTERCHANGEABLE,
+    STRENGTHS,
+    SUITS,
+    Observations,
+    Rules,
+    observation_size,
+    parse_cards,
+)
+from smackdown_env.policies import OwnPolicy
 
 Floats = NDArray[np.float32]
 

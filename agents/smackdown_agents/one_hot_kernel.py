@@ -14,12 +14,12 @@ from smackdown_agents.one_hot import (
     OUTPUTS,
     PASSING,
 )
-from smackdown_env.cards import DECK_SIZE, SUITS
-from smackdown_env.combinations import STRENGTHS
-from smackdown_env.jit import Array, compiled, inlined, shared, u64
-from smackdown_env.observation import ANSWERING_AT, COMBINATION_AT, OBSERVATION_LAYOUT, PARTS
-from smackdown_env.rules import HAND_SIZE
-from smackdown_env.vectors import REALS, load, store, where_positive
+from smackdown_env.compiled.jit import Array, compiled, inlined, shared, u64
+from smackdown_env.compiled.vectors import REALS, load, store, where_positive
+from smackdown_env.game.cards import DECK_SIZE, SUITS
+from smackdown_env.game.combinations import STRENGTHS
+from smackdown_env.game.observation import ANSWERING_AT, COMBINATION_AT, OBSERVATION_LAYOUT, PARTS
+from smackdown_env.game.rules import HAND_SIZE
 
 TILE = 64  # rows whose activations stay in the processor's nearest cache
 

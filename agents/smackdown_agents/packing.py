@@ -7,13 +7,10 @@ import numpy as np
 
 from smackdown_agents.network import ACTIVATIONS, Network, input_width
 from smackdown_agents.one_hot import OneHotNetwork
-from smackdown_agents.storage import Arrays
-from smackdown_env.actions import ACTIONS
 from smackdown_env.errors import SmackdownError
-from smackdown_env.observation import observation_size
-from smackdown_env.opponents import Player, Pool
-from smackdown_env.policy import OwnPolicy, Policy, is_symmetric
-from smackdown_env.rules import Rules, same_game
+from smackdown_env.game import ACTIONS, Rules, observation_size, same_game
+from smackdown_env.policies import OwnPolicy, Player, Policy, Pool, is_symmetric
+from smackdown_env.storage import Arrays
 
 About = dict[str, Any]
 
@@ -23,15 +20,16 @@ def storable(player: Player, rules: Rules, most_entries: int | None = None) -> P
     if isinstance(player, Network | OneHotNetwork) and _fits(player, rules):
         return player
     # The solver loads Numba, which networks do without.
-    from smackdown_env.solver import limits, mixing, strategy, tabulate
+    from smackdown_env.solver import tabulate
+    from smackdown_env.solver.internal import Mixture, Strategy, as_one_policy, why_no_table
 
-    policy = mixing.as_one_policy(player, rules)
-    if isinstance(policy, strategy.Strategy) and _fits(policy, rules):
+    policy = as_one_policy(player, rules)
+    if isinstance(policy, Strategy) and _fits(policy, rules):
         return policy
-    if isinstance(policy, mixing.Mixture) and _fits(policy, rules):
+    if isinstance(policy, Mixture) and _fits(policy, rules):
         members = [storable(member, rules, most_entries) for member in policy.pool.policies]
-        return mixing.Mixture(rules, Pool(members, policy.pool.weights))
-    if reason := limits.why_no_table(rules, is_symmetric(policy), most_entries):
+        return Mixture(rules, Pool(members, policy.pool.weights))
+    if reason := why_no_table(rules, is_symmetric(policy), most_entries):
         raise SmackdownError(f"this policy can be stored only as a table, and {reason}")
     return tabulate(rules, policy)
 
@@ -79,17 +77,15 @@ def unpack(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> OwnPolicy:
         if about["kind"] == "one_hot":
             return OneHotNetwork.from_parts(rules, arrays, bool(about["greedy"]))
         return _network(arrays, about, rules)
-    from smackdown_env.solver import mixing, strategy
+    from smackdown_env.solver.internal import Mixture, Strategy
 
     if about["kind"] == "table":
-        return strategy.Strategy.from_arrays(
-            rules, arrays, bool(about["symmetric"]), about.get("places", 2)
-        )
+        return Strategy.from_arrays(rules, arrays, bool(about["symmetric"]), about.get("places", 2))
     members = [
         unpack(_under(f"{at}/", arrays), member, rules)
         for at, member in enumerate(about["members"])
     ]
-    return mixing.Mixture(rules, Pool(members, about["weights"]))
+    return Mixture(rules, Pool(members, about["weights"]))
 
 
 def _under(prefix: str, arrays: Arrays) -> Arrays:

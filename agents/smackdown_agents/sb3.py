@@ -10,12 +10,18 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 
-from smackdown_env.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE
-from smackdown_env.border import call_users
-from smackdown_env.cards import RANKS, SUITS
 from smackdown_env.errors import SmackdownError, one_line
-from smackdown_env.observation import OBSERVATION_SIZE, Observations
-from smackdown_env.policy import OwnPolicy, Policy
+from smackdown_env.game import (
+    ACTIONS,
+    DECLARE,
+    MASKS,
+    MAY_DECLARE,
+    OBSERVATION_SIZE,
+    RANKS,
+    SUITS,
+    Observations,
+)
+from smackdown_env.policies import OwnPolicy, Policy, call_users
 
 
 class _ModelPolicy(OwnPolicy):

@@ -3,11 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from smackdown_env.cards import parse_cards
-from smackdown_env.combinations import DECLARABLE, Combination
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.observation import COMBINATION_AT, FACTS_AT, Observations
-from smackdown_env.policy import EAGER, Habit, OwnPolicy, Policy
+from smackdown_env.game import (
+    COMBINATION_AT,
+    DECLARABLE,
+    FACTS_AT,
+    Combination,
+    Observations,
+    parse_cards,
+)
+from smackdown_env.policies import EAGER, Habit, OwnPolicy, Policy
 
 SCRIPTED: dict[str, Policy] = {"random": Habit(0.5), "eager": EAGER, "never": Habit(0.0)}
 

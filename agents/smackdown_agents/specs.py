@@ -10,9 +10,8 @@ from smackdown_agents.files import POLICY_FILE, Agent, read_agent
 from smackdown_agents.imports import imported, is_import
 from smackdown_agents.scripted import SCRIPTED, threshold
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.other_rules import fitted, other_rules_note
-from smackdown_env.policy import OwnPolicy, Policy, check_policy
-from smackdown_env.rules import Rules, resolve_rules
+from smackdown_env.game import Rules, resolve_rules
+from smackdown_env.policies import OwnPolicy, Policy, check_policy, fitted, other_rules_note
 
 PRETRAINED = {
     path.stem: path for path in sorted(Path(__file__).with_name("pretrained").glob("*.safetensors"))
@@ -74,9 +73,9 @@ def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
     if word in SCRIPTED:
         return Agent(SCRIPTED[word])
     if word == "nash":
-        from smackdown_env.solver import nash  # loads Numba
+        from smackdown_env.solver.internal import quick_equilibrium, shortfall_note  # loads Numba
 
-        return Agent(nash.quick_equilibrium(rules).policy, caveat=nash.shortfall_note(rules))
+        return Agent(quick_equilibrium(rules).policy, caveat=shortfall_note(rules))
     if word in PRETRAINED:
         return read_agent(PRETRAINED[word])
     if path := stored_path(spec):

@@ -6,15 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.actions import ACTIONS
 from smackdown_env.batch import kernel
 from smackdown_env.batch.layout import BLOCK, LANES, pack_piles, rulebook, unpack_hands
-from smackdown_env.cards import DECK_SIZE, RANKS, count_ranks
 from smackdown_env.errors import whole_number
-from smackdown_env.observation import Masks, Observations, observation_size
-from smackdown_env.policy import Policy, choose
-from smackdown_env.rules import NOBODY, Rules
-from smackdown_env.shuffles import ChosenDeal
+from smackdown_env.game import (
+    ACTIONS,
+    DECK_SIZE,
+    NOBODY,
+    RANKS,
+    ChosenDeal,
+    Masks,
+    Observations,
+    Rules,
+    count_ranks,
+    observation_size,
+)
+from smackdown_env.policies import Policy, choose
 
 MAX_TABLES = 1 << 22
 

@@ -5,8 +5,8 @@ import numpy as np
 from smackdown_env.batch import moves, passes
 from smackdown_env.batch.layout import LANES, PLAYING
 from smackdown_env.batch.moves import PASS
-from smackdown_env.jit import Array, compiled, u64
-from smackdown_env.rules import NOBODY
+from smackdown_env.compiled.jit import Array, compiled, u64
+from smackdown_env.game.rules import NOBODY
 
 
 @compiled

@@ -7,10 +7,10 @@ import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numpy.typing import ArrayLike, NDArray
 
-from smackdown_env.cards import DECK_SIZE, RANKS
-from smackdown_env.combinations import NEEDS, STRENGTHS, strengths
-from smackdown_env.observation import ANSWERING, FACTS_AT, OBSERVATION_SIZE, public_facts
-from smackdown_env.rules import MAX_PLAYERS, MAX_STOCK, NOBODY, Rules, payoffs
+from smackdown_env.game.cards import DECK_SIZE, RANKS
+from smackdown_env.game.combinations import NEEDS, STRENGTHS, strengths
+from smackdown_env.game.observation import ANSWERING, FACTS_AT, OBSERVATION_SIZE, public_facts
+from smackdown_env.game.rules import MAX_PLAYERS, MAX_STOCK, NOBODY, Rules, payoffs
 
 PLAYING, DECLARED, RAN_OUT = range(3)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.actions import Action
+from smackdown_env.batch.intrinsics import copy, spread_counts
 from smackdown_env.batch.layout import (
     DECLARED,
     FACTS,
@@ -21,12 +21,12 @@ from smackdown_env.batch.layout import (
     TOP_UP,
     pack_piles,
 )
-from smackdown_env.batch.wide import copy, spread_counts
-from smackdown_env.cards import RANKS, SUITS
-from smackdown_env.combinations import STRENGTHS
-from smackdown_env.jit import Array, inlined, shared, u64
-from smackdown_env.observation import ANSWERING_AT, COMBINATION_AT, FACTS_AT
-from smackdown_env.rules import HAND_SIZE, NOBODY
+from smackdown_env.compiled.jit import Array, inlined, shared, u64
+from smackdown_env.game.actions import Action
+from smackdown_env.game.cards import RANKS, SUITS
+from smackdown_env.game.combinations import STRENGTHS
+from smackdown_env.game.observation import ANSWERING_AT, COMBINATION_AT, FACTS_AT
+from smackdown_env.game.rules import HAND_SIZE, NOBODY
 
 Record = Any
 Pile = tuple[Any, ...]

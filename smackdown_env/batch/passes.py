@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.actions import ACTIONS
 from smackdown_env.batch import moves
+from smackdown_env.batch.intrinsics import scratch
 from smackdown_env.batch.layout import PLAYING
 from smackdown_env.batch.moves import DECLARE, DRAW, FULL_PILE, GOLDEN, Record
-from smackdown_env.batch.wide import scratch
-from smackdown_env.cards import DECK_SIZE
-from smackdown_env.jit import Array, i64, inlined, shared, u64
-from smackdown_env.rules import HAND_SIZE, MAX_PLAYERS, NOBODY
+from smackdown_env.compiled.jit import Array, i64, inlined, shared, u64
+from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.cards import DECK_SIZE
+from smackdown_env.game.rules import HAND_SIZE, MAX_PLAYERS, NOBODY
 
 _CASES = MAX_PLAYERS + 1
 

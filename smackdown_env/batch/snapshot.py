@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.actions import DECLARE, PASS
 from smackdown_env.batch.engine import Engine
 from smackdown_env.batch.layout import (
     DECLARED,
@@ -16,11 +15,18 @@ from smackdown_env.batch.layout import (
     pack_piles,
     unpack_hands,
 )
-from smackdown_env.cards import SUITS, format_cards, list_cards
-from smackdown_env.combinations import strengths
 from smackdown_env.errors import whole_number
-from smackdown_env.rules import HAND_SIZE, NOBODY
-from smackdown_env.state import State
+from smackdown_env.game import (
+    DECLARE,
+    HAND_SIZE,
+    NOBODY,
+    PASS,
+    SUITS,
+    State,
+    format_cards,
+    list_cards,
+    strengths,
+)
 
 Snapshot = Mapping[str, NDArray[Any]]
 

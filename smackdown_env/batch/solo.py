@@ -6,16 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from smackdown_env.actions import Action, Referee, as_actions
 from smackdown_env.batch.engine import Engine, Flags, Indices
 from smackdown_env.batch.snapshot import state_at
 from smackdown_env.errors import SmackdownError
-from smackdown_env.observation import Masks, Observations
-from smackdown_env.opponents import LEARNER, Opponent, Seating
-from smackdown_env.policy import Policy
-from smackdown_env.rules import NOBODY, Rules
-from smackdown_env.shuffles import chosen_deal
-from smackdown_env.state import State
+from smackdown_env.game import (
+    NOBODY,
+    Action,
+    Masks,
+    Observations,
+    Referee,
+    Rules,
+    State,
+    as_actions,
+    chosen_deal,
+)
+from smackdown_env.policies import LEARNER, Opponent, Policy, Seating
 
 
 class SoloTables:

@@ -7,17 +7,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from smackdown_env.actions import ACTIONS, Referee, as_actions
 from smackdown_env.batch import kernel
 from smackdown_env.batch.engine import Engine, Indices, Shown
 from smackdown_env.batch.layout import LANES
 from smackdown_env.batch.snapshot import state_at
+from smackdown_env.compiled import CORES, in_threads
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.jit import CORES, in_threads
-from smackdown_env.observation import Masks, Observations
-from smackdown_env.rules import NOBODY, Rules, resolve_rules
-from smackdown_env.shuffles import chosen_deal, seeded
-from smackdown_env.state import State
+from smackdown_env.game import (
+    ACTIONS,
+    NOBODY,
+    Masks,
+    Observations,
+    Referee,
+    Rules,
+    State,
+    as_actions,
+    chosen_deal,
+    resolve_rules,
+    seeded,
+)
 
 TABLES_PER_THREAD = 16_384  # with fewer, waking a thread costs more than it saves
 

@@ -8,16 +8,25 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from smackdown_env.actions import ACTIONS, PASS, Referee, as_action
-from smackdown_env.deal import Showdown
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Game
-from smackdown_env.observation import observation_size
-from smackdown_env.render.renderer import RENDER_METADATA, Renderer
-from smackdown_env.rules import NOBODY, Rules, player_names, resolve_rules
-from smackdown_env.shuffles import chosen_deal, seeded
+from smackdown_env.game import (
+    ACTIONS,
+    NOBODY,
+    PASS,
+    Game,
+    Referee,
+    Rules,
+    Showdown,
+    as_action,
+    chosen_deal,
+    observation_size,
+    player_names,
+    resolve_rules,
+    seeded,
+)
+from smackdown_env.render import RENDER_METADATA, Renderer
 
 Observation = dict[str, NDArray[Any]]
 

@@ -9,9 +9,8 @@ from pettingzoo import ParallelEnv
 
 from smackdown_env.envs.aec import Observation, SmackdownAECEnv, env
 from smackdown_env.errors import SmackdownError
+from smackdown_env.game import Rules, State
 from smackdown_env.record import Record
-from smackdown_env.rules import Rules
-from smackdown_env.state import State
 
 Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]

@@ -4,10 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Game
+from smackdown_env.game import Game, State
 from smackdown_env.record import Record
-from smackdown_env.render.renderer import Renderer
-from smackdown_env.state import State
+from smackdown_env.render import Renderer
 
 
 class OnPlainEngine:

@@ -7,13 +7,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from smackdown_env.batch.engine import Flags
-from smackdown_env.batch.solo import SoloTables, WithSoloTables
+from smackdown_env.batch.internal import Flags, SoloTables, WithSoloTables
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.observation import Observations
-from smackdown_env.opponents import LEARNER, Opponent
-from smackdown_env.rules import Rules, resolve_rules
+from smackdown_env.game import Observations, Rules, resolve_rules
+from smackdown_env.policies import LEARNER, Opponent
 
 Info = dict[str, Any]
 

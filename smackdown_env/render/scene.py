@@ -3,11 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from smackdown_env.actions import DECLARE, DRAW
-from smackdown_env.cards import DECK_SIZE, RANK_NAMES, count_ranks
-from smackdown_env.combinations import NEEDS, Combination, strongest
 from smackdown_env.errors import whole_number
-from smackdown_env.state import State
+from smackdown_env.game import (
+    DECK_SIZE,
+    DECLARE,
+    DRAW,
+    NEEDS,
+    RANK_NAMES,
+    Combination,
+    State,
+    count_ranks,
+    strongest,
+)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Exact values, best responses and equilibria, in stakes per deal."""
 
-from smackdown_env.solver.bounds import Bounds
+from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.equilibrium import Equilibrium, solve
 from smackdown_env.solver.explanation import Explanation, Worth, explain
 from smackdown_env.solver.grading import BestResponse, best_response, exploitability, value, values

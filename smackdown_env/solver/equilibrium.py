@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from smackdown_env.errors import real_number, whole_number
-from smackdown_env.policy import Policy
-from smackdown_env.rules import HAND_SIZE, Rules
-from smackdown_env.solver.bounds import Bounds
-from smackdown_env.solver.duel import Duel
+from smackdown_env.game import HAND_SIZE, Rules
+from smackdown_env.policies import Policy
+from smackdown_env.solver.core.bounds import Bounds
+from smackdown_env.solver.core.lattice import lattice_of
+from smackdown_env.solver.core.scope import ROUNDING, Plan, Scope, whole_game
+from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.grading import exploitability_from
-from smackdown_env.solver.lattice import lattice_of
 from smackdown_env.solver.limits import MEMORY_GB, check_room, gigabytes, two_player_rules
-from smackdown_env.solver.regret import RegretMinimiser
-from smackdown_env.solver.scope import ROUNDING, Plan, Scope, whole_game
-from smackdown_env.solver.strategy import Strategy
+from smackdown_env.solver.two_players.duel import Duel
+from smackdown_env.solver.two_players.regret import RegretMinimiser
 
 _FIRST_HORIZON = 12
 _CHECK_EVERY = 20

@@ -6,24 +6,31 @@ from typing import Any, Self
 
 import numpy as np
 
-from smackdown_env.actions import DECLARE, PASS
-from smackdown_env.cards import Cards, check_one_deck, count_ranks, format_cards, parse_cards
-from smackdown_env.combinations import Combination, strongest
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.intervals import with_margin
-from smackdown_env.observation import (
+from smackdown_env.game import (
+    DECLARE,
+    PASS,
+    Cards,
+    Combination,
     Masks,
     Observations,
+    Rules,
+    check_one_deck,
+    count_ranks,
     decision_observations,
     declarer_for,
+    format_cards,
+    parse_cards,
+    resolve_rules,
+    strongest,
     turn_of,
 )
-from smackdown_env.opponents import Player
-from smackdown_env.policy import Policy, ask, is_symmetric
-from smackdown_env.rules import Rules, resolve_rules
-from smackdown_env.solver.bounds import Bounds
-from smackdown_env.solver.duel import Duel
-from smackdown_env.solver.lattice import Floats, lattice_of
+from smackdown_env.intervals import with_margin
+from smackdown_env.policies import Player, Policy, ask, is_symmetric
+from smackdown_env.solver.core.bounds import Bounds
+from smackdown_env.solver.core.lattice import Floats, lattice_of
+from smackdown_env.solver.core.scope import Choice, Scope, following, whole_game
+from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.limits import (
     MEMORY_GB,
     check_room,
@@ -31,11 +38,10 @@ from smackdown_env.solver.limits import (
     quick_horizon,
     why_no_quick_equilibrium,
 )
+from smackdown_env.solver.many_players.rollouts import roll_out
 from smackdown_env.solver.mixing import as_one_policy
 from smackdown_env.solver.nash import quick_equilibrium
-from smackdown_env.solver.rollouts import roll_out
-from smackdown_env.solver.scope import Choice, Scope, following, whole_game
-from smackdown_env.solver.strategy import plan_of
+from smackdown_env.solver.two_players.duel import Duel
 
 _NEVER = 1e-9  # below this chance of the passes so far, rounding would show in the values
 _SAME = 1e-12

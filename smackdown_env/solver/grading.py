@@ -11,16 +11,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.opponents import Player
-from smackdown_env.policy import EAGER, Policy
-from smackdown_env.rules import Rules, resolve_rules
-from smackdown_env.solver.bounds import Bounds, mean_of, negated
-from smackdown_env.solver.fourier import Progress
+from smackdown_env.game import Rules, resolve_rules
+from smackdown_env.policies import EAGER, Player, Policy
+from smackdown_env.solver.core.bounds import Bounds, mean_of, negated
+from smackdown_env.solver.core.scope import ROUNDING, Scope, following
+from smackdown_env.solver.core.strategy import Strategy, plan_of
 from smackdown_env.solver.horizons import Limits, deepen, prospects_against
 from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE, two_player_rules
+from smackdown_env.solver.many_players.fourier import Progress
 from smackdown_env.solver.mixing import as_one_policy
-from smackdown_env.solver.scope import ROUNDING, Scope, following
-from smackdown_env.solver.strategy import Strategy, plan_of
 
 
 class BestResponse(NamedTuple):

@@ -8,12 +8,11 @@ from typing import TypeVar
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
-from smackdown_env.policy import Policy, is_symmetric
-from smackdown_env.rules import HAND_SIZE, Rules
-from smackdown_env.sampling import follow_hands
-from smackdown_env.solver.duel import Duel
-from smackdown_env.solver.fourier import Progress, table_prospects
-from smackdown_env.solver.lattice import lattice_of
+from smackdown_env.game import HAND_SIZE, Rules
+from smackdown_env.policies import Policy, follow_hands, is_symmetric
+from smackdown_env.solver.core.lattice import lattice_of
+from smackdown_env.solver.core.scope import ROUNDING, Prospects, Scope, whole_game
+from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.limits import (
     MEMORY_GB,
     QUICK_HANDS,
@@ -22,8 +21,8 @@ from smackdown_env.solver.limits import (
     gigabytes,
     why_not_exact,
 )
-from smackdown_env.solver.scope import ROUNDING, Prospects, Scope, whole_game
-from smackdown_env.solver.strategy import plan_of
+from smackdown_env.solver.many_players.fourier import Progress, table_prospects
+from smackdown_env.solver.two_players.duel import Duel
 
 Result = TypeVar("Result")
 

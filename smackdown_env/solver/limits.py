@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from smackdown_env.combinations import STRENGTHS
 from smackdown_env.errors import SmackdownError
-from smackdown_env.policy import Policy, is_symmetric
-from smackdown_env.rules import Rules, describe_game, resolve_rules
-from smackdown_env.solver import fourier
-from smackdown_env.solver.lattice import LARGEST_HAND, Lattice, lattice_of
-from smackdown_env.solver.scope import whole_game
-from smackdown_env.solver.showdown import ALWAYS_BY_EXCLUSION
+from smackdown_env.game import STRENGTHS, Rules, describe_game, resolve_rules
+from smackdown_env.policies import Policy, is_symmetric
+from smackdown_env.solver.core.lattice import LARGEST_HAND, Lattice, lattice_of
+from smackdown_env.solver.core.scope import whole_game
+from smackdown_env.solver.many_players import fourier
+from smackdown_env.solver.two_players.showdown import ALWAYS_BY_EXCLUSION
 
 TOLERANCE = 1e-3
 MEMORY_GB = 4.0

@@ -5,15 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.observation import Observations, is_answering, observation_size, read_part
-from smackdown_env.opponents import Player, Pool
-from smackdown_env.other_rules import seated
-from smackdown_env.policy import OwnPolicy, Policy, ask, is_pure, is_symmetric
-from smackdown_env.rules import HAND_SIZE, Rules
-from smackdown_env.solver.lattice import Floats, lattice_of
+from smackdown_env.game import (
+    HAND_SIZE,
+    Observations,
+    Rules,
+    is_answering,
+    observation_size,
+    read_part,
+)
+from smackdown_env.policies import (
+    OwnPolicy,
+    Player,
+    Policy,
+    Pool,
+    ask,
+    is_pure,
+    is_symmetric,
+    seated,
+)
+from smackdown_env.solver.core.lattice import Floats, lattice_of
+from smackdown_env.solver.core.scope import Choice, Scope, whole_game
+from smackdown_env.solver.core.strategy import chances_at
 from smackdown_env.solver.limits import MEMORY_GB, check_room
-from smackdown_env.solver.scope import Choice, Scope, whole_game
-from smackdown_env.solver.strategy import chances_at
 
 _GROWING = threading.RLock()
 

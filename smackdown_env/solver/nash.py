@@ -12,15 +12,15 @@ import platformdirs
 import safetensors.numpy
 from numpy import array
 
+from smackdown_env.compiled import source_digest
 from smackdown_env.errors import SmackdownError
-from smackdown_env.kernel_cache import source_digest
-from smackdown_env.rules import Rules, describe_game, per_deal
+from smackdown_env.game import Rules, describe_game, per_deal
 from smackdown_env.solver import equilibrium
-from smackdown_env.solver.bounds import Bounds
+from smackdown_env.solver.core.bounds import Bounds
+from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.equilibrium import Equilibrium, SolveProgress
 from smackdown_env.solver.limits import QUICK_ROUNDS, why_no_quick_equilibrium
-from smackdown_env.solver.strategy import Strategy
-from smackdown_env.writing import write_atomically
+from smackdown_env.storage import write_atomically
 
 _KNOWN: dict[Rules, Equilibrium] = {}
 _SOLVING: dict[Rules, Any] = defaultdict(threading.Lock)

@@ -6,21 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smackdown_env.cards import format_cards, list_cards
-from smackdown_env.combinations import Combination
-from smackdown_env.observation import turn_of
-from smackdown_env.opponents import Player
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules, resolve_rules
-from smackdown_env.solver.bounds import Bounds
-from smackdown_env.solver.fourier import Progress
+from smackdown_env.game import Combination, Rules, format_cards, list_cards, resolve_rules, turn_of
+from smackdown_env.policies import Player, Policy
+from smackdown_env.solver.core.bounds import Bounds
+from smackdown_env.solver.core.lattice import Floats
+from smackdown_env.solver.core.scope import Choice, Prospects, Reach, Scope, following
+from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.grading import exploitability_from
 from smackdown_env.solver.horizons import Limits, deepen, prospects_against
-from smackdown_env.solver.lattice import Floats
 from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE
+from smackdown_env.solver.many_players.fourier import Progress
 from smackdown_env.solver.mixing import as_one_policy
-from smackdown_env.solver.scope import Choice, Prospects, Reach, Scope, following
-from smackdown_env.solver.strategy import plan_of
 
 _NEGLIGIBLE = 1e-12
 

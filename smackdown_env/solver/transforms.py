@@ -5,14 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, real_number
-from smackdown_env.opponents import Player, Pool
-from smackdown_env.policy import Policy, Symmetrised, check_policy, is_symmetric
-from smackdown_env.rules import Rules, resolve_rules
-from smackdown_env.solver.lattice import lattice_of
+from smackdown_env.game import Rules, resolve_rules
+from smackdown_env.policies import Player, Policy, Pool, Symmetrised, check_policy, is_symmetric
+from smackdown_env.solver.core.lattice import lattice_of
+from smackdown_env.solver.core.scope import Scope, whole_game
+from smackdown_env.solver.core.strategy import Strategy, plan_of
 from smackdown_env.solver.limits import MEMORY_GB, QUICK_HANDS, check_room, why_no_table
 from smackdown_env.solver.mixing import as_one_policy
-from smackdown_env.solver.scope import Scope, whole_game
-from smackdown_env.solver.strategy import Strategy, plan_of
 
 
 def tabulate(rules: Rules | str, policy: Player, *, memory_gb: float = MEMORY_GB) -> Policy:

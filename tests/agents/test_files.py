@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import smackdown_env as sd
 from smackdown_agents import load, save
 from smackdown_agents.specs import PRETRAINED
-from smackdown_agents.storage import read_arrays
 from smackdown_env.solver import best_response, exploitability
+from smackdown_env.storage.arrays import read_arrays
 from support import FIXTURES, Quirky
 
 NETWORK, TABLE = PRETRAINED["ppo-trap"], FIXTURES / "policy-v1.safetensors"

@@ -8,7 +8,7 @@ from smackdown_agents import load
 from smackdown_agents.files import read_agent
 from smackdown_agents.scripted import THRESHOLDS
 from smackdown_agents.specs import PRETRAINED
-from smackdown_env.cards import count_ranks, parse_cards
+from smackdown_env.game.cards import count_ranks, parse_cards
 from smackdown_env.solver import exploitability
 from smackdown_training.matches import play_match
 from smackdown_training.settings.reading import load_settings
@@ -28,7 +28,7 @@ SEEN = sd.decision_observations("trap", [count_ranks(parse_cards(hand)) for hand
         ("Threshold:k q", [0, 0, 1, 1]),
         ("threshold:dirty_play", [0, 0, 1, 1]),
         ("threshold:Double ace", [0, 0, 0, 1]),
-        ("smackdown_env.policy:EAGER", [0, 1, 1, 1]),
+        ("smackdown_env.policies:EAGER", [0, 1, 1, 1]),
     ],
 )
 def test_scripted_agents(spec, declares):

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import smackdown_env as sd
-from smackdown_env.cards import count_ranks, parse_cards
-from smackdown_env.combinations import INTERCHANGEABLE, strengths, strongest
+from smackdown_env.game.cards import count_ranks, parse_cards
+from smackdown_env.game.combinations import INTERCHANGEABLE, strengths, strongest
 
 hands = st.lists(st.integers(0, 4), min_size=13, max_size=13)
 

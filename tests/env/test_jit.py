@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from smackdown_env.jit import compiled
+from smackdown_env.compiled.jit import compiled
 from support import python
 
 KERNEL = """
-from smackdown_env.jit import compiled
+from smackdown_env.compiled.jit import compiled
 from smackdown_probe.middle import NUMBER
 
 @compiled
@@ -82,7 +82,7 @@ def test_two_kinds_of_processor_share_a_folder(ask):
 
 
 def test_a_numba_whose_cache_has_changed_compiles_without_one(monkeypatch):
-    monkeypatch.setattr("smackdown_env.kernel_cache.FunctionCache", lambda _: object())
+    monkeypatch.setattr("smackdown_env.compiled.cache.FunctionCache", lambda _: object())
     with pytest.warns(UserWarning, match="each run compiles"):
         kernel = compiled(lambda: 7)
     assert (kernel(), kernel.stats.cache_path) == (7, None)

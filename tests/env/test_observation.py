@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 
 import smackdown_env as sd
-from smackdown_env.observation import read_part
+from smackdown_env.game.observation import read_part
 from support import DRAW, PASS, any_rules, seeds
 
 

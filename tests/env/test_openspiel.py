@@ -8,7 +8,7 @@ from open_spiel.python.algorithms import generate_playthrough
 
 import smackdown_env as sd
 from smackdown_env.openspiel import from_openspiel, rules_of, to_openspiel
-from smackdown_env.policy import Habit
+from smackdown_env.policies.policy import Habit
 from smackdown_env.solver import exploitability, symmetrised
 from support import Quirky, random_states
 

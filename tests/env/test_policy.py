@@ -6,7 +6,7 @@ import pytest
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.policy import ask, declaring_with
+from smackdown_env.policies.policy import ask, declaring_with
 from smackdown_env.solver import explain, exploitability, symmetrised
 from smackdown_training import Collector
 from smackdown_training.matches import play_match

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import smackdown_env as sd
-from smackdown_env.rules import find_winner, payoffs
+from smackdown_env.game.rules import find_winner, payoffs
 from support import any_rules
 
 

@@ -5,9 +5,9 @@ import shlex
 import pytest
 
 import smackdown_env as sd
-from smackdown_env.observation import PARTS
+from smackdown_env.game.observation import PARTS
 from smackdown_training import Settings
-from smackdown_training.arguments import parse_arguments
+from smackdown_training.commands.arguments import parse_arguments
 from smackdown_training.runs.loop import _row
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.reading import load_settings

@@ -11,8 +11,8 @@ import pytest
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.files import read_agent
-from smackdown_env.formats import VERSIONS
 from smackdown_env.solver import exploitability
+from smackdown_env.storage.formats import VERSIONS
 from support import FIXTURES, python
 
 SHORT = sd.Rules.preset("trap", max_rounds=2)

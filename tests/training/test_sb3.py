@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.solver import exploitability
-from smackdown_training.learners.opponents import TrainingOpponents
+from smackdown_training.learners.rollouts.opponents import TrainingOpponents
 from smackdown_training.learners.sb3.learner import SB3Learner
 from smackdown_training.sb3 import ExploitabilityCallback, SmackdownVecEnv, as_policy
 from smackdown_training.settings.reading import load_settings

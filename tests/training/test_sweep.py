@@ -47,7 +47,7 @@ def test_a_local_sweep_outlives_a_failed_trial_and_does_no_work_twice(cli):
     (done,) = Path("sweeps/plan").glob("*/policy.safetensors")
     written = done.stat().st_mtime_ns
 
-    Path("late.py").write_text("from smackdown_env.policy import EAGER as policy")
+    Path("late.py").write_text("from smackdown_env.policies.policy import EAGER as policy")
     assert "1 done, 1 to run" in cli("sweep", "plan.yaml").out
     assert "2 done, 0 to run" in cli("sweep", "plan.yaml").out
     assert done.stat().st_mtime_ns == written

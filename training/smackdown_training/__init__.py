@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from smackdown_training.evaluation.exploiter import LowerBound, exploit
-    from smackdown_training.learners.collector import Choices, Collector
     from smackdown_training.learners.interface import Learner
-    from smackdown_training.learners.torch_model import module_policy
+    from smackdown_training.learners.models.torch_model import module_policy
+    from smackdown_training.learners.rollouts.collector import Choices, Collector
     from smackdown_training.runs.folder import Run
     from smackdown_training.runs.training import train
     from smackdown_training.settings.base import Settings
@@ -25,14 +25,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Choices": "learners.collector",
-    "Collector": "learners.collector",
+    "Choices": "learners.rollouts.collector",
+    "Collector": "learners.rollouts.collector",
     "Learner": "learners.interface",
     "LowerBound": "evaluation.exploiter",
     "Run": "runs.folder",
     "Settings": "settings.base",
     "exploit": "evaluation.exploiter",
-    "module_policy": "learners.torch_model",
+    "module_policy": "learners.models.torch_model",
     "train": "runs.training",
 }
 

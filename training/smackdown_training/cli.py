@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from smackdown_training.arguments import parse_arguments
+from smackdown_training.commands.arguments import parse_arguments
 from smackdown_training.guard import guarded
 
 

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.batch.engine import Engine, Indices
+from smackdown_env.batch.internal import Engine, Indices
 from smackdown_env.errors import whole_number
+from smackdown_env.game import Rules, per_deal, resolve_rules, seeded
 from smackdown_env.intervals import margin_of
-from smackdown_env.opponents import Player, Seating, seat_together
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules, per_deal, resolve_rules
-from smackdown_env.shuffles import seeded
+from smackdown_env.policies import Player, Policy, Seating, seat_together
 from smackdown_training.settings.numbers import MAX_DEALS
 
 __all__ = ["Match", "Score", "play_match"]

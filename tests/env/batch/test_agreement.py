@@ -8,15 +8,15 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from smackdown_env.actions import Action
 from smackdown_env.batch import Tables, moves
 from smackdown_env.batch.layout import RANK_BITS, STRENGTH_SHIFT, rulebook
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
-from smackdown_env.combinations import strengths
-from smackdown_env.deal import CHANCE
-from smackdown_env.game import Game
-from smackdown_env.rules import Rules
-from smackdown_env.shuffles import chosen_deal
+from smackdown_env.game.actions import Action
+from smackdown_env.game.combinations import strengths
+from smackdown_env.game.deal import CHANCE
+from smackdown_env.game.engine import Game
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.shuffles import chosen_deal
 from support import any_rules, deals_of_tables, random_states, seeds
 
 STEPS = 40
@@ -45,7 +45,7 @@ def plain_games(rules, deals, skip_forced, actions):
         )
 
     nothing = [0] * rules.num_players
-    with mock.patch("smackdown_env.game.shuffled_deal", lambda *_: next(decks)):
+    with mock.patch("smackdown_env.game.engine.shuffled_deal", lambda *_: next(decks)):
         game = new_game()
         yield view(game, nothing, False, False)
         for action in actions:

@@ -4,7 +4,7 @@ import pytest
 import smackdown_env as sd
 from smackdown_env.batch import Tables
 from smackdown_env.batch.layout import unpack_hands
-from smackdown_env.observation import read_part
+from smackdown_env.game.observation import read_part
 from support import DECLARE, PASS
 
 

@@ -9,8 +9,8 @@ from scipy.stats import chisquare
 import smackdown_env as sd
 from smackdown_env.batch import Tables
 from smackdown_env.batch.engine import MAX_TABLES
-from smackdown_env.observation import read_part
-from smackdown_env.shuffles import shuffled_deal
+from smackdown_env.game.observation import read_part
+from smackdown_env.game.shuffles import shuffled_deal
 from support import DECLARE, DRAW, PASS, ROOT, python
 
 

@@ -7,7 +7,7 @@ import pytest
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.batch import Tables
-from smackdown_env.cards import count_ranks, parse_cards
+from smackdown_env.game.cards import count_ranks, parse_cards
 from support import DECLARE, DRAW, ENV_ID, PASS
 
 DEAL = {"dealer": 3, "hands": ["2 4 5 9", "Q K 3 3", "6 8 7 7", "A A J 9"], "stock": "10"}

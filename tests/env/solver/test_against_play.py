@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.policy import choose
-from smackdown_env.solver import best_response, exploitability, mistakes, showdown, solve, value
-from smackdown_env.solver.lattice import lattice_of
+from smackdown_env.policies.policy import choose
+from smackdown_env.solver import best_response, exploitability, mistakes, solve, value
+from smackdown_env.solver.core.lattice import lattice_of
+from smackdown_env.solver.two_players import showdown
 from smackdown_training.matches import play_match
 from support import Quirky, any_rules, seeds
 

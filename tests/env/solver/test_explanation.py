@@ -3,10 +3,10 @@ import pytest
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.cards import parse_cards
-from smackdown_env.observation import turn_of
+from smackdown_env.game.cards import parse_cards
+from smackdown_env.game.observation import turn_of
 from smackdown_env.solver import explain
-from smackdown_env.solver.rollouts import roll_out
+from smackdown_env.solver.many_players.rollouts import roll_out
 from support import DECLARE, PASS, Quirky
 
 EAGER, NEVER = load("eager"), load("never")

@@ -6,7 +6,7 @@ import pytest
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.solver import Bounds, exploitability, solve, value
-from smackdown_env.solver.lattice import lattice_of
+from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_training.matches import play_match
 
 EAGER = load("eager")

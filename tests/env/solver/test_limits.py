@@ -12,7 +12,7 @@ from smackdown_env.solver import (
     value,
     values,
 )
-from smackdown_env.solver.lattice import lattice_of
+from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.limits import gigabytes
 from support import Quirky
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.policy import Habit
+from smackdown_env.policies.policy import Habit
 from smackdown_env.solver import exploitability, mixture, symmetrised, tabulate, value
 from smackdown_training.matches import play_match
 from support import Quirky, any_rules, seeds

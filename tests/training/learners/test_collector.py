@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.observation import read_part
+from smackdown_env.game.observation import read_part
 from smackdown_env.solver import value
 from smackdown_training import Collector
 from smackdown_training.learners.nfsp import Store

@@ -5,11 +5,11 @@ import torch
 import smackdown_env as sd
 import smackdown_training as st
 from smackdown_agents import load
-from smackdown_env.observation import read_part
+from smackdown_env.game.observation import read_part
 from smackdown_env.solver import exploitability
-from smackdown_training.learners.gradient import Terms, policy_gradient
 from smackdown_training.learners.mmd import MMD
-from smackdown_training.learners.perceptron import Perceptron
+from smackdown_training.learners.models.gradient import Terms, policy_gradient
+from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.learners.psro import equilibrium_of
 from smackdown_training.matches import play_match
 from smackdown_training.runs.trainee import Trainee

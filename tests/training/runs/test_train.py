@@ -14,8 +14,8 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from smackdown_agents import load
-from smackdown_agents.storage import read_arrays
 from smackdown_env.solver import exploitability
+from smackdown_env.storage.arrays import read_arrays
 from smackdown_training.runs.folder import create_run
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.reading import load_settings

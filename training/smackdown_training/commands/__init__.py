@@ -1,1 +1,1 @@
-"""One module for each verb, with a function `run(args)`."""
+"""The command line: its flags, and one module for each verb, with a function `run(args)`."""

@@ -4,8 +4,7 @@ import dataclasses
 from argparse import Namespace
 
 from smackdown_agents.specs import own_rules
-from smackdown_env.other_rules import other_rules_note
-from smackdown_env.policy import Symmetrised, is_symmetric
+from smackdown_env.policies import Symmetrised, is_symmetric, other_rules_note
 from smackdown_training.commands.seating import rules_from, seat_agents
 from smackdown_training.console import note, progress_bar, say_verbatim
 from smackdown_training.evaluation.grader import Grader

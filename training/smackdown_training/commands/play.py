@@ -7,16 +7,15 @@ from argparse import Namespace
 from contextlib import suppress
 
 from smackdown_agents.specs import load, own_rules
-from smackdown_env.actions import DECLARE, PASS, Action
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.policy import Policy
-from smackdown_env.render.text import draw_text
-from smackdown_env.rules import describe_rules
-from smackdown_env.solver.limits import why_no_quick_equilibrium
+from smackdown_env.game import DECLARE, PASS, Action, describe_rules
+from smackdown_env.policies import Policy
+from smackdown_env.render import draw_text
+from smackdown_env.solver.internal import why_no_quick_equilibrium
 from smackdown_training.commands.seating import rules_from, seat_agents, solve_in_view
 from smackdown_training.console import say
+from smackdown_training.human_game import Position, Sitting
 from smackdown_training.reports.reasons import reasons, verbs
-from smackdown_training.sitting import Position, Sitting
 
 
 def run(args: Namespace) -> None:

@@ -6,9 +6,8 @@ from contextlib import ExitStack
 
 from smackdown_agents.files import Agent
 from smackdown_agents.specs import load_agent
-from smackdown_env.rules import Rules, describe_game, resolve_rules
-from smackdown_env.solver.limits import why_no_quick_equilibrium
-from smackdown_env.solver.nash import quick_equilibrium
+from smackdown_env.game import Rules, describe_game, resolve_rules
+from smackdown_env.solver.internal import quick_equilibrium, why_no_quick_equilibrium
 from smackdown_training.console import Advance, note, progress_bar
 
 

@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.combinations import DECLARABLE, STRENGTHS, Combination
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules
-from smackdown_env.sampling import SampledRound, follow_hands
+from smackdown_env.game import DECLARABLE, STRENGTHS, Combination, Rules
+from smackdown_env.policies import Policy, SampledRound, follow_hands
 
 HANDS = 60_000
 _LEAST_WEIGHT = 6  # one hand in 10,000

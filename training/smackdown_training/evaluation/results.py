@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from smackdown_env.combinations import Combination
-from smackdown_env.formats import VERSIONS
-from smackdown_env.rules import Rules
+from smackdown_env.game import Combination, Rules
 from smackdown_env.solver import Bounds, Mistake, Worth
+from smackdown_env.storage import VERSIONS
 from smackdown_training.evaluation.exploiter import LowerBound
 from smackdown_training.matches import Match
 

@@ -6,8 +6,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules
+from smackdown_env.game import Rules
+from smackdown_env.policies import Policy
 from smackdown_training.matches import Score, play_match
 
 

@@ -1,1 +1,1 @@
-"""The `Learner` interface, the collector, and one file for each algorithm."""
+"""The `Learner` interface, and one file for each algorithm. Their helpers are in the folders."""

@@ -6,9 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from smackdown_env.opponents import Player, Pool
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules, per_deal
+from smackdown_env.game import Rules, per_deal
+from smackdown_env.policies import Player, Policy, Pool
 from smackdown_training.settings import base
 
 State = dict[str, Any]

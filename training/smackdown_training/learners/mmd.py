@@ -10,14 +10,14 @@ The weights circle round an equilibrium, so what is saved is their moving averag
 
 from typing import cast
 
-from smackdown_env.jit import CORES
-from smackdown_env.policy import Policy
-from smackdown_training.learners.collector import Collector
-from smackdown_training.learners.gradient import Terms, policy_gradient, warm_up
+from smackdown_env.compiled import CORES
+from smackdown_env.policies import Policy
 from smackdown_training.learners.interface import Learner, State, annealed
-from smackdown_training.learners.mmd_crew import Crew
-from smackdown_training.learners.networks import new_model
-from smackdown_training.learners.perceptron import Perceptron
+from smackdown_training.learners.models.choice import new_model
+from smackdown_training.learners.models.gradient import Terms, policy_gradient, warm_up
+from smackdown_training.learners.models.perceptron import Perceptron
+from smackdown_training.learners.rollouts.collector import Collector
+from smackdown_training.learners.rollouts.self_play import Crew
 from smackdown_training.settings.base import ModelSettings
 from smackdown_training.settings.fields import SELF, Batch, Count, Rate, Share, Steps, Weight
 

@@ -20,13 +20,12 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from smackdown_agents.one_hot import DECLARING, PASSING
-from smackdown_env.observation import Observations, observation_size
-from smackdown_env.opponents import Pool
-from smackdown_env.policy import OwnPolicy, Policy, ask, is_pure
-from smackdown_training.learners.collector import Choices, Collector
-from smackdown_training.learners.gradient import warm_up
+from smackdown_env.game import Observations, observation_size
+from smackdown_env.policies import OwnPolicy, Policy, Pool, ask, is_pure
 from smackdown_training.learners.interface import Learner, State, annealed
-from smackdown_training.learners.networks import new_model
+from smackdown_training.learners.models.choice import new_model
+from smackdown_training.learners.models.gradient import warm_up
+from smackdown_training.learners.rollouts.collector import Choices, Collector
 from smackdown_training.settings.base import ModelSettings
 from smackdown_training.settings.fields import Batch, Count, Memory, Rate, Share, Steps
 

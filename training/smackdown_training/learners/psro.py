@@ -15,12 +15,11 @@ from numpy.typing import NDArray
 from scipy.optimize import linprog
 
 from smackdown_agents.packing import pack, storable, unpack
-from smackdown_env.opponents import Pool
-from smackdown_env.policy import Policy
-from smackdown_training.learners.collector import Collector
-from smackdown_training.learners.gradient import Terms, policy_gradient, warm_up
+from smackdown_env.policies import Policy, Pool
 from smackdown_training.learners.interface import Learner, State
-from smackdown_training.learners.networks import new_model
+from smackdown_training.learners.models.choice import new_model
+from smackdown_training.learners.models.gradient import Terms, policy_gradient, warm_up
+from smackdown_training.learners.rollouts.collector import Collector
 from smackdown_training.matches import play_match
 from smackdown_training.settings.base import ModelSettings
 from smackdown_training.settings.fields import Batch, Count, Rate, Share, Steps, Weight, Word

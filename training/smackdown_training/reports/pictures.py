@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from smackdown_agents.files import Agent, Curve
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
-from smackdown_env.policy import EAGER, Policy
-from smackdown_env.rules import Rules, describe_rules
-from smackdown_env.solver.limits import why_no_quick_equilibrium
-from smackdown_env.solver.nash import quick_equilibrium
+from smackdown_env.game import Rules, describe_rules
+from smackdown_env.policies import EAGER, Policy
+from smackdown_env.solver.internal import quick_equilibrium, why_no_quick_equilibrium
 from smackdown_training.evaluation.grader import exploitability_in_passing
 from smackdown_training.evaluation.habits import (
     charted,

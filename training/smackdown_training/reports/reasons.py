@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from smackdown_env.combinations import Combination
-from smackdown_env.render.scene import combination_name
-from smackdown_env.rules import describe_rules
+from smackdown_env.game import Combination, describe_rules
+from smackdown_env.render import combination_name
 from smackdown_env.solver import Explanation
 from smackdown_training.evaluation.habits import short_name
 

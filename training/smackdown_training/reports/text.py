@@ -2,9 +2,9 @@
 
 import math
 
+from smackdown_env.game import Rules, describe_rules
 from smackdown_env.intervals import with_margin
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules, describe_rules
+from smackdown_env.policies import Policy
 from smackdown_env.solver import Bounds, Mistake
 from smackdown_training.console import say, show_table
 from smackdown_training.evaluation.habits import (

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_agents.storage import Arrays
 from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.storage import Arrays
 
 # What JSON cannot hold is written as a dict with one of these keys.
 _ARRAY, _TENSOR, _DICT = "$array", "$tensor", "$dict"

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from smackdown_agents.files import Curve
-from smackdown_env.policy import EAGER, Policy
+from smackdown_env.policies import EAGER, Policy
 from smackdown_env.solver import Bounds, exploitability
-from smackdown_env.solver.limits import why_not_exact
+from smackdown_env.solver.internal import why_not_exact
 from smackdown_training.evaluation.grader import exploitability_in_passing
 from smackdown_training.matches import play_match
 from smackdown_training.reports.spreadsheets import write_csv

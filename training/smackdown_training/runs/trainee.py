@@ -13,12 +13,11 @@ from threadpoolctl import threadpool_limits
 
 from smackdown_agents.files import Curve
 from smackdown_agents.packing import pack, storable
-from smackdown_env.border import users_code
+from smackdown_env.compiled import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.jit import CORES
-from smackdown_env.policy import Policy
+from smackdown_env.policies import Policy, users_code
 from smackdown_training.learners.interface import Learner
-from smackdown_training.learners.opponents import TrainingOpponents
+from smackdown_training.learners.rollouts.opponents import TrainingOpponents
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint
 from smackdown_training.runs.folder import OUR_FILES
 from smackdown_training.runs.learner_state import without_arrays

@@ -14,14 +14,14 @@ from smackdown_agents.imports import spec_of
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_agents.specs import load, stored_path
 from smackdown_env.errors import SmackdownError
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules, describe_rules, nearest_preset
+from smackdown_env.game import Rules, describe_rules, nearest_preset
+from smackdown_env.policies import Policy
 from smackdown_env.solver import Bounds
-from smackdown_env.writing import write_atomically
+from smackdown_env.storage import write_atomically
 from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.results import Evaluation, to_json
-from smackdown_training.learners.opponents import fixed_specs
+from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.reports.pictures import draw_agent
 from smackdown_training.reports.text import show_evaluation
 from smackdown_training.runs.folder import RESULTS, Run, alone_in, create_run, digest_of, open_run

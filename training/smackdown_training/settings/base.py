@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar, Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from smackdown_env.formats import VERSIONS
-from smackdown_env.rules import RULE_FIELDS, Rules
+from smackdown_env.game import RULE_FIELDS, Rules
+from smackdown_env.storage import VERSIONS
 from smackdown_training.settings.fields import (
     SELF,
     Count,

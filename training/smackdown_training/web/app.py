@@ -12,11 +12,11 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.observation import declarer_for
-from smackdown_env.rules import Rules
-from smackdown_env.solver.explanation import checked_position, explain
+from smackdown_env.game import Rules, declarer_for
+from smackdown_env.solver import explain
+from smackdown_env.solver.internal import checked_position
 from smackdown_training.evaluation.results import as_plain
-from smackdown_training.sitting import Sitting
+from smackdown_training.human_game import Sitting
 from smackdown_training.web import explorer
 from smackdown_training.web.coach import Coach
 from smackdown_training.web.games import Games, HeldGame, UnknownGameError

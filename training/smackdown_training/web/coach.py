@@ -5,15 +5,13 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from smackdown_env.actions import DECLARE, Action
 from smackdown_env.errors import SmackdownError
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules
+from smackdown_env.game import DECLARE, Action, Rules
+from smackdown_env.policies import Policy
 from smackdown_env.solver import Explanation, best_response
-from smackdown_env.solver.advantage import advantage
-from smackdown_env.solver.limits import quick_horizon
+from smackdown_env.solver.internal import advantage, quick_horizon
 from smackdown_training.evaluation.results import as_plain
-from smackdown_training.sitting import Position
+from smackdown_training.human_game import Position
 
 MAX_UNREVIEWED = 500  # choices in one game
 

@@ -6,9 +6,9 @@ import threading
 from collections import OrderedDict
 from typing import Any
 
-from smackdown_env.actions import DECLARE, PASS
 from smackdown_env.errors import SmackdownError
-from smackdown_training.sitting import YOU, Sitting
+from smackdown_env.game import DECLARE, PASS
+from smackdown_training.human_game import YOU, Sitting
 from smackdown_training.web.coach import Choice, Coach
 
 MAX_GAMES = 200

@@ -7,23 +7,21 @@ from typing import Any
 
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_agents.specs import PRETRAINED, load_agent
-from smackdown_env.cards import RANK_NAMES
-from smackdown_env.combinations import Combination
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.observation import assorted_choices
-from smackdown_env.other_rules import fitted, other_rules_note
-from smackdown_env.policy import OwnPolicy, Policy, ask
-from smackdown_env.rules import (
+from smackdown_env.game import (
     MAX_PLAYERS,
     PRESETS,
+    RANK_NAMES,
+    Combination,
     Rules,
+    assorted_choices,
     describe_game,
     per_deal,
     resolve_rules,
     same_game,
 )
-from smackdown_env.solver.limits import why_no_quick_equilibrium
-from smackdown_env.solver.nash import quick_equilibrium, tolerance_for
+from smackdown_env.policies import OwnPolicy, Policy, ask, fitted, other_rules_note
+from smackdown_env.solver.internal import quick_equilibrium, tolerance_for, why_no_quick_equilibrium
 from smackdown_training.web.jobs import Job
 
 NASH = "nash"

@@ -11,7 +11,8 @@ from stable_baselines3 import A2C, DQN
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
-from smackdown_env.actions import Action
+from smackdown_env.game import Action
+from smackdown_training.learners.models.torch_model import checked_device
 from smackdown_training.learners.sb3.policies import (
     A2CPolicy,
     HandFeatures,
@@ -21,7 +22,6 @@ from smackdown_training.learners.sb3.policies import (
     masks_from,
 )
 from smackdown_training.learners.sb3.settings import SB3Settings
-from smackdown_training.learners.torch_model import checked_device
 
 
 class ChoicesBuffer(MaskableRolloutBuffer):

@@ -7,18 +7,22 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.utils import ConstantSchedule
 
-from smackdown_env.batch.engine import Flags, Indices, Showdowns
-from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
-from smackdown_env.batch.solo import SoloTables
-from smackdown_env.opponents import LEARNER, Seating
-from smackdown_env.policy import Policy
-from smackdown_env.rules import Rules
+from smackdown_env.batch.internal import (
+    Flags,
+    Indices,
+    Showdowns,
+    SoloTables,
+    restore_snapshot,
+    take_snapshot,
+)
+from smackdown_env.game import Rules
+from smackdown_env.policies import LEARNER, Policy, Seating
 from smackdown_training.learners.interface import Learner, State, annealed, restore_arrays
+from smackdown_training.learners.models.torch_model import restore_torch, torch_state
 from smackdown_training.learners.sb3.algorithms import build_model
 from smackdown_training.learners.sb3.policies import portable
 from smackdown_training.learners.sb3.settings import SB3Settings
 from smackdown_training.learners.sb3.vec_env import Info, SmackdownVecEnv
-from smackdown_training.learners.torch_model import restore_torch, torch_state
 
 _LOGGED = ("loss", "value_loss", "entropy_loss", "approx_kl", "explained_variance")
 _REPLAY = ("observations", "next_observations", "actions", "rewards", "dones")

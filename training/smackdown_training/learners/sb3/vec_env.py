@@ -7,14 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from smackdown_env.batch.engine import Flags, Indices, Showdowns
-from smackdown_env.batch.solo import SoloTables, WithSoloTables
+from smackdown_env.batch.internal import Flags, Indices, Showdowns, SoloTables, WithSoloTables
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.observation import Observations
-from smackdown_env.opponents import LEARNER, Opponent
-from smackdown_env.rules import Rules, resolve_rules
-from smackdown_env.shuffles import seeded
+from smackdown_env.game import Observations, Rules, resolve_rules, seeded
+from smackdown_env.policies import LEARNER, Opponent
 
 Info = dict[str, Any]
 

@@ -1,0 +1,64 @@
+"""Operations that Numba lacks, written in LLVM's portable terms."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from smackdown_env.batch.layout import LANES
+from smackdown_env.game.cards import SUITS
+
+
+def _data(context: Any, builder: Any, array_type: Any, array: Any) -> Any:
+    return context.make_array(array_type)(context, builder, array).data
+
+
+def _copy(_: Any, target: Any, at: Any, source: Any, count: Any) -> Any:
+    """`target[at:at + count] = source[:count]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        into, out_of = (_data(context, builder, signature.args[k], args[k]) for k in (0, 2))
+        size = context.get_abi_sizeof(context.get_data_type(source.dtype))
+        cgutils.raw_memcpy(builder, builder.gep(into, [args[1]]), out_of, args[3], size)
+
+    return types.void(target, types.intp, source, types.intp), generate
+
+
+def _spread_counts(_: Any, target: Any, word: Any) -> Any:
+    """The first 16 of `target` become the word's fields of four bits, each over `SUITS`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        eight, reals = ir.VectorType(ir.IntType(8), 8), ir.VectorType(ir.FloatType(), 16)
+        pairs = builder.bitcast(args[1], eight)
+        low, high = builder.and_(pairs, eight(15)), builder.lshr(pairs, eight(4))
+        order = ir.VectorType(ir.IntType(32), 16)([at // 2 + at % 2 * 8 for at in range(16)])
+        counts = builder.uitofp(builder.shuffle_vector(low, high, order), reals)
+        where = builder.bitcast(_data(context, builder, target, args[0]), reals.as_pointer())
+        builder.store(builder.fmul(counts, reals(1 / SUITS)), where, align=4)
+
+    return types.void(target, types.int64), generate
+
+
+def _scratch(_: Any, dtype: Any) -> Any:
+    """An array on the stack, with a place for each lane. It is not cleared."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = context.get_data_type(dtype.dtype)
+        room = cgutils.alloca_once(builder, element, size=LANES)
+        room.align = 64
+        length, size = (
+            context.get_constant(types.intp, it) for it in (LANES, context.get_abi_sizeof(element))
+        )
+        array = context.make_array(signature.return_type)(context, builder)
+        populate_array(array, room, [length], [size], size, meminfo=None)
+        return array._getvalue()
+
+    return types.Array(dtype.dtype, 1, "C")(dtype), generate
+
+
+copy: Any = intrinsic(_copy)
+spread_counts: Any = intrinsic(_spread_counts)
+scratch: Any = intrinsic(_scratch)

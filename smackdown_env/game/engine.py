@@ -1,0 +1,124 @@
+"""The plain engine: a deal, a shuffled deck and the redeal rule, with players in their seats."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.game.actions import DRAW, PASS, Action, mask_of
+from smackdown_env.game.cards import RANKS
+from smackdown_env.game.deal import CHANCE, Deal, Showdown
+from smackdown_env.game.observation import Masks, Observations
+from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.shuffles import ChosenDeal, Shuffle, shuffled_deal
+from smackdown_env.game.state import State
+
+
+class Game:
+    """One episode: a deal, and under `redeal` the fresh deals that follow void ones.
+
+    Attributes:
+        deal: the current deal, in which players are numbered by place.
+        mover: the player who is to act, or who ended the game.
+        legal: what that player may do.
+        finished: the dealer and the deal, for each that has ended.
+        showdown: how the game ended, by player.
+    """
+
+    def __init__(
+        self, rules: Rules, rng: np.random.Generator, chosen: ChosenDeal | None = None
+    ) -> None:
+        self.rules = rules
+        self.finished: list[tuple[int, Deal]] = []
+        self.showdown: Showdown | None = None
+        self._rng, self._players = rng, rules.num_players
+        self._start(chosen.complete(rng) if chosen else shuffled_deal(rules.num_players, rng))
+        for action in chosen.actions if chosen else ():
+            self.play(action)
+
+    def _start(self, shuffle: Shuffle) -> None:
+        self.dealer, deck = shuffle
+        self.mover = self._first = (self.dealer + 1) % self._players
+        first, dealt = HAND_SIZE * self.mover, HAND_SIZE * self._players
+        self.deal, self.stock, self.legal = Deal(self.rules), deck[dealt:], [DRAW]
+        for rank in deck[first:dealt] + deck[:first]:
+            self.deal.play(rank)
+
+    @property
+    def state(self) -> State:
+        return State(self.deal)
+
+    def player_in(self, place: int) -> int:
+        return (self._first + place) % self._players
+
+    def place_of(self, player: int) -> int:
+        return (player - self._first) % self._players
+
+    @property
+    def has_choice(self) -> bool:
+        return len(self.legal) > 1
+
+    def mask(self, player: int) -> Masks:
+        return mask_of(self.legal if player == self.mover else [])
+
+    def observe(self, player: int) -> Observations:
+        return self.deal.observation(self.place_of(player))
+
+    def question(self) -> tuple[Observations, Masks]:
+        """What the mover's policy is asked: a batch of one."""
+        return self.observe(self.mover)[None], self.mask(self.mover)[None]
+
+    def play(self, action: Action) -> None:
+        """Make the mover's move. One that is not allowed becomes a draw, or else a pass."""
+        deal = self.deal
+        deal.play(action if action in self.legal else self.legal[-1])
+        if deal.mover == CHANCE:
+            deal.play(self.stock.pop(0))
+        self.legal = deal.legal_actions()
+        if deal.mover is not None:
+            self.mover = (self._first + deal.mover) % self._players
+        elif showdown := deal.showdown():
+            self.finished.append((self.dealer, deal))
+            if self._calls_for_redeal(showdown):
+                self._start(shuffled_deal(self._players, self._rng))
+            else:
+                self.showdown = self._by_player(showdown)
+
+    def _calls_for_redeal(self, showdown: Showdown) -> bool:
+        return showdown.winner is None and self.rules.on_tie == "redeal"
+
+    def _by_player(self, showdown: Showdown) -> Showdown:
+        declarer, winner, combination, folded, shown, payoffs = showdown
+        at = self.place_of(0)
+        if at == 0:
+            return showdown
+        return Showdown(
+            None if declarer is None else self.player_in(declarer),
+            None if winner is None else self.player_in(winner),
+            combination,
+            folded[at:] + folded[:at],
+            shown[at:] + shown[:at],
+            payoffs[at:] + payoffs[:at],
+        )
+
+    def skip_forced(self, *, stay_open: bool = False) -> None:
+        """Make moves until there is a choice. `stay_open` leaves one that would end the game."""
+        while len(self.legal) == 1:
+            if self.legal[0] is PASS and self.deal.turn + 1 < self.rules.turns:
+                self.deal.play(PASS)
+                self.legal = [DRAW]
+            elif self.legal[0] is PASS and stay_open and self._last_pass_ends_it():
+                return
+            self.play(self.legal[0])
+
+    def _last_pass_ends_it(self) -> bool:
+        ending = self.state.apply(PASS).showdown
+        return ending is not None and not self._calls_for_redeal(ending)
+
+    def shown_hands(self, since: int) -> NDArray[np.int8]:
+        """Rank counts as `[deal, player, rank]`, from the deal `since` on. A hidden hand is 0s."""
+        deals, players = self.finished[since:], self.rules.num_players
+        counts = np.zeros((len(deals), players, RANKS), dtype=np.int8)
+        for hands, (dealer, deal) in zip(counts, deals, strict=True):
+            showdown = deal.showdown()
+            for place in np.flatnonzero(showdown.shown) if showdown else ():
+                hands[(dealer + 1 + place) % players] = deal.hands[place]
+        return counts

@@ -1,0 +1,84 @@
+"""Making and changing the history of a deal, which is the list of its moves.
+
+It starts with each place's first cards. Then each turn is three moves: `DRAW`, the card, and
+`PASS` or `DECLARE`. After a declaration with a wager come the answers.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.game.actions import DECLARE, DRAW, PASS
+from smackdown_env.game.cards import DECK, Cards, check_one_deck, parse_cards
+from smackdown_env.game.rules import HAND_SIZE, Rules
+
+
+def hand_sizes(players: int, draws: int) -> list[int]:
+    """By place, once so many cards have been drawn."""
+    return [HAND_SIZE + len(range(place, draws, players)) for place in range(players)]
+
+
+def all_passing(hands: Sequence[Sequence[int]]) -> list[int]:
+    """The moves that give each place its cards, in order, up to the last draw."""
+    players, moves = len(hands), [rank for hand in hands for rank in hand[:HAND_SIZE]]
+    for turn in range(sum(map(len, hands)) - len(moves)):
+        moves += [PASS] if turn else []
+        moves += [DRAW, hands[turn % players][HAND_SIZE + turn // players]]
+    return moves
+
+
+def history_of_hands(rules: Rules, hands: Sequence[Cards]) -> list[int]:
+    """`all_passing` for hands that a user typed, if they can occur."""
+    players = rules.num_players
+    if isinstance(hands, str) or not isinstance(hands, Sequence) or len(hands) != players:
+        raise SmackdownError(f"hands must be a list of {players}, one a place, not {shown(hands)}")
+    held = [parse_cards(hand) for hand in hands]
+    check_one_deck(rank for hand in held for rank in hand)
+    sizes = [len(hand) for hand in held]
+    draws = max(0, sum(sizes) - HAND_SIZE * players)
+    if sizes != hand_sizes(players, draws):
+        raise SmackdownError(
+            f"hands of {sizes} cards cannot occur: each place is dealt {HAND_SIZE}, "
+            "and then they draw one each in turn, from place 0"
+        )
+    if draws > rules.turns:
+        raise SmackdownError(f"these hands take {draws} turns, but a deal has {rules.turns}")
+    return all_passing(held)
+
+
+def unseen_cards(seen: Sequence[int]) -> list[int]:
+    """The rest of the deck, lowest first."""
+    return sorted((Counter(DECK) - Counter(seen)).elements())
+
+
+def reshuffled(
+    rules: Rules,
+    history: Sequence[int],
+    viewer: int,
+    shown: Sequence[bool] | None,
+    rng: np.random.Generator,
+) -> list[int]:
+    """The history, with all that `viewer` has not seen left to chance again.
+
+    `shown` marks the hands that were shown, if the deal is over.
+    """
+    moves, players = list(history), rules.num_players
+    dealt = HAND_SIZE * players
+    holders = {at: at // HAND_SIZE for at in range(min(dealt, len(moves)))}  # of each card
+    answerers: dict[int, int] = {}
+    for turn, at in enumerate(range(dealt + 1, len(moves), 3)):
+        holders[at] = turn % players
+        if moves[at + 1 : at + 2] == [DECLARE]:
+            answers = enumerate(range(at + 2, len(moves)), start=turn + 1)
+            answerers = {where: seat % players for seat, where in answers}
+            break
+    hidden = [at for at, who in holders.items() if who != viewer and not (shown and shown[who])]
+    unseen = unseen_cards([moves[at] for at in holders if at not in hidden])
+    for at, rank in zip(hidden, rng.permutation(unseen).tolist(), strict=False):
+        moves[at] = rank
+    for at, answerer in answerers.items():
+        if answerer != viewer and shown is None:
+            moves[at] = DECLARE if rng.random() < 0.5 else PASS
+    return moves

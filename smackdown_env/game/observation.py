@@ -1,0 +1,215 @@
+"""What a player sees: the layout of an observation, and how its entries are filled in."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import accumulate
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.game.actions import DECLARE, MASKS, MAY_DECLARE, MUST_PASS
+from smackdown_env.game.cards import DECK, DECK_SIZE, RANKS, SUITS, count_ranks
+from smackdown_env.game.combinations import INTERCHANGEABLE, STRENGTHS, strengths, strongest
+from smackdown_env.game.rules import (
+    HAND_SIZE,
+    MAX_PLAYERS,
+    MAX_ROUNDS,
+    MAX_STOCK,
+    Rules,
+    resolve_rules,
+)
+
+Observations = NDArray[np.float32]
+Masks = NDArray[np.int8]
+
+# name: (entries, what each is divided by, meaning)
+PARTS = {
+    "ranks": (RANKS, SUITS, "the player's own count of each rank, 2 to A"),
+    "combination": (STRENGTHS, 1, "the player's best combination, one-hot by strength"),
+    "place": (1, MAX_PLAYERS - 1, "the player's place; the first mover has 0"),
+    "round": (1, MAX_ROUNDS, "full rounds played in this deal"),
+    "rounds_left": (1, MAX_ROUNDS, "rounds until all must show, counting this one"),
+    "stock": (1, MAX_STOCK, "cards left in the stock"),
+    "players": (1, MAX_PLAYERS, "players at the table"),
+    "drawn": (1, 1, "1 if it is this player's turn and the card is drawn"),
+    "answering": (1, 1, "with a wager only: 1 once another player has declared"),
+}
+
+_ENDS = list(accumulate(entries for entries, _, _ in PARTS.values()))
+WAGER_LAYOUT: Mapping[str, slice] = MappingProxyType(
+    {name: slice(end - PARTS[name][0], end) for name, end in zip(PARTS, _ENDS, strict=True)}
+)
+OBSERVATION_LAYOUT: Mapping[str, slice] = MappingProxyType(
+    {name: where for name, where in WAGER_LAYOUT.items() if name != "answering"}
+)
+"""Where each named part lies: `observations[..., OBSERVATION_LAYOUT["round"]]`."""
+
+COMBINATION_AT: int = WAGER_LAYOUT["combination"].start
+FACTS_AT: int = WAGER_LAYOUT["combination"].stop
+ANSWERING_AT: int = WAGER_LAYOUT["answering"].start
+OBSERVATION_SIZE = ANSWERING_AT
+"""Under rules with no wager."""
+
+TO_DRAW, DRAWN, ANSWERING = range(3)
+"""The stages of a turn. The last comes only after a declaration with a wager."""
+
+
+def observation_size(rules: Rules | str) -> int:
+    """27, or with a wager 28."""
+    return OBSERVATION_SIZE + bool(resolve_rules(rules).wager)
+
+
+def observation_layout(rules: Rules | str) -> Mapping[str, slice]:
+    """`OBSERVATION_LAYOUT`, and with a wager `answering` after it."""
+    return WAGER_LAYOUT if resolve_rules(rules).wager else OBSERVATION_LAYOUT
+
+
+def read_part(observations: Observations, name: str) -> NDArray[np.int8]:
+    """The whole numbers behind one part of each observation, as `(B, entries)`."""
+    scaled = observations[:, WAGER_LAYOUT[name]] * PARTS[name][1]
+    return np.rint(scaled).astype(np.int8)
+
+
+def is_answering(observations: Observations) -> NDArray[np.bool_]:
+    """For each observation of either size, whether it faces a wager."""
+    return np.asarray(observations[:, ANSWERING_AT:].any(axis=1))
+
+
+def sorted_ranks(observations: Observations) -> Observations:
+    """A copy in which each group of interchangeable ranks has its counts in rising order."""
+    result = np.array(observations, dtype=np.float32)
+    for group in map(list, INTERCHANGEABLE):
+        result[:, group] = np.sort(result[:, group], axis=1)
+    return result
+
+
+@lru_cache(maxsize=64)
+def public_facts(rules: Rules) -> Observations:
+    """Observations with no cards in them yet, as `[turn, stage, observer's place]`."""
+    players = rules.num_players
+    turn, stage, place = np.indices((rules.turns, 3, players))
+    drawn, own_turn = stage > TO_DRAW, place == turn % players
+    facts = {
+        "place": place,
+        "round": turn // players,
+        "rounds_left": rules.rounds - turn // players,
+        "stock": DECK_SIZE - HAND_SIZE * players - turn - drawn,
+        "players": np.asarray(players),
+        "drawn": drawn & own_turn,
+        "answering": (stage == ANSWERING) & ~own_turn,
+    }
+    table = np.zeros((*turn.shape, observation_size(rules)), dtype=np.float32)
+    for name, fact in facts.items():
+        table[..., WAGER_LAYOUT[name]] = fact[..., None] / PARTS[name][1]
+    table.flags.writeable = False
+    return table
+
+
+def observe_hand(
+    rules: Rules, turn: int, stage: int, place: int, counts: list[int]
+) -> Observations:
+    """What `place` sees with one hand, given as rank counts."""
+    facts: Observations = public_facts(rules)[turn, stage, place]
+    return facts + _hand_entries(tuple(counts), len(facts))
+
+
+@lru_cache(maxsize=1 << 14)
+def _hand_entries(counts: tuple[int, ...], size: int) -> Observations:
+    """An observation with nothing in it but the cards."""
+    entries = [count / SUITS for count in counts] + [0] * (size - RANKS)
+    entries[COMBINATION_AT + strongest(counts)] = 1
+    return np.array(entries, dtype=np.float32)
+
+
+def observe_hands(
+    facts: Observations, counts: NDArray[np.integer[Any]], strength: NDArray[np.int8]
+) -> tuple[Observations, Masks]:
+    """Observations and masks for hands that are to decide. `facts` is one row, or one each."""
+    observations = np.empty((len(counts), facts.shape[-1]), dtype=np.float32)
+    observations[:] = facts
+    observations[:, :RANKS] = counts * np.float32(1 / SUITS)
+    observations[np.arange(len(counts)), COMBINATION_AT + strength] = 1
+    may_declare = (strength > 0) | (facts.shape[-1] > OBSERVATION_SIZE)
+    return observations, MASKS.take(np.where(may_declare, MAY_DECLARE, MUST_PASS), axis=0)
+
+
+def turn_of(rules: Rules, size: Any, place: int, declarer: int | None = None) -> Any:
+    """The turn in which `place` has just drawn to `size` cards, or answers `declarer` with them."""
+    mover = place if declarer is None else declarer
+    return (size - HAND_SIZE - (place <= mover)) * rules.num_players + mover
+
+
+def declarer_for(rules: Rules, place: int, answering: bool, declarer: int | None) -> int | None:
+    """The checked place of whoever `place` answers, or None if it is not answering."""
+    if not answering and declarer is None:
+        return None
+    if not rules.wager:
+        raise SmackdownError("nobody answers a declaration under rules with no wager")
+    if declarer is None and rules.num_players > 2:
+        raise SmackdownError("at three or more players, give the declarer's place too")
+    declarer = 1 - place if declarer is None else declarer
+    if whole_number("declarer", declarer, 0, min(rules.num_players, rules.turns) - 1) == place:
+        raise SmackdownError(f"place {place} cannot answer its own declaration")
+    return int(declarer)
+
+
+def decision_observations(
+    rules: Rules | str,
+    counts: ArrayLike,
+    place: int,
+    answering: bool = False,
+    declarer: int | None = None,
+) -> tuple[Observations, Masks]:
+    """What the player in `place` sees with each hand, having just drawn or `answering` a wager.
+
+    `counts` is a `(B, 13)` array of rank counts. A hand's size tells the round. At three or more
+    players, an answer needs the `declarer`'s place.
+    """
+    rules = resolve_rules(rules)
+    place = whole_number("place", place, 0, rules.num_players - 1)
+    declarer = declarer_for(rules, place, answering, declarer)
+    hands = np.asarray(counts)
+    if hands.ndim != 2 or hands.shape[1] != RANKS or hands.dtype.kind not in "iu":
+        raise SmackdownError(
+            f"counts must be integers of shape (B, {RANKS}), not {hands.dtype} of {hands.shape}"
+        )
+    impossible = hands[(hands < 0) | (hands > SUITS)]
+    if impossible.size:
+        raise SmackdownError(f"a rank count must be from 0 to {SUITS}, not {impossible[0]}")
+    hands = hands.astype(np.int8)
+    sizes = hands.sum(axis=1)
+    turns = turn_of(rules, sizes, place, declarer)
+    unseen = sizes[(turns < 0) | (turns >= rules.turns)]
+    if unseen.size:
+        held = [
+            n for n in range(DECK_SIZE) if 0 <= turn_of(rules, n, place, declarer) < rules.turns
+        ]
+        when = "after a draw" if declarer is None else "when it answers"
+        span = f"holds {held[0]} to {held[-1]} {when}" if held else "never draws"
+        cards = f"{unseen[0]} card{'' if unseen[0] == 1 else 's'}"
+        raise SmackdownError(f"a hand of {cards}, but place {place} {span}")
+    facts = public_facts(rules)[turns, DRAWN if declarer is None else ANSWERING, place]
+    return observe_hands(facts, hands, strengths(hands))
+
+
+@lru_cache(maxsize=64)
+def assorted_choices(rules: Rules) -> Observations:
+    """A few dozen real choices, from all over a deal: early and late, bets and answers."""
+    rng, players = np.random.default_rng(0), rules.num_players
+    rows: list[Observations] = []
+    while len(rows) < 32:
+        turn = int(rng.integers(rules.turns))
+        mover = turn % players
+        place = int(rng.integers(players)) if rules.wager else mover
+        size = HAND_SIZE + turn // players + (place <= mover)
+        hand = count_ranks(rng.permutation(DECK)[:size])
+        declarer = None if place == mover else mover
+        observations, masks = decision_observations(rules, [hand], place, declarer=declarer)
+        if masks[0, DECLARE]:
+            rows.append(observations[0])
+    found = np.array(rows)
+    found.flags.writeable = False
+    return found

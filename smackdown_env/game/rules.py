@@ -1,0 +1,170 @@
+"""The house rules, the presets, and who is paid what at a showdown."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from smackdown_env.errors import SmackdownError, real_number, shown, suggestion, whole_number
+from smackdown_env.game.cards import DECK_SIZE
+
+HAND_SIZE = 4
+MAX_PLAYERS = 12  # with 13 there is no stock
+MAX_STOCK = DECK_SIZE - 2 * HAND_SIZE
+MAX_ROUNDS = MAX_STOCK // 2
+NOBODY = -1  # the declarer or the winner, in an array, when there is none
+
+
+@dataclass(frozen=True)
+class Rules:
+    """One way to play. The defaults are the `classic` preset.
+
+    Attributes:
+        num_players: 2 to 12.
+        stake: what each player puts in the pot.
+        penalty: the extra stakes that a beaten declarer pays to the winner.
+        max_rounds: after this many full rounds of passes, all show.
+        on_tie: after a void deal, "redeal" plays on in the same episode and "end" ends it.
+        wager: above 0, a declaration is a bet of this many extra stakes. It may be made with any
+            hand, and each other player calls or folds.
+    """
+
+    num_players: int = 2
+    stake: float = 1.0
+    penalty: float = 0.0
+    max_rounds: int | None = None
+    on_tie: Literal["redeal", "end"] = "redeal"
+    wager: float = 0.0
+
+    def __post_init__(self) -> None:
+        clean: dict[str, object] = {
+            "num_players": whole_number("num_players", self.num_players, 2, MAX_PLAYERS),
+            "stake": real_number("stake", self.stake, 1e-9, 1e9),
+            "penalty": real_number("penalty", self.penalty, 0, 1e6),
+            "on_tie": str(self.on_tie).strip().lower(),
+            "wager": real_number("wager", self.wager, 0, 1e6),
+        }
+        if self.max_rounds is not None:
+            clean["max_rounds"] = whole_number("max_rounds", self.max_rounds, 1)
+        if clean["on_tie"] not in ("redeal", "end"):
+            raise SmackdownError(f"on_tie must be 'redeal' or 'end', not {shown(self.on_tie)}")
+        for name, value in clean.items():
+            object.__setattr__(self, name, value)
+
+    @staticmethod
+    def preset(name: str, **changes: Any) -> "Rules":
+        """The preset `classic`, `trap` or `bluff`, with any fields changed."""
+        key = str(name).strip().lower()
+        if key not in PRESETS:
+            raise SmackdownError(
+                f"unknown rules {shown(name)}{suggestion(key, PRESETS)}: "
+                f"the presets are {', '.join(PRESETS)}"
+            )
+        return resolve_rules(PRESETS[key], **changes)
+
+    @cached_property
+    def turns(self) -> int:
+        """The most turns that one deal can last."""
+        stock = DECK_SIZE - HAND_SIZE * self.num_players
+        return stock if self.max_rounds is None else min(stock, self.max_rounds * self.num_players)
+
+    @property
+    def rounds(self) -> int:
+        """The most rounds that one deal can last. The stock may cut the last one short."""
+        return -(-self.turns // self.num_players)
+
+
+PRESETS = {
+    "classic": Rules(),
+    "trap": Rules(penalty=1, max_rounds=6),
+    "bluff": Rules(wager=4, max_rounds=6),
+}
+RULE_FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
+
+
+def resolve_rules(rules: Rules | str, **changes: Any) -> Rules:
+    """The rules meant by a `Rules` or a preset's name, with any fields changed."""
+    if not isinstance(rules, Rules):
+        rules = Rules.preset(rules)
+    if not changes:
+        return rules
+    for name in changes:
+        if name not in RULE_FIELDS:
+            raise SmackdownError(
+                f"unknown option {shown(name)}{suggestion(name, RULE_FIELDS)}: "
+                f"the house rules are {', '.join(RULE_FIELDS)}"
+            )
+    return dataclasses.replace(rules, **changes)
+
+
+def per_deal(rules: Rules) -> Rules:
+    """The same game, set up so that an episode is one deal and rewards are in stakes."""
+    return dataclasses.replace(rules, stake=1.0, on_tie="end")
+
+
+def same_game(one: Rules, other: Rules) -> bool:
+    """Whether a deal is played alike under both: they differ at most in the stake and `on_tie`."""
+    a, b = (dataclasses.replace(per_deal(rules), max_rounds=rules.rounds) for rules in (one, other))
+    return a == b
+
+
+def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
+    """The preset that takes the fewest changes to be `rules`, and those, the table's size apart."""
+
+    def changes(name: str) -> dict[str, Any]:
+        fields = (field for field in RULE_FIELDS if field != "num_players")
+        mine, its = dataclasses.asdict(rules), dataclasses.asdict(PRESETS[name])
+        return {field: mine[field] for field in fields if mine[field] != its[field]}
+
+    name = min(PRESETS, key=lambda name: (len(changes(name)), "wager" in changes(name)))
+    return name, changes(name)
+
+
+def describe_rules(rules: Rules) -> str:
+    """The rules in a few words, such as 'trap, 4 players'."""
+    name, changes = nearest_preset(rules)
+    spelt = (f"{field}={value}" for field, value in changes.items())
+    return ", ".join([name, *spelt, f"{rules.num_players} players"])
+
+
+def describe_game(rules: Rules) -> str:
+    """The same, without the stake and `on_tie`, which change nothing in how a deal is played."""
+    return describe_rules(dataclasses.replace(rules, stake=Rules.stake, on_tie=Rules.on_tie))
+
+
+def player_names(rules: Rules) -> list[str]:
+    return [f"player_{player}" for player in range(rules.num_players)]
+
+
+def find_winner(strengths: Mapping[int, int]) -> int | None:
+    """Of the players still in, who alone has the highest. A shared highest makes the deal void."""
+    best = max(strengths.values())
+    leaders = [player for player, strength in strengths.items() if strength == best]
+    return leaders[0] if len(leaders) == 1 else None
+
+
+def in_the_pot(rules: Rules, declarer: int | None, folded: Sequence[bool] = ()) -> list[float]:
+    """What each player has put in. `folded` marks who has not called a wager."""
+    bet = 0 if declarer is None else rules.wager
+    return [rules.stake * (1 if out else 1 + bet) for out in folded or [False] * rules.num_players]
+
+
+def payoffs(
+    rules: Rules, winner: int | None, declarer: int | None, folded: Sequence[bool] = ()
+) -> list[float]:
+    """What each player gains or loses. The winner takes the pot, and the penalty if it is due."""
+    if winner is None:
+        return [0.0] * rules.num_players
+    paid = [-stakes for stakes in in_the_pot(rules, declarer, folded)]
+    if declarer is not None:
+        paid[declarer] -= rules.penalty * rules.stake
+    paid[winner] = 0.0
+    paid[winner] = -sum(paid)
+    return paid
+
+
+def payoff_range(rules: Rules) -> tuple[float, float]:
+    """The most that one deal can cost a player, as a negative number, and the most it can pay."""
+    beaten_declarer = payoffs(rules, winner=0, declarer=1)
+    return min(beaten_declarer), max(beaten_declarer)

@@ -1,0 +1,124 @@
+"""Shuffled deals, and deals that the user chooses in whole or in part."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from smackdown_env.errors import SmackdownError, shown, suggestion, whole_number
+from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
+from smackdown_env.game.cards import DECK, DECK_SIZE, check_one_deck, parse_cards
+from smackdown_env.game.histories import unseen_cards
+from smackdown_env.game.rules import HAND_SIZE, Rules, describe_rules, same_game
+from smackdown_env.game.state import State
+
+_DECK = np.array(DECK)
+_OPTIONS = ("dealer", "hands", "stock", "state")
+
+
+class Shuffle(NamedTuple):
+    dealer: int
+    deck: list[int]
+    """Four cards for each player from `player_0` on, then the stock from its top."""
+
+
+def seeded(seed: int | None) -> np.random.Generator:
+    return np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
+
+
+def shuffled_deal(players: int, rng: np.random.Generator) -> Shuffle:
+    deck = _DECK.copy()
+    rng.shuffle(deck)
+    return Shuffle(int(rng.random() * players), deck.tolist())
+
+
+@dataclass(frozen=True)
+class ChosenDeal:
+    """The parts of a deal that `reset(options=...)` fixes."""
+
+    players: int
+    dealer: int | None
+    cards: dict[int, int]
+    """The chosen cards, by their position in `Shuffle.deck`."""
+    actions: tuple[Action, ...] = ()
+    """The moves that have been made already."""
+
+    def other_cards(self) -> list[int]:
+        return unseen_cards(list(self.cards.values()))
+
+    def complete(self, rng: np.random.Generator) -> Shuffle:
+        """A whole deal, with whatever was not chosen left to chance."""
+        others = iter(rng.permutation(self.other_cards()).tolist())
+        deck = [self.cards[at] if at in self.cards else next(others) for at in range(DECK_SIZE)]
+        return Shuffle(
+            int(rng.integers(self.players)) if self.dealer is None else self.dealer, deck
+        )
+
+
+def chosen_deal(rules: Rules, options: Mapping[str, Any] | None) -> ChosenDeal | None:
+    """The deal that `options` ask for, if any."""
+    if options is None:
+        return None
+    if not isinstance(options, Mapping):
+        raise SmackdownError(f"options must be a dict, not {shown(options)}")
+    for key in options:
+        # PettingZoo's checks pass keys of their own, so only a likely slip is remarked on.
+        if key not in _OPTIONS and (close := suggestion(str(key), _OPTIONS)):
+            warnings.warn(f"reset() ignores the option {shown(key)}{close}", stacklevel=3)
+    players, (dealer, hands, stock, state) = rules.num_players, map(options.get, _OPTIONS)
+    if dealer is None and hands is None and stock is None and state is None:
+        return None
+    if dealer is not None:
+        dealer = whole_number("dealer", dealer, 0, players - 1)
+    cards = {} if hands is None else _chosen_hands(players, hands)
+    actions: tuple[Action, ...] = ()
+    if state is not None:
+        if hands is not None:
+            raise SmackdownError("a state holds the hands already: give one or the other")
+        dealer = players - 1 if dealer is None else dealer
+        cards, actions = _so_far(rules, state, dealer)
+    if stock is not None:
+        top, dealt = parse_cards(stock), max(HAND_SIZE * players, len(cards))
+        if len(top) > DECK_SIZE - dealt:
+            raise SmackdownError(
+                f"a stock of {len(top)} cards, but {players} players leave {DECK_SIZE - dealt}"
+            )
+        cards.update(enumerate(top, start=dealt))
+    check_one_deck(cards.values())
+    return ChosenDeal(players, dealer, cards, actions)
+
+
+def _so_far(rules: Rules, state: object, dealer: int) -> tuple[dict[int, int], tuple[Action, ...]]:
+    """The cards and the actions that lead to `state`."""
+    if not isinstance(state, State) or state.is_terminal:
+        raise SmackdownError(f"state must be a State that is still in play, not {shown(state)}")
+    if not same_game(state.rules, rules):
+        raise SmackdownError(
+            f"the state is of {describe_rules(state.rules)}, not {describe_rules(rules)}"
+        )
+    dealt, first = HAND_SIZE * rules.num_players, HAND_SIZE * (dealer + 1)
+    cards = {(first + at) % dealt: rank for at, rank in enumerate(state.history[:dealt])}
+    played = state.history[dealt:][: 3 * (state.turn + 1)]
+    cards.update(enumerate(played[1::3], start=dealt))
+    actions = [DRAW, PASS] * state.turn + [DRAW, DECLARE][: len(played[3 * state.turn :: 2])]
+    return cards, (*actions, *state.answers.values())
+
+
+def _chosen_hands(players: int, hands: object) -> dict[int, int]:
+    if isinstance(hands, str) or not isinstance(hands, Sequence) or len(hands) != players:
+        raise SmackdownError(
+            f"hands must be a list of {players}, one a player (None to shuffle), not {shown(hands)}"
+        )
+    cards: dict[int, int] = {}
+    for player, hand in enumerate(hands):
+        if hand is None:
+            continue
+        ranks = parse_cards(hand)
+        if len(ranks) != HAND_SIZE:
+            raise SmackdownError(
+                f"the hand {shown(hand)} has {len(ranks)} cards, but a player is dealt {HAND_SIZE}"
+            )
+        cards.update(enumerate(ranks, start=HAND_SIZE * player))
+    return cards

@@ -1,0 +1,154 @@
+"""One deal as an immutable value, for search. The rules themselves are in `deal`."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.game.actions import Action, as_action
+from smackdown_env.game.cards import RANK_NAMES, RANKS, Cards, format_cards, list_cards
+from smackdown_env.game.deal import CHANCE, Deal, Showdown
+from smackdown_env.game.histories import history_of_hands, reshuffled
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules, resolve_rules
+
+
+class State:
+    """One deal, from before the first card to the showdown. Players are numbered by place.
+
+    It holds every hand, but no card that is still to come. Chance deals four cards to each place
+    in turn, and one more after each `DRAW`. Any field of `Rules` may follow as a keyword.
+    """
+
+    def __init__(self, rules: "Rules | str | Deal" = "classic", **house_rules: Any) -> None:
+        """Given a `Deal`, it keeps a copy of it."""
+        if isinstance(rules, Deal):
+            self._deal = rules.copy()
+        else:
+            self._deal = Deal(resolve_rules(rules, **house_rules))
+
+    @property
+    def current_player(self) -> int | None:
+        """A place, `CHANCE`, or None at the end."""
+        return self._deal.mover
+
+    def legal_actions(self) -> list[Action]:
+        """What the current player may do, in order. It is empty if no player is to act."""
+        return self._deal.legal_actions()
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        """Each rank that can come next, with its probability. It is empty unless chance moves."""
+        return self._deal.chance_outcomes()
+
+    def apply(self, move: int) -> "State":
+        """The state after an action, or after a rank from 0 to 12 where chance moves."""
+        deal = self._deal
+        if deal.mover == CHANCE:
+            move = whole_number("where chance moves, the rank", move, 0, RANKS - 1)
+            if not deal.stock[move]:
+                raise SmackdownError(f"there is no {RANK_NAMES[move]} left to deal")
+        elif deal.mover is None:
+            raise SmackdownError("the deal is over, so no move is left")
+        elif (move := as_action(move)) not in deal.legal_actions():
+            legal = " or ".join(action.name for action in deal.legal_actions())
+            raise SmackdownError(f"place {deal.mover} may not {move.name} now, only {legal}")
+        after = State(deal)
+        after._deal.play(move)
+        return after
+
+    @property
+    def is_terminal(self) -> bool:
+        return self._deal.mover is None
+
+    @property
+    def showdown(self) -> Showdown | None:
+        """How the deal ended, by place. None until it has."""
+        return self._deal.showdown()
+
+    @property
+    def returns(self) -> list[float]:
+        """Each place's payoff: zeros until the end, and after a void deal."""
+        showdown = self.showdown
+        return showdown.payoffs if showdown else [0.0] * self.rules.num_players
+
+    @property
+    def rules(self) -> Rules:
+        return self._deal.rules
+
+    @property
+    def history(self) -> tuple[int, ...]:
+        """Every move so far, hidden ones too. Applying them to a new state gives this one."""
+        return tuple(self._deal.history)
+
+    @property
+    def turn(self) -> int:
+        """Counted from 0, over all places."""
+        return self._deal.turn
+
+    @property
+    def declarer(self) -> int | None:
+        return self._deal.declarer
+
+    @property
+    def answers(self) -> dict[int, Action]:
+        """By place, the calls and folds so far. Players learn them only when the deal ends."""
+        return self._deal.answers.copy()
+
+    def hand(self, place: int) -> list[int]:
+        """The ranks that `place` holds, lowest first."""
+        return list_cards(self._deal.hands[self._checked(place)])
+
+    def observation(self, place: int) -> Observations:
+        """What `place` sees, as the environments give it."""
+        return self._deal.observation(self._checked(place))
+
+    def _checked(self, place: int) -> int:
+        return whole_number("place", place, 0, self.rules.num_players - 1)
+
+    @staticmethod
+    def from_hands(rules: Rules | str, hands: Sequence[Cards], **house_rules: Any) -> "State":
+        """The position in which each place holds these typed cards, and all have passed so far.
+
+        A hand's first four cards were dealt, and the others drawn in order. Whoever drew last is
+        to declare or pass. If all hold four, place 0 is to draw.
+        """
+        rules = resolve_rules(rules, **house_rules)
+        return replayed(rules, history_of_hands(rules, hands))
+
+    def resample(self, place: int, rng: np.random.Generator) -> "State":
+        """A state that looks the same to `place`, with the cards that it cannot see dealt afresh.
+
+        They are dealt evenly, whatever the others' passes suggest. Answers that are still secret
+        are tossed for.
+        """
+        shown = self.showdown.shown if self.showdown else None
+        moves = reshuffled(self.rules, self.history, self._checked(place), shown, rng)
+        return replayed(self.rules, moves)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, State):
+            return NotImplemented
+        return self.history == other.history and self.rules == other.rules
+
+    def __hash__(self) -> int:
+        return hash(self.history)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return replayed, (self.rules, self.history)
+
+    def __deepcopy__(self, memo: object) -> "State":
+        return self
+
+    def __repr__(self) -> str:
+        hands = " / ".join(format_cards(list_cards(hand)) for hand in self._deal.hands)
+        to_act = {None: "over", CHANCE: "chance to move"}.get(self.current_player)
+        return f"<State {hands}, {to_act or f'place {self.current_player} to act'}>"
+
+
+def replayed(rules: Rules, moves: Iterable[int]) -> State:
+    """The state after these legal moves. Pickled states name this function."""
+    state = State(rules)
+    for move in moves:
+        state._deal.play(move)
+    return state

@@ -1,0 +1,22 @@
+"""What a policy is, how a user's is called and checked, and who sits in which seat.
+
+Other folders take the names below.
+"""
+
+from smackdown_env.policies.answers import Chances
+from smackdown_env.policies.border import call_users, users_code
+from smackdown_env.policies.other_rules import OtherSize, fitted, other_rules_note, seated
+from smackdown_env.policies.policy import (
+    EAGER,
+    Habit,
+    OwnPolicy,
+    Policy,
+    Symmetrised,
+    ask,
+    check_policy,
+    choose,
+    is_pure,
+    is_symmetric,
+)
+from smackdown_env.policies.sampling import SampledRound, follow_hands
+from smackdown_env.policies.seating import LEARNER, Opponent, Player, Pool, Seating, seat_together

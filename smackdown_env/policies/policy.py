@@ -1,0 +1,169 @@
+"""What a policy is, how its answers are checked, and the default opponent."""
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.game import (
+    ACTIONS,
+    COMBINATION_AT,
+    DECLARE,
+    OBSERVATION_SIZE,
+    PASS,
+    Masks,
+    Observations,
+    Rules,
+    is_answering,
+    sorted_ranks,
+)
+from smackdown_env.policies.answers import Chances, checked_answer
+
+Probabilities = NDArray[np.floating[Any]]
+
+Policy = Callable[[Observations, Masks], Probabilities]
+"""`(observations[B, D], masks[B, 3]) -> probabilities[B, 3]`.
+
+A policy whose attribute `symmetric` is true promises to treat interchangeable ranks alike.
+"""
+
+_SIZES = (OBSERVATION_SIZE, OBSERVATION_SIZE + 1)
+
+
+class OwnPolicy(ABC):
+    """One of our policies. It gives only a chance of declaring: quick to make, and to check.
+
+    Attributes:
+        size: of the observations that it understands, if it cannot take both.
+        made_for: the rules that it was trained or solved for.
+        noted_for: rules that its user already knows it to be playing, so no warning is due.
+        pure: false if it calls a user's code, which might sample, remember or mix up a batch.
+    """
+
+    symmetric = True
+    pure = True
+    size: int | None = None
+    made_for: Rules | None = None
+    name = "the policy"
+    noted_for: Rules | None = None
+
+    @abstractmethod
+    def declaring(self, observations: Observations) -> NDArray[Any] | float:
+        """The chance of declaring in these real choices: one for each, or one for all."""
+
+    def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
+        observations, masks = np.asarray(observations), np.asarray(masks)
+        if observations.ndim == masks.ndim == 1:
+            row: Probabilities = self(observations[None], masks[None])[0]
+            return row
+        shaped = observations.ndim == 2 and masks.shape == (len(observations), ACTIONS)
+        if not shaped or observations.shape[1] not in _SIZES:
+            raise SmackdownError(
+                f"a policy takes observations (B, {_SIZES[0]} or {_SIZES[1]}) and masks "
+                f"(B, {ACTIONS}), not {observations.shape} and {masks.shape}"
+            )
+        chance, choices = np.zeros(len(masks)), np.flatnonzero(masks[:, DECLARE])
+        chance[choices] = _at_size(self.size, self.declaring, observations[choices])
+        return declaring_with(chance, masks)
+
+    def labelled(self, name: str, made_for: Rules | None, noted_for: Rules | None = None) -> Self:
+        """A copy with these attributes."""
+        twin = copy.copy(self)
+        twin.name, twin.made_for, twin.noted_for = name, made_for, noted_for
+        return twin
+
+
+@dataclass(unsafe_hash=True)
+class Habit(OwnPolicy):
+    """Declares, and calls, with one fixed chance, whatever the hand."""
+
+    chance: float
+
+    def declaring(self, observations: Observations) -> float:
+        return self.chance
+
+
+EAGER = Habit(1.0)
+
+
+class Symmetrised(OwnPolicy):
+    """Sorts the interchangeable ranks of each hand, and then asks another policy."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy, self.pure = policy, is_pure(policy)
+        if isinstance(policy, OwnPolicy):
+            self.name, self.size, self.made_for = policy.name, policy.size, policy.made_for
+            self.noted_for = policy.noted_for
+
+    def declaring(self, observations: Observations) -> Chances:
+        return ask(self.policy, sorted_ranks(observations))
+
+
+def check_policy(policy: object) -> Policy:
+    if isinstance(policy, str):
+        raise SmackdownError(
+            f"a policy is a callable, not the text {shown(policy)}: "
+            f"use smackdown_agents.load({shown(policy)}, rules)"
+        )
+    if not callable(policy):
+        raise SmackdownError(
+            f"a policy is a callable (observations, masks) -> probabilities, not {shown(policy)}"
+        )
+    return policy
+
+
+def is_symmetric(policy: object) -> bool:
+    return bool(getattr(policy, "symmetric", False))
+
+
+def is_pure(policy: object) -> bool:
+    """Whether we know that its answer depends on the observation alone."""
+    return isinstance(policy, OwnPolicy) and policy.pure
+
+
+def _at_size(
+    size: int | None, declaring: Callable[[Observations], Any], observations: Observations
+) -> Any:
+    """`declaring`, which understands observations of `size`, applied to those of either size."""
+    if not len(observations):
+        return 0.0
+    if size in (None, observations.shape[1]):
+        return declaring(observations)
+    if observations.shape[1] == OBSERVATION_SIZE:
+        return declaring(np.pad(observations, ((0, 0), (0, 1))))
+    holds = observations[:, COMBINATION_AT] == 0
+    chance, own_turn = holds.astype(np.float64), holds & ~is_answering(observations)
+    chance[own_turn] = _at_size(size, declaring, observations[own_turn, :OBSERVATION_SIZE])
+    return chance
+
+
+def ask(policy: Policy, observations: Observations, masks: Masks | None = None) -> Chances:
+    """The policy's chance of declaring in these real choices, once its answer is checked."""
+    if not isinstance(policy, OwnPolicy):
+        return checked_answer(policy, observations, masks)
+    chance = np.empty(len(observations))
+    chance[:] = _at_size(policy.size, policy.declaring, observations)
+    if math.isnan(chance.sum()):
+        raise SmackdownError(f"{policy.name} returned NaN, but probabilities must be finite")
+    return chance
+
+
+def choose(
+    policy: Policy, observations: Observations, masks: Masks, rng: np.random.Generator
+) -> NDArray[np.int64]:
+    """Sample the policy's action in these real choices."""
+    declares = rng.random(len(masks)) < ask(policy, observations, masks)
+    return np.array([PASS, DECLARE], dtype=np.int64).take(declares)
+
+
+def declaring_with(chance: NDArray[Any] | float, masks: Masks) -> Chances:
+    """The probabilities of a player who declares with this chance wherever that is legal."""
+    draw, declare, passing = np.asarray(masks).T
+    declaring = declare * chance
+    return np.stack([draw, declaring, passing - declaring], axis=1, dtype=np.float64)

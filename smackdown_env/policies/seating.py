@@ -1,0 +1,91 @@
+"""Who sits in a seat: one policy, or a pool to draw from."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.errors import SmackdownError, real_number, shown
+from smackdown_env.game import Rules
+from smackdown_env.policies.other_rules import seated
+from smackdown_env.policies.policy import EAGER, Policy, check_policy
+
+LEARNER = 0
+
+
+class Pool:
+    """Policies from which a seat's player is drawn anew at the start of every episode.
+
+    A member may be a pool itself.
+    """
+
+    def __init__(
+        self, policies: Iterable["Policy | Pool"], weights: Iterable[float] | None = None
+    ) -> None:
+        members = list(policies)
+        if not members:
+            raise SmackdownError("a pool needs at least one policy")
+        given = [1.0] * len(members) if weights is None else list(weights)
+        shares = [real_number("a pool's weight", weight, 0) for weight in given]
+        if len(shares) != len(members) or not 0 < sum(shares) < math.inf:
+            raise SmackdownError(
+                f"a pool of {len(members)} needs as many weights, "
+                f"with a finite sum above 0, not {shown(given)}"
+            )
+        flat: list[tuple[Policy, float]] = []
+        for member, share in zip(members, shares, strict=True):
+            if isinstance(member, Pool):
+                inner = zip(member.policies, member.weights, strict=True)
+                flat += [(policy, weight * share / sum(shares)) for policy, weight in inner]
+            else:
+                flat.append((check_policy(member), share / sum(shares)))
+        self.policies: tuple[Policy, ...] = tuple(policy for policy, _ in flat)
+        self.weights: tuple[float, ...] = tuple(weight for _, weight in flat)
+
+
+Player = Policy | Pool
+Opponent = Player | Sequence[Player] | None
+
+
+class Seating:
+    """The players of some seats: one list of all their policies, and a way to draw from it."""
+
+    def __init__(self, rules: Rules, players: Opponent, seats: int) -> None:
+        """`players` is one for all the seats, or a list with one for each. None means `eager`."""
+        self._seats = seats
+        if not isinstance(players, Sequence) or isinstance(players, str):
+            players = [EAGER if players is None else players]
+        elif len(players) != seats:
+            raise SmackdownError(
+                f"{len(players)} opponents for {seats + 1} players: give one policy, "
+                f"a list of {seats}, or a Pool"
+            )
+        self._players = list(players)
+        pools = (each if isinstance(each, Pool) else Pool([each]) for each in players)
+        self.policies = [seated(policy, rules) for pool in pools for policy in pool.policies]
+
+    def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+        """For `count` episodes, each seat's policy as an index into `policies`."""
+        drawn, first = np.empty((count, self._seats), dtype=np.int64), 0
+        width = self._seats // len(self._players)
+        for at, player in enumerate(self._players):
+            seats = drawn[:, at : at + width]
+            if isinstance(player, Pool):
+                seats[:] = first + rng.choice(len(player.weights), seats.shape, p=player.weights)
+                first += len(player.weights)
+            else:
+                seats[:], first = first, first + 1
+        return drawn
+
+
+def seat_together(
+    seatings: Sequence[Seating], count: int, rng: np.random.Generator
+) -> tuple[list[Policy], NDArray[np.int64]]:
+    """Every distinct policy once, and for `count` episodes each seat's, as an index among them."""
+    distinct = {id(policy): policy for seating in seatings for policy in seating.policies}
+    numbers = [
+        np.array([list(distinct).index(id(it)) for it in each.policies]) for each in seatings
+    ]
+    drawn = [own[each.draw(count, rng)] for own, each in zip(numbers, seatings, strict=True)]
+    return list(distinct.values()), np.hstack(drawn)

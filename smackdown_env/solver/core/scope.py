@@ -1,0 +1,160 @@
+"""The game over a lattice: one pass forward for a player's reach, and one back for its values.
+
+Values are counterfactual: they carry the chance that no other player has declared yet.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.game import HAND_SIZE, Rules, turn_of
+from smackdown_env.solver.core.bounds import Bounds
+from smackdown_env.solver.core.lattice import Floats, Lattice
+
+ROUNDING = 1e-10  # added to each side of bounds, so that they hold in floating point too
+
+
+class Choice(NamedTuple):
+    """When a player chooses: having drawn to `size` cards, or `answering` a wager with so many."""
+
+    size: int
+    answering: bool = False
+
+
+Plan = Mapping[Choice, NDArray[Any]]
+"""For one place: at each choice, the chance of declaring or calling with each hand."""
+
+Decide = Callable[[Choice, Floats, Floats], Floats]
+"""(choice, value of declaring or calling, value of passing or folding) -> value of the hand.
+
+The last two have a row for each bound, the lower first, or a single row if they are exact.
+"""
+
+
+class Reach(NamedTuple):
+    """By hand size, the chance that a player who is dealt each hand gets to do this with it."""
+
+    declared: dict[int, Floats]
+    passed: dict[int, Floats]
+    called: dict[int, Floats]
+
+
+class Prospects(Protocol):
+    """What each way of ending a deal is worth to each hand of one place, given the others' play."""
+
+    def declaring(self, size: int) -> Floats: ...
+
+    def showing(self, size: int) -> Floats:
+        """Another player declares while I hold `size` cards, and I show them."""
+
+    def folding(self, size: int) -> Floats:
+        """The same, but I fold to its wager."""
+
+    def at_horizon(self) -> Floats:
+        """Nobody declares. One row if that is the end of the deal, else a row for each bound."""
+
+
+def whole_game(rules: Rules) -> int:
+    """The horizon that leaves nothing out."""
+    return HAND_SIZE + rules.rounds
+
+
+class Scope:
+    """The game as far as hands of `horizon` cards. Beyond that, only bounds are known."""
+
+    def __init__(self, rules: Rules, lattice: Lattice, horizon: int) -> None:
+        self.rules = rules
+        self.lattice = lattice
+        self.horizon = horizon
+        self.places = range(rules.num_players)
+        self.turns = min(rules.turns, (horizon - HAND_SIZE) * rules.num_players)
+        self.whole = self.turns == rules.turns
+
+    def largest(self, place: int) -> int:
+        return HAND_SIZE + len(range(place, self.turns, self.rules.num_players))
+
+    def choices(self, place: int) -> list[Choice]:
+        """In the order of play. Answers are listed only at two players."""
+        choices = []
+        for size in range(HAND_SIZE, self.largest(place) + 1):
+            if size > HAND_SIZE:
+                choices.append(Choice(size))
+            if self._answers(place, size):
+                choices.append(Choice(size, answering=True))
+        return choices
+
+    def _answers(self, place: int, size: int) -> bool:
+        asked = bool(self.rules.wager) and self.rules.num_players == 2
+        return asked and 0 <= turn_of(self.rules, size, place, 1 - place) < self.turns
+
+    def allowed(self, size: int) -> NDArray[np.bool_]:
+        """The hands that may declare."""
+        return self.lattice.strengths(size) >= (0 if self.rules.wager else 1)
+
+    def reach(self, plan: Plan) -> Reach:
+        reach = Reach({}, {HAND_SIZE: np.ones(self.lattice.count(HAND_SIZE))}, {})
+        for (size, answering), chance in sorted(plan.items(), key=lambda item: item[0]):
+            if answering:
+                reach.called[size] = reach.passed[size] * chance
+            else:
+                arrives = self.lattice.mean_of_subsets(size, reach.passed[size - 1])
+                reach.declared[size] = arrives * chance
+                reach.passed[size] = arrives - reach.declared[size]
+        return reach
+
+    def work_back(
+        self, place: int, prospects: Prospects, decide: Decide, down_to: int = HAND_SIZE
+    ) -> Floats:
+        """What each hand of `down_to` cards is worth once it has passed, or has been dealt."""
+        passing = prospects.at_horizon()
+        for size in reversed(range(down_to, self.largest(place) + 1)):
+            # Until my next turn, another player may declare.
+            if self._answers(place, size):
+                options = prospects.showing(size), prospects.folding(size)[None]
+                passing += decide(Choice(size, answering=True), *options)
+            else:
+                passing += prospects.showing(size)
+            if size > down_to:
+                values = decide(Choice(size), prospects.declaring(size), passing)
+                passing = np.array([self.lattice.mean_of_supersets(size - 1, it) for it in values])
+        return passing
+
+    def winnings(self, place: int, prospects: Prospects, decide: Decide) -> Bounds:
+        """What the player in `place` wins by playing as `decide` says."""
+        dealt = self.work_back(place, prospects, decide)
+        totals = (dealt * self.lattice.chances(HAND_SIZE)).sum(axis=1).tolist()
+        if len(totals) == 1:
+            return Bounds(totals[0], totals[0])
+        return Bounds(totals[0] - ROUNDING, totals[1] + ROUNDING)
+
+    def best_reply(
+        self,
+        place: int,
+        prospects: Prospects,
+        watch: Callable[[Choice, Floats], None] | None = None,
+    ) -> tuple[Bounds, Plan]:
+        """The most that `place` can win, and a plan that wins at least the lower bound.
+
+        `watch` is shown, choice by choice, what declaring gains over passing. Where only bounds
+        are known, it is shown whatever between them is nearest to 0.
+        """
+        plan = {}
+
+        def choose_best(choice: Choice, declaring: Floats, passing: Floats) -> Floats:
+            allowed = self.allowed(choice.size)
+            plan[choice] = allowed & (declaring >= passing[0])
+            if watch:
+                gain = np.clip(0, declaring - passing[-1], declaring - passing[0])
+                watch(choice, gain * allowed)
+            return np.maximum(passing, declaring, out=passing, where=allowed)
+
+        return self.winnings(place, prospects, choose_best), plan
+
+
+def following(plan: Plan) -> Decide:
+    def follow(choice: Choice, declaring: Floats, passing: Floats) -> Floats:
+        return passing + plan[choice] * (declaring - passing)
+
+    return follow

@@ -1,0 +1,17 @@
+"""What our other folders take from the solver, beyond its public names."""
+
+from smackdown_env.solver.advantage import advantage
+from smackdown_env.solver.core.bounds import mean_of
+from smackdown_env.solver.core.strategy import Strategy
+from smackdown_env.solver.explanation import checked_position
+from smackdown_env.solver.horizons import Limits
+from smackdown_env.solver.limits import (
+    quick_horizon,
+    two_player_rules,
+    why_no_quick_equilibrium,
+    why_no_table,
+    why_not_exact,
+)
+from smackdown_env.solver.mixing import Mixture, as_one_policy
+from smackdown_env.solver.nash import quick_equilibrium, shortfall_note, tolerance_for
+from smackdown_env.solver.review import review

@@ -1,0 +1,220 @@
+"""Every place's prospects at a table of any size, for symmetric policies and no wager.
+
+A showdown is a mean over the others' hands, which may share no card. Written as polynomials in the
+ranks, the players' weights just multiply, and at the fifth roots of unity they do so point by
+point. The manual's page on the solver has the method in full.
+"""
+
+import itertools
+import math
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.compiled import COMPLEXES, CORES, aligned_zeros, in_threads
+from smackdown_env.errors import relies_on
+from smackdown_env.game import (
+    DECK_SIZE,
+    HAND_SIZE,
+    INTERCHANGEABLE,
+    RANKS,
+    STRENGTHS,
+    SUITS,
+    Combination,
+    parse_cards,
+)
+from smackdown_env.solver.core.lattice import Floats, Lattice, lattice_of
+from smackdown_env.solver.core.scope import Reach, Scope
+from smackdown_env.solver.many_players import fourier_kernel as kernel
+
+Progress = Callable[[float], None]
+
+THREADS = min(CORES, 8)  # each has results of its own, which is most of the memory
+_ROOTS = np.exp(2j * np.pi * np.arange(5) / 5)
+_FACTORIALS = np.array([math.factorial(count) for count in range(SUITS + 1)], dtype=np.float64)
+_LOW_GROUPS = [parse_cards(group) for group in ("2 4", "6 8", "3 5 7 9")]
+_TEN, _JACK, _QUEEN, _KING = parse_cards("10 J Q K")
+
+
+def gigabytes(players: int, horizon: int) -> float:
+    """An upper estimate."""
+    hands = lattice_of(True).count_up_to(horizon)
+    return 0.1 + 8 * hands * (12 + players * (6 + 4 * THREADS)) / 1e9
+
+
+class TableProspects:
+    """The `Prospects` of one place."""
+
+    def __init__(self, scope: Scope, place: int, found: dict[int, Floats]) -> None:
+        self._scope, self._largest, self._found = scope, scope.largest(place), found
+
+    def declaring(self, size: int) -> Floats:
+        return np.asarray(self._found[size][kernel.DECLARING])
+
+    def showing(self, size: int) -> Floats:
+        """For the largest hands of a whole game, this includes the showdown after the last pass."""
+        return np.asarray(self._found[size][kernel.SHOWING])
+
+    def folding(self, size: int) -> Floats:
+        raise NotImplementedError("there is no wager here")
+
+    def at_horizon(self) -> Floats:
+        """With A-A I cannot lose. If another has it I cannot win, and if two have, it is void."""
+        rules, (_, _, none, one) = self._scope.rules, self._found[self._largest]
+        if self._scope.whole:
+            return np.zeros((1, len(none)))
+        can_lose = self._scope.lattice.strengths(self._largest) < Combination.DOUBLE_ACE
+        most_lost, most_won = 1 + rules.penalty, rules.num_players - 1 + rules.penalty
+        return np.array([-most_lost * (none + one) * can_lose, most_won * none])
+
+
+def table_prospects(
+    scope: Scope, reaches: Sequence[Reach], progress: Progress | None = None
+) -> list[TableProspects]:
+    """For each place, against the `reaches` of all the others."""
+    relies_on(
+        SUITS == 4 and sorted([*_LOW_GROUPS, [_QUEEN, _KING]]) == [*map(list, INTERCHANGEABLE)],
+        "the larger tables' solver, in fourier.py, is laid out for four suits and for the "
+        "interchangeable ranks 2 4, 6 8, 3 5 7 9 and Q K",
+    )
+    hands, players = _Hands(scope.lattice, scope.horizon), scope.rules.num_players
+    weights = np.zeros((players, 2, len(hands.keys)))
+    for own, reach in zip(weights, reaches, strict=True):
+        for row, by_size in ((kernel.DECLARED, reach.declared), (kernel.PASSED, reach.passed)):
+            for size, chances in by_size.items():
+                own[row, hands.positions[size]] = chances * hands.as_coefficient[size]
+    results = _sum_over_points(scope, hands, weights, progress)
+    return [
+        TableProspects(
+            scope,
+            place,
+            {size: own[:, at] * hands.as_mean[size] for size, at in hands.positions.items()},
+        )
+        for place, own in enumerate(results)
+    ]
+
+
+def _sum_over_points(
+    scope: Scope, hands: "_Hands", weights: Floats, progress: Progress | None
+) -> Floats:
+    players, stop = scope.rules.num_players, threading.Event()
+    terms = DECK_SIZE - HAND_SIZE * players, scope.turns, scope.rules.penalty, scope.whole
+    points, highs = _low_points(), _high_points()
+    results = np.zeros((THREADS, players, 4, len(hands.keys)))
+
+    def add_up(part: int) -> None:
+        slabs = aligned_zeros((2 * players + 3, STRENGTHS, kernel.CELLS * kernel.ONE), np.float64)
+        room = (
+            slabs,
+            aligned_zeros((len(hands.groups), kernel.ONE), np.float64),
+            np.zeros((players, 2)),
+        )
+        layout = highs, hands.groups, hands.keys, hands.starts
+        try:
+            for at in range(part, len(points), THREADS):
+                if stop.is_set():
+                    return
+                kernel.add_points(points[at], *layout, weights, terms, results[part], *room)
+                if progress and part == 0:
+                    progress(at / len(points))
+        except BaseException:  # such as Ctrl-C, which only the first thread hears
+            stop.set()
+            raise
+
+    in_threads(add_up, THREADS)
+    for other in results[1:]:
+        results[0] += other
+    return np.asarray(results[0])
+
+
+class _Hands:
+    """All hands up to the horizon, in the kernel's order: by size, strength and low half.
+
+    Attributes:
+        keys: each hand's high cell, and the number of its low half.
+        groups: for each low half, where its three groups of ranks are in a low point.
+        starts: `[size, strength]`, where such hands begin.
+        positions: by size, where each of the lattice's hands is.
+        as_coefficient: by size, what turns a hand's weight into its coefficient.
+        as_mean: by size, what turns the kernel's sum for a hand into its mean payoff.
+    """
+
+    def __init__(self, lattice: Lattice, horizon: int) -> None:
+        low = lattice.low
+        self.groups = _group_positions(low.counts[: low.starts[horizon + 1]])
+        self.starts = np.zeros((horizon + 1, STRENGTHS + 1), dtype=np.int64)
+        self.positions, self.as_coefficient, self.as_mean = {}, {}, {}
+        keys, first = [], 0
+        for size in range(HAND_SIZE, horizon + 1):
+            counts, strength = (
+                lattice.counts(size, np.arange(lattice.count(size))),
+                lattice.strengths(size),
+            )
+            lows, pair = low.number(counts), kernel.PAIR[counts[:, _QUEEN], counts[:, _KING]]
+            cells = 25 * pair + 5 * counts[:, _TEN] + counts[:, _JACK]
+            order = np.lexsort((lows, strength))
+            keys.append(np.column_stack((cells, lows))[order].astype(np.uint16))
+            self.starts[size] = first + np.searchsorted(strength[order], np.arange(STRENGTHS + 1))
+            self.positions[size], first = first + order.argsort(), first + len(order)
+            others = DECK_SIZE - size
+            ways = math.factorial(size) / RANKS**size
+            self.as_coefficient[size] = ways / _FACTORIALS[counts].prod(axis=1)
+            scale = RANKS**others / math.factorial(others) / len(_ROOTS) ** (RANKS - 1)
+            self.as_mean[size] = scale * _FACTORIALS[SUITS - counts].prod(axis=1) / low.twins[lows]
+        self.keys = np.concatenate(keys)
+
+
+@cache
+def _group_holdings() -> list[tuple[int, ...]]:
+    """Every sorted holding of two interchangeable ranks, then of two again, and then of four."""
+    each = (itertools.combinations_with_replacement(range(5), len(it)) for it in _LOW_GROUPS)
+    return list(itertools.chain(*each))
+
+
+def _group_positions(counts: NDArray[np.int8]) -> NDArray[np.int64]:
+    """A low point has two other entries first, and the second pair's holdings after the first's."""
+    position = {holding: at for at, holding in reversed(list(enumerate(_group_holdings())))}
+    found = [[position[tuple(row)] for row in counts[:, it].tolist()] for it in _LOW_GROUPS]
+    return np.ascontiguousarray(np.transpose(found) + np.array([2, 2 + 15, 2]))
+
+
+def _as_vectors(numbers: NDArray[Any]) -> Floats:
+    """From `[..., COMPLEXES]` complex numbers to the kernel's form of them."""
+    vectors = aligned_zeros((*numbers.shape[:-1], kernel.ONE), np.float64)
+    vectors[..., :COMPLEXES], vectors[..., COMPLEXES:] = numbers.real, numbers.imag
+    return vectors
+
+
+@cache
+def _low_points() -> Floats:
+    """For each point of the low ranks: its share of the mean of all 13 variables, its factor on
+    the way back, and each group's holdings, summed over their rearrangements.
+
+    A point gives each rank a power of the root from 0 to 4, so points are numbered as holdings are.
+    Of two conjugate points, one stands for both.
+    """
+    low = lattice_of(True).low
+    numbers, conjugate = np.arange(len(low.counts)), low.number(-low.counts % 5)
+    kept = np.flatnonzero(numbers <= conjugate)
+    stands_for = low.twins[kept] * np.where(conjugate[kept] == kept, 1, 2)
+    powers = low.counts[kept].astype(np.int64)
+    roots = _ROOTS[powers[:, low.ranks]]
+    columns = [roots.sum(axis=1) / RANKS, stands_for * roots.prod(axis=1)]
+    for at, holding in enumerate(_group_holdings()):
+        group, twins = _LOW_GROUPS[min(at // 15, 2)], sorted(set(itertools.permutations(holding)))
+        columns.append(_ROOTS[powers[:, group] @ np.transpose(twins) % 5].sum(axis=1))
+    table = np.pad(np.transpose(columns), ((0, -len(kept) % COMPLEXES), (0, 0)))
+    return _as_vectors(table.reshape(-1, COMPLEXES, len(columns)).swapaxes(1, 2))
+
+
+@cache
+def _high_points() -> Floats:
+    """For each high point, the first two entries that a low one has. The aces' variable is 1."""
+    pairs = np.transpose(np.triu_indices(5)).tolist()
+    roots = _ROOTS[[[*pair, ten, jack] for pair in pairs for ten in range(5) for jack in range(5)]]
+    entries = np.stack([(roots.sum(axis=1) + 1) / RANKS, roots.prod(axis=1)], axis=1)
+    return _as_vectors(np.repeat(entries[..., None], COMPLEXES, axis=-1))

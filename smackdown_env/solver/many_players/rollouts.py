@@ -1,0 +1,92 @@
+"""What one choice is worth at a larger table, by dealing the others' cards many times."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from smackdown_env.batch.internal import STRENGTH_SHIFT, Engine
+from smackdown_env.game import (
+    DECLARE,
+    DRAW,
+    HAND_SIZE,
+    PASS,
+    STRENGTHS,
+    Action,
+    ChosenDeal,
+    Rules,
+    per_deal,
+    seeded,
+)
+from smackdown_env.intervals import margin_of
+from smackdown_env.policies import Policy, ask, choose
+from smackdown_env.solver.core.lattice import Floats
+
+
+class Rollouts(NamedTuple):
+    stakes: dict[Action, tuple[float, float]]
+    """Each action's mean, and its margin at 95%."""
+    holdings: dict[int, Floats]
+    """For each other place, the chance of each strength."""
+
+
+def roll_out(
+    rules: Rules,
+    policies: Sequence[Policy],
+    hand: Sequence[int],
+    place: int,
+    turn: int,
+    deals: int,
+    seed: int,
+) -> Rollouts | None:
+    """`policies` run clockwise from mine. If `turn` is another's, it declares and I answer.
+
+    Every deal is steered to that point, and weighted by the chance that the others would have
+    played so. None if they would not have in any.
+    """
+    players, rng = rules.num_players, seeded(seed)
+    draws = range(HAND_SIZE * players + place, HAND_SIZE * players + turn + 1, players)
+    positions = [*range(HAND_SIZE * place, HAND_SIZE * (place + 1)), *draws]
+    engine = Engine(per_deal(rules), deals, skipping=())
+    engine.start(rng, ChosenDeal(players, players - 1, dict(zip(positions, hand, strict=True))))
+    rows, weights = engine.all_rows, np.ones(deals)
+
+    for now in range(turn + 1):
+        engine.play(rows, np.full(deals, DRAW))
+        if now % players != place:
+            observations, masks = engine.observe(rows, np.full(deals, now % players))
+            declares, choosing = np.zeros(deals), np.flatnonzero(masks[:, DECLARE] * weights)
+            declares[choosing] = ask(
+                policies[(now - place) % players], observations[choosing], masks[choosing]
+            )
+            weights *= declares if now == turn else 1 - declares
+        if now < turn or now % players != place:
+            engine.play(rows, np.full(deals, DECLARE if now == turn else PASS))
+    while (movers := engine.movers(rows))[0] != place:
+        policy = policies[movers[0] - place]
+        engine.play(rows, choose(policy, *engine.observe(rows, movers), rng))
+    if not weights.any():
+        return None
+
+    weights /= weights.sum()
+    strengths = engine.read("hands") >> STRENGTH_SHIFT
+    holdings: dict[int, Any] = {
+        other: np.bincount(strengths[:, other], weights, STRENGTHS)
+        for other in range(players)
+        if other != place
+    }
+    seating = np.tile((np.arange(players) - place) % players, (deals, 1))
+    engine.book["skips"] = True
+    stakes, rows = {}, np.flatnonzero(weights)
+    for action in (DECLARE, PASS):
+        played = copy.deepcopy(engine)
+        played.play(rows, np.full(len(rows), action))
+        played.play_out(rows, policies, seating, copy.deepcopy(rng))
+        stakes[action] = _weighted(rules, played.showdowns(rows).payoffs[:, place], weights[rows])
+    return Rollouts(stakes, holdings)
+
+
+def _weighted(rules: Rules, payoffs: Any, weights: Floats) -> tuple[float, float]:
+    mean, count = float(weights @ payoffs), 1 / float(weights @ weights)  # as many unweighted deals
+    return mean, margin_of(rules, count**2 * float(weights**2 @ (payoffs - mean) ** 2), count)

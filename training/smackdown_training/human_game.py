@@ -1,0 +1,130 @@
+"""A person's deals against agents, one after another. Both the terminal and the page show it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from smackdown_env.errors import SmackdownError
+from smackdown_env.game import (
+    DECLARE,
+    DRAW,
+    PASS,
+    RANK_NAMES,
+    Action,
+    Game,
+    Rules,
+    as_action,
+    format_cards,
+    per_deal,
+    seeded,
+)
+from smackdown_env.policies import Policy, choose
+from smackdown_env.render import Scene, look_at
+from smackdown_env.solver import Explanation, explain
+
+YOU = 0
+
+
+class Position(NamedTuple):
+    """All that you know when you choose."""
+
+    hand: str
+    place: int
+    declarer: int | None
+
+    def explained(
+        self, rules: Rules, policy: Policy, against: Sequence[Policy], equilibrium: bool = False
+    ) -> Explanation:
+        """`against` has the other seats' policies, clockwise from your left."""
+        hand, place, declarer = self
+        return explain(
+            rules, policy, hand, place, against, declarer=declarer, equilibrium=equilibrium
+        )
+
+
+class Sitting:
+    """It plays on until you have a choice or the deal is over. Your forced moves are made for you.
+
+    Attributes:
+        events: what you have seen happen in this deal, in sentences.
+        choices: what you have chosen in it, and where.
+        totals: each player's stakes over the `deals` that have ended.
+    """
+
+    def __init__(
+        self, rules: Rules, opponents: Sequence[tuple[str, Policy]], seed: int | None = None
+    ) -> None:
+        self.rules = per_deal(rules)
+        self.policies = [policy for _, policy in opponents]
+        self.names = ["You"]
+        for seat, (name, _) in enumerate(opponents, start=1):
+            short = name if len(name) <= 20 else f"...{name[-17:]}"
+            self.names.append(short if len(opponents) == 1 else f"{seat}:{short}")
+        self._cards_rng, self._choices_rng = seeded(seed).spawn(2)
+        self.deals, self.totals = 0, [0.0] * rules.num_players
+        self.deal()
+
+    def deal(self) -> None:
+        self._game = Game(self.rules, self._cards_rng)
+        self.events: list[str] = []
+        self.choices: list[tuple[Position, Action]] = []
+        self._play_on()
+
+    def begin_with_a_choice(self) -> None:
+        """Shuffle the first deal again, for as long as it ends before you have chosen anything."""
+        while self.position is None:
+            self.deals, self.totals = 0, [0.0] * self.rules.num_players
+            self.deal()
+
+    @property
+    def position(self) -> Position | None:
+        """None once the deal is over."""
+        state, place = self._game.state, self._game.place_of(YOU)
+        if state.is_terminal:
+            return None
+        return Position(format_cards(state.hand(place)), place, state.declarer)
+
+    @property
+    def scene(self) -> Scene:
+        return look_at(self._game.state, YOU, self.names, self._game.dealer)
+
+    @property
+    def payoffs(self) -> list[float] | None:
+        return self._game.showdown.payoffs if self._game.showdown else None
+
+    def move(self, action: Action) -> None:
+        if (position := self.position) is None or action not in (DECLARE, PASS):
+            raise SmackdownError("that move cannot be made now")
+        self.choices.append((position, action))
+        words = ("declare", "pass") if position.declarer is None else ("call", "fold")
+        self.events.append(f"You {words[action == PASS]}.")
+        self._game.play(action)
+        self._play_on()
+
+    def _play_on(self) -> None:
+        game = self._game
+        while not game.showdown:
+            mover, answering = game.mover, game.state.declarer is not None
+            if not answering:
+                card = RANK_NAMES[game.stock[0]]
+                game.play(DRAW)
+                if mover == YOU:
+                    rest = "" if game.has_choice else ", hold no combination, and pass"
+                    self.events.append(f"You draw {card}{rest}.")
+            if mover == YOU and game.has_choice:
+                return
+            move = PASS
+            if game.has_choice:
+                policy = self.policies[mover - 1]
+                move = as_action(choose(policy, *game.question(), self._choices_rng)[0])
+            # A forced pass must read the same as a chosen one, and an answer stays secret.
+            if mover != YOU and not answering:
+                verb = "declares" if move == DECLARE else "passes"
+                self.events.append(f"{self.names[mover]} draws and {verb}.")
+            game.play(move)
+        for place, answer in game.state.answers.items():
+            if (player := game.player_in(place)) != YOU:
+                self.events.append(
+                    f"{self.names[player]} {'calls' if answer == DECLARE else 'folds'}."
+                )
+        self.deals += 1
+        self.totals = [a + b for a, b in zip(self.totals, game.showdown.payoffs, strict=True)]

@@ -1,0 +1,18 @@
+"""From the settings to a `Model`."""
+
+import numpy as np
+
+from smackdown_agents.extras import require_extra
+from smackdown_env.game import per_deal
+from smackdown_training.learners.models.model import Model
+from smackdown_training.learners.models.perceptron import Perceptron
+from smackdown_training.settings.base import NetworkSettings
+
+
+def new_model(settings: NetworkSettings, rng: np.random.Generator) -> Model:
+    if settings.network is None:
+        return Perceptron(per_deal(settings.game), settings.hidden, rng)
+    require_extra("train", "a network of your own")
+    from smackdown_training.learners.models.torch_model import TorchModel
+
+    return TorchModel(settings, rng)

@@ -1,0 +1,53 @@
+"""What the learners that we wrote ask of a network, so that each is written once for both kinds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.game import Observations
+from smackdown_env.policies import Policy
+from smackdown_training.learners.interface import State
+
+Floats = NDArray[np.float32]
+Gradient = Any
+Backward = Callable[[Floats], Gradient]
+"""From the loss's slope in each output to its gradient in the weights."""
+
+
+class Model(ABC):
+    """A network with its optimiser. Its outputs are those of a `OneHotNetwork`."""
+
+    steps = 0
+    """Of its optimiser."""
+
+    def warm_up(self) -> None:  # noqa: B027 (most have nothing to do)
+        """Compile whatever it will need, and change nothing."""
+
+    @abstractmethod
+    def predict(self, observations: Observations) -> Floats:
+        """`(B, 3)` outputs."""
+
+    @abstractmethod
+    def forward(self, observations: Observations) -> tuple[Floats, Backward]:
+        """The outputs, and the way back from them."""
+
+    @abstractmethod
+    def step(self, gradient: Gradient, count: int, learning_rate: float) -> None:
+        """One step of Adam on `gradient`, divided by `count`."""
+
+    @abstractmethod
+    def move_to(self, other: Any, share: float = 1) -> None:
+        """Move its weights that share of the way to those of another model of its kind."""
+
+    @abstractmethod
+    def policy(self, greedy: bool = False) -> Policy:
+        """A frozen copy that plays by the softmax of its two scores, or by the better."""
+
+    @abstractmethod
+    def state(self) -> State: ...
+
+    @abstractmethod
+    def restore(self, state: State) -> None: ...

@@ -1,0 +1,1 @@
+"""Playing deals to learn from, and choosing the opponents in them."""

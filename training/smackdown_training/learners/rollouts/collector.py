@@ -1,0 +1,122 @@
+"""Whole deals on the compiled engine, and every seat's choices in them."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from smackdown_env.batch.internal import Engine
+from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.game import Observations, Rules, per_deal, resolve_rules
+from smackdown_env.policies import OtherSize, Player, Policy, Seating, ask, seat_together
+from smackdown_training.learners.rollouts import collector_kernel as kernel
+
+Floats = NDArray[np.float32]
+Numbers = NDArray[np.int32]
+
+
+@dataclass(slots=True)
+class Choices:
+    """Real choices, a row each. A player's later choices in a deal come after its earlier ones.
+
+    Attributes:
+        observations: what the player saw. Both `DECLARE` and `PASS` were legal.
+        chances: its chance of declaring, or calling.
+        declared: whether it did.
+        deals, players: in which deal, and who it was.
+        following: the row of the same player's next choice in that deal, or -1.
+        payoffs: what that player won when the deal ended, in stakes.
+    """
+
+    observations: Observations
+    chances: Floats
+    declared: NDArray[np.bool_]
+    deals: Numbers
+    players: Numbers
+    following: Numbers
+    payoffs: Floats
+    _policies: list[Policy]
+    _seated: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.payoffs)
+
+    def made_by(self, policy: Policy) -> "Choices":
+        """Only the choices of the seats that this policy played."""
+        given = (it.function if isinstance(it, OtherSize) else it for it in self._policies)
+        its = np.array([each is policy for each in given])
+        if its.all():
+            return self
+        whose = self._seated[self.deals, self.players]
+        kept = np.flatnonzero(its[whose])
+        renumbered = np.full(len(self) + 1, -1, dtype=np.int32)
+        renumbered[kept] = np.arange(len(kept))
+        rows = {name: getattr(self, name).take(kept, axis=0) for name in _COLUMNS}
+        rows["following"] = renumbered[rows["following"]]
+        return dataclasses.replace(self, **rows)
+
+    def returns(self, values: ArrayLike, gae_lambda: float) -> Floats:
+        """Each choice's lambda-return, given a value for each.
+
+        It looks ahead only to the same player's next choice, since another seat's value knows
+        other cards.
+        """
+        values, returns = np.require(values, np.float32, ["C", "W"]), np.zeros_like(self.payoffs)
+        if values.shape != returns.shape:
+            raise SmackdownError(f"expected {len(self)} values, not shape {values.shape}")
+        kernel.lambda_returns(self.following, self.payoffs, values, float(gae_lambda), returns)
+        return returns
+
+
+_COLUMNS = Choices.__slots__[:-2]
+
+
+class Collector:
+    """Plays `deals` deals at once. It keeps nothing between calls, so there is nothing to save."""
+
+    def __init__(self, rules: Rules | str, deals: int = 1024) -> None:
+        self.rules = rules = per_deal(resolve_rules(rules))
+        self._deals = deals = whole_number("deals", deals, 1, 1 << 18)
+        engine = Engine(rules, deals, skipping=range(rules.num_players))
+        latest = np.empty((deals, rules.num_players), dtype=np.int32)  # each player's last choice
+        self.engine = engine.book, engine.blocks, latest
+        self._size = engine.observation_size
+        self._most = deals * (rules.turns + rules.num_players) + 1
+
+    def play(
+        self, policy: Player, rng: np.random.Generator, opponent: Player | None = None
+    ) -> Choices:
+        """`policy` is player 0, and the others are `opponent`, or else `policy` too.
+
+        The dealer's lot decides the places.
+        """
+        seed, players, log = int(rng.integers(1 << 63)), self.rules.num_players, self.new_log()
+        first = Seating(self.rules, policy, 1)
+        rest = Seating(self.rules, policy if opponent is None else opponent, players - 1)
+        policies, seated = seat_together([first, rest], self._deals, rng)
+        count = self._play_waves(log, seed, policies, seated)
+        by_deal, payoffs = np.empty((self._deals, players), np.float32), np.empty(count, np.float32)
+        kernel.pay(self.engine, log, by_deal, payoffs)
+        fields: list[Any] = [*(column[:count] for column in log), payoffs, policies, seated]
+        return Choices(*fields)
+
+    def new_log(self) -> tuple[Any, ...]:
+        """Room for as many choices as the deals can hold, in the order of `Choices`' fields."""
+        kinds = np.float32, np.bool_, np.int32, np.int32, np.int32
+        observations = np.empty((self._most, self._size), np.float32)
+        return observations, *(np.empty(self._most, kind) for kind in kinds)
+
+    def _play_waves(
+        self, log: tuple[Any, ...], seed: int, policies: list[Policy], seated: NDArray[np.int64]
+    ) -> int:
+        observations, chances, _, deals, players, _ = log
+        start, stop = 0, kernel.begin(self.engine, log, seed)
+        while start < stop:
+            whose = seated[deals[start:stop], players[start:stop]]
+            for index in np.flatnonzero(np.bincount(whose)):
+                rows = start + np.flatnonzero(whose == index)
+                chances[rows] = ask(policies[index], observations.take(rows, axis=0))
+            start, stop = stop, kernel.advance(self.engine, log, start, stop)
+        return stop
