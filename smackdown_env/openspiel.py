@@ -36,7 +36,7 @@ from smackdown_env.game import (
     resolve_rules,
     unseen_cards,
 )
-from smackdown_env.policies import OwnPolicy, Player, Policy, ask, users_code
+from smackdown_env.policies import BuiltInPolicy, Player, Policy, ask, users_code
 
 try:
     import pyspiel
@@ -215,7 +215,7 @@ def to_openspiel(game: Any, policy: Player) -> Any:
     return _ForOpenSpiel(game, as_one_policy(policy, rules_of(game)))
 
 
-class _FromOpenSpiel(OwnPolicy):
+class _FromOpenSpiel(BuiltInPolicy):
     symmetric = pure = False
 
     def __init__(self, game: Any, policy: Any) -> None:

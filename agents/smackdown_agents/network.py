@@ -19,16 +19,16 @@ from smackdown_env.game import (
     observation_size,
     sorted_ranks,
 )
-from smackdown_env.policies import OwnPolicy
+from smackdown_env.policies import BuiltInPolicy
 
-Floats = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 
 # Stored networks depend on these features, so a change needs a new policy format.
 _ONE_HOT = {"place": 4, "round": 8}  # the last entry of each stands for that value or more
 _PLAIN = ("place", "round", "stock")
 _FEATURES = FACTS_AT + sum(_ONE_HOT.values()) + len(_PLAIN) + 1
 
-ACTIVATIONS: dict[str, Callable[[Floats], object]] = {
+ACTIVATIONS: dict[str, Callable[[Floats32], object]] = {
     "relu": lambda scores: np.maximum(scores, 0, out=scores),
     "tanh": lambda scores: np.tanh(scores, out=scores),
     "identity": lambda scores: scores,
@@ -44,7 +44,7 @@ def input_width(rules: Rules, inputs: str) -> int:
     return {"features": feature_count(size), "sorted": size, "raw": size}[inputs]
 
 
-def features(observations: Observations) -> Floats:
+def features(observations: Observations) -> Floats32:
     """Rank counts with interchangeable ranks sorted, which makes any network symmetric; the
     combination; the place and the round, one-hot; whether this is the last round; and with a
     wager, `answering`."""
@@ -55,8 +55,8 @@ def features(observations: Observations) -> Floats:
         _sort_rows(result, group)
     result[:RANKS] = 4 * result[:RANKS] - 0.5
 
-    def number(name: str) -> Floats:
-        whole: Floats = np.rint(entries[OBSERVATION_LAYOUT[name].start] * PARTS[name][1])
+    def number(name: str) -> Floats32:
+        whole: Floats32 = np.rint(entries[OBSERVATION_LAYOUT[name].start] * PARTS[name][1])
         return whole
 
     at = FACTS_AT
@@ -70,21 +70,21 @@ def features(observations: Observations) -> Floats:
     return result.T
 
 
-def _sort_rows(table: Floats, rows: Sequence[int]) -> None:
+def _sort_rows(table: Floats32, rows: Sequence[int]) -> None:
     """A bubble sort down every column at once."""
     for end in reversed(range(len(rows))):
         for a, b in pairwise(rows[: end + 1]):
             table[a], table[b] = np.minimum(table[a], table[b]), np.maximum(table[a], table[b])
 
 
-INPUTS: dict[str, Callable[[Observations], Floats]] = {
+INPUTS: dict[str, Callable[[Observations], Floats32]] = {
     "features": features,
     "sorted": sorted_ranks,
     "raw": np.array,
 }
 
 
-class Network(OwnPolicy):
+class Network(BuiltInPolicy):
     """Linear layers with activations between them, ending in a score for each action.
 
     The scores are logits, or with `greedy` they are values, of which the best is taken. Its
@@ -94,7 +94,7 @@ class Network(OwnPolicy):
     def __init__(
         self,
         rules: Rules,
-        layers: Sequence[tuple[Floats, Floats]],
+        layers: Sequence[tuple[Floats32, Floats32]],
         greedy: bool,
         inputs: str = "features",
         activations: Sequence[str] | None = None,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_agents.one_hot import (
+from smackdown_agents.one_hot_features import (
     ACTIVE,
     CARD_FEATURES,
     CARD_ROWS,
@@ -13,6 +13,7 @@ from smackdown_agents.one_hot import (
     GROUPS,
     OUTPUTS,
     PASSING,
+    Weights,
 )
 from smackdown_env.compiled.jit import Array, compiled, inlined, shared, u64
 from smackdown_env.compiled.vectors import REALS, load, store, where_positive
@@ -88,12 +89,12 @@ def add_products(
 
 
 @shared
-def _forward_tile(network: Any, observations: Array, rows: Array, activations: Array) -> None:
+def _forward_tile(network: Weights, observations: Array, rows: Array, activations: Array) -> None:
     """A row of `activations` gets every layer's in turn, and ends with the outputs."""
-    weights, widths, counts, features, _ = network
+    weights, widths = network.flat, network.widths
     count, step, flat = len(observations), activations.shape[1], activations.reshape(-1)
     for row in range(count):
-        _encode(counts, observations[row], rows[row])
+        _encode(network.counts, observations[row], rows[row])
     padded = count + -count % 4
     for row in range(padded):
         on = rows[min(row, count - 1)]
@@ -102,19 +103,19 @@ def _forward_tile(network: Any, observations: Array, rows: Array, activations: A
             for k in range(1, ACTIVE):
                 total = total + load(weights, on[k] * widths[0] + column)
             store(flat, row * step + column, where_positive(total, total))
-    matrix, source = features * widths[0], 0
+    matrix, source = network.features * widths[0], 0
     for depth in range(1, len(widths)):
-        narrow, wide, last = widths[depth - 1], widths[depth], depth == len(widths) - 1
+        inputs, outputs, last = widths[depth - 1], widths[depth], depth == len(widths) - 1
         for at in range(source, source + padded * step, 4 * step):
-            for column in range(wide // REALS):
+            for column in range(outputs // REALS):
                 start = matrix + REALS * column
-                bias = load(weights, start + narrow * wide)
+                bias = load(weights, start + inputs * outputs)
                 sums = (bias, bias, bias, bias)
-                sums = add_products(sums, flat, at, (step, 1), weights, start, wide, narrow)
+                sums = add_products(sums, flat, at, (step, 1), weights, start, outputs, inputs)
                 for k in range(4):
                     result = sums[k] if last else where_positive(sums[k], sums[k])
-                    store(flat, at + k * step + narrow + REALS * column, result)
-        matrix, source = matrix + (narrow + 1) * wide, source + narrow
+                    store(flat, at + k * step + inputs + REALS * column, result)
+        matrix, source = matrix + (inputs + 1) * outputs, source + inputs
 
 
 @inlined
@@ -124,9 +125,9 @@ def logistic(lead: float) -> Any:
 
 @compiled
 def forward(
-    network: Any, observations: Array, rows: Array, activations: Array, outputs: Array
+    network: Weights, observations: Array, rows: Array, activations: Array, outputs: Array
 ) -> None:
-    """It keeps every row's features and activations if there is room, else only a tile's."""
+    """It keeps every row's features and activations if `rows` is longer than a tile."""
     for start in range(0, len(observations), TILE):
         tile, at = observations[start : start + TILE], start if len(rows) > TILE else 0
         _forward_tile(network, tile, rows[at:], activations[at:])
@@ -137,7 +138,7 @@ def forward(
 
 @compiled
 def declaring(
-    network: Any, observations: Array, rows: Array, activations: Array, chances: Array
+    network: Weights, observations: Array, rows: Array, activations: Array, chances: Array
 ) -> None:
     """As `forward`, but it gives each chance of declaring."""
     for start in range(0, len(observations), TILE):
@@ -145,4 +146,4 @@ def declaring(
         _forward_tile(network, tile, rows[at:], activations[at:])
         for row in range(len(tile)):
             lead = activations[at + row, DECLARING - REALS] - activations[at + row, PASSING - REALS]
-            chances[start + row] = np.float32(lead >= 0) if network[4] else logistic(lead)
+            chances[start + row] = np.float32(lead >= 0) if network.greedy else logistic(lead)

@@ -9,7 +9,7 @@ from smackdown_agents.network import ACTIVATIONS, Network, input_width
 from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import ACTIONS, Rules, observation_size, same_game
-from smackdown_env.policies import OwnPolicy, Player, Policy, Pool, is_symmetric
+from smackdown_env.policies import BuiltInPolicy, Player, Policy, Pool, is_symmetric
 from smackdown_env.storage import Arrays
 
 About = dict[str, Any]
@@ -34,7 +34,7 @@ def storable(player: Player, rules: Rules, most_entries: int | None = None) -> P
     return tabulate(rules, policy)
 
 
-def _fits(policy: OwnPolicy, rules: Rules) -> bool:
+def _fits(policy: BuiltInPolicy, rules: Rules) -> bool:
     """Whether it would come back the same from a file that names `rules`."""
     if isinstance(policy, Network):
         return policy.size == observation_size(rules)
@@ -66,7 +66,7 @@ def pack(policy: Any) -> tuple[Arrays, About]:
     }
 
 
-def unpack(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> OwnPolicy:
+def unpack(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> BuiltInPolicy:
     """What `pack` could not have given is a KeyError, a TypeError or a ValueError.
 
     The entries that have defaults here are those that format version 1 lacks.

@@ -21,10 +21,10 @@ from smackdown_env.game import (
     SUITS,
     Observations,
 )
-from smackdown_env.policies import OwnPolicy, Policy, call_users
+from smackdown_env.policies import BuiltInPolicy, Policy, call_users
 
 
-class _ModelPolicy(OwnPolicy):
+class _ModelPolicy(BuiltInPolicy):
     pure = False
 
     def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:

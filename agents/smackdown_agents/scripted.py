@@ -12,13 +12,17 @@ from smackdown_env.game import (
     Observations,
     parse_cards,
 )
-from smackdown_env.policies import EAGER, Habit, OwnPolicy, Policy
+from smackdown_env.policies import EAGER, BuiltInPolicy, FixedChance, Policy
 
-SCRIPTED: dict[str, Policy] = {"random": Habit(0.5), "eager": EAGER, "never": Habit(0.0)}
+SCRIPTED: dict[str, Policy] = {
+    "random": FixedChance(0.5),
+    "eager": EAGER,
+    "never": FixedChance(0.0),
+}
 
 
 @dataclass(unsafe_hash=True)
-class Threshold(OwnPolicy):
+class Threshold(BuiltInPolicy):
     """Declares, and calls, with `lowest` or anything stronger."""
 
     lowest: Combination

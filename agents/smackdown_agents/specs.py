@@ -11,7 +11,7 @@ from smackdown_agents.imports import imported, is_import
 from smackdown_agents.scripted import SCRIPTED, threshold
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game import Rules, resolve_rules
-from smackdown_env.policies import OwnPolicy, Policy, check_policy, fitted, other_rules_note
+from smackdown_env.policies import BuiltInPolicy, Policy, check_policy, fitted, other_rules_note
 
 PRETRAINED = {
     path.stem: path for path in sorted(Path(__file__).with_name("pretrained").glob("*.safetensors"))
@@ -37,7 +37,7 @@ def load_agent(spec: str | os.PathLike[str], rules: Rules | None) -> tuple[Agent
     """The agent, and what its user should be told. Seating it at `rules` will not say so again."""
     agent = _find(spec, rules or Rules())
     policy = fitted(agent.policy, rules) if rules else agent.policy
-    if isinstance(policy, OwnPolicy) and policy.size is not None:
+    if isinstance(policy, BuiltInPolicy) and policy.size is not None:
         policy = policy.labelled(os.fspath(spec), policy.made_for, noted_for=rules)
     notes = agent.caveat, rules and other_rules_note(policy, rules)
     return dataclasses.replace(agent, policy=policy), [note for note in notes if note]

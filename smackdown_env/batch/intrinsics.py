@@ -47,13 +47,13 @@ def _scratch(_: Any, dtype: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         element = context.get_data_type(dtype.dtype)
-        room = cgutils.alloca_once(builder, element, size=LANES)
-        room.align = 64
+        memory = cgutils.alloca_once(builder, element, size=LANES)
+        memory.align = 64
         length, size = (
             context.get_constant(types.intp, it) for it in (LANES, context.get_abi_sizeof(element))
         )
         array = context.make_array(signature.return_type)(context, builder)
-        populate_array(array, room, [length], [size], size, meminfo=None)
+        populate_array(array, memory, [length], [size], size, meminfo=None)
         return array._getvalue()
 
     return types.Array(dtype.dtype, 1, "C")(dtype), generate

@@ -28,7 +28,7 @@ from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.observation import ANSWERING_AT, COMBINATION_AT, FACTS_AT
 from smackdown_env.game.rules import HAND_SIZE, NOBODY
 
-Record = Any
+Struct = Any
 Pile = tuple[Any, ...]
 
 DRAW, DECLARE, PASS = (action.value for action in Action)
@@ -78,7 +78,7 @@ def size(pile: Pile) -> Any:
 
 
 @inlined
-def pile_at(block: Record, i: int) -> Pile:
+def pile_at(block: Struct, i: int) -> Pile:
     return block.pile[0, i], block.pile[1, i]
 
 
@@ -101,7 +101,7 @@ def with_strength(hand: int, new: Any) -> Any:
 
 
 @inlined
-def rated(book: Record, hand: int) -> Any:
+def rated(book: Struct, hand: int) -> Any:
     return with_strength(hand, book.strength_of[key_of(hand)])
 
 
@@ -111,7 +111,7 @@ def strength(hand: int) -> int:
 
 
 @inlined
-def places(book: Record) -> range:
+def places(book: Struct) -> range:
     return range(np.int64(book.players))
 
 
@@ -123,17 +123,17 @@ def seat(players: int, start: int, offset: int) -> Any:
 
 
 @inlined
-def _player_in(book: Record, block: Record, i: int, place: int) -> Any:
+def _player_in(book: Struct, block: Struct, i: int, place: int) -> Any:
     return seat(book.players, block.first[i], place)
 
 
 @inlined
-def mover(book: Record, block: Record, i: int) -> Any:
+def mover(book: Struct, block: Struct, i: int) -> Any:
     return _player_in(book, block, i, block.place[i])
 
 
 @inlined
-def contend(block: Record, i: int, place: int, leaders: tuple[Any, Any]) -> tuple[Any, Any]:
+def contend(block: Struct, i: int, place: int, leaders: tuple[Any, Any]) -> tuple[Any, Any]:
     """The first and last places to hold the best hand so far, each below that strength plus 1."""
     shows = np.uint8(strength(block.hands[place, i]) + 1 << 4)
     shows = np.uint8(0) if block.folded[i] & np.uint16(1 << place) else shows
@@ -142,13 +142,13 @@ def contend(block: Record, i: int, place: int, leaders: tuple[Any, Any]) -> tupl
 
 
 @inlined
-def sole_leader(players: int, block: Record, i: int, leaders: tuple[Any, Any]) -> Any:
+def sole_leader(players: int, block: Struct, i: int, leaders: tuple[Any, Any]) -> Any:
     holder = np.int64(seat(players, block.first[i], leaders[1] & 15))
     return holder if leaders[0] ^ leaders[1] == 15 else NOBODY
 
 
 @inlined
-def winner(book: Record, block: Record, i: int) -> tuple[Any, Any]:
+def winner(book: Struct, block: Struct, i: int) -> tuple[Any, Any]:
     """Of the players who have not folded, who alone is strongest, or NOBODY; and that strength."""
     leaders = np.uint8(0), np.uint8(0)
     for place in places(book):
@@ -157,13 +157,13 @@ def winner(book: Record, block: Record, i: int) -> tuple[Any, Any]:
 
 
 @inlined
-def declarer(players: int, block: Record, i: int) -> Any:
+def declarer(players: int, block: Struct, i: int) -> Any:
     last_mover = np.int64(seat(players, block.first[i], block.place[i]))
     return last_mover if block.status[i] == DECLARED else NOBODY
 
 
 @inlined
-def _would_redeal(book: Record, block: Record, i: int) -> Any:
+def _would_redeal(book: Struct, block: Struct, i: int) -> Any:
     return book.redeal and winner(book, block, i)[0] == NOBODY
 
 
@@ -171,7 +171,7 @@ def _would_redeal(book: Record, block: Record, i: int) -> Any:
 
 
 @inlined
-def clear(block: Record, i: int, wanted: bool) -> None:
+def clear(block: Struct, i: int, wanted: bool) -> None:
     """Set the table for a new deal, if `wanted`. Masks stand in for a branch."""
     kept = np.int16(wanted) - np.int16(1)
     block.clock[i] &= kept
@@ -184,7 +184,7 @@ def clear(block: Record, i: int, wanted: bool) -> None:
 
 
 @inlined
-def deal(book: Record, block: Record, i: int, stacked: bool) -> None:
+def deal(book: Struct, block: Struct, i: int, stacked: bool) -> None:
     """The next deal of the table's stream, but with the chosen cards if `stacked`."""
     block.random[i] += u64(GOLDEN)
     first, shuffle = pick(mix(block.random[i]), book.players)
@@ -209,7 +209,7 @@ def deal(book: Record, block: Record, i: int, stacked: bool) -> None:
 
 
 @inlined
-def draw(book: Record, block: Record, i: int) -> None:
+def draw(book: Struct, block: Struct, i: int) -> None:
     place, at = block.place[i], HAND_SIZE * np.int64(book.players) + (block.clock[i] >> 1)
     pile = pile_at(block, i)
     card, block.shuffle[i], rest = take_card(block.shuffle[i], pile, size(pile))
@@ -222,7 +222,7 @@ def draw(book: Record, block: Record, i: int) -> None:
 
 
 @inlined
-def decide(limits: tuple[int, int], block: Record, i: int, action: int) -> None:
+def decide(limits: tuple[int, int], block: Struct, i: int, action: int) -> None:
     """Declare, or else pass. Sums stand in for branches, as nobody can predict who declares."""
     players, last_clock = limits
     declares = (action == DECLARE) & (block.may_declare[i] != 0)
@@ -235,7 +235,7 @@ def decide(limits: tuple[int, int], block: Record, i: int, action: int) -> None:
 
 
 @inlined
-def bet_or_answer(limits: tuple[int, int], block: Record, i: int, action: int) -> None:
+def bet_or_answer(limits: tuple[int, int], block: Struct, i: int, action: int) -> None:
     """`decide`, with a wager. The clock stands still until the turn is back with the declarer."""
     players, last_clock = limits
     place, answers, bold = block.place[i], block.wagered[i] != 0, action == DECLARE
@@ -251,7 +251,7 @@ def bet_or_answer(limits: tuple[int, int], block: Record, i: int, action: int) -
 
 
 @inlined
-def move(book: Record, block: Record, i: int, action: int) -> None:
+def move(book: Struct, block: Struct, i: int, action: int) -> None:
     """Make the mover's move. One that is not allowed becomes a draw, or else a pass."""
     if block.clock[i] & 1 == 0:
         draw(book, block, i)
@@ -262,20 +262,20 @@ def move(book: Record, block: Record, i: int, action: int) -> None:
 
 
 @inlined
-def play(book: Record, block: Record, i: int, action: int) -> None:
+def play(book: Struct, block: Struct, i: int, action: int) -> None:
     move(book, block, i, action)
     if block.status[i] != PLAYING:
         _redeal_if_void(book, block, i)
 
 
 @shared
-def _redeal_if_void(book: Record, block: Record, i: int) -> None:
+def _redeal_if_void(book: Struct, block: Struct, i: int) -> None:
     if not book.stop_at_void and _would_redeal(book, block, i):
         deal(book, block, i, False)
 
 
 @shared
-def skip_forced(book: Record, block: Record, i: Any, stay_open: bool) -> None:
+def skip_forced(book: Struct, block: Struct, i: Any, stay_open: bool) -> None:
     """Make moves until there is a choice. `stay_open` leaves one that would end the game."""
     while block.status[i] == PLAYING and book.skips[mover(book, block, i)]:
         if block.may_declare[i]:
@@ -289,14 +289,14 @@ def skip_forced(book: Record, block: Record, i: Any, stay_open: bool) -> None:
 
 
 @inlined
-def mask_of(block: Record, i: int) -> tuple[Any, Any, Any]:
+def mask_of(block: Struct, i: int) -> tuple[Any, Any, Any]:
     """Whether the mover may draw, declare and pass."""
     drawn = np.uint8(block.clock[i] & 1)
     return np.uint8(drawn ^ 1), block.may_declare[i], drawn
 
 
 @inlined
-def observe(book: Record, clock: int, hand: int, place: int, observation: Array) -> None:
+def observe(book: Struct, clock: int, hand: int, place: int, observation: Array) -> None:
     """All but the entry that only a wager has."""
     spread_counts(observation, hand)  # the last three spill over, and are then overwritten
     copy(observation, COMBINATION_AT, book.one_hot[u64(strength(hand))], STRENGTHS)
@@ -304,17 +304,17 @@ def observe(book: Record, clock: int, hand: int, place: int, observation: Array)
 
 
 @inlined
-def observe_wager(block: Record, i: int, place: int, observation: Array) -> None:
+def observe_wager(block: Struct, i: int, place: int, observation: Array) -> None:
     observation[ANSWERING_AT] = (block.wagered[i] != 0) & (block.wagered[i] != place + 1)
 
 
 @inlined
-def pay(book: Record, block: Record, i: int, rewards: Array) -> None:
+def pay(book: Struct, block: Struct, i: int, rewards: Array) -> None:
     pay_to(book, block, i, winner(book, block, i)[0], rewards)
 
 
 @inlined
-def pay_to(book: Record, block: Record, i: int, won: int, rewards: Array) -> None:
+def pay_to(book: Struct, block: Struct, i: int, won: int, rewards: Array) -> None:
     paid = book.payoffs[won, declarer(book.players, block, i)]
     for player in places(book):
         rewards[player] = paid[player]

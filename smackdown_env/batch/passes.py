@@ -11,7 +11,7 @@ import numpy as np
 from smackdown_env.batch import moves
 from smackdown_env.batch.intrinsics import scratch
 from smackdown_env.batch.layout import PLAYING
-from smackdown_env.batch.moves import DECLARE, DRAW, FULL_PILE, GOLDEN, Record
+from smackdown_env.batch.moves import DECLARE, DRAW, FULL_PILE, GOLDEN, Struct
 from smackdown_env.compiled.jit import Array, i64, inlined, shared, u64
 from smackdown_env.game.actions import ACTIONS
 from smackdown_env.game.cards import DECK_SIZE
@@ -21,14 +21,14 @@ _CASES = MAX_PLAYERS + 1
 
 
 @shared
-def review_all(block: Record, actions: Array, illegal: Array) -> None:
+def review_all(block: Struct, actions: Array, illegal: Array) -> None:
     for i in range(len(actions)):
         drawn, action = block.clock[i] & 1 == 1, actions[i]
         illegal[i] = ((action == DRAW) == drawn) | (action == DECLARE) & (not block.may_declare[i])
 
 
 @shared
-def draw_all(book: Record, block: Record, count: int) -> None:
+def draw_all(book: Struct, block: Struct, count: int) -> None:
     """`moves.draw` wherever the mover has yet to draw."""
     if book.crowd == 1 or _how_many(block.stacked, count):
         for i in range(count):
@@ -59,7 +59,7 @@ def draw_all(book: Record, block: Record, count: int) -> None:
 
 
 @shared
-def deal_all(book: Record, block: Record, count: int) -> None:
+def deal_all(book: Struct, block: Struct, count: int) -> None:
     """`moves.deal` wherever a deal is over."""
     shuffles, held = scratch(np.uint64), scratch(np.int64)
     evens, odds, players, over = scratch(np.int64), scratch(np.int64), book.players, block.status
@@ -86,7 +86,7 @@ def deal_all(book: Record, block: Record, count: int) -> None:
 
 
 @inlined
-def _rate_all(book: Record, hands: Array, strengths: Array) -> None:
+def _rate_all(book: Struct, hands: Array, strengths: Array) -> None:
     """`moves.rated` of each hand. Only the look-up cannot run on vectors, so it stands alone."""
     keys = scratch(np.uint16)
     for i in range(len(hands)):
@@ -122,7 +122,7 @@ def _list(flags: Array, count: int, lanes: Array) -> Any:
 
 
 @shared
-def decide_all(book: Record, block: Record, actions: Array) -> None:
+def decide_all(book: Struct, block: Struct, actions: Array) -> None:
     limits = book.players, book.last_clock
     if book.wager:
         for i in range(len(actions)):
@@ -133,7 +133,7 @@ def decide_all(book: Record, block: Record, actions: Array) -> None:
 
 
 @shared
-def settle_all(book: Record, block: Record, rewards: Array, done: Array) -> None:
+def settle_all(book: Struct, block: Struct, rewards: Array, done: Array) -> None:
     """Pay out and deal again wherever a deal has ended."""
     count, players, ends_if_void = len(done), book.players, not book.redeal
     firsts, lasts, winners = scratch(np.uint8), scratch(np.uint8), scratch(np.int8)
@@ -157,7 +157,7 @@ def settle_all(book: Record, block: Record, rewards: Array, done: Array) -> None
 
 
 @inlined
-def _pay_all(book: Record, block: Record, ended: Array, winners: Array, rewards: Array) -> None:
+def _pay_all(book: Struct, block: Struct, ended: Array, winners: Array, rewards: Array) -> None:
     if book.wager:
         for i in ended:
             moves.pay_to(book, block, i, winners[i], rewards[i])
@@ -179,7 +179,7 @@ def _from_start(player: Any) -> Any:
 
 
 @shared
-def draw_until_choices(book: Record, block: Record, count: int) -> None:
+def draw_until_choices(book: Struct, block: Struct, count: int) -> None:
     """Draw and pass at every table until it has a choice, or only the deal's last pass is left."""
     limits, to_draw = (book.players, book.last_clock), scratch(np.uint8)
     for i in range(count):
@@ -201,7 +201,7 @@ def draw_until_choices(book: Record, block: Record, count: int) -> None:
 
 
 @inlined
-def _pass_if_forced(limits: tuple[int, int], block: Record, i: int) -> Any:
+def _pass_if_forced(limits: tuple[int, int], block: Struct, i: int) -> Any:
     players, last_clock = limits
     passes = (
         (not block.may_declare[i])
@@ -215,7 +215,7 @@ def _pass_if_forced(limits: tuple[int, int], block: Record, i: int) -> Any:
 
 
 @inlined
-def _play_out_forced(book: Record, block: Record, i: int, rewards: Array, done: Array) -> None:
+def _play_out_forced(book: Struct, block: Struct, i: int, rewards: Array, done: Array) -> None:
     """A table can end only one game in a step, so a second is left with its last pass to make."""
     moves.skip_forced(book, block, i, done[i])
     if block.status[i] != PLAYING:
@@ -226,17 +226,18 @@ def _play_out_forced(book: Record, block: Record, i: int, rewards: Array, done: 
 
 
 @shared
-def skip_all(book: Record, block: Record, rewards: Array, done: Array) -> None:
+def skip_all(book: Struct, block: Struct, rewards: Array, done: Array) -> None:
     count = len(done)
     draw_until_choices(book, block, count)
-    for i in range(count if _how_many(block.may_declare, count) < count else 0):
-        if not block.may_declare[i]:
-            _play_out_forced(book, block, i64(i), rewards[i], done)
+    if _how_many(block.may_declare, count) < count:
+        for i in range(count):
+            if not block.may_declare[i]:
+                _play_out_forced(book, block, i64(i), rewards[i], done)
 
 
 @shared
 def observe_all(
-    book: Record, block: Record, observations: Array, masks: Array, players: Array
+    book: Struct, block: Struct, observations: Array, masks: Array, players: Array
 ) -> None:
     seats = book.players
     for i in range(len(players)):

@@ -5,13 +5,5 @@ since a kernel is compiled again whenever anything that it imports has changed.
 """
 
 from smackdown_env.compiled.cache import source_digest
-from smackdown_env.compiled.jit import CORES, Array, compiled, in_threads, shared
-from smackdown_env.compiled.vectors import (
-    COMPLEXES,
-    REALS,
-    aligned_zeros,
-    load,
-    store,
-    where_positive,
-    zeros,
-)
+from smackdown_env.compiled.jit import CORES, Array, in_threads
+from smackdown_env.compiled.vectors import COMPLEXES, aligned_zeros

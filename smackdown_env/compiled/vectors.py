@@ -36,8 +36,8 @@ register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kin
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Zeros that start a cache line, so that no vector straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.zeros(size + 64, dtype=np.uint8)
-    return room[-room.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+    memory = np.zeros(size + 64, dtype=np.uint8)
+    return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 def _pick(builder: Any, a: Any, b: Any, positions: Any) -> Any:

@@ -8,8 +8,8 @@ from smackdown_env.policies.border import call_users, users_code
 from smackdown_env.policies.other_rules import OtherSize, fitted, other_rules_note, seated
 from smackdown_env.policies.policy import (
     EAGER,
-    Habit,
-    OwnPolicy,
+    BuiltInPolicy,
+    FixedChance,
     Policy,
     Symmetrised,
     ask,

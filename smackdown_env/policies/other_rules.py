@@ -16,7 +16,13 @@ from smackdown_env.game import (
 )
 from smackdown_env.policies.answers import Chances, checked_answer
 from smackdown_env.policies.border import UsersCodeError
-from smackdown_env.policies.policy import OwnPolicy, Policy, Symmetrised, check_policy, is_symmetric
+from smackdown_env.policies.policy import (
+    BuiltInPolicy,
+    Policy,
+    Symmetrised,
+    check_policy,
+    is_symmetric,
+)
 
 _AT_OTHER_SIZE = {
     OBSERVATION_SIZE: "Knowing no wager, it never bluffs, and calls with any combination",
@@ -27,7 +33,7 @@ _SHAPE_ERRORS = ValueError, IndexError, RuntimeError, TypeError
 _SHAPE_WORDS = re.compile(r"shape|dimension|\bsize\b|broadcast|features")
 
 
-class OtherSize(OwnPolicy):
+class OtherSize(BuiltInPolicy):
     """A user's function that takes only observations of `size`, where the game's have another."""
 
     pure = False
@@ -43,7 +49,7 @@ class OtherSize(OwnPolicy):
 def seated(policy: object, rules: Rules) -> Policy:
     """The policy, ready to play `rules`, with a warning if it was made for others."""
     ready = fitted(check_policy(policy), rules)
-    noted = ready.noted_for if isinstance(ready, OwnPolicy) else None
+    noted = ready.noted_for if isinstance(ready, BuiltInPolicy) else None
     if not (noted and same_game(noted, rules)) and (note := other_rules_note(ready, rules)):
         warnings.warn(note, stacklevel=4)
     return ready
@@ -59,7 +65,7 @@ def fitted(policy: Policy, rules: Rules) -> Policy:
     if isinstance(policy, Symmetrised):
         inner = fitted(policy.policy, rules)
         return policy if inner is policy.policy else Symmetrised(inner)
-    if isinstance(policy, OwnPolicy):
+    if isinstance(policy, BuiltInPolicy):
         return policy
     positions = assorted_choices(rules)
     if not all(_fails_on_shape(policy, positions[[at, at]]) for at in range(len(positions))):
@@ -83,7 +89,7 @@ def _fails_on_shape(policy: Policy, observations: Observations) -> bool:
 
 def other_rules_note(policy: Policy, rules: Rules) -> str | None:
     """What a user should know if `policy` was not made for `rules`."""
-    if not isinstance(policy, OwnPolicy):
+    if not isinstance(policy, BuiltInPolicy):
         return None
     playing = f"playing {describe_game(rules)}"
     how = _AT_OTHER_SIZE.get(policy.size or 0) if policy.size != observation_size(rules) else None

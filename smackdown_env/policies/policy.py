@@ -36,7 +36,7 @@ A policy whose attribute `symmetric` is true promises to treat interchangeable r
 _SIZES = (OBSERVATION_SIZE, OBSERVATION_SIZE + 1)
 
 
-class OwnPolicy(ABC):
+class BuiltInPolicy(ABC):
     """One of our policies. It gives only a chance of declaring: quick to make, and to check.
 
     Attributes:
@@ -80,7 +80,7 @@ class OwnPolicy(ABC):
 
 
 @dataclass(unsafe_hash=True)
-class Habit(OwnPolicy):
+class FixedChance(BuiltInPolicy):
     """Declares, and calls, with one fixed chance, whatever the hand."""
 
     chance: float
@@ -89,15 +89,15 @@ class Habit(OwnPolicy):
         return self.chance
 
 
-EAGER = Habit(1.0)
+EAGER = FixedChance(1.0)
 
 
-class Symmetrised(OwnPolicy):
+class Symmetrised(BuiltInPolicy):
     """Sorts the interchangeable ranks of each hand, and then asks another policy."""
 
     def __init__(self, policy: Policy) -> None:
         self.policy, self.pure = policy, is_pure(policy)
-        if isinstance(policy, OwnPolicy):
+        if isinstance(policy, BuiltInPolicy):
             self.name, self.size, self.made_for = policy.name, policy.size, policy.made_for
             self.noted_for = policy.noted_for
 
@@ -124,7 +124,7 @@ def is_symmetric(policy: object) -> bool:
 
 def is_pure(policy: object) -> bool:
     """Whether we know that its answer depends on the observation alone."""
-    return isinstance(policy, OwnPolicy) and policy.pure
+    return isinstance(policy, BuiltInPolicy) and policy.pure
 
 
 def _at_size(
@@ -145,7 +145,7 @@ def _at_size(
 
 def ask(policy: Policy, observations: Observations, masks: Masks | None = None) -> Chances:
     """The policy's chance of declaring in these real choices, once its answer is checked."""
-    if not isinstance(policy, OwnPolicy):
+    if not isinstance(policy, BuiltInPolicy):
         return checked_answer(policy, observations, masks)
     chance = np.empty(len(observations))
     chance[:] = _at_size(policy.size, policy.declaring, observations)

@@ -12,7 +12,7 @@ from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import ROUNDING, Plan, Scope, whole_game
 from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.grading import exploitability_from
-from smackdown_env.solver.limits import MEMORY_GB, check_room, gigabytes, two_player_rules
+from smackdown_env.solver.limits import MEMORY_GB, check_memory, gigabytes, two_player_rules
 from smackdown_env.solver.two_players.duel import Duel
 from smackdown_env.solver.two_players.regret import RegretMinimiser
 
@@ -75,7 +75,7 @@ def solve(
 
 def _scope(rules: Rules, horizon: int, memory_gb: float, vectors: int) -> Scope:
     lattice = lattice_of(True)
-    check_room(gigabytes(rules, lattice, horizon, vectors), memory_gb, horizon, True)
+    check_memory(gigabytes(rules, lattice, horizon, vectors), memory_gb, horizon, True)
     return Scope(rules, lattice, horizon)
 
 

@@ -33,7 +33,7 @@ from smackdown_env.solver.core.scope import Choice, Scope, following, whole_game
 from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.limits import (
     MEMORY_GB,
-    check_room,
+    check_memory,
     gigabytes,
     quick_horizon,
     why_no_quick_equilibrium,
@@ -202,7 +202,7 @@ def _solved(
     if horizon is None:  # an answer ends the deal, so nothing past it counts
         horizon = max(size + 1, 0 if choice.answering else quick_horizon(rules, [mine, theirs], 1))
     horizon = min(whole_game(rules), whole_number("horizon", horizon, size + choice.answering))
-    check_room(gigabytes(rules, lattice, horizon), memory_gb, horizon, lattice.symmetric)
+    check_memory(gigabytes(rules, lattice, horizon), memory_gb, horizon, lattice.symmetric)
     counts = np.array([count_ranks(cards)], dtype=np.int8)
     scope, hand = Scope(rules, lattice, horizon), lattice.number(counts)[0]
     duel = Duel(scope, place, scope.reach(plan_of(scope, theirs, 1 - place)))

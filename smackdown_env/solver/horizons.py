@@ -17,7 +17,7 @@ from smackdown_env.solver.limits import (
     MEMORY_GB,
     QUICK_HANDS,
     TOLERANCE,
-    check_room,
+    check_memory,
     gigabytes,
     why_not_exact,
 )
@@ -77,7 +77,7 @@ def deepen(
         most = lattice.count_up_to(min(size, last)) > lattice.count_up_to(last) / 2
         if size >= last or (most and gigabytes(rules, lattice, last) <= memory_gb):
             size = last
-        check_room(gigabytes(rules, lattice, size), memory_gb, size, lattice.symmetric)
+        check_memory(gigabytes(rules, lattice, size), memory_gb, size, lattice.symmetric)
         gap, result = job(Scope(rules, lattice, size))
         if size == last or gap <= limits.tolerance:
             return result

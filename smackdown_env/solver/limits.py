@@ -92,7 +92,7 @@ def gigabytes(rules: Rules, lattice: Lattice, horizon: int, vectors: int = 7) ->
     return 8 * numbers / 1e9
 
 
-def check_room(needed: float, memory_gb: float, horizon: int, symmetric: bool) -> None:
+def check_memory(needed: float, memory_gb: float, horizon: int, symmetric: bool) -> None:
     if needed > memory_gb:
         symmetry = "" if symmetric else ", set `symmetric = True` on a policy that is"
         raise MemoryLimitError(

@@ -14,7 +14,7 @@ from smackdown_env.game import (
     read_part,
 )
 from smackdown_env.policies import (
-    OwnPolicy,
+    BuiltInPolicy,
     Player,
     Policy,
     Pool,
@@ -26,12 +26,12 @@ from smackdown_env.policies import (
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Scope, whole_game
 from smackdown_env.solver.core.strategy import chances_at
-from smackdown_env.solver.limits import MEMORY_GB, check_room
+from smackdown_env.solver.limits import MEMORY_GB, check_memory
 
 _GROWING = threading.RLock()
 
 
-class Mixture(OwnPolicy):
+class Mixture(BuiltInPolicy):
     """Weights each member's answer by the chance that its own passes led to the hand.
 
     Those chances are worked out for larger and larger hands, as it meets them.
@@ -88,7 +88,7 @@ class Mixture(OwnPolicy):
             declares = [chances_at(scope, it, place, Choice(size)) for it in self._policies]
             return self._reach(place, size, False) * (1 - np.array(declares))
         numbers = 2 * len(self._policies) * len(scope.places) * lattice.count_up_to(size)
-        check_room(8 * numbers / 1e9, self._memory_gb, size, self.symmetric)
+        check_memory(8 * numbers / 1e9, self._memory_gb, size, self.symmetric)
         return np.array(
             [lattice.mean_of_subsets(size, it) for it in self._reach(place, size - 1, True)]
         )

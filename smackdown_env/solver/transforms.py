@@ -10,7 +10,7 @@ from smackdown_env.policies import Player, Policy, Pool, Symmetrised, check_poli
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, whole_game
 from smackdown_env.solver.core.strategy import Strategy, plan_of
-from smackdown_env.solver.limits import MEMORY_GB, QUICK_HANDS, check_room, why_no_table
+from smackdown_env.solver.limits import MEMORY_GB, QUICK_HANDS, check_memory, why_no_table
 from smackdown_env.solver.mixing import as_one_policy
 
 
@@ -23,7 +23,7 @@ def tabulate(rules: Rules | str, policy: Player, *, memory_gb: float = MEMORY_GB
         raise SmackdownError(reason)
     scope = Scope(rules, lattice_of(symmetric), whole_game(rules))
     entries = sum(scope.lattice.count(it.size) for at in scope.places for it in scope.choices(at))
-    check_room(8 * entries / 1e9, memory_gb, scope.horizon, symmetric)
+    check_memory(8 * entries / 1e9, memory_gb, scope.horizon, symmetric)
     plans = [
         {
             choice: chances

@@ -8,7 +8,7 @@ from open_spiel.python.algorithms import generate_playthrough
 
 import smackdown_env as sd
 from smackdown_env.openspiel import from_openspiel, rules_of, to_openspiel
-from smackdown_env.policies.policy import Habit
+from smackdown_env.policies.policy import FixedChance
 from smackdown_env.solver import exploitability, symmetrised
 from support import Quirky, random_states
 
@@ -54,7 +54,7 @@ def test_an_information_state_is_an_observation():
 def test_policies_convert_both_ways(rules):
     game = load_game(rules=rules, max_rounds=1)
     ours, uniform = Quirky(0, True), spiel_policy.UniformRandomPolicy(game)
-    for theirs, same in ((uniform, Habit(0.5)), (to_openspiel(game, ours), ours)):
+    for theirs, same in ((uniform, FixedChance(0.5)), (to_openspiel(game, ours), ours)):
         graded = exploitability(rules_of(game), symmetrised(from_openspiel(game, theirs)))
         assert graded == pytest.approx(exploitability(rules_of(game), same), abs=1e-6)
 

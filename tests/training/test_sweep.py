@@ -86,8 +86,8 @@ def cluster(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_a_dask_sweep_goes_in_legs_and_outlives_a_killed_worker(cli, cluster, monkeypatch):
-    monkeypatch.setattr("smackdown_training.sweep.workers.LEG_SECONDS", 0.01)
+def test_a_dask_sweep_comes_home_as_it_goes_and_outlives_a_killed_worker(cli, cluster, monkeypatch):
+    monkeypatch.setattr("smackdown_training.sweep.workers.SECONDS_AWAY", 0.01)
     address, workers = cluster
     shutil.copy(PRETRAINED["ppo-trap"], "only-here")
     Path("plan.yaml").write_text(f"{SETTINGS}  opponents: only-here\nseeds: [0, 1]")
@@ -206,7 +206,7 @@ def test_every_logarithmic_axis_can_be_read(span):
 
 @pytest.mark.slow
 def test_a_large_checkpoint_goes_to_a_worker_without_a_warning(cli, cluster, monkeypatch):
-    monkeypatch.setattr("smackdown_training.sweep.workers.LEG_SECONDS", 0.01)
+    monkeypatch.setattr("smackdown_training.sweep.workers.SECONDS_AWAY", 0.01)
     large = "algorithm: nfsp, max_rounds: 2, tables: 65536, steps: 2e5, reports: 1, exact: false"
     Path("plan.yaml").write_text(f"settings: {{{large}, wager: 1, eval_deals: 100}}\nseeds: [0]")
     assert "large graph" not in cli("sweep", "plan.yaml", "--scheduler", cluster[0]).err

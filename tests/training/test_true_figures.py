@@ -239,8 +239,8 @@ def test_a_poor_terminal(words, tmp_path):
 @pytest.mark.slow
 def test_a_large_tournament_stays_small(tmp_path):
     (tmp_path / "many.py").write_text(
-        "from smackdown_env.policies.policy import Habit\n"
-        + "".join(f"p{it} = Habit({it / 60})\n" for it in range(60))
+        "from smackdown_env.policies.policy import FixedChance\n"
+        + "".join(f"p{it} = FixedChance({it / 60})\n" for it in range(60))
     )
     words = ["tournament", *(f"many:p{it}" for it in range(60)), "--deals", "20"]
     code = f"import smackdown_training.cli as c; c.main({words})"

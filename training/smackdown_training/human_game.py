@@ -41,7 +41,7 @@ class Position(NamedTuple):
         )
 
 
-class Sitting:
+class HumanGame:
     """It plays on until you have a choice or the deal is over. Your forced moves are made for you.
 
     Attributes:

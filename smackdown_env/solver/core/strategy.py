@@ -20,7 +20,7 @@ from smackdown_env.game import (
     read_part,
     turn_of,
 )
-from smackdown_env.policies import OwnPolicy, Policy, ask, is_pure
+from smackdown_env.policies import BuiltInPolicy, Policy, ask, is_pure
 from smackdown_env.solver.core.examination import cross_examine
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Plan, Scope
@@ -29,7 +29,7 @@ _VERBS = ("declare", "call")
 _BATCH = 8192
 
 
-class Strategy(OwnPolicy):
+class Strategy(BuiltInPolicy):
     """A policy read from a plan for each place. Later places use the last plan, and at a choice
     that its plan lacks, it declares or calls."""
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.policies.policy import Habit
+from smackdown_env.policies.policy import FixedChance
 from smackdown_env.solver import exploitability, mixture, symmetrised, tabulate, value
 from smackdown_training.matches import play_match
 from support import Quirky, any_rules, seeds
@@ -17,7 +17,7 @@ def test_a_mixture_is_not_a_mean():
     pool = sd.Pool([EAGER, NEVER])
     for mixed in (pool, mixture("trap", [EAGER, NEVER], [1, 1])):
         assert value("trap", EAGER, mixed).lower == pytest.approx(0.1371, abs=5e-5)
-    assert abs(value("trap", EAGER, Habit(0.5)).lower - 0.1371) > 0.005
+    assert abs(value("trap", EAGER, FixedChance(0.5)).lower - 0.1371) > 0.005
 
 
 @settings(max_examples=10)
@@ -33,7 +33,7 @@ def test_a_mixture_is_worth_the_mean_of_its_members_values(rules, seed, symmetri
 @pytest.mark.parametrize("rules", [sd.Rules(penalty=3), sd.Rules.preset("bluff", num_players=3)])
 @pytest.mark.slow
 def test_a_mixture_plays_as_a_draw_does_where_there_is_no_table(rules):
-    members, other = [Habit(0.9), load("threshold:A-A")], Habit(0.7)
+    members, other = [FixedChance(0.9), load("threshold:A-A")], FixedChance(0.7)
     drawn, mixed = (
         play_match(rules, it, other, deals=200_000).overall
         for it in (sd.Pool(members, [1, 2]), mixture(rules, members, [1, 2]))

@@ -8,7 +8,8 @@ from smackdown_agents import load
 from smackdown_env.game.observation import read_part
 from smackdown_env.solver import exploitability
 from smackdown_training.learners.mmd import MMD
-from smackdown_training.learners.models.gradient import Terms, policy_gradient
+from smackdown_training.learners.models.gradient import policy_gradient
+from smackdown_training.learners.models.gradient_kernel import Terms
 from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.learners.psro import equilibrium_of
 from smackdown_training.matches import play_match
@@ -95,7 +96,7 @@ def test_the_features_tell_apart_just_what_a_symmetric_policy_may():
     assert features.max() < model.network.features
 
 
-def test_the_compiled_crew_makes_the_same_steps_as_the_plain_update():
+def test_threaded_self_play_makes_the_same_steps_as_the_plain_update():
     settings = make_settings(
         {"algorithm": "mmd", "rules": "bluff", "tables": 200, "magnet_every": 2}
     )
@@ -105,7 +106,7 @@ def test_the_compiled_crew_makes_the_same_steps_as_the_plain_update():
         seeds.append([np.random.default_rng(len(seeds)).integers(1 << 63)])
         plain.rng = np.random.default_rng(len(seeds) - 1)
         plain._step(terms, 0.01)
-    quick._crew.run(np.array(seeds), tuple(terms), 0.01, 2)
+    quick._self_play.run(np.array(seeds), terms, 0.01, 2)
     np.testing.assert_allclose(quick.model.arrays, plain.model.arrays, atol=1e-5)
     np.testing.assert_allclose(quick.magnet.arrays, plain.magnet.arrays, atol=1e-5)
 

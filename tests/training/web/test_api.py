@@ -13,7 +13,7 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.specs import PRETRAINED
 from smackdown_env.solver import best_response, explain
-from smackdown_training.human_game import Sitting
+from smackdown_training.human_game import HumanGame
 from smackdown_training.matches import play_match
 from smackdown_training.web import games, jobs
 from smackdown_training.web.app import make_app
@@ -95,14 +95,14 @@ def test_the_hint_and_the_coach_have_the_best_response_playing_on(ask):
 def test_the_coachs_total_is_the_real_gap(players):
     rules, opponent = sd.Rules(players, max_rounds=3, wager=4), load("threshold:Q-K")
     adviser = load("eager") if players > 2 else None
-    coach, sitting = Coach(rules, adviser), Sitting(rules, [("", opponent)] * (players - 1), 0)
+    coach, game = Coach(rules, adviser), HumanGame(rules, [("", opponent)] * (players - 1), 0)
     totals = [0]
-    while sitting.deals < (300 if players == 2 else 40):
-        while sitting.position:
-            sitting.move(sd.Action.PASS)
-        coach.unreviewed.extend(Choice(0, sitting.policies, *it) for it in sitting.choices)
+    while game.deals < (300 if players == 2 else 40):
+        while game.position:
+            game.move(sd.Action.PASS)
+        coach.unreviewed.extend(Choice(0, game.policies, *it) for it in game.choices)
         totals.append(coach.review(lambda: None)["given_away"])
-        sitting.deal()
+        game.deal()
     better, worse = (
         play_match(rules, it, opponent).overall.mean
         for it in (adviser or best_response(rules, opponent).policy, load("never"))

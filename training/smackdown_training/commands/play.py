@@ -1,4 +1,4 @@
-"""`smackdown play`: a sitting, in the terminal."""
+"""`smackdown play`: a person against agents, in the terminal."""
 
 import io
 import itertools
@@ -14,7 +14,7 @@ from smackdown_env.render import draw_text
 from smackdown_env.solver.internal import why_no_quick_equilibrium
 from smackdown_training.commands.seating import rules_from, seat_agents, solve_in_view
 from smackdown_training.console import say
-from smackdown_training.human_game import Position, Sitting
+from smackdown_training.human_game import HumanGame, Position
 from smackdown_training.reports.reasons import reasons, verbs
 
 
@@ -30,7 +30,7 @@ def run(args: Namespace) -> None:
     adviser = args.adviser or (against[0] if why_no_quick_equilibrium(rules) else "nash")
     opponents = [(spec, agents[spec].policy) for spec in against * (seats // len(against))]
     advice = agents[adviser].policy if adviser in agents else None
-    terminal = Terminal(Sitting(rules, opponents, args.seed), adviser, advice)
+    terminal = Terminal(HumanGame(rules, opponents, args.seed), adviser, advice)
     say(f"Playing {describe_rules(rules)}. From weakest to strongest:", "bold")
     otherwise = (
         "You may bluff with none of them." if rules.wager else "With none of them, you pass."
@@ -49,8 +49,8 @@ def run(args: Namespace) -> None:
 class Terminal:
     """Quitting raises EOFError."""
 
-    def __init__(self, sitting: Sitting, adviser: str, advice: Policy | None) -> None:
-        self._sitting, self._adviser = sitting, adviser
+    def __init__(self, game: HumanGame, adviser: str, advice: Policy | None) -> None:
+        self._game, self._adviser = game, adviser
         self._advice = advice  # `nash` is found when the first hint is asked for
         if isinstance(sys.stdin, io.TextIOWrapper):
             with suppress(ValueError):  # it is closed, or has been read from
@@ -58,8 +58,8 @@ class Terminal:
 
     def score(self) -> str:
         deals, named = (
-            self._sitting.deals,
-            zip(self._sitting.names, self._sitting.totals, strict=True),
+            self._game.deals,
+            zip(self._game.names, self._game.totals, strict=True),
         )
         totals = ", ".join(f"{name} {total:+g}" for name, total in named)
         return f"after {deals} deal{'' if deals == 1 else 's'}: {totals}"
@@ -73,21 +73,21 @@ class Terminal:
                 return
             while answer := self._read("Enter for the next deal, or (q)uit: "):
                 say(f"{shown(answer)} is not a choice here.")
-            self._sitting.deal()
+            self._game.deal()
 
     def _play_deal(self) -> None:
-        sitting, told = self._sitting, 0
+        game, told = self._game, 0
         while True:
-            for event in sitting.events[told:]:
+            for event in game.events[told:]:
                 say(event)
-            told = len(sitting.events) + 1  # you need not be told of your own move
+            told = len(game.events) + 1  # you need not be told of your own move
             say()
-            for line in draw_text(sitting.scene).split("\n"):
+            for line in draw_text(game.scene).split("\n"):
                 say(line, "yellow" if line.startswith("*") else "")
-            if sitting.position is None:
+            if game.position is None:
                 say(f"Score {self.score()}", "bold")
                 return
-            sitting.move(self._your_move(sitting.position))
+            game.move(self._your_move(game.position))
 
     def _your_move(self, position: Position) -> Action:
         bold, timid = verbs(position.declarer is not None)
@@ -101,17 +101,15 @@ class Terminal:
         return moves[answer]
 
     def _hint(self, position: Position) -> None:
-        sitting = self._sitting
-        solve_in_view(sitting.rules)
-        self._advice = self._advice or load(self._adviser, sitting.rules)
+        game = self._game
+        solve_in_view(game.rules)
+        self._advice = self._advice or load(self._adviser, game.rules)
         try:
-            found = position.explained(
-                sitting.rules, self._advice, sitting.policies, equilibrium=True
-            )
+            found = position.explained(game.rules, self._advice, game.policies, equilibrium=True)
         except SmackdownError as error:
             say(f"No hint: {error}")
             return
-        for line in reasons(found, self._adviser, ", ".join(sitting.names[1:])):
+        for line in reasons(found, self._adviser, ", ".join(game.names[1:])):
             say(line, "cyan")
 
     def _read(self, prompt: str) -> str:

@@ -17,7 +17,7 @@ from smackdown_training.matches import play_match
 _TOLERANCE = 5e-4
 _MISTAKES = 5
 
-Table = Sequence[tuple[str, Policy]]
+Opposition = Sequence[tuple[str, Policy]]
 """Named opponents: one for all the other seats, or one for each."""
 
 Watch = Callable[[str], AbstractContextManager[Any]]
@@ -51,16 +51,16 @@ class Grader:
     def _watching(self, title: str) -> AbstractContextManager[Any]:
         return self.watch(title) if self.rules.num_players > 2 else nullcontext()
 
-    def why_not_exact(self, table: Table = ()) -> str | None:
+    def why_not_exact(self, table: Opposition = ()) -> str | None:
         return why_not_exact(self.rules, [self.policy, *(policy for _, policy in table)])
 
-    def simulate(self, table: Table) -> Result:
+    def simulate(self, table: Opposition) -> Result:
         names, policies = zip(*table, strict=True)
         seats = policies[0] if len(policies) == 1 else policies
         match = play_match(self.rules, self.policy, seats, deals=self.deals, seed=self.seed)
         return Result(list(names), match)
 
-    def solve(self, table: Table, result: Result, mistakes: bool = True) -> None:
+    def solve(self, table: Opposition, result: Result, mistakes: bool = True) -> None:
         """Add the solver's figures to the simulated ones."""
         rules, mine, theirs = self.rules, self.policy, table[0][1]
         alike = all(policy is theirs for _, policy in table)
@@ -80,7 +80,7 @@ class Grader:
             result.best_response = solver.exploitability(rules, theirs, **self._limits(theirs))
             result.mistakes = solver.mistakes(rules, mine, theirs, **limits)[:_MISTAKES]
 
-    def _value_in(self, place: int, table: Table, progress: Any) -> Bounds:
+    def _value_in(self, place: int, table: Opposition, progress: Any) -> Bounds:
         clockwise = [self.policy, *(policy for _, policy in table)]
         by_place = [clockwise[at - place] for at in range(len(clockwise))]
         share = progress and (lambda done: progress((place + done) / len(by_place)))

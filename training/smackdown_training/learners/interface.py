@@ -10,7 +10,7 @@ from smackdown_env.game import Rules, per_deal
 from smackdown_env.policies import Player, Policy, Pool
 from smackdown_training.settings import base
 
-State = dict[str, Any]
+LearnerState = dict[str, Any]
 """NumPy arrays, torch tensors, and what JSON can hold, in dicts and lists of any depth."""
 
 
@@ -44,11 +44,11 @@ class Learner(ABC):
         """What is graded and saved, as it stands now."""
 
     @abstractmethod
-    def state(self) -> State:
+    def state(self) -> LearnerState:
         """All that `restore` needs."""
 
     @abstractmethod
-    def restore(self, state: State) -> None:
+    def restore(self, state: LearnerState) -> None:
         """Make a new learner the same as the one that gave `state`."""
 
     def metrics(self) -> dict[str, float]:
@@ -60,7 +60,7 @@ class Learner(ABC):
         return {}
 
 
-def restore_arrays(live: State, stored: State) -> None:
+def restore_arrays(live: LearnerState, stored: LearnerState) -> None:
     """Write into each live array the stored one of its name. Another shape is a ValueError."""
     for name, own in live.items():
         if own.shape != stored[name].shape:

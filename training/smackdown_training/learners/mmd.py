@@ -12,17 +12,18 @@ from typing import cast
 
 from smackdown_env.compiled import CORES
 from smackdown_env.policies import Policy
-from smackdown_training.learners.interface import Learner, State, annealed
+from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
-from smackdown_training.learners.models.gradient import Terms, policy_gradient, warm_up
+from smackdown_training.learners.models.gradient import policy_gradient, warm_up
+from smackdown_training.learners.models.gradient_kernel import Terms
 from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.learners.rollouts.collector import Collector
-from smackdown_training.learners.rollouts.self_play import Crew
+from smackdown_training.learners.rollouts.self_play import ThreadedSelfPlay
 from smackdown_training.settings.base import ModelSettings
 from smackdown_training.settings.fields import SELF, Batch, Count, Rate, Share, Steps, Weight
 
 _MODELS = ("model", "magnet", "average")
-_DEALS_AT_ONCE = 1 << 16  # for the crew: a tenth of a second or so
+_DEALS_AT_ONCE = 1 << 16  # in threaded self-play: a tenth of a second or so
 
 
 class MMDSettings(ModelSettings):
@@ -49,10 +50,12 @@ class MMD(Learner):
         self.average.move_to(self.model)
         self.steps = 0
         self._latest: dict[str, float] = {}
-        self._crew: Crew | None = None
+        self._self_play: ThreadedSelfPlay | None = None
         if settings.network is None and list(settings.opponents) == [SELF]:
             models = cast(Perceptron, self.model), cast(Perceptron, self.magnet)
-            self._crew = Crew(self.rules, *models, settings.tables, settings.threads or CORES)
+            self._self_play = ThreadedSelfPlay(
+                self.rules, *models, settings.tables, settings.threads or CORES
+            )
         else:
             self._collector = Collector(self.rules, settings.tables)
             warm_up(self.model, self._collector)
@@ -63,10 +66,10 @@ class MMD(Learner):
         entropy = annealed(settings, "entropy", progress, 3)
         pulls = entropy * at_risk, settings.magnet * at_risk
         terms = Terms(*pulls, settings.value_weight, settings.gae_lambda)
-        if self._crew:  # `_step`, compiled, and repeated for a small part of the run
+        if self._self_play:  # `_step`, compiled, and repeated for a small part of the run
             updates = max(1, min(_DEALS_AT_ONCE, settings.steps // 500) // settings.tables)
-            seeds = self.rng.integers(1 << 63, size=(updates, self._crew.shares))
-            made = self._crew.run(seeds, tuple(terms), learning_rate, settings.magnet_every)
+            seeds = self.rng.integers(1 << 63, size=(updates, self._self_play.shares))
+            made = self._self_play.run(seeds, terms, learning_rate, settings.magnet_every)
         else:
             made = self._step(terms, learning_rate)
         self.steps += made
@@ -89,10 +92,10 @@ class MMD(Learner):
     def metrics(self) -> dict[str, float]:
         return self._latest
 
-    def state(self) -> State:
+    def state(self) -> LearnerState:
         return {name: getattr(self, name).state() for name in _MODELS} | {"steps": self.steps}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: LearnerState) -> None:
         for name in _MODELS:
             getattr(self, name).restore(state[name])
         self.steps = state["steps"]

@@ -19,10 +19,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from smackdown_agents.one_hot import DECLARING, PASSING
+from smackdown_agents.one_hot_features import DECLARING, PASSING
 from smackdown_env.game import Observations, observation_size
-from smackdown_env.policies import OwnPolicy, Policy, Pool, ask, is_pure
-from smackdown_training.learners.interface import Learner, State, annealed
+from smackdown_env.policies import BuiltInPolicy, Policy, Pool, ask, is_pure
+from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.models.gradient import warm_up
 from smackdown_training.learners.rollouts.collector import Choices, Collector
@@ -47,7 +47,7 @@ class NFSPSettings(ModelSettings):
         return super().unused() | {"opponents", "pool_size", "pool_every"}
 
 
-class Exploring(OwnPolicy):
+class Exploring(BuiltInPolicy):
     """Tosses a coin with the chance `exploration`, and otherwise plays `policy`."""
 
     def __init__(self, policy: Policy, exploration: float) -> None:
@@ -78,10 +78,10 @@ class Store:
         rows = rng.integers(min(self.seen, self._size), size=count)
         return {name: column.take(rows, axis=0) for name, column in self._columns.items()}
 
-    def state(self) -> State:
+    def state(self) -> LearnerState:
         return {"seen": self.seen} | {name: it[: self.seen] for name, it in self._columns.items()}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: LearnerState) -> None:
         self.seen = state["seen"]
         for name, column in self._columns.items():
             column[: self.seen] = state[name]
@@ -164,10 +164,10 @@ class NFSP(Learner):
     def metrics(self) -> dict[str, float]:
         return self._latest
 
-    def state(self) -> State:
+    def state(self) -> LearnerState:
         return {name: getattr(self, name).state() for name in _PARTS} | {"updates": self.updates}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: LearnerState) -> None:
         for name in _PARTS:
             getattr(self, name).restore(state[name])
         self.updates = state["updates"]

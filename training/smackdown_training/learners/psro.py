@@ -16,9 +16,10 @@ from scipy.optimize import linprog
 
 from smackdown_agents.packing import pack, storable, unpack
 from smackdown_env.policies import Policy, Pool
-from smackdown_training.learners.interface import Learner, State
+from smackdown_training.learners.interface import Learner, LearnerState
 from smackdown_training.learners.models.choice import new_model
-from smackdown_training.learners.models.gradient import Terms, policy_gradient, warm_up
+from smackdown_training.learners.models.gradient import policy_gradient, warm_up
+from smackdown_training.learners.models.gradient_kernel import Terms
 from smackdown_training.learners.rollouts.collector import Collector
 from smackdown_training.matches import play_match
 from smackdown_training.settings.base import ModelSettings
@@ -95,7 +96,7 @@ class PSRO(Learner):
     def metrics(self) -> dict[str, float]:
         return {"population": len(self.population), "support": int(np.count_nonzero(self.mix))}
 
-    def state(self) -> State:
+    def state(self) -> LearnerState:
         return {
             "oracle": self.oracle.state(),
             "oracle_steps": self.oracle_steps,
@@ -104,7 +105,7 @@ class PSRO(Learner):
             "mix": self.mix,
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: LearnerState) -> None:
         self.oracle.restore(state["oracle"])
         members: list[Policy] = [
             unpack(arrays, about, self.rules) for arrays, about in state["population"]

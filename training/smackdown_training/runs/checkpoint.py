@@ -10,7 +10,7 @@ import numpy as np
 
 from smackdown_env.game import Rules
 from smackdown_env.storage import Arrays, Content, read_arrays, write_arrays
-from smackdown_training.learners.interface import State
+from smackdown_training.learners.interface import LearnerState
 from smackdown_training.runs.checkpoint_v1 import state_from_v1
 from smackdown_training.runs.learner_state import with_arrays, without_arrays
 from smackdown_training.settings.base import Settings
@@ -33,12 +33,12 @@ def _checksum(arrays: Arrays) -> int:
     return total
 
 
-def save_checkpoint(path: Path, settings: Settings, state: State) -> None:
+def save_checkpoint(path: Path, settings: Settings, state: LearnerState) -> None:
     content = _content(state, _identity(settings))
     write_arrays(path, "checkpoint", content.pop("arrays"), content)
 
 
-def _content(state: State, identity: dict[str, Any]) -> Content:
+def _content(state: LearnerState, identity: dict[str, Any]) -> Content:
     """The JSON is an array too, since a safetensors header has a limit and no checksum."""
     arrays: Arrays = {}
     text = json.dumps(without_arrays(state, arrays))
@@ -46,7 +46,7 @@ def _content(state: State, identity: dict[str, Any]) -> Content:
     return {"arrays": arrays, "identity": identity, "checksum": _checksum(arrays)}
 
 
-def load_checkpoint(path: Path, settings: Settings) -> State:
+def load_checkpoint(path: Path, settings: Settings) -> LearnerState:
     """One that is damaged, or does not fit `settings`, is a ValueError."""
     arrays, about = read_arrays(path, "checkpoint", {1: _from_version_1, 2: _from_version_2})
     _check_sum(arrays, about["checksum"])
@@ -55,7 +55,7 @@ def load_checkpoint(path: Path, settings: Settings) -> State:
     for name, expected in _identity(settings).items():
         if identity[name] != expected:
             raise ValueError(f"they differ in {name}")
-    state: State = with_arrays(json.loads(arrays["json"].tobytes()), arrays)
+    state: LearnerState = with_arrays(json.loads(arrays["json"].tobytes()), arrays)
     return state
 
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.storage import Content
-from smackdown_training.learners.interface import State
+from smackdown_training.learners.interface import LearnerState
 
 _COUNTERS = ("steps", "updates", "deals", "winnings", "opponents_rng")
 _OF_DQN = ("calls", "replay_position", "replay_full")
 _DECLARED = 1  # a table's status; 0 is in play
 
 
-def state_from_v1(content: Content) -> State:
+def state_from_v1(content: Content) -> LearnerState:
     def under(prefix: str) -> dict[str, Any]:
         named = content["arrays"].items()
         return {name.removeprefix(prefix): it for name, it in named if name.startswith(prefix)}

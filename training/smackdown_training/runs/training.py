@@ -43,7 +43,7 @@ class Stopped(KeyboardInterrupt):
         self.signal = signal
 
 
-class Manner(NamedTuple):
+class RunOptions(NamedTuple):
     """How to carry out a run, apart from its settings."""
 
     quiet: bool = False
@@ -53,7 +53,7 @@ class Manner(NamedTuple):
     """Seconds of learning."""
 
 
-_AS_USUAL = Manner()
+_USUAL_OPTIONS = RunOptions()
 
 
 def train(
@@ -72,7 +72,7 @@ def train(
     if resume is not None:
         if config or out or settings:
             raise SmackdownError("resume takes the run's own settings, and no others")
-        return resume_run(Path(resume), Manner(quiet))
+        return resume_run(Path(resume), RunOptions(quiet))
     if isinstance(rules := settings.get("rules"), Rules):
         settings = dataclasses.asdict(rules) | settings | {"rules": nearest_preset(rules)[0]}
     for name in ("algorithm", "network"):
@@ -85,7 +85,7 @@ def train(
     ]
     command = shlex.join(["smackdown", "train", *words])
     return start_run(
-        make_settings(*layers), None if out is None else Path(out), command, Manner(quiet)
+        make_settings(*layers), None if out is None else Path(out), command, RunOptions(quiet)
     )
 
 
@@ -93,23 +93,23 @@ def start_run(
     settings: Settings,
     out: Path | None,
     command: str,
-    manner: Manner = _AS_USUAL,
+    options: RunOptions = _USUAL_OPTIONS,
 ) -> Run:
-    fixed, digests = _fixed_opponents(settings, manner.copies)
+    fixed, digests = _fixed_opponents(settings, options.copies)
     trainee = Trainee(settings, fixed)  # first, so that a bad start leaves no folder behind
     run = create_run(settings, out, command, digests)
     with alone_in(run.folder):
-        return _carry_out(run, trainee, fixed, manner)
+        return _carry_out(run, trainee, fixed, options)
 
 
-def resume_run(folder: Path, manner: Manner = _AS_USUAL) -> Run:
+def resume_run(folder: Path, options: RunOptions = _USUAL_OPTIONS) -> Run:
     run = open_run(folder)
-    fixed, digests = _fixed_opponents(run.settings, manner.copies)
+    fixed, digests = _fixed_opponents(run.settings, options.copies)
     for spec, digest in digests.items():
         if run.opponent_digests.get(spec, digest) != digest:
             warnings.warn(f"the opponent {spec} has changed since this run began", stacklevel=2)
     with alone_in(run.folder):
-        return _carry_out(run, Trainee(run.settings, fixed), fixed, manner)
+        return _carry_out(run, Trainee(run.settings, fixed), fixed, options)
 
 
 def _fixed_opponents(
@@ -120,14 +120,14 @@ def _fixed_opponents(
     return fixed, {spec: digest_of(path) for spec in specs if (path := stored_path(specs[spec]))}
 
 
-def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], manner: Manner) -> Run:
-    settings, folder, quiet = run.settings, as_typed(run.folder), manner.quiet
+def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], options: RunOptions) -> Run:
+    settings, folder, quiet = run.settings, as_typed(run.folder), options.quiet
     length = f"{settings.seconds:g} seconds" if settings.seconds else f"{settings.steps:,} steps"
     against = ", ".join(["self"] if "opponents" in settings.unused() else settings.opponents)
     if not quiet:
         game = describe_rules(settings.game)
         say(f"{settings.algorithm} on {game}, against {against}, for {length}, in {run.folder}")
-    stopped, signal, exploitability = run_loop(run, trainee, quiet, manner.pause_after)
+    stopped, signal, exploitability = run_loop(run, trainee, quiet, options.pause_after)
     if stopped:
         note(f"Stopped and saved. To carry on: smackdown train --resume {folder}")
         raise Stopped(signal)

@@ -95,17 +95,17 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 def _train(scratch: Path, folder: Path, copies: dict[str, str], pause_after: float | None) -> int:
     from smackdown_training.runs.folder import CONFIG, RECORD
-    from smackdown_training.runs.training import Manner, Stopped, resume_run, start_run
+    from smackdown_training.runs.training import RunOptions, Stopped, resume_run, start_run
     from smackdown_training.settings.reading import load_settings
 
-    manner = Manner(copies=copies, pause_after=pause_after)
+    options = RunOptions(copies=copies, pause_after=pause_after)
     try:
         if (folder / RECORD).exists():
-            resume_run(folder, manner)
+            resume_run(folder, options)
         else:
             shutil.rmtree(folder, ignore_errors=True)  # it was cut off before it began
             command = f"smackdown train --config {CONFIG}"
-            start_run(load_settings(scratch / "config.yaml"), folder, command, manner)
+            start_run(load_settings(scratch / "config.yaml"), folder, command, options)
     except Stopped as stopped:
         return 128 + stopped.signal if stopped.signal else _PAUSED
     return 0

@@ -17,7 +17,7 @@ from smackdown_training.sweep.plan import Trial
 from smackdown_training.sweep.trial import Job, read_files, run_elsewhere, run_job, write_files
 
 Outcome = tuple[Trial, str | None]
-LEG_SECONDS = 60.0  # of learning on a cluster, after which a trial's folder is sent home
+SECONDS_AWAY = 60.0  # of learning on a cluster, after which a trial's folder is sent home
 _CONNECT_SECONDS = 10
 
 
@@ -41,7 +41,8 @@ def run_locally(
 
 
 def run_on_dask(trials: Sequence[Trial], folder: SweepFolder, address: str) -> Iterator[Outcome]:
-    """A trial goes in legs. If a worker dies, the scheduler gives its leg to another."""
+    """A worker trains for a minute and sends the run folder back, again and again. If it dies, the
+    scheduler gives that minute's work to another."""
     require_extra("dask", "--scheduler")
     import dask.config
     from distributed import Client, as_completed
@@ -56,18 +57,18 @@ def run_on_dask(trials: Sequence[Trial], folder: SweepFolder, address: str) -> I
             note("The cluster has no workers yet. Trials start when one joins.")
         # Only its name goes to the scheduler, which would otherwise have to import it.
         name = f"{run_elsewhere.__module__}:{run_elsewhere.__name__}"
-        function, legs = client.submit(pkgutil.resolve_name, name, pure=False), {}
+        function, sent = client.submit(pkgutil.resolve_name, name, pure=False), {}
 
-        def next_leg(trial: Trial) -> Any:
-            job = Job(trial.settings.to_yaml(), trial.files, 1, LEG_SECONDS)
+        def send(trial: Trial) -> Any:
+            job = Job(trial.settings.to_yaml(), trial.files, 1, SECONDS_AWAY)
             message = pickle.dumps((job, read_files(folder.unfinished(trial.name))))
             future = client.submit(operator.call, function, message, pure=False)
-            legs[future] = trial
+            sent[future] = trial
             return future
 
-        running = as_completed([next_leg(trial) for trial in trials], loop=client.loop)
+        running = as_completed([send(trial) for trial in trials], loop=client.loop)
         for future in running:
-            trial = legs.pop(future)
+            trial = sent.pop(future)
             try:
                 finished, files = pickle.loads(future.result())
             except Exception as error:  # too many workers died on it, or one lacks our package
@@ -80,4 +81,4 @@ def run_on_dask(trials: Sequence[Trial], folder: SweepFolder, address: str) -> I
             if finished:
                 yield trial, None
             else:
-                running.add(next_leg(trial))
+                running.add(send(trial))

@@ -16,7 +16,7 @@ from smackdown_env.game import Rules, declarer_for
 from smackdown_env.solver import explain
 from smackdown_env.solver.internal import checked_position
 from smackdown_training.evaluation.results import as_plain
-from smackdown_training.human_game import Sitting
+from smackdown_training.human_game import HumanGame
 from smackdown_training.web import explorer
 from smackdown_training.web.coach import Coach
 from smackdown_training.web.games import Games, HeldGame, UnknownGameError
@@ -99,12 +99,12 @@ def _play_routes(offer: Offer) -> APIRouter:
         policies = seating.result(
             (rules, *needed), lambda job: {key: offer.policy(key, rules, job) for key in needed}
         )
-        sitting = Sitting(rules, [(offer.names[key], policies[key]) for key in keys], wanted.seed)
-        sitting.begin_with_a_choice()
+        human = HumanGame(rules, [(offer.names[key], policies[key]) for key in keys], wanted.seed)
+        human.begin_with_a_choice()
         about = {"game": wanted.game, "players": wanted.players, "opponents": keys}
         about |= {"adviser": adviser, "notes": offer.notes(keys, rules)}
         coach = Coach(rules, policies[adviser] if rules.num_players > 2 else None)
-        games.add(game := HeldGame(sitting, coach, about))
+        games.add(game := HeldGame(human, coach, about))
         return game.view()
 
     @routes.get("/{key}")
@@ -118,7 +118,7 @@ def _play_routes(offer: Offer) -> APIRouter:
     @routes.get("/{key}/hint")
     def hint(key: str) -> Any:
         game = games[key]
-        position, opponents = game.sitting.position, game.sitting.policies
+        position, opponents = game.human.position, game.human.policies
         if position is None:
             raise SmackdownError("the deal is over, so there is nothing to hint at")
 
@@ -132,7 +132,7 @@ def _play_routes(offer: Offer) -> APIRouter:
     def coach(key: str) -> Any:
         game = games[key]
         return reviews.result(
-            (key, game.sitting.deals),
+            (key, game.human.deals),
             lambda job: game.coach.review(lambda: job.tell("Reviewing your choices")),
         )
 

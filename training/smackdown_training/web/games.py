@@ -1,4 +1,4 @@
-"""The sittings that the server holds, as their players may see them."""
+"""The games that the server holds, as their players may see them."""
 
 import dataclasses
 import secrets
@@ -8,7 +8,7 @@ from typing import Any
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import DECLARE, PASS
-from smackdown_training.human_game import YOU, Sitting
+from smackdown_training.human_game import YOU, HumanGame
 from smackdown_training.web.coach import Choice, Coach
 
 MAX_GAMES = 200
@@ -21,40 +21,40 @@ class UnknownGameError(SmackdownError):
 class HeldGame:
     """`moves` counts the requests that changed it, so that a repeated request changes nothing."""
 
-    def __init__(self, sitting: Sitting, coach: Coach, about: dict[str, Any]) -> None:
+    def __init__(self, human: HumanGame, coach: Coach, about: dict[str, Any]) -> None:
         self.id, self.moves = secrets.token_urlsafe(16), 0
-        self.sitting, self.coach, self._about = sitting, coach, {"id": self.id, **about}
+        self.human, self.coach, self._about = human, coach, {"id": self.id, **about}
         self._lock = threading.RLock()
 
     def view(self) -> dict[str, Any]:
         """Everything comes from the scene and the events, which hold no hidden card."""
         with self._lock:
-            sitting = self.sitting
+            human = self.human
             return self._about | {
                 "moves": self.moves,
-                "scene": dataclasses.asdict(sitting.scene),
-                "events": list(sitting.events),
-                "position": sitting.position and sitting.position._asdict(),
-                "payoff": sitting.payoffs and sitting.payoffs[YOU],
-                "deals": sitting.deals,
-                "totals": list(sitting.totals),
+                "scene": dataclasses.asdict(human.scene),
+                "events": list(human.events),
+                "position": human.position and human.position._asdict(),
+                "payoff": human.payoffs and human.payoffs[YOU],
+                "deals": human.deals,
+                "totals": list(human.totals),
             }
 
     def move(self, action: str, moves: int) -> dict[str, Any]:
         with self._lock:
-            sitting = self.sitting
+            human = self.human
             if moves != self.moves:
                 return self.view()
             if action != "deal":
-                sitting.move(DECLARE if action == "declare" else PASS)
-            elif sitting.position is None:
-                sitting.deal()
+                human.move(DECLARE if action == "declare" else PASS)
+            elif human.position is None:
+                human.deal()
             else:
                 raise SmackdownError("this deal is not over yet")
             self.moves += 1
-            if sitting.position is None:
+            if human.position is None:
                 self.coach.unreviewed.extend(
-                    Choice(sitting.deals, sitting.policies, *made) for made in sitting.choices
+                    Choice(human.deals, human.policies, *made) for made in human.choices
                 )
             return self.view()
 

@@ -20,7 +20,7 @@ from smackdown_env.game import (
     resolve_rules,
     same_game,
 )
-from smackdown_env.policies import OwnPolicy, Policy, ask, fitted, other_rules_note
+from smackdown_env.policies import BuiltInPolicy, Policy, ask, fitted, other_rules_note
 from smackdown_env.solver.internal import quick_equilibrium, tolerance_for, why_no_quick_equilibrium
 from smackdown_training.web.jobs import Job
 
@@ -73,7 +73,7 @@ class Offer:
         if key == NASH:
             self.solve(rules, job)
         policy = quick_equilibrium(rules).policy if key == NASH else self._agents[key].policy
-        if isinstance(policy := fitted(policy, rules), OwnPolicy):
+        if isinstance(policy := fitted(policy, rules), BuiltInPolicy):
             job.tell(f"Getting {self.names[key]} ready")
             ask(policy, assorted_choices(rules))
             return policy.labelled(self.names[key], policy.made_for, noted_for=rules)

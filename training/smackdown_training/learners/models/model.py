@@ -4,16 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from smackdown_agents.network import Floats32
 from smackdown_env.game import Observations
 from smackdown_env.policies import Policy
-from smackdown_training.learners.interface import State
+from smackdown_training.learners.interface import LearnerState
 
-Floats = NDArray[np.float32]
 Gradient = Any
-Backward = Callable[[Floats], Gradient]
+Backward = Callable[[Floats32], Gradient]
 """From the loss's slope in each output to its gradient in the weights."""
 
 
@@ -27,11 +24,11 @@ class Model(ABC):
         """Compile whatever it will need, and change nothing."""
 
     @abstractmethod
-    def predict(self, observations: Observations) -> Floats:
+    def predict(self, observations: Observations) -> Floats32:
         """`(B, 3)` outputs."""
 
     @abstractmethod
-    def forward(self, observations: Observations) -> tuple[Floats, Backward]:
+    def forward(self, observations: Observations) -> tuple[Floats32, Backward]:
         """The outputs, and the way back from them."""
 
     @abstractmethod
@@ -47,7 +44,7 @@ class Model(ABC):
         """A frozen copy that plays by the softmax of its two scores, or by the better."""
 
     @abstractmethod
-    def state(self) -> State: ...
+    def state(self) -> LearnerState: ...
 
     @abstractmethod
-    def restore(self, state: State) -> None: ...
+    def restore(self, state: LearnerState) -> None: ...

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from smackdown_agents.imports import imported
-from smackdown_agents.network import INPUTS, Network
-from smackdown_agents.one_hot import DECLARING, OUTPUTS, PASSING, VALUE
+from smackdown_agents.network import INPUTS, Floats32, Network
+from smackdown_agents.one_hot_features import DECLARING, OUTPUTS, PASSING, VALUE
 from smackdown_env.errors import SmackdownError, one_line, shown
 from smackdown_env.game import ACTIONS, Observations, Rules, observation_size, resolve_rules
-from smackdown_env.policies import OwnPolicy, Policy, call_users, users_code
-from smackdown_training.learners.interface import State
-from smackdown_training.learners.models.model import Backward, Floats, Model
+from smackdown_env.policies import BuiltInPolicy, Policy, call_users, users_code
+from smackdown_training.learners.interface import LearnerState
+from smackdown_training.learners.models.model import Backward, Model
 from smackdown_training.settings.base import NetworkSettings
 
 _ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
@@ -95,7 +95,7 @@ def _inputs(module: nn.Module, observations: Observations, inputs: str = "sorted
     return torch.from_numpy(INPUTS[inputs](observations)).to(next(module.parameters()).device)
 
 
-class _ModulePolicy(OwnPolicy):
+class _ModulePolicy(BuiltInPolicy):
     pure = False
 
     def __init__(
@@ -112,8 +112,8 @@ class _ModulePolicy(OwnPolicy):
         return (lead >= 0 if self._greedy else lead.sigmoid()).numpy(force=True)
 
 
-def torch_state(module: nn.Module, optimizer: torch.optim.Optimizer) -> State:
-    def arrays(tensors: dict[str, Tensor]) -> State:
+def torch_state(module: nn.Module, optimizer: torch.optim.Optimizer) -> LearnerState:
+    def arrays(tensors: dict[str, Tensor]) -> LearnerState:
         return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
 
     moments = optimizer.state_dict()["state"]
@@ -124,8 +124,8 @@ def torch_state(module: nn.Module, optimizer: torch.optim.Optimizer) -> State:
     }
 
 
-def restore_torch(module: nn.Module, optimizer: torch.optim.Optimizer, state: State) -> None:
-    def tensors(arrays: State) -> dict[str, Tensor]:
+def restore_torch(module: nn.Module, optimizer: torch.optim.Optimizer, state: LearnerState) -> None:
+    def tensors(arrays: LearnerState) -> dict[str, Tensor]:
         return {name: torch.tensor(array) for name, array in arrays.items()}
 
     module.load_state_dict(tensors(state["weights"]))
@@ -149,15 +149,15 @@ class TorchModel(Model):
             raise SmackdownError(f"the network {settings.network} has no weights to learn")
         self._optimizer = torch.optim.Adam(self._weights)
 
-    def predict(self, observations: Observations) -> Floats:
+    def predict(self, observations: Observations) -> Floats32:
         with torch.no_grad():
             outputs = self.module.eval()(_inputs(self.module, observations))
         return np.ascontiguousarray(outputs.numpy(force=True))
 
-    def forward(self, observations: Observations) -> tuple[Floats, Backward]:
+    def forward(self, observations: Observations) -> tuple[Floats32, Backward]:
         outputs = self.module.train()(_inputs(self.module, observations))
 
-        def backward(slopes: Floats) -> Any:
+        def backward(slopes: Floats32) -> Any:
             given = torch.from_numpy(slopes).to(outputs.device)
             return torch.autograd.grad(outputs, self._weights, given, materialize_grads=True)
 
@@ -178,9 +178,9 @@ class TorchModel(Model):
     def policy(self, greedy: bool = False) -> Policy:
         return frozen_policy(self._rules, self.module, (VALUE, DECLARING, PASSING), greedy)
 
-    def state(self) -> State:
+    def state(self) -> LearnerState:
         return torch_state(self.module, self._optimizer) | {"steps": self.steps}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: LearnerState) -> None:
         restore_torch(self.module, self._optimizer, state)
         self.steps = state["steps"]

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from smackdown_agents.network import Floats32
 from smackdown_env.batch.internal import Engine
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game import Observations, Rules, per_deal, resolve_rules
 from smackdown_env.policies import OtherSize, Player, Policy, Seating, ask, seat_together
 from smackdown_training.learners.rollouts import collector_kernel as kernel
 
-Floats = NDArray[np.float32]
 Numbers = NDArray[np.int32]
 
 
@@ -31,12 +31,12 @@ class Choices:
     """
 
     observations: Observations
-    chances: Floats
+    chances: Floats32
     declared: NDArray[np.bool_]
     deals: Numbers
     players: Numbers
     following: Numbers
-    payoffs: Floats
+    payoffs: Floats32
     _policies: list[Policy]
     _seated: NDArray[np.int64]
 
@@ -57,7 +57,7 @@ class Choices:
         rows["following"] = renumbered[rows["following"]]
         return dataclasses.replace(self, **rows)
 
-    def returns(self, values: ArrayLike, gae_lambda: float) -> Floats:
+    def returns(self, values: ArrayLike, gae_lambda: float) -> Floats32:
         """Each choice's lambda-return, given a value for each.
 
         It looks ahead only to the same player's next choice, since another seat's value knows
@@ -81,7 +81,7 @@ class Collector:
         self._deals = deals = whole_number("deals", deals, 1, 1 << 18)
         engine = Engine(rules, deals, skipping=range(rules.num_players))
         latest = np.empty((deals, rules.num_players), dtype=np.int32)  # each player's last choice
-        self.engine = engine.book, engine.blocks, latest
+        self.games = kernel.Games(engine.book, engine.blocks, latest)
         self._size = engine.observation_size
         self._most = deals * (rules.turns + rules.num_players) + 1
 
@@ -98,25 +98,25 @@ class Collector:
         policies, seated = seat_together([first, rest], self._deals, rng)
         count = self._play_waves(log, seed, policies, seated)
         by_deal, payoffs = np.empty((self._deals, players), np.float32), np.empty(count, np.float32)
-        kernel.pay(self.engine, log, by_deal, payoffs)
+        kernel.pay(self.games, log, by_deal, payoffs)
         fields: list[Any] = [*(column[:count] for column in log), payoffs, policies, seated]
         return Choices(*fields)
 
-    def new_log(self) -> tuple[Any, ...]:
-        """Room for as many choices as the deals can hold, in the order of `Choices`' fields."""
+    def new_log(self) -> kernel.Log:
+        """Long enough for as many choices as the deals can hold."""
         kinds = np.float32, np.bool_, np.int32, np.int32, np.int32
         observations = np.empty((self._most, self._size), np.float32)
-        return observations, *(np.empty(self._most, kind) for kind in kinds)
+        return kernel.Log(observations, *(np.empty(self._most, kind) for kind in kinds))
 
     def _play_waves(
-        self, log: tuple[Any, ...], seed: int, policies: list[Policy], seated: NDArray[np.int64]
+        self, log: kernel.Log, seed: int, policies: list[Policy], seated: NDArray[np.int64]
     ) -> int:
-        observations, chances, _, deals, players, _ = log
-        start, stop = 0, kernel.begin(self.engine, log, seed)
+        kernel.reseed(self.games, seed)
+        start, stop = 0, kernel.next_wave(self.games, log, 0, 0)
         while start < stop:
-            whose = seated[deals[start:stop], players[start:stop]]
+            whose = seated[log.deals[start:stop], log.players[start:stop]]
             for index in np.flatnonzero(np.bincount(whose)):
                 rows = start + np.flatnonzero(whose == index)
-                chances[rows] = ask(policies[index], observations.take(rows, axis=0))
-            start, stop = stop, kernel.advance(self.engine, log, start, stop)
+                log.chances[rows] = ask(policies[index], log.observations.take(rows, axis=0))
+            start, stop = stop, kernel.next_wave(self.games, log, start, stop)
         return stop

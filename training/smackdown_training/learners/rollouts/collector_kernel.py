@@ -1,20 +1,38 @@
-"""The collector's compiled loops. `log` is its arrays, with a row for each choice.
+"""The collector's compiled loops.
 
 Choices are made in waves: one at every table that is still in play, in the order of the tables.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from smackdown_agents.one_hot_kernel import declaring
 from smackdown_env.batch import moves, passes
 from smackdown_env.batch.intrinsics import scratch
 from smackdown_env.batch.layout import LANES, PLAYING, RAN_OUT
 from smackdown_env.batch.moves import DECLARE, GOLDEN, PASS
-from smackdown_env.compiled.jit import Array, compiled, i64, inlined, shared, u64
+from smackdown_env.compiled.jit import Array, compiled, inlined, u64
 
 _UNIT = np.float32(2.0**-24)
+
+
+class Games(NamedTuple):
+    """The compiled engine's arrays, and by deal and player the row of its latest choice."""
+
+    books: Array
+    blocks: Array
+    latest: Array
+
+
+class Log(NamedTuple):
+    """A row for each choice. `Choices` says what the columns are."""
+
+    observations: Array
+    chances: Array
+    declared: Array
+    deals: Array
+    players: Array
+    following: Array
 
 
 @inlined
@@ -24,21 +42,24 @@ def _toss(block: Any, i: int) -> Any:
     return np.float32(np.int32(bits >> u64(40))) * _UNIT
 
 
-@shared
-def _next_wave(engine: Any, log: Any, start: int, stop: int, first: bool) -> int:
-    """Make the choices from `start` to `stop`, or else deal; log the next; and return their end."""
-    books, blocks, latest = engine
+@compiled
+def next_wave(games: Games, log: Log, start: int, stop: int) -> int:
+    """Make the choices from `start` to `stop`, log the next ones, and return where they end.
+
+    If none has been logged yet, it deals first.
+    """
+    books, blocks, latest = games
     observations, chances, declared, deals, players, following = log
-    book, end, lanes = books[0], stop, scratch(np.int64)
+    book, end, lanes, first = books[0], stop, scratch(np.int64), stop == 0
     limits = book.players, book.last_clock
     for at in range(len(blocks)):
         block, offset = blocks[at], at * LANES
-        tables = min(LANES, len(latest) - offset)
-        count = tables if first else 0
-        for i in range(count):
-            lanes[i], block.status[i] = i, RAN_OUT
+        tables, count = min(LANES, len(latest) - offset), 0
         if first:
+            for i in range(tables):
+                lanes[i], block.status[i] = i, RAN_OUT
             passes.deal_all(book, block, tables)
+            count = tables
         while start < stop and deals[start] < offset + LANES:
             i = u64(deals[start] - offset)
             declared[start] = _toss(block, i) < chances[start]
@@ -67,41 +88,19 @@ def _next_wave(engine: Any, log: Any, start: int, stop: int, first: bool) -> int
 
 
 @compiled
-def begin(engine: Any, log: Any, seed: int) -> int:
-    _, blocks, latest = engine
-    for row in range(len(latest)):
-        blocks[row // LANES].random[row % LANES] = moves.mix(u64(seed) + u64(row))
-        for player in range(latest.shape[1]):
-            latest[row, player] = -1
-    return _next_wave(engine, log, i64(0), i64(0), seed >= 0)
+def reseed(games: Games, seed: int) -> None:
+    for row in range(len(games.latest)):
+        games.blocks[row // LANES].random[row % LANES] = moves.mix(u64(seed) + u64(row))
+        for player in range(games.latest.shape[1]):
+            games.latest[row, player] = -1
 
 
 @compiled
-def advance(engine: Any, log: Any, start: int, stop: int) -> int:
-    return _next_wave(engine, log, start, stop, stop < 0)
-
-
-@shared
-def self_play(
-    engine: Any, log: Any, seed: int, network: Any, rows: Array, activations: Array
-) -> int:
-    """All the waves, with a `OneHotNetwork` in every seat. It keeps every activation."""
-    start, stop = i64(0), begin(engine, log, seed)
-    while start < stop:
-        declaring(
-            network, log[0][start:stop], rows[start:], activations[start:], log[1][start:stop]
-        )
-        start, stop = stop, _next_wave(engine, log, start, stop, stop < 0)
-    return stop
-
-
-@compiled
-def pay(engine: Any, log: Any, by_deal: Array, payoffs: Array) -> None:
-    books, blocks, _ = engine
+def pay(games: Games, log: Log, by_deal: Array, payoffs: Array) -> None:
     for row in range(len(by_deal)):
-        moves.pay(books[0], blocks[row // LANES], row % LANES, by_deal[row])
+        moves.pay(games.books[0], games.blocks[row // LANES], row % LANES, by_deal[row])
     for choice in range(len(payoffs)):
-        payoffs[choice] = by_deal[log[3][choice], log[4][choice]]
+        payoffs[choice] = by_deal[log.deals[choice], log.players[choice]]
 
 
 @compiled

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from smackdown_agents.packing import pack, unpack
 from smackdown_env.policies import Policy, Pool
-from smackdown_training.learners.interface import State
+from smackdown_training.learners.interface import LearnerState
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.fields import PAST, SELF
 
@@ -56,9 +56,9 @@ class TrainingOpponents:
             for policy, age in zip(self._past, ages, strict=True)
         ]
 
-    def state(self) -> State:
+    def state(self) -> LearnerState:
         return {"frozen": self._frozen, "past": [list(pack(policy)) for policy in self._past]}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: LearnerState) -> None:
         self._frozen = state["frozen"]
         self._past = [unpack(arrays, about, self._settings.game) for arrays, about in state["past"]]

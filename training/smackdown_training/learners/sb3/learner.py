@@ -17,7 +17,7 @@ from smackdown_env.batch.internal import (
 )
 from smackdown_env.game import Rules
 from smackdown_env.policies import LEARNER, Policy, Seating
-from smackdown_training.learners.interface import Learner, State, annealed, restore_arrays
+from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays
 from smackdown_training.learners.models.torch_model import restore_torch, torch_state
 from smackdown_training.learners.sb3.algorithms import build_model
 from smackdown_training.learners.sb3.policies import portable
@@ -98,7 +98,7 @@ class SB3Learner(Learner):
         self.model.save(model, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])
         return {"model.zip": model.getvalue()}
 
-    def _arrays(self) -> State:
+    def _arrays(self) -> LearnerState:
         """Views of its state: read to save it, and written into to restore it."""
         replay = {f"replay.{name}": getattr(self._replay, name) for name in _REPLAY if self._replay}
         starts = self.model._last_episode_starts
@@ -118,7 +118,7 @@ class SB3Learner(Learner):
             counters["replay_full"] = self._replay, "full"
         return counters
 
-    def state(self) -> State:
+    def state(self) -> LearnerState:
         return {
             "torch": torch_state(self.model.policy, self.model.policy.optimizer),
             "games": dict(take_snapshot(self.env.tables.engine)),
@@ -127,7 +127,7 @@ class SB3Learner(Learner):
             "numpy_rng": list(np.random.get_state()),  # noqa: NPY002 (SB3 uses the global one)
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: LearnerState) -> None:
         model, tables = self.model, self.env.tables
         self.env.reset()
         model._last_episode_starts = np.zeros(self.env.num_envs, dtype=np.bool_)
