@@ -11,6 +11,7 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 
 from smackdown_env.compiled.cache import cache_on_disk
+from smackdown_env.compiled.pieces import PIECE_OPTIONS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,29 +24,34 @@ CORES: int = _config.NUMBA_NUM_THREADS
 
 # Kernels only borrow their callers' arrays. Counting references to them would cost an atomic
 # operation for every row, so Numba's runtime is off, and a kernel cannot allocate.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def inlined(function: Function) -> Function:
-    """A piece of a kernel, compiled into whatever calls it."""
-    with _jit_enabled():
-        return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    """A small piece of a kernel, which is copied into whatever calls it."""
+    return cast(Function, _jit(function, forceinline=True, **PIECE_OPTIONS))
 
 
 def shared(function: Function) -> Function:
-    """A larger piece of a kernel, compiled once and called."""
-    with _jit_enabled():
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    """A larger piece of a kernel. Like a small one, it cannot be called from Python."""
+    return cast(Function, _jit(getattr(function, "py_func", function), **PIECE_OPTIONS))
 
 
 def compiled(function: Function) -> Function:
-    """A kernel: called from Python, run without the GIL, and cached on disk."""
-    with _jit_enabled():
-        kernel = numba.njit(nogil=True, **_OPTIONS)(function)
+    """A kernel: called from Python, run without the GIL, and cached on disk.
+
+    Another kernel should call `shared(kernel)`, or this one is turned into machine code twice.
+    """
+    kernel = _jit(function, nogil=True)
     kernel.compile = _jit_enabled()(kernel.compile)
     with suppress(RuntimeError, OSError):  # nowhere to cache: each process compiles for itself
         cache_on_disk(kernel, function)
     return cast(Function, kernel)
+
+
+def _jit(function: Callable[..., Any], **options: Any) -> Any:
+    with _jit_enabled():
+        return numba.njit(**_OPTIONS, **options)(function)
 
 
 @contextmanager

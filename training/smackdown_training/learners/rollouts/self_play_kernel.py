@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 
 from smackdown_agents.one_hot_features import VALUE, Trace, Weights
 from smackdown_agents.one_hot_kernel import declaring, forward
-from smackdown_env.compiled.jit import Array, compiled, i64, inlined
+from smackdown_env.compiled.jit import Array, compiled, i64, inlined, shared
 from smackdown_env.compiled.vectors import REALS
 from smackdown_training.learners.models.gradient_kernel import Terms, fill_slopes
 from smackdown_training.learners.models.perceptron_kernel import adam, backward
@@ -28,6 +28,10 @@ from smackdown_training.learners.rollouts.collector_kernel import (
     pay,
     reseed,
 )
+
+_reseed, _next_wave, _pay, _lambda_returns = map(shared, (reseed, next_wave, pay, lambda_returns))
+_declaring, _forward, _backward = map(shared, (declaring, forward, backward))
+_fill_slopes, _adam = map(shared, (fill_slopes, adam))
 
 COUNTERS = 80
 _TAKEN, _FINISHED, _STEPPED, _CHOICES, ALL_CHOICES = range(0, COUNTERS, 16)  # a cache line apart
@@ -80,7 +84,7 @@ def work(
         if _add(counters, _FINISHED, 1) % shares == shares - 1:
             step = schedule.steps + update + 1
             _add_to_first(gradients)
-            adam(arrays, gradients[0], counters[_CHOICES], schedule.learning_rate, step)
+            _adam(arrays, gradients[0], counters[_CHOICES], schedule.learning_rate, step)
             counters[ALL_CHOICES] += counters[_CHOICES]
             counters[_CHOICES] = 0
             if step % schedule.magnet_every == 0:
@@ -98,21 +102,21 @@ def _add_to_first(gradients: Array) -> None:
             total[i] += part[i]
 
 
-@inlined
+@shared
 def _play(network: Weights, seed: int, own: Workspace) -> int:
     """`Collector.play`, with the network in every seat. It keeps the trace of every choice."""
     log, (rows, activations) = own.log, own.trace
-    reseed(own.games, seed)
+    _reseed(own.games, seed)
     start = stop = i64(0)
     while True:
-        start, stop = stop, next_wave(own.games, log, start, stop)
+        start, stop = stop, _next_wave(own.games, log, start, stop)
         if start == stop:
             return stop
         seen, chances = log.observations[start:stop], log.chances[start:stop]
-        declaring(network, seen, rows[start:], activations[start:], chances)
+        _declaring(network, seen, rows[start:], activations[start:], chances)
 
 
-@inlined
+@shared
 def _find_gradient(
     network: Weights, magnet: Weights, terms: Terms, count: int, own: Workspace, gradient: Array
 ) -> None:
@@ -121,12 +125,12 @@ def _find_gradient(
     payoffs, returns = own.payoffs[:count], own.returns[:count]
     magnets, slopes = own.magnets[:count], own.slopes[:count]
     outputs = activations[:count, activations.shape[1] - REALS :]
-    pay(own.games, log, own.by_deal, payoffs)
-    lambda_returns(log.following, payoffs, outputs[:, VALUE], terms.gae_lambda, returns)
+    _pay(own.games, log, own.by_deal, payoffs)
+    _lambda_returns(log.following, payoffs, outputs[:, VALUE], terms.gae_lambda, returns)
     if terms.magnet:
-        forward(magnet, log.observations[:count], tile.rows, tile.activations, magnets)
-    fill_slopes(outputs, magnets, log.declared, returns, terms, slopes)
-    backward(network, rows, activations, slopes, tile.activations, own.transposed, gradient)
+        _forward(magnet, log.observations[:count], tile.rows, tile.activations, magnets)
+    _fill_slopes(outputs, magnets, log.declared, returns, terms, slopes)
+    _backward(network, rows, activations, slopes, tile.activations, own.transposed, gradient)
 
 
 def _atomic_add(_: Any, counters: Any, at: Any, amount: Any) -> Any:
