@@ -4,7 +4,7 @@ import math
 
 from scipy.special import stdtrit
 
-from smackdown_env.game import Rules
+from smackdown_env.game import Rules, payoff_range, per_deal
 
 CONFIDENCE = 0.95
 
@@ -15,7 +15,7 @@ def margin_of(rules: Rules, squares: float, count: float) -> float:
     `squares` is the sum of their squared distances from that mean. A sample can miss a rare large
     payoff altogether, so two more are imagined, each as far out as the rules allow.
     """
-    largest = (rules.num_players - 1) * (1 + rules.wager) + rules.penalty
+    largest = payoff_range(per_deal(rules))[1]
     if count < 2:
         return 2 * largest
     variance = (max(0.0, squares) + 2 * largest**2) / (count - 1)

@@ -32,6 +32,7 @@ from smackdown_env.game import (
     mask_of,
     observation_layout,
     observation_size,
+    payoff_range,
     read_part,
     resolve_rules,
     unseen_cards,
@@ -91,13 +92,13 @@ def _rules_from(given: Mapping[str, Any]) -> Rules:
 class SmackdownGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
         self.rules = rules = _rules_from(params or {})
-        others, risked = rules.num_players - 1, 1 + rules.wager
+        others, (worst, best) = rules.num_players - 1, payoff_range(rules)
         info = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
             max_chance_outcomes=RANKS,
             num_players=rules.num_players,
-            min_utility=-rules.stake * (risked + rules.penalty) * (1 + 1e-12),
-            max_utility=rules.stake * (others * risked + rules.penalty) * (1 + 1e-12),
+            min_utility=worst * (1 + 1e-12),
+            max_utility=best * (1 + 1e-12),
             utility_sum=0.0,
             max_game_length=2 * rules.turns + (others if rules.wager else 0),
         )

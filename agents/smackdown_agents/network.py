@@ -13,6 +13,7 @@ from smackdown_env.game import (
     OBSERVATION_SIZE,
     PARTS,
     RANKS,
+    SUITS,
     Action,
     Observations,
     Rules,
@@ -53,7 +54,7 @@ def features(observations: Observations) -> Floats32:
     result[:FACTS_AT] = entries[:FACTS_AT]
     for group in INTERCHANGEABLE:
         _sort_rows(result, group)
-    result[:RANKS] = 4 * result[:RANKS] - 0.5
+    result[:RANKS] = SUITS * result[:RANKS] - 0.5
 
     def number(name: str) -> Floats32:
         whole: Floats32 = np.rint(entries[OBSERVATION_LAYOUT[name].start] * PARTS[name][1])

@@ -89,7 +89,7 @@ def _check_inputs_were_raw(attributes: dict[str, Any], what: str) -> None:
     last, original = attributes.get("_last_obs"), attributes.get("_last_original_obs")
     if isinstance(last, np.ndarray) and last.shape[-1] >= OBSERVATION_SIZE:
         counts = SUITS * last[..., :RANKS]
-        raw = last.min() >= 0 and last.max() <= 1 and np.array_equal(counts, counts.round())
+        raw = last.min() >= 0 and last.max() <= 1 and np.allclose(counts, counts.round())
     else:  # only off-policy models keep an original when nothing is normalised
         raw = original is None or "buffer_size" in attributes
     if not raw:

@@ -7,7 +7,8 @@ import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numpy.typing import ArrayLike, NDArray
 
-from smackdown_env.game.cards import DECK_SIZE, RANKS
+from smackdown_env.errors import relies_on
+from smackdown_env.game.cards import DECK_SIZE, RANKS, SUITS
 from smackdown_env.game.combinations import NEEDS, STRENGTHS, strengths
 from smackdown_env.game.observation import ANSWERING, FACTS_AT, OBSERVATION_SIZE, public_facts
 from smackdown_env.game.rules import MAX_PLAYERS, MAX_STOCK, NOBODY, Rules, payoffs
@@ -88,6 +89,15 @@ RULEBOOK = np.dtype(
 
 def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
     """The rules as look-up tables, in an array of one record."""
+    relies_on(
+        np.isin(NEEDS / np.maximum(_ENOUGH, 1), (0, 1)).all(),
+        "the compiled engine's `strength_of`, in layout.py, needs all the combinations that use a "
+        "rank to need the same number of it",
+    )
+    relies_on(
+        RANKS == 13 and SUITS <= 7 and STRENGTHS <= 15,
+        "the compiled engine's packed hands, in layout.py, hold 13 ranks, 7 suits and 15 strengths",
+    )
     players, clocks = rules.num_players, 2 * rules.turns
     books = np.zeros(1, dtype=RULEBOOK)
     book = books[0]

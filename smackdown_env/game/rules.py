@@ -10,7 +10,7 @@ from smackdown_env.errors import SmackdownError, real_number, shown, suggestion,
 from smackdown_env.game.cards import DECK_SIZE
 
 HAND_SIZE = 4
-MAX_PLAYERS = 12  # with 13 there is no stock
+MAX_PLAYERS = min(12, (DECK_SIZE - 1) // HAND_SIZE)  # there must be a stock
 MAX_STOCK = DECK_SIZE - 2 * HAND_SIZE
 MAX_ROUNDS = MAX_STOCK // 2
 NOBODY = -1  # the declarer or the winner, in an array, when there is none

@@ -19,4 +19,12 @@ from smackdown_env.policies.policy import (
     is_symmetric,
 )
 from smackdown_env.policies.sampling import SampledRound, follow_hands
-from smackdown_env.policies.seating import LEARNER, Opponent, Player, Pool, Seating, seat_together
+from smackdown_env.policies.seating import (
+    LEARNER,
+    Opponent,
+    Player,
+    Pool,
+    Seating,
+    for_each_seat,
+    seat_together,
+)

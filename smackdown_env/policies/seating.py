@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from smackdown_env.policies.other_rules import seated
 from smackdown_env.policies.policy import EAGER, Policy, check_policy
 
 LEARNER = 0
+Anyone = TypeVar("Anyone")
 
 
 class Pool:
@@ -48,21 +50,28 @@ Player = Policy | Pool
 Opponent = Player | Sequence[Player] | None
 
 
+def for_each_seat(players: Anyone | Sequence[Anyone], seats: int) -> list[Anyone]:
+    """One player for each of the other `seats`, from one for all or a list with one for each."""
+    if isinstance(players, str) or not isinstance(players, Sequence):
+        return [cast(Anyone, players)] * seats
+    if len(players) not in (1, seats):
+        raise SmackdownError(
+            f"{len(players)} opponents for {seats + 1} players: choose one opponent for all the "
+            f"seats, or a list of {seats}"
+        )
+    return list(players) * (seats // len(players))
+
+
 class Seating:
     """The players of some seats: one list of all their policies, and a way to draw from it."""
 
     def __init__(self, rules: Rules, players: Opponent, seats: int) -> None:
-        """`players` is one for all the seats, or a list with one for each. None means `eager`."""
-        self._seats = seats
-        if not isinstance(players, Sequence) or isinstance(players, str):
-            players = [EAGER if players is None else players]
-        elif len(players) != seats:
-            raise SmackdownError(
-                f"{len(players)} opponents for {seats + 1} players: give one policy, "
-                f"a list of {seats}, or a Pool"
-            )
-        self._players = list(players)
-        pools = (each if isinstance(each, Pool) else Pool([each]) for each in players)
+        """None means `eager`."""
+        given = for_each_seat(EAGER if players is None else players, seats)
+        # One player for all the seats is seated once, and its seats are drawn for together.
+        is_a_list = isinstance(players, Sequence) and len(players) > 1
+        self._seats, self._players = seats, given if is_a_list else given[:1]
+        pools = (each if isinstance(each, Pool) else Pool([each]) for each in self._players)
         self.policies = [seated(policy, rules) for pool in pools for policy in pool.policies]
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:

@@ -13,6 +13,7 @@ from smackdown_env.game import (
     Combination,
     State,
     count_ranks,
+    in_the_pot,
     strongest,
 )
 
@@ -68,14 +69,14 @@ def look_at(
         viewer = (whole_number("view", viewer, 0, players - 1) - first) % players
     seats = [_seat(state, (at - first) % players, name, viewer) for at, name in enumerate(names)]
     # Calls are counted only at the end, or the pot would give them away.
-    bets = 0 if state.declarer is None else 1
-    if bets and state.showdown:
-        bets = state.showdown.folded.count(False)
+    out = (
+        state.showdown.folded if state.showdown else [at != state.declarer for at in range(players)]
+    )
     return Scene(
         seats=seats,
         round=f"Round {state.turn // players + 1} of {rules.rounds}{f', deal {deal}' * (deal > 1)}",
         stock=DECK_SIZE - sum(len(seat.cards) for seat in seats),
-        pot=f"{rules.stake * (players + bets * rules.wager):g}",
+        pot=f"{sum(in_the_pot(rules, state.declarer, out)):g}",
         status=_status(state, by_place),
     )
 

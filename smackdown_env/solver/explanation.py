@@ -26,7 +26,7 @@ from smackdown_env.game import (
     turn_of,
 )
 from smackdown_env.intervals import with_margin
-from smackdown_env.policies import Player, Policy, ask, is_symmetric
+from smackdown_env.policies import Player, Policy, ask, for_each_seat, is_symmetric
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Scope, following, whole_game
@@ -39,7 +39,7 @@ from smackdown_env.solver.limits import (
     why_no_quick_equilibrium,
 )
 from smackdown_env.solver.many_players.rollouts import roll_out
-from smackdown_env.solver.mixing import as_one_policy
+from smackdown_env.solver.mixing import as_policies
 from smackdown_env.solver.nash import quick_equilibrium
 from smackdown_env.solver.two_players.duel import Duel
 
@@ -141,14 +141,8 @@ def explain(
     rules = resolve_rules(rules)
     cards, observations, masks = checked_position(rules, hand, place, answering, declarer)
     declarer, may_declare = declarer_for(rules, place, answering, declarer), masks[0, DECLARE]
-    mine = as_one_policy(policy, rules, memory_gb)
-    seats = rules.num_players - 1
-    if not isinstance(against, Sequence) or isinstance(against, str):
-        theirs = [mine if against is None else as_one_policy(against, rules, memory_gb)] * seats
-    elif len(against) == seats:
-        theirs = [as_one_policy(each, rules, memory_gb) for each in against]
-    else:
-        raise SmackdownError(f"{len(against)} opponents for {seats + 1} players: give 1 or {seats}")
+    others = for_each_seat(policy if against is None else against, rules.num_players - 1)
+    mine, *theirs = as_policies([policy, *others], rules, memory_gb)
     turn = turn_of(rules, len(cards), place, declarer)
 
     if rules.num_players == 2:

@@ -16,10 +16,10 @@ from smackdown_env.policies import EAGER, Player, Policy
 from smackdown_env.solver.core.bounds import Bounds, mean_of, negated
 from smackdown_env.solver.core.scope import ROUNDING, Scope, following
 from smackdown_env.solver.core.strategy import Strategy, plan_of
-from smackdown_env.solver.horizons import Limits, deepen, prospects_against
-from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE, two_player_rules
+from smackdown_env.solver.horizons import deepen, prospects_against
+from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE, Limits, two_player_rules
 from smackdown_env.solver.many_players.fourier import Progress
-from smackdown_env.solver.mixing import as_one_policy
+from smackdown_env.solver.mixing import as_one_policy, as_policies
 
 
 class BestResponse(NamedTuple):
@@ -44,9 +44,7 @@ def values(
         raise SmackdownError(
             f"give a list of {rules.num_players} policies, one a place, not {shown(policies)}"
         )
-    distinct = {id(player): player for player in policies}
-    made = {key: as_one_policy(player, rules, memory_gb) for key, player in distinct.items()}
-    table = [made[id(player)] for player in policies]
+    table = as_policies(policies, rules, memory_gb)
 
     def job(scope: Scope) -> tuple[float, list[Bounds]]:
         prospects = prospects_against(scope, table, progress)

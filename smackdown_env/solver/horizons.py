@@ -2,47 +2,23 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from smackdown_env.errors import SmackdownError, real_number, whole_number
+from smackdown_env.errors import SmackdownError
 from smackdown_env.game import HAND_SIZE, Rules
 from smackdown_env.policies import Policy, follow_hands, is_symmetric
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import ROUNDING, Prospects, Scope, whole_game
 from smackdown_env.solver.core.strategy import plan_of
-from smackdown_env.solver.limits import (
-    MEMORY_GB,
-    QUICK_HANDS,
-    TOLERANCE,
-    check_memory,
-    gigabytes,
-    why_not_exact,
-)
+from smackdown_env.solver.limits import QUICK_HANDS, Limits, check_memory, gigabytes, why_not_exact
 from smackdown_env.solver.many_players.fourier import Progress, table_prospects
 from smackdown_env.solver.two_players.duel import Duel
 
 Result = TypeVar("Result")
 
 _FIRST_HORIZON = 10
-
-
-@dataclass
-class Limits:
-    """The keywords that the solver's functions share."""
-
-    tolerance: float = TOLERANCE
-    horizon: int | None = None
-    memory_gb: float = MEMORY_GB
-    progress: Progress | None = None
-
-    def __post_init__(self) -> None:
-        self.tolerance = real_number("tolerance", self.tolerance, 0)
-        self.memory_gb = real_number("memory_gb", self.memory_gb, 0)
-        if self.horizon is not None:
-            self.horizon = whole_number("horizon", self.horizon, HAND_SIZE + 1)
 
 
 def prospects_against(

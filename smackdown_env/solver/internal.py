@@ -4,8 +4,10 @@ from smackdown_env.solver.advantage import advantage
 from smackdown_env.solver.core.bounds import mean_of
 from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.explanation import checked_position
-from smackdown_env.solver.horizons import Limits
 from smackdown_env.solver.limits import (
+    TOLERANCE,
+    Limits,
+    equilibrium_tolerance,
     quick_horizon,
     two_player_rules,
     why_no_quick_equilibrium,

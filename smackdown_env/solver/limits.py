@@ -1,13 +1,15 @@
 """What is within the solver's reach. Every other module asks here."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from smackdown_env.errors import SmackdownError
-from smackdown_env.game import STRENGTHS, Rules, describe_game, resolve_rules
+from smackdown_env.errors import SmackdownError, real_number, whole_number
+from smackdown_env.game import HAND_SIZE, STRENGTHS, Rules, describe_game, resolve_rules
 from smackdown_env.policies import Policy, is_symmetric
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Lattice, lattice_of
 from smackdown_env.solver.core.scope import whole_game
 from smackdown_env.solver.many_players import fourier
+from smackdown_env.solver.many_players.fourier import Progress
 from smackdown_env.solver.two_players.showdown import ALWAYS_BY_EXCLUSION
 
 TOLERANCE = 1e-3
@@ -19,6 +21,27 @@ TABLE_ENTRIES = 70_000_000  # the largest table that we make or save: about half
 
 class MemoryLimitError(SmackdownError):
     """The solver would need more memory than it was allowed."""
+
+
+@dataclass
+class Limits:
+    """The keywords that the solver's functions share."""
+
+    tolerance: float = TOLERANCE
+    horizon: int | None = None
+    memory_gb: float = MEMORY_GB
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        self.tolerance = real_number("tolerance", self.tolerance, 0)
+        self.memory_gb = real_number("memory_gb", self.memory_gb, 0)
+        if self.horizon is not None:
+            self.horizon = whole_number("horizon", self.horizon, HAND_SIZE + 1)
+
+
+def equilibrium_tolerance(rules: Rules) -> float:
+    """How near the commands and `nash` come by default. A wager makes the last digits slow."""
+    return 1e-4 if rules.wager else 1e-6
 
 
 def why_not_exact(rules: Rules, policies: Sequence[Policy]) -> str | None:

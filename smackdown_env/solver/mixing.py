@@ -1,6 +1,7 @@
 """A draw among policies, made once a deal, as one policy that needs no memory."""
 
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -96,3 +97,10 @@ class Mixture(BuiltInPolicy):
 
 def as_one_policy(player: Player, rules: Rules, memory_gb: float = MEMORY_GB) -> Policy:
     return Mixture(rules, player, memory_gb) if isinstance(player, Pool) else seated(player, rules)
+
+
+def as_policies(players: Sequence[Player], rules: Rules, memory_gb: float) -> list[Policy]:
+    """`as_one_policy` of each, made only once for a player that sits in several places."""
+    distinct = {id(player): player for player in players}
+    made = {key: as_one_policy(player, rules, memory_gb) for key, player in distinct.items()}
+    return [made[id(player)] for player in players]

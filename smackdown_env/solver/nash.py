@@ -19,7 +19,12 @@ from smackdown_env.solver import equilibrium
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.equilibrium import Equilibrium, SolveProgress
-from smackdown_env.solver.limits import QUICK_ROUNDS, why_no_quick_equilibrium
+from smackdown_env.solver.limits import (
+    QUICK_ROUNDS,
+    TOLERANCE,
+    equilibrium_tolerance,
+    why_no_quick_equilibrium,
+)
 from smackdown_env.storage import write_atomically
 
 _KNOWN: dict[Rules, Equilibrium] = {}
@@ -28,7 +33,7 @@ _SOLVING: dict[Rules, Any] = defaultdict(threading.Lock)
 
 def tolerance_for(rules: Rules) -> float:
     # A long game here has `eager` for its equilibrium. A tighter tolerance only slows the proof.
-    return 1e-3 if rules.rounds > QUICK_ROUNDS else 1e-4 if rules.wager else 1e-6
+    return TOLERANCE if rules.rounds > QUICK_ROUNDS else equilibrium_tolerance(rules)
 
 
 def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Equilibrium:

@@ -13,10 +13,10 @@ from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Prospects, Reach, Scope, following
 from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.grading import exploitability_from
-from smackdown_env.solver.horizons import Limits, deepen, prospects_against
-from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE
+from smackdown_env.solver.horizons import deepen, prospects_against
+from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE, Limits
 from smackdown_env.solver.many_players.fourier import Progress
-from smackdown_env.solver.mixing import as_one_policy
+from smackdown_env.solver.mixing import as_policies
 
 _NEGLIGIBLE = 1e-12
 
@@ -75,7 +75,7 @@ def mistakes(
     In a whole game, the losses add up to what the best response wins beyond `policy`.
     """
     rules, limits = resolve_rules(rules), Limits(tolerance, horizon, memory_gb, progress)
-    mine, theirs = (as_one_policy(each, rules, memory_gb) for each in (policy, opponent))
+    mine, theirs = as_policies([policy, opponent], rules, memory_gb)
     return review(rules, mine, theirs, limits).mistakes
 
 

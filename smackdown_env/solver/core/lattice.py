@@ -14,11 +14,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from smackdown_env.game import DECK_SIZE, INTERCHANGEABLE, RANK_NAMES, RANKS, SUITS, strengths
+from smackdown_env.errors import relies_on
+from smackdown_env.game import (
+    DECK_SIZE,
+    INTERCHANGEABLE,
+    NEEDS,
+    RANK_NAMES,
+    RANKS,
+    STRENGTHS,
+    SUITS,
+    strengths,
+)
 from smackdown_env.solver.core import kernel
 
-LARGEST_HAND = DECK_SIZE // 2
-_SPLIT = RANK_NAMES.index("10")  # no combination has cards on both sides
+LARGEST_HAND = (DECK_SIZE + 1) // 2
+_SPLIT = RANK_NAMES.index("10")
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -40,9 +50,8 @@ class Half:
         codes = np.arange((SUITS + 1) ** len(ranks))
         every = (codes[:, None] // self._digits % (SUITS + 1)).astype(np.int8)
         for group in INTERCHANGEABLE if symmetric else ():
-            if group[0] in ranks:
-                columns = [rank - ranks.start for rank in group]
-                every[:, columns] = np.sort(every[:, columns], axis=1)
+            columns = [rank - ranks.start for rank in group if rank in ranks]
+            every[:, columns] = np.sort(every[:, columns], axis=1)
         standard = every @ self._digits
         kept = np.flatnonzero(standard == codes)
         kept = kept[np.argsort(every[kept].sum(axis=1), kind="stable")]
@@ -79,6 +88,11 @@ class Lattice:
     """If `symmetric`, hands that differ only by interchangeable ranks count as one."""
 
     def __init__(self, symmetric: bool) -> None:
+        relies_on(
+            not (NEEDS[:, :_SPLIT].any(axis=1) & NEEDS[:, _SPLIT:].any(axis=1)).any(),
+            "no combination may have cards on both sides of _SPLIT, in the solver's lattice.py",
+        )
+        relies_on(STRENGTHS == 8, "the solver's `_gather_eight` has a sum for each of 8 strengths")
         self.symmetric = symmetric
         self.low = Half(range(_SPLIT), symmetric)
         self.high = Half(range(_SPLIT, RANKS), symmetric)
@@ -125,6 +139,7 @@ class Lattice:
     @cached_property
     def complements(self) -> Indices:
         """For each hand of half the deck, the position of the other half."""
+        relies_on(DECK_SIZE % 2 == 0, "the solver's `_by_complement` needs an even number of cards")
         parts = np.array_split(np.arange(self.count(LARGEST_HAND)), 64)
         return np.concatenate([self.number(SUITS - self.counts(LARGEST_HAND, p)) for p in parts])
 

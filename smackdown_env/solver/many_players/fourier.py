@@ -26,6 +26,8 @@ from smackdown_env.game import (
     SUITS,
     Combination,
     parse_cards,
+    payoff_range,
+    per_deal,
 )
 from smackdown_env.solver.core.lattice import Floats, Lattice, lattice_of
 from smackdown_env.solver.core.scope import Reach, Scope
@@ -68,8 +70,8 @@ class TableProspects:
         if self._scope.whole:
             return np.zeros((1, len(none)))
         can_lose = self._scope.lattice.strengths(self._largest) < Combination.DOUBLE_ACE
-        most_lost, most_won = 1 + rules.penalty, rules.num_players - 1 + rules.penalty
-        return np.array([-most_lost * (none + one) * can_lose, most_won * none])
+        worst, best = payoff_range(per_deal(rules))
+        return np.array([worst * (none + one) * can_lose, best * none])
 
 
 def table_prospects(

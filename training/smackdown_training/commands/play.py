@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from smackdown_agents.specs import load, own_rules
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import DECLARE, PASS, Action, describe_rules
-from smackdown_env.policies import Policy
+from smackdown_env.game import DECLARABLE, DECLARE, PASS, Action, describe_rules
+from smackdown_env.policies import Policy, for_each_seat
 from smackdown_env.render import draw_text
 from smackdown_env.solver.internal import why_no_quick_equilibrium
 from smackdown_training.commands.seating import rules_from, seat_agents, solve_in_view
@@ -23,19 +23,17 @@ def run(args: Namespace) -> None:
     if args.players is None and len(against) > 1:
         args.players = len(against) + 1
     rules = rules_from(args, own_rules(against[0]))
-    seats = rules.num_players - 1
-    if len(against) not in (1, seats):
-        raise SmackdownError(f"{len(against)} opponents for {seats + 1} players: give 1 or {seats}")
+    against = for_each_seat(against, rules.num_players - 1)
     agents, _ = seat_agents([*against, *filter(None, [args.adviser])], rules)
     adviser = args.adviser or (against[0] if why_no_quick_equilibrium(rules) else "nash")
-    opponents = [(spec, agents[spec].policy) for spec in against * (seats // len(against))]
+    opponents = [(spec, agents[spec].policy) for spec in against]
     advice = agents[adviser].policy if adviser in agents else None
     terminal = Terminal(HumanGame(rules, opponents, args.seed), adviser, advice)
     say(f"Playing {describe_rules(rules)}. From weakest to strongest:", "bold")
     otherwise = (
         "You may bluff with none of them." if rules.wager else "With none of them, you pass."
     )
-    say(f"2-4, 6-8, 2-4-6-8, 3-5-7-9, 10-J-J, Q-K, A-A. {otherwise}")
+    say(f"{', '.join(it.cards for it in DECLARABLE)}. {otherwise}")
     if rules.wager:
         say(f"To declare is to bet {rules.wager:g} more. Whoever folds loses only the stake.")
     if rules.penalty:
@@ -57,10 +55,8 @@ class Terminal:
                 sys.stdin.reconfigure(errors="replace")
 
     def score(self) -> str:
-        deals, named = (
-            self._game.deals,
-            zip(self._game.names, self._game.totals, strict=True),
-        )
+        deals = self._game.deals
+        named = zip(self._game.names, self._game.totals, strict=True)
         totals = ", ".join(f"{name} {total:+g}" for name, total in named)
         return f"after {deals} deal{'' if deals == 1 else 's'}: {totals}"
 

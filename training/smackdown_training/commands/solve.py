@@ -8,7 +8,7 @@ from smackdown_agents.files import POLICY_FILE, Agent, write_agent
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import describe_rules
 from smackdown_env.solver import solve
-from smackdown_env.solver.internal import two_player_rules
+from smackdown_env.solver.internal import equilibrium_tolerance, two_player_rules
 from smackdown_training.commands.seating import rules_from
 from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.reports.text import show_strategy
@@ -18,7 +18,7 @@ from smackdown_training.runs.folder import new_folder
 def run(args: Namespace) -> None:
     rules = two_player_rules(rules_from(args), "solve")
     if args.tolerance is None:
-        args.tolerance = 1e-4 if rules.wager else 1e-6
+        args.tolerance = equilibrium_tolerance(rules)
     if args.out and args.out.exists():
         raise SmackdownError(f"{args.out} exists already: give --out a new file name")
     parent = args.out.parent if args.out else Path("runs")

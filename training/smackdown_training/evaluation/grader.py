@@ -9,12 +9,18 @@ from smackdown_env import solver
 from smackdown_env.game import Rules
 from smackdown_env.policies import Policy
 from smackdown_env.solver import Bounds
-from smackdown_env.solver.internal import Limits, mean_of, quick_horizon, review, why_not_exact
+from smackdown_env.solver.internal import (
+    TOLERANCE,
+    Limits,
+    mean_of,
+    quick_horizon,
+    review,
+    why_not_exact,
+)
 from smackdown_training.evaluation.exploiter import LowerBound, exploit
 from smackdown_training.evaluation.results import Result
 from smackdown_training.matches import play_match
 
-_TOLERANCE = 5e-4
 _MISTAKES = 5
 
 Opposition = Sequence[tuple[str, Policy]]
@@ -46,7 +52,7 @@ class Grader:
             return {"tolerance": self.tolerance}
         if self.rules.num_players > 2:
             return {}
-        return {"tolerance": _TOLERANCE, "horizon": quick_horizon(self.rules, policies)}
+        return {"tolerance": TOLERANCE / 2, "horizon": quick_horizon(self.rules, policies)}
 
     def _watching(self, title: str) -> AbstractContextManager[Any]:
         return self.watch(title) if self.rules.num_players > 2 else nullcontext()
@@ -56,8 +62,7 @@ class Grader:
 
     def simulate(self, table: Opposition) -> Result:
         names, policies = zip(*table, strict=True)
-        seats = policies[0] if len(policies) == 1 else policies
-        match = play_match(self.rules, self.policy, seats, deals=self.deals, seed=self.seed)
+        match = play_match(self.rules, self.policy, policies, deals=self.deals, seed=self.seed)
         return Result(list(names), match)
 
     def solve(self, table: Opposition, result: Result, mistakes: bool = True) -> None:

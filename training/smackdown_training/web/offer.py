@@ -20,7 +20,14 @@ from smackdown_env.game import (
     resolve_rules,
     same_game,
 )
-from smackdown_env.policies import BuiltInPolicy, Policy, ask, fitted, other_rules_note
+from smackdown_env.policies import (
+    BuiltInPolicy,
+    Policy,
+    ask,
+    fitted,
+    for_each_seat,
+    other_rules_note,
+)
 from smackdown_env.solver.internal import quick_equilibrium, tolerance_for, why_no_quick_equilibrium
 from smackdown_training.web.jobs import Job
 
@@ -64,9 +71,7 @@ class Offer:
     def seats(self, keys: Sequence[str], rules: Rules) -> list[str]:
         """An agent for each other seat, from one for all or one for each."""
         self.check(keys, rules)
-        if len(keys) not in (1, others := rules.num_players - 1):
-            raise SmackdownError(f"choose one opponent for all the seats, or {others}")
-        return list(keys) * (others // len(keys))
+        return for_each_seat(keys, rules.num_players - 1)
 
     def policy(self, key: str, rules: Rules, job: Job) -> Policy:
         """It is ready to answer at once, which may first take solving or compiling."""
