@@ -1,6 +1,7 @@
 import io
 import re
 import shlex
+import sys
 
 import pytest
 
@@ -34,12 +35,21 @@ def blocks(page, language):
     ],
 )
 def test_the_python_in_the_docs_runs(page, tmp_path, monkeypatch, capsys, cli):
-    """A comment that starts with an arrow is what its line prints."""
+    """A comment that starts with an arrow is what its line prints, with ... for what varies."""
     monkeypatch.chdir(tmp_path)
-    code = "".join(block for block in blocks(page, "python") if "dask_jobqueue" not in block)
-    exec(code, {"__name__": "__main__"})
-    printed = capsys.readouterr().out
-    assert [it for it in re.findall(r"# -> (.*)", code) if it not in printed] == []
+    code = "".join(block for block in blocks(page, "python") if "# not run" not in block)
+    printed = {}
+
+    def record(*values):
+        printed[sys._getframe(1).f_lineno] = " ".join(map(str, values))
+
+    exec(code, {"__name__": "__main__", "print": record})
+    for number, line in enumerate(code.splitlines(), start=1):
+        if "# -> " in line:
+            expected = re.escape(line.partition("# -> ")[2]).replace(re.escape("..."), ".*")
+            assert re.fullmatch(expected, printed[number], re.S), line
+        else:
+            assert number not in printed, f"it does not say what it prints: {line}"
     for line in "".join(blocks(page, "sh")).splitlines() if page.stem == "tutorial" else ():
         monkeypatch.setattr("sys.stdin", io.StringIO("h\nq\n"))
         assert cli(*shlex.split(line)[1:]).out

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_agents import load
+from smackdown_env.solver import value
 from smackdown_training.matches import play_match
 from support import any_rules
 
@@ -46,3 +47,14 @@ def test_opponents_sit_clockwise_from_the_agent():
     # The lone declarer moves second in both, so the two who never declare swap places.
     declarer = play_match(rules, EAGER, NEVER).by_place[1]
     assert before[0].mean + declarer.mean + after[2].mean == pytest.approx(0, abs=1e-12)
+
+
+EAGER, RANDOM = load("eager"), load("random")
+
+
+@pytest.mark.parametrize("deals", [2, 10, 60])
+def test_the_interval_of_a_tiny_match_covers_the_truth(deals):
+    truth = (value("trap", EAGER, RANDOM).lower - value("trap", RANDOM, EAGER).lower) / 2
+    scores = [play_match("trap", EAGER, RANDOM, deals=deals, seed=it).overall for it in range(150)]
+    assert min(it.margin for it in scores) > 0
+    assert np.mean([abs(it.mean - truth) <= it.margin for it in scores]) >= 0.93

@@ -1,5 +1,6 @@
 """The cache of compiled code, tried on a small package of its own."""
 
+import numba
 import os
 from pathlib import Path
 
@@ -86,3 +87,10 @@ def test_a_numba_whose_cache_has_changed_compiles_without_one(monkeypatch):
     with pytest.warns(UserWarning, match="each run compiles"):
         kernel = compiled(lambda: 7)
     assert (kernel(), kernel.stats.cache_path) == (7, None)
+
+
+def test_a_piece_of_a_kernel_cannot_be_called_from_python():
+    piece = inlined(lambda number: number + 1)
+    assert numba.njit(lambda number: piece(number))(1) == 2
+    with pytest.raises(TypeError, match="piece of a kernel"):
+        piece(1)

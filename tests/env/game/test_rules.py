@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import smackdown_env as sd
+from smackdown_agents import load
 from smackdown_env.game.rules import find_winner, payoffs
 from support import any_rules
 
@@ -57,3 +58,12 @@ def test_the_beaten_declarer_pays_the_penalty_to_the_winner():
 def test_payoffs_sum_to_zero(rules, data):
     someone = st.none() | st.integers(0, rules.num_players - 1)
     assert sum(payoffs(rules, data.draw(someone), data.draw(someone))) == 0
+
+
+EAGER, RANDOM = load("eager"), load("random")
+
+
+def test_numbers_too_large_for_a_float():
+    for bad in (lambda: sd.Rules(stake=10**400), lambda: sd.Pool([EAGER] * 2, [1e308] * 2)):
+        with pytest.raises(sd.SmackdownError):
+            bad()

@@ -3,6 +3,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+import torch
 
 import smackdown_env as sd
 from smackdown_agents import load
@@ -18,7 +19,7 @@ FAULTS = {
     "sum to 1": lambda o, m: m * 1.0,
     "not be negative": lambda o, m: m * [0, 2, -1],
     "masked action": lambda o, m: np.full(m.shape, 1 / 3),
-    r"raised ZeroDivisionError.*test_policy.py, line": lambda o, m: 1 / 0,
+    r"raised ZeroDivisionError.*test_border.py, line": lambda o, m: 1 / 0,
     "not an array": lambda o, m: "declare",
 }
 USES = {
@@ -134,3 +135,21 @@ def test_a_policy_that_answers_by_its_batch_is_refused(score, symmetric):
     for player in (policy, symmetrised(policy), sd.Pool([load("eager"), policy])):
         with pytest.raises(sd.SmackdownError, match="not a function of the observation"):
             exploitability(SHORT, player)
+
+
+SHORT = sd.Rules.preset("trap", max_rounds=2)
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.002])
+def test_a_policy_that_samples_inside_has_no_exact_figure(chance):
+    rng = np.random.default_rng(0)
+    with pytest.raises(sd.SmackdownError, match="not a function of the observation"):
+        exploitability(SHORT, lambda o, m: np.eye(3)[np.where(rng.random(len(m)) < chance, 1, 2)])
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_policy_may_return_any_tensor(dtype):
+    logits = torch.tensor([-1e9, 0.3, 0], requires_grad=True)
+    found = exploitability(SHORT, lambda o, m: logits.softmax(0).to(dtype).expand(len(m), 3))
+    same = exploitability(SHORT, lambda o, m: m * [0, 0.574443, 0.425557])
+    assert found == pytest.approx(same, abs=1e-4)

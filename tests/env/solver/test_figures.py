@@ -7,6 +7,7 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.solver import Bounds, exploitability, solve, value
 from smackdown_env.solver.core.lattice import lattice_of
+from smackdown_env.solver.grading import exploitability_from
 from smackdown_training.matches import play_match
 
 EAGER = load("eager")
@@ -107,3 +108,8 @@ def test_the_equilibrium_of_bluff():
     nash = load("nash", "bluff")
     assert exploitability("bluff", nash).upper <= 1e-4
     assert 0.150276 - 2e-4 < value("bluff", nash, nash).lower < 0.150342 + 2e-4
+
+
+def test_only_rounding_is_clamped_from_an_exploitability():
+    assert exploitability_from([Bounds(-1e-15, -1e-15)] * 2) == (0, 0)
+    assert exploitability_from([Bounds(-0.01, -0.01)] * 2).upper == -0.01

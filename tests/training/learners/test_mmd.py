@@ -26,7 +26,7 @@ def shaken(rules, hidden, seed):
 
 
 def features_of(model, observations):
-    rows, activations = model.network.room(max(65, len(observations)))
+    rows, activations = model.network.new_trace(max(65, len(observations)))
     model._outputs(observations, (rows, activations))
     return rows[: len(observations)].astype(np.int64)
 

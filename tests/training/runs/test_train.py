@@ -2,6 +2,7 @@ import csv
 import errno
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,17 +10,20 @@ from importlib import metadata
 from pathlib import Path
 
 import pytest
+import torch
 from filelock import FileLock
 from PIL import Image
+from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from smackdown_agents import load
+from smackdown_agents.specs import PRETRAINED
 from smackdown_env.solver import exploitability
 from smackdown_env.storage.arrays import read_arrays
 from smackdown_training.runs.folder import create_run
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.reading import load_settings
-from support import ROOT, TINY, wait_for
+from support import FIXTURES, ROOT, TINY, wait_for
 
 MIXED = [
     *TINY[1:],  # each test sets its own steps
@@ -196,3 +200,49 @@ def test_without_the_extra_train_says_what_to_install(refused, monkeypatch):
     monkeypatch.setattr(metadata, "version", missing)
     assert 'pip install ".[train]"' in refused("train")
     assert 'pip install ".[web]"' in refused("web")
+
+
+@pytest.mark.slow
+def test_trainings_last_figure_is_the_final_one(cli):
+    done = cli("train", *TINY[:-1], "--out", "run")
+    final = json.loads(Path("run/results.json").read_text())["exploitability"]["upper"]
+    assert f"exploitability at most {final:.2g}\n" in done.err
+    assert "-0.0000 ±" not in done.out
+
+
+def test_torch_running_out_of_memory(cli, monkeypatch):
+    monkeypatch.setattr(MaskablePPO, "train", lambda _: torch.empty(1 << 60, dtype=torch.uint8))
+    assert "error: out of memory" in cli("train", *TINY, status=1).err
+
+
+def test_a_finished_run_with_no_checkpoint_is_not_started_again(cli, old_run):
+    (old_run / "checkpoint.safetensors").unlink()
+    before = (old_run / "policy.safetensors").read_bytes()
+    assert "overwrite" in cli("train", "--resume", old_run, status=1).err
+    assert (old_run / "policy.safetensors").read_bytes() == before
+
+
+@pytest.mark.slow
+def test_a_missing_policy_file_is_written_again(cli):
+    (run, _) = sorted(Path(shutil.copytree(FIXTURES / "sweep-v1", "old")).glob("*-seed0"))
+    (run / "policy.safetensors").unlink()
+    assert "Exploitability" in cli("train", "--resume", run).out
+
+
+@pytest.mark.slow
+def test_an_opponent_that_was_replaced_gets_a_note(cli):
+    shutil.copy(PRETRAINED["ppo-trap"], "rival")
+    cli("train", *TINY, "opponents=rival", "--out", "run")
+    shutil.copy(PRETRAINED["ppo-classic"], "rival")
+    assert "the opponent rival has changed" in cli("train", "--resume", "run").err
+
+
+@pytest.mark.slow
+def test_a_full_disk_at_the_start_leaves_a_folder_that_can_be_used(cli, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        assert "No space" in cli("train", *TINY, "--out", "run", status=1).err
+    assert "Exploitability" in cli("train", *TINY, "--out", "run").out

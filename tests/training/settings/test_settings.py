@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -152,3 +154,23 @@ def test_tabs_anywhere_but_in_an_indent(read):
     assert read(tabbed) == read(tabbed.encode("utf-16")) == read("rules: trap\nhidden: [8, 4]")
     with pytest.raises(sd.SmackdownError, match=r"line 2.*'\\t'"):
         read("hidden:\n\t- 8")
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("opponents: {eager: 1e308, self: 1e308}", "too large to add up"),
+        ('rules: "\\U00400000"', "names no character"),
+    ],
+)
+def test_odd_configs_get_one_line(refused, config, message):
+    Path("config.yaml").write_text(config)
+    assert message in refused("train", "--config", "config.yaml")
+
+
+def test_yamls_merge_key_and_an_empty_value(cli):
+    Path("config.yaml").write_text("<<: {rules: trap, seed: 5, steps: 64}\nseed: 7\nmax_rounds:\n")
+    from smackdown_training.settings.reading import load_settings
+
+    settings = load_settings(Path("config.yaml"))
+    assert (settings.game, settings.seed, settings.steps) == (sd.Rules(penalty=1), 7, 64)

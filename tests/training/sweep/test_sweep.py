@@ -212,3 +212,11 @@ def test_a_large_checkpoint_goes_to_a_worker_without_a_warning(cli, cluster, mon
     assert "large graph" not in cli("sweep", "plan.yaml", "--scheduler", cluster[0]).err
     assert "Stopped and saved" in next(Path().rglob("log.txt")).read_text()
     assert next(Path().rglob("checkpoint.*")).stat().st_size > 20e6
+
+
+@pytest.mark.parametrize("name", ["sweep.yaml", "summary.csv", "curves.png"])
+def test_a_sweep_overwrites_no_file_of_the_users(refused, name):
+    Path("mine.yaml").write_text("settings: {steps: 64, tables: 8, max_rounds: 1}\nseeds: [0]")
+    Path(name).write_text("mine")
+    assert "would be overwritten" in refused("sweep", "mine.yaml", "--out", ".")
+    assert Path(name).read_text() == "mine"

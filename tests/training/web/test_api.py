@@ -160,7 +160,7 @@ def test_an_impossible_hand_waits_for_no_slow_work(ask, monkeypatch):
         ({"opponents": ["os:system"]}, "not an agent on offer"),
         ({"opponents": [str(PRETRAINED["ppo-trap"])]}, "not an agent on offer"),
         ({"opponents": ["nash"], "players": 3}, "only at 2 players"),
-        ({"opponents": []}, "choose one opponent"),
+        ({"opponents": []}, "0 opponents for 2 players"),
         ({"players": 13}, "from 2 to 12"),
         ({"players": "many"}, "players: "),
         ({"game": "poker"}, "not a game on offer"),

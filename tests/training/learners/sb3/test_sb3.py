@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
@@ -109,3 +112,20 @@ def test_the_pool_holds_the_latest_past_selves_in_their_own_slots():
     assert pools[3].policies == (len, min, sum, len, abs)
     assert pools[3].weights == (0.25, 0, 0.25, 0.25, 0.25)
     assert pools[4].policies == (any, any, sum, len, abs)
+
+
+EAGER, RANDOM = load("eager"), load("random")
+
+
+def test_the_vec_env_is_what_sb3_declares():
+    env = SmackdownVecEnv(3, seed=0, render_mode=None, opponent=load("never"))
+    env.set_attr("opponent", EAGER)
+    env.set_options({"dealer": 0, "hands": ["2 3 5 7", "A A 9 9"]})
+    env.reset()
+    assert env.reset_infos[2]["action_mask"].tolist() == [0, 0, 1]
+    infos = env.step(np.full(3, 2))[-1]
+    infos[0] = infos[0] | {"mine": 1}
+    for same in (infos.copy(), copy.deepcopy(infos), pickle.loads(pickle.dumps(infos))):
+        assert [it.get("mine", it["winner"] - 1) for it in same] == [1, 0, 0]
+    blank = pickle.dumps(SmackdownVecEnv(9))
+    assert (pickle.loads(blank).reset() != pickle.loads(blank).reset()).any()

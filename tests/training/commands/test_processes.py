@@ -1,0 +1,57 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+
+def test_too_many_deals_are_refused_at_once():
+    command = [sys.executable, "-m", "smackdown_training", "evaluate", "eager", "--deals", "1e18"]
+    assert (
+        "over the limit"
+        in subprocess.run(command, capture_output=True, text=True, timeout=20).stderr
+    )
+
+
+@pytest.mark.parametrize("words", ["tournament eager never --deals 99", "play <&-"])
+@pytest.mark.slow
+def test_a_poor_terminal(words, tmp_path):
+    command, ascii_only = (
+        f"'{sys.executable}' -m smackdown_training {words}",
+        {"PYTHONIOENCODING": "ascii"},
+    )
+    done = subprocess.run(
+        command, shell=True, cwd=tmp_path, env=os.environ | ascii_only, capture_output=True
+    )
+    assert (done.returncode, b"Traceback" in done.stderr) == (0, False)
+
+
+@pytest.mark.slow
+def test_a_large_tournament_stays_small(tmp_path):
+    (tmp_path / "many.py").write_text(
+        "from smackdown_env.policies.policy import FixedChance\n"
+        + "".join(f"p{it} = FixedChance({it / 60})\n" for it in range(60))
+    )
+    words = ["tournament", *(f"many:p{it}" for it in range(60)), "--deals", "20"]
+    code = f"import smackdown_training.cli as c; c.main({words})"
+    code += "; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    peaks = [
+        subprocess.run(
+            [sys.executable, "-c", code], cwd=tmp_path, capture_output=True
+        ).stdout.split()[-1]
+        for _ in range(2)
+    ]
+    assert int(peaks[-1]) < 400_000  # kilobytes, once the engine is compiled
+
+
+@pytest.mark.slow
+def test_a_closed_pipe_loses_no_file(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = ["tournament", "eager", "never", "--deals", "99", "--out", tmp_path]
+    done = subprocess.run(
+        [sys.executable, "-m", "smackdown_training", *words], stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert len(list(tmp_path.glob("tournament.*"))) == 3
+    assert b"Error" not in done.stderr
