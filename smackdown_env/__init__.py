@@ -7,20 +7,20 @@ from smackdown_env import old_paths  # noqa: F401 (for stored pickles)
 from smackdown_env.envs.aec import env
 from smackdown_env.envs.parallel import parallel_env
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    CHANCE,
+from smackdown_env.game.actions import Action
+from smackdown_env.game.combinations import Combination, best_combination
+from smackdown_env.game.deal import CHANCE
+from smackdown_env.game.observation import (
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
-    Action,
-    Combination,
-    Rules,
-    State,
-    best_combination,
     decision_observations,
     observation_layout,
     observation_size,
 )
-from smackdown_env.policies import Policy, Pool
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.state import State
+from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.seating import Pool
 from smackdown_env.record import Record
 
 __version__ = "0.2.0"

@@ -4,7 +4,7 @@ import math
 
 from scipy.special import stdtrit
 
-from smackdown_env.game import Rules, payoff_range, per_deal
+from smackdown_env.game.rules import Rules, payoff_range, per_deal
 
 CONFIDENCE = 0.95
 

@@ -10,34 +10,22 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    ACTIONS,
-    CHANCE,
-    DECK_SIZE,
-    DECLARE,
-    HAND_SIZE,
-    MAX_PLAYERS,
-    PASS,
-    RANK_NAMES,
-    RANKS,
-    Action,
+from smackdown_env.game.actions import ACTIONS, DECLARE, PASS, Action, mask_of
+from smackdown_env.game.cards import DECK_SIZE, RANK_NAMES, RANKS, format_cards, list_cards
+from smackdown_env.game.deal import CHANCE
+from smackdown_env.game.histories import all_passing, hand_sizes, unseen_cards
+from smackdown_env.game.observation import (
     Observations,
-    Rules,
-    State,
-    all_passing,
-    format_cards,
-    hand_sizes,
     is_answering,
-    list_cards,
-    mask_of,
     observation_layout,
     observation_size,
-    payoff_range,
     read_part,
-    resolve_rules,
-    unseen_cards,
 )
-from smackdown_env.policies import BuiltInPolicy, Player, Policy, ask, users_code
+from smackdown_env.game.rules import HAND_SIZE, MAX_PLAYERS, Rules, payoff_range, resolve_rules
+from smackdown_env.game.state import State
+from smackdown_env.policies.border import users_code
+from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask
+from smackdown_env.policies.seating import Player
 
 try:
     import pyspiel
@@ -211,7 +199,7 @@ class _ForOpenSpiel(spiel_policy.Policy):  # type: ignore[misc]
 
 def to_openspiel(game: Any, policy: Player) -> Any:
     """One of our policies, or a `Pool`, as an `open_spiel.python.policy.Policy`."""
-    from smackdown_env.solver.internal import as_one_policy  # loads Numba
+    from smackdown_env.solver.mixing import as_one_policy  # loads Numba
 
     return _ForOpenSpiel(game, as_one_policy(policy, rules_of(game)))
 

@@ -13,21 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
-    DECLARE,
-    DRAW,
-    HAND_SIZE,
-    PASS,
-    RANK_NAMES,
-    Rules,
-    State,
-    format_cards,
-    nearest_preset,
-    parse_cards,
-    resolve_rules,
-)
-from smackdown_env.render import draw_text, look_at
-from smackdown_env.storage import VERSIONS, upgraded
+from smackdown_env.game.actions import DECLARE, DRAW, PASS
+from smackdown_env.game.cards import RANK_NAMES, format_cards, parse_cards
+from smackdown_env.game.rules import HAND_SIZE, Rules, nearest_preset, resolve_rules
+from smackdown_env.game.state import State
+from smackdown_env.render.scene import look_at
+from smackdown_env.render.text import draw_text
+from smackdown_env.storage.formats import VERSIONS, upgraded
 
 MAX_LINE = 4096  # characters; the longest deal takes under 1,000
 

@@ -41,10 +41,8 @@ class _ModelPolicy(BuiltInPolicy):
                 f"but Smackdown has {sizes[0]} or {sizes[1]} and Discrete({ACTIONS})"
             )
         self._policy, self._normalizer, self.size = policy, normalizer, shape[0]
-        self.name, self.symmetric = (
-            "the model",
-            getattr(policy, "symmetric", False) and not normalizer,
-        )
+        self.name = "the model"
+        self.symmetric = getattr(policy, "symmetric", False) and not normalizer
 
     def declaring(self, observations: Observations) -> Any:
         return call_users(self.name, self._declaring, observations)

@@ -9,19 +9,12 @@ from numpy.typing import NDArray
 from smackdown_env.batch import kernel
 from smackdown_env.batch.layout import BLOCK, LANES, pack_piles, rulebook, unpack_hands
 from smackdown_env.errors import whole_number
-from smackdown_env.game import (
-    ACTIONS,
-    DECK_SIZE,
-    NOBODY,
-    RANKS,
-    ChosenDeal,
-    Masks,
-    Observations,
-    Rules,
-    count_ranks,
-    observation_size,
-)
-from smackdown_env.policies import Policy, choose
+from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.cards import DECK_SIZE, RANKS, count_ranks
+from smackdown_env.game.observation import Masks, Observations, observation_size
+from smackdown_env.game.rules import NOBODY, Rules
+from smackdown_env.game.shuffles import ChosenDeal
+from smackdown_env.policies.policy import Policy, choose
 
 MAX_TABLES = 1 << 22
 

@@ -1,6 +1,5 @@
-"""What our other folders take from the compiled engine, beyond its public names."""
+"""What our other packages take from the compiled engine, beyond its public names."""
 
 from smackdown_env.batch.engine import Engine, Flags, Indices, Showdowns
-from smackdown_env.batch.layout import STRENGTH_SHIFT
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
 from smackdown_env.batch.solo import SoloTables, WithSoloTables

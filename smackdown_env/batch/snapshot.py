@@ -16,17 +16,11 @@ from smackdown_env.batch.layout import (
     unpack_hands,
 )
 from smackdown_env.errors import whole_number
-from smackdown_env.game import (
-    DECLARE,
-    HAND_SIZE,
-    NOBODY,
-    PASS,
-    SUITS,
-    State,
-    format_cards,
-    list_cards,
-    strengths,
-)
+from smackdown_env.game.actions import DECLARE, PASS
+from smackdown_env.game.cards import SUITS, format_cards, list_cards
+from smackdown_env.game.combinations import strengths
+from smackdown_env.game.rules import HAND_SIZE, NOBODY
+from smackdown_env.game.state import State
 
 Snapshot = Mapping[str, NDArray[Any]]
 

@@ -9,18 +9,13 @@ from numpy.typing import ArrayLike
 from smackdown_env.batch.engine import Engine, Flags, Indices
 from smackdown_env.batch.snapshot import state_at
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    NOBODY,
-    Action,
-    Masks,
-    Observations,
-    Referee,
-    Rules,
-    State,
-    as_actions,
-    chosen_deal,
-)
-from smackdown_env.policies import LEARNER, Opponent, Policy, Seating
+from smackdown_env.game.actions import Action, Referee, as_actions
+from smackdown_env.game.observation import Masks, Observations
+from smackdown_env.game.rules import NOBODY, Rules
+from smackdown_env.game.shuffles import chosen_deal
+from smackdown_env.game.state import State
+from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.seating import LEARNER, Opponent, Seating
 
 
 class SoloTables:

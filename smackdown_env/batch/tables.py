@@ -11,21 +11,13 @@ from smackdown_env.batch import kernel
 from smackdown_env.batch.engine import Engine, Indices, Shown
 from smackdown_env.batch.layout import LANES
 from smackdown_env.batch.snapshot import state_at
-from smackdown_env.compiled import CORES, in_threads
+from smackdown_env.compiled.jit import CORES, in_threads
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import (
-    ACTIONS,
-    NOBODY,
-    Masks,
-    Observations,
-    Referee,
-    Rules,
-    State,
-    as_actions,
-    chosen_deal,
-    resolve_rules,
-    seeded,
-)
+from smackdown_env.game.actions import ACTIONS, Referee, as_actions
+from smackdown_env.game.observation import Masks, Observations
+from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
+from smackdown_env.game.shuffles import chosen_deal, seeded
+from smackdown_env.game.state import State
 
 TABLES_PER_THREAD = 16_384  # with fewer, waking a thread costs more than it saves
 

@@ -11,7 +11,7 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 
 from smackdown_env.compiled.cache import cache_on_disk
-from smackdown_env.compiled.pieces import PIECE_OPTIONS
+from smackdown_env.compiled.pieces import PIECE_OPTIONS, closed_to_python
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,12 +29,13 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wra
 
 def inlined(function: Function) -> Function:
     """A small piece of a kernel, which is copied into whatever calls it."""
-    return cast(Function, _jit(function, forceinline=True, **PIECE_OPTIONS))
+    return cast(Function, closed_to_python(_jit(function, forceinline=True, **PIECE_OPTIONS)))
 
 
 def shared(function: Function) -> Function:
     """A larger piece of a kernel. Like a small one, it cannot be called from Python."""
-    return cast(Function, _jit(getattr(function, "py_func", function), **PIECE_OPTIONS))
+    plain = getattr(function, "py_func", function)
+    return cast(Function, closed_to_python(_jit(plain, **PIECE_OPTIONS)))
 
 
 def compiled(function: Function) -> Function:

@@ -38,3 +38,13 @@ class _PieceCompiler(_Compiler):  # type: ignore[misc]
 
 
 PIECE_OPTIONS = {"no_cpython_wrapper": True, "pipeline_class": _PieceCompiler}
+
+
+def closed_to_python(piece: Any) -> Any:
+    """It has no machine code of its own, so a call from Python would crash the process."""
+
+    def refuse(*_: object) -> None:
+        raise TypeError(f"{piece.__name__} is a piece of a kernel: call it from a @compiled one")
+
+    piece._insert, piece._compile_for_args = lambda *_: None, refuse
+    return piece

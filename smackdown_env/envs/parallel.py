@@ -8,21 +8,21 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from smackdown_env.envs.aec import Observation, SmackdownAECEnv, env
+from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Rules, State
-from smackdown_env.record import Record
+from smackdown_env.game.rules import Rules
 
 Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]
 
 
-class SmackdownParallelEnv(ParallelEnv[str, Observation, Any]):
+class SmackdownParallelEnv(OnPlainEngine, ParallelEnv[str, Observation, Any]):
     """See `parallel_env`."""
 
     metadata = SmackdownAECEnv.metadata
 
     def __init__(self, turns: SmackdownAECEnv) -> None:
-        self._turns = turns
+        self._turns, self._renderer = turns, turns._renderer
         self.rules = turns.rules
         self.render_mode = turns.render_mode
         self.possible_agents = turns.possible_agents
@@ -41,7 +41,7 @@ class SmackdownParallelEnv(ParallelEnv[str, Observation, Any]):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
         self._turns.reset(seed, options)
-        self.agents = self.possible_agents.copy()
+        self.agents, self._game = self.possible_agents.copy(), self._turns._game
         return self._observe(), self._infos()
 
     def step(
@@ -67,24 +67,8 @@ class SmackdownParallelEnv(ParallelEnv[str, Observation, Any]):
         self._turns.mark_hands_seen(*self._turns.agents)  # every agent gets every step
         return infos
 
-    def current_state(self) -> State:
-        return self._turns.current_state()
-
-    @property
-    def dealer(self) -> int:
-        return self._turns.dealer
-
-    def records(self) -> list[Record]:
-        return self._turns.records()
-
     def state(self) -> NDArray[np.float32]:
         return self._turns.state()
-
-    def render(self) -> NDArray[np.uint8] | str | None:
-        return self._turns.render()
-
-    def close(self) -> None:
-        self._turns.close()
 
 
 def parallel_env(rules: Rules | str = "classic", **options: Any) -> SmackdownParallelEnv:

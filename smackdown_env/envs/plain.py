@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Game, State
+from smackdown_env.game.engine import Game
+from smackdown_env.game.state import State
 from smackdown_env.record import Record
-from smackdown_env.render import Renderer
+from smackdown_env.render.renderer import Renderer
 
 
 class OnPlainEngine:

@@ -7,23 +7,14 @@ import gymnasium
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    NOBODY,
-    PASS,
-    Action,
-    Game,
-    Masks,
-    Observations,
-    Referee,
-    Rules,
-    as_action,
-    chosen_deal,
-    mask_of,
-    observation_size,
-    resolve_rules,
-)
-from smackdown_env.policies import LEARNER, Opponent, Seating, choose
-from smackdown_env.render import RENDER_METADATA, Renderer
+from smackdown_env.game.actions import PASS, Action, Referee, as_action, mask_of
+from smackdown_env.game.engine import Game
+from smackdown_env.game.observation import Masks, Observations, observation_size
+from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
+from smackdown_env.game.shuffles import chosen_deal
+from smackdown_env.policies.policy import choose
+from smackdown_env.policies.seating import LEARNER, Opponent, Seating
+from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 
 
 class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):

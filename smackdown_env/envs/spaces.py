@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from smackdown_env.game import ACTIONS
+from smackdown_env.game.actions import ACTIONS
 
 ActionSpace = spaces.Discrete  # saved SB3 models name this, so it must stay importable here
 

@@ -7,11 +7,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from smackdown_env.batch.internal import Flags, SoloTables, WithSoloTables
+from smackdown_env.batch.engine import Flags
+from smackdown_env.batch.solo import SoloTables, WithSoloTables
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import Observations, Rules, resolve_rules
-from smackdown_env.policies import LEARNER, Opponent
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.policies.seating import LEARNER, Opponent
 
 Info = dict[str, Any]
 
@@ -90,10 +92,8 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
         if self._tables.engine.show_hands and (
             shown := self._tables.engine.take_shown().by_table()
         ):
-            info["shown"], info["_shown"] = (
-                np.full(self.num_envs, None),
-                np.zeros(self.num_envs, bool),
-            )
+            info["shown"] = np.full(self.num_envs, None)
+            info["_shown"] = np.zeros(self.num_envs, bool)
             for table, hands in shown.items():
                 info["shown"][table], info["_shown"][table] = hands, True
         everywhere = np.ones(self.num_envs, dtype=np.bool_)

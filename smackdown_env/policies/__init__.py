@@ -1,11 +1,10 @@
 """What a policy is, how a user's is called and checked, and who sits in which seat.
 
-Other folders take the names below.
+Our other packages take the names below.
 """
 
-from smackdown_env.policies.answers import Chances
 from smackdown_env.policies.border import call_users, users_code
-from smackdown_env.policies.other_rules import OtherSize, fitted, other_rules_note, seated
+from smackdown_env.policies.other_rules import OtherSize, fitted, other_rules_note
 from smackdown_env.policies.policy import (
     EAGER,
     BuiltInPolicy,

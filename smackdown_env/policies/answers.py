@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import DECLARE, MASKS, MAY_DECLARE, Masks, Observations
+from smackdown_env.game.actions import DECLARE, MASKS, MAY_DECLARE
+from smackdown_env.game.observation import Masks, Observations
 from smackdown_env.policies.border import call_users
 
 Chances = NDArray[np.float64]

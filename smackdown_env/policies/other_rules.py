@@ -4,16 +4,13 @@ import re
 import warnings
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
+from smackdown_env.game.observation import (
     OBSERVATION_SIZE,
     Observations,
-    Rules,
     assorted_choices,
-    describe_game,
     observation_size,
-    resolve_rules,
-    same_game,
 )
+from smackdown_env.game.rules import Rules, describe_game, resolve_rules, same_game
 from smackdown_env.policies.answers import Chances, checked_answer
 from smackdown_env.policies.border import UsersCodeError
 from smackdown_env.policies.policy import (

@@ -11,18 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
-    ACTIONS,
+from smackdown_env.game.actions import ACTIONS, DECLARE, PASS
+from smackdown_env.game.observation import (
     COMBINATION_AT,
-    DECLARE,
     OBSERVATION_SIZE,
-    PASS,
     Masks,
     Observations,
-    Rules,
     is_answering,
     sorted_ranks,
 )
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.answers import Chances, checked_answer
 
 Probabilities = NDArray[np.floating[Any]]

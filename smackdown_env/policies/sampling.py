@@ -6,18 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import (
-    ANSWERING,
-    DECK,
-    DRAWN,
-    HAND_SIZE,
-    RANKS,
-    Rules,
-    observe_hands,
-    public_facts,
-    strengths,
-    turn_of,
-)
+from smackdown_env.game.cards import DECK, RANKS
+from smackdown_env.game.combinations import strengths
+from smackdown_env.game.observation import ANSWERING, DRAWN, observe_hands, public_facts, turn_of
+from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.policies.policy import Policy, ask
 
 

@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TypeVar, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, real_number, shown
-from smackdown_env.game import Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.other_rules import seated
 from smackdown_env.policies.policy import EAGER, Policy, check_policy
 
 LEARNER = 0
-Anyone = TypeVar("Anyone")
 
 
 class Pool:
@@ -50,15 +49,12 @@ Player = Policy | Pool
 Opponent = Player | Sequence[Player] | None
 
 
-def for_each_seat(players: Anyone | Sequence[Anyone], seats: int) -> list[Anyone]:
+def for_each_seat(players: Any, seats: int) -> list[Any]:
     """One player for each of the other `seats`, from one for all or a list with one for each."""
     if isinstance(players, str) or not isinstance(players, Sequence):
-        return [cast(Anyone, players)] * seats
+        return [players] * seats
     if len(players) not in (1, seats):
-        raise SmackdownError(
-            f"{len(players)} opponents for {seats + 1} players: choose one opponent for all the "
-            f"seats, or a list of {seats}"
-        )
+        raise SmackdownError(f"{len(players)} opponents for {seats + 1} players: give 1 or {seats}")
     return list(players) * (seats // len(players))
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import Game, Rules, player_names
+from smackdown_env.game.engine import Game
+from smackdown_env.game.rules import Rules, player_names
 from smackdown_env.render.scene import look_at
 from smackdown_env.render.text import draw_text
 

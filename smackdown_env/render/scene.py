@@ -4,18 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from smackdown_env.errors import whole_number
-from smackdown_env.game import (
-    DECK_SIZE,
-    DECLARE,
-    DRAW,
-    NEEDS,
-    RANK_NAMES,
-    Combination,
-    State,
-    count_ranks,
-    in_the_pot,
-    strongest,
-)
+from smackdown_env.game.actions import DECLARE, DRAW
+from smackdown_env.game.cards import DECK_SIZE, RANK_NAMES, count_ranks
+from smackdown_env.game.combinations import NEEDS, Combination, strongest
+from smackdown_env.game.rules import in_the_pot
+from smackdown_env.game.state import State
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from smackdown_env.errors import real_number, whole_number
-from smackdown_env.game import HAND_SIZE, Rules
-from smackdown_env.policies import Policy
+from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.policies.policy import Policy
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import ROUNDING, Plan, Scope, whole_game

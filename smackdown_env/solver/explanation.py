@@ -7,26 +7,20 @@ from typing import Any, Self
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import (
-    DECLARE,
-    PASS,
-    Cards,
-    Combination,
+from smackdown_env.game.actions import DECLARE, PASS
+from smackdown_env.game.cards import Cards, check_one_deck, count_ranks, format_cards, parse_cards
+from smackdown_env.game.combinations import Combination, strongest
+from smackdown_env.game.observation import (
     Masks,
     Observations,
-    Rules,
-    check_one_deck,
-    count_ranks,
     decision_observations,
     declarer_for,
-    format_cards,
-    parse_cards,
-    resolve_rules,
-    strongest,
     turn_of,
 )
+from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.intervals import with_margin
-from smackdown_env.policies import Player, Policy, ask, for_each_seat, is_symmetric
+from smackdown_env.policies.policy import Policy, ask, is_symmetric
+from smackdown_env.policies.seating import Player, for_each_seat
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Scope, following, whole_game

@@ -1,24 +1,20 @@
 """The values of policies, and the best response to one. A `Pool` may stand for any policy.
 
-Each function takes the same keywords:
-    tolerance: how far apart the bounds may be. 0 asks for the whole game.
-    horizon: leave out hands of more cards than this, even if the bounds are then wider.
-    memory_gb: work that would need more is refused with `MemoryLimitError`.
-    progress: at three or more players, it is called now and then with the share that is done.
+Each function takes the fields of `Limits` as keywords.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import Rules, resolve_rules
-from smackdown_env.policies import EAGER, Player, Policy
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.policies.policy import EAGER, Policy
+from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.bounds import Bounds, mean_of, negated
 from smackdown_env.solver.core.scope import ROUNDING, Scope, following
 from smackdown_env.solver.core.strategy import Strategy, plan_of
 from smackdown_env.solver.horizons import deepen, prospects_against
-from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE, Limits, two_player_rules
-from smackdown_env.solver.many_players.fourier import Progress
+from smackdown_env.solver.limits import LimitKeywords, Limits, two_player_rules
 from smackdown_env.solver.mixing import as_one_policy, as_policies
 
 
@@ -30,24 +26,18 @@ class BestResponse(NamedTuple):
 
 
 def values(
-    rules: Rules | str,
-    policies: Sequence[Player],
-    *,
-    tolerance: float = TOLERANCE,
-    horizon: int | None = None,
-    memory_gb: float = MEMORY_GB,
-    progress: Progress | None = None,
+    rules: Rules | str, policies: Sequence[Player], **keywords: Unpack[LimitKeywords]
 ) -> list[Bounds]:
     """What each place wins, given a policy for each."""
-    rules, limits = resolve_rules(rules), Limits(tolerance, horizon, memory_gb, progress)
+    rules, limits = resolve_rules(rules), Limits(**keywords)
     if not isinstance(policies, Sequence) or len(policies) != rules.num_players:
         raise SmackdownError(
             f"give a list of {rules.num_players} policies, one a place, not {shown(policies)}"
         )
-    table = as_policies(policies, rules, memory_gb)
+    table = as_policies(policies, rules, limits.memory_gb)
 
     def job(scope: Scope) -> tuple[float, list[Bounds]]:
-        prospects = prospects_against(scope, table, progress)
+        prospects = prospects_against(scope, table, limits.progress)
         found = [
             scope.winnings(at, prospects(at), following(plan_of(scope, table[at], at)))
             for at in (scope.places if len(table) > 2 else [0])
@@ -60,34 +50,22 @@ def values(
 
 
 def value(
-    rules: Rules | str,
-    first: Player,
-    second: Player,
-    *,
-    tolerance: float = TOLERANCE,
-    horizon: int | None = None,
-    memory_gb: float = MEMORY_GB,
+    rules: Rules | str, first: Player, second: Player, **keywords: Unpack[LimitKeywords]
 ) -> Bounds:
     """At two players, what `first`, moving first, wins from `second`."""
     rules, table = two_player_rules(rules, "value"), [first, second]
-    return values(rules, table, tolerance=tolerance, horizon=horizon, memory_gb=memory_gb)[0]
+    return values(rules, table, **keywords)[0]
 
 
 def best_response(
-    rules: Rules | str,
-    policy: Player,
-    *,
-    tolerance: float = TOLERANCE,
-    horizon: int | None = None,
-    memory_gb: float = MEMORY_GB,
-    progress: Progress | None = None,
+    rules: Rules | str, policy: Player, **keywords: Unpack[LimitKeywords]
 ) -> BestResponse:
     """The policy that wins the most when all the others play `policy`, and what it wins."""
-    rules, limits = resolve_rules(rules), Limits(tolerance, horizon, memory_gb, progress)
-    table = [as_one_policy(policy, rules, memory_gb)] * rules.num_players
+    rules, limits = resolve_rules(rules), Limits(**keywords)
+    table = [as_one_policy(policy, rules, limits.memory_gb)] * rules.num_players
 
     def job(scope: Scope) -> tuple[float, BestResponse]:
-        prospects = prospects_against(scope, table, progress)
+        prospects = prospects_against(scope, table, limits.progress)
         wins, plans = zip(
             *(scope.best_reply(at, prospects(at)) for at in scope.places), strict=True
         )
@@ -98,19 +76,10 @@ def best_response(
     return deepen(job, rules, [EAGER, table[0]] if len(table) == 2 else table, limits)
 
 
-def exploitability(
-    rules: Rules | str,
-    policy: Player,
-    *,
-    tolerance: float = TOLERANCE,
-    horizon: int | None = None,
-    memory_gb: float = MEMORY_GB,
-    progress: Progress | None = None,
-) -> Bounds:
+def exploitability(rules: Rules | str, policy: Player, **keywords: Unpack[LimitKeywords]) -> Bounds:
     """What one player gains by a best response while all the others keep to `policy`, averaged
     over the places. Perfect play gives 0."""
-    limits = {"tolerance": tolerance, "memory_gb": memory_gb}
-    return best_response(rules, policy, horizon=horizon, progress=progress, **limits).value
+    return best_response(rules, policy, **keywords).value
 
 
 def exploitability_from(wins: Sequence[Bounds]) -> Bounds:

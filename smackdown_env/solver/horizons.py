@@ -7,8 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import HAND_SIZE, Rules
-from smackdown_env.policies import Policy, follow_hands, is_symmetric
+from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.policies.policy import Policy, is_symmetric
+from smackdown_env.policies.sampling import follow_hands
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import ROUNDING, Prospects, Scope, whole_game
 from smackdown_env.solver.core.strategy import plan_of

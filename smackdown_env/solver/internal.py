@@ -1,4 +1,4 @@
-"""What our other folders take from the solver, beyond its public names."""
+"""What our other packages take from the solver, beyond its public names."""
 
 from smackdown_env.solver.advantage import advantage
 from smackdown_env.solver.core.bounds import mean_of

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
-from smackdown_env.game import HAND_SIZE, STRENGTHS, Rules, describe_game, resolve_rules
-from smackdown_env.policies import Policy, is_symmetric
+from smackdown_env.game.combinations import STRENGTHS
+from smackdown_env.game.rules import HAND_SIZE, Rules, describe_game, resolve_rules
+from smackdown_env.policies.policy import Policy, is_symmetric
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Lattice, lattice_of
 from smackdown_env.solver.core.scope import whole_game
 from smackdown_env.solver.many_players import fourier
@@ -23,9 +25,25 @@ class MemoryLimitError(SmackdownError):
     """The solver would need more memory than it was allowed."""
 
 
+class LimitKeywords(TypedDict, total=False):
+    """The fields of `Limits`, as keywords."""
+
+    tolerance: float
+    horizon: int | None
+    memory_gb: float
+    progress: Progress | None
+
+
 @dataclass
 class Limits:
-    """The keywords that the solver's functions share."""
+    """How much work the solver is to do.
+
+    Attributes:
+        tolerance: how far apart the bounds may be. 0 asks for the whole game.
+        horizon: leave out hands of more cards than this, even if the bounds are then wider.
+        memory_gb: work that would need more is refused with `MemoryLimitError`.
+        progress: at three or more players, it is called now and then with the share that is done.
+    """
 
     tolerance: float = TOLERANCE
     horizon: int | None = None

@@ -6,27 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.game import (
-    HAND_SIZE,
-    Observations,
-    Rules,
-    is_answering,
-    observation_size,
-    read_part,
-)
-from smackdown_env.policies import (
-    BuiltInPolicy,
-    Player,
-    Policy,
-    Pool,
-    ask,
-    is_pure,
-    is_symmetric,
-    seated,
-)
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.policies.other_rules import seated
+from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask, is_pure, is_symmetric
+from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Scope, whole_game
-from smackdown_env.solver.core.strategy import chances_at
+from smackdown_env.solver.core.strategy import by_choice, chances_at
 from smackdown_env.solver.limits import MEMORY_GB, check_memory
 
 _GROWING = threading.RLock()
@@ -54,20 +41,10 @@ class Mixture(BuiltInPolicy):
         return Scope(self._rules, lattice_of(self.symmetric), whole_game(self._rules))
 
     def declaring(self, observations: Observations) -> Floats:
-        counts, scope = read_part(observations, "ranks"), self._scope
-        facts = (
-            read_part(observations, "place")[:, 0],
-            counts.sum(axis=1),
-            is_answering(observations),
-        )
-        keys, numbers = np.ravel_multi_index(facts, (64, 64, 2)), scope.lattice.number(counts)
-        weights = np.ones((len(self._policies), len(counts)))
-        for key in np.unique(keys):
-            place, size, answering = map(int, np.unravel_index(key, (64, 64, 2)))
-            if place in scope.places and HAND_SIZE < size <= scope.largest(place):
-                rows = np.flatnonzero(keys == key)
-                reach = self._reach(place, size, passing=bool(answering))
-                weights[:, rows] = reach[:, numbers[rows]]
+        scope, weights = self._scope, np.ones((len(self._policies), len(observations)))
+        for place, choice, rows, hands in by_choice(scope.lattice, observations):
+            if place in scope.places and HAND_SIZE < choice.size <= scope.largest(place):
+                weights[:, rows] = self._reach(place, choice.size, choice.answering)[:, hands]
         weights[:, ~weights.any(axis=0)] = 1  # no member gets here, so any answer will do
         weights *= self._weights[:, None]
         answers = np.array([ask(policy, observations) for policy in self._policies])

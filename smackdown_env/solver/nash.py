@@ -12,9 +12,9 @@ import platformdirs
 import safetensors.numpy
 from numpy import array
 
-from smackdown_env.compiled import source_digest
+from smackdown_env.compiled.cache import source_digest
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Rules, describe_game, per_deal
+from smackdown_env.game.rules import Rules, describe_game, per_deal
 from smackdown_env.solver import equilibrium
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.strategy import Strategy
@@ -25,7 +25,7 @@ from smackdown_env.solver.limits import (
     equilibrium_tolerance,
     why_no_quick_equilibrium,
 )
-from smackdown_env.storage import write_atomically
+from smackdown_env.storage.writing import write_atomically
 
 _KNOWN: dict[Rules, Equilibrium] = {}
 _SOLVING: dict[Rules, Any] = defaultdict(threading.Lock)

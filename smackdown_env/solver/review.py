@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from smackdown_env.game import Combination, Rules, format_cards, list_cards, resolve_rules, turn_of
-from smackdown_env.policies import Player, Policy
+from smackdown_env.game.cards import format_cards, list_cards
+from smackdown_env.game.combinations import Combination
+from smackdown_env.game.observation import turn_of
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Prospects, Reach, Scope, following
 from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.grading import exploitability_from
 from smackdown_env.solver.horizons import deepen, prospects_against
-from smackdown_env.solver.limits import MEMORY_GB, TOLERANCE, Limits
-from smackdown_env.solver.many_players.fourier import Progress
+from smackdown_env.solver.limits import LimitKeywords, Limits
 from smackdown_env.solver.mixing import as_policies
 
 _NEGLIGIBLE = 1e-12
@@ -61,21 +64,14 @@ class Review(NamedTuple):
 
 
 def mistakes(
-    rules: Rules | str,
-    policy: Player,
-    opponent: Player,
-    *,
-    tolerance: float = TOLERANCE,
-    horizon: int | None = None,
-    memory_gb: float = MEMORY_GB,
-    progress: Progress | None = None,
+    rules: Rules | str, policy: Player, opponent: Player, **keywords: Unpack[LimitKeywords]
 ) -> list[Mistake]:
     """The mistakes of `policy` against a table of `opponent`, costliest first.
 
     In a whole game, the losses add up to what the best response wins beyond `policy`.
     """
-    rules, limits = resolve_rules(rules), Limits(tolerance, horizon, memory_gb, progress)
-    mine, theirs = as_policies([policy, opponent], rules, memory_gb)
+    rules, limits = resolve_rules(rules), Limits(**keywords)
+    mine, theirs = as_policies([policy, opponent], rules, limits.memory_gb)
     return review(rules, mine, theirs, limits).mistakes
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, real_number
-from smackdown_env.game import Rules, resolve_rules
-from smackdown_env.policies import Player, Policy, Pool, Symmetrised, check_policy, is_symmetric
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.policies.policy import Policy, Symmetrised, check_policy, is_symmetric
+from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, whole_game
 from smackdown_env.solver.core.strategy import Strategy, plan_of
@@ -51,9 +52,8 @@ def mixture(
     symmetric = is_symmetric(mixed)
     small = lattice_of(symmetric).count_up_to(whole_game(rules)) <= QUICK_HANDS
     if small and not why_no_table(rules, symmetric):
-        return tabulate(
-            rules, mixed, memory_gb=memory_gb
-        )  # so that mixtures of mixtures stay quick
+        # A table, so that mixtures of mixtures stay quick.
+        return tabulate(rules, mixed, memory_gb=memory_gb)
     return mixed
 
 

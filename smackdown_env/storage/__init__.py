@@ -1,6 +1,6 @@
 """Stored files: their format versions, and writing them whole or not at all.
 
-Other folders take the names below.
+Our other packages take the names below.
 """
 
 from smackdown_env.storage.arrays import Arrays, read_arrays, write_arrays

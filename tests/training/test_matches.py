@@ -49,9 +49,6 @@ def test_opponents_sit_clockwise_from_the_agent():
     assert before[0].mean + declarer.mean + after[2].mean == pytest.approx(0, abs=1e-12)
 
 
-EAGER, RANDOM = load("eager"), load("random")
-
-
 @pytest.mark.parametrize("deals", [2, 10, 60])
 def test_the_interval_of_a_tiny_match_covers_the_truth(deals):
     truth = (value("trap", EAGER, RANDOM).lower - value("trap", RANDOM, EAGER).lower) / 2

@@ -52,11 +52,8 @@ def play_match(
     """
     rules = per_deal(resolve_rules(rules))
     players = rules.num_players
-    mine, theirs, rng = (
-        Seating(rules, agent, 1),
-        Seating(rules, opponent, players - 1),
-        seeded(seed),
-    )
+    mine, theirs = Seating(rules, agent, 1), Seating(rules, opponent, players - 1)
+    rng = seeded(seed)
     decks = max(2, -(-whole_number("deals", deals, 1, MAX_DEALS) // players))
     totals = np.zeros((players + 1, 4))
     for start in range(0, decks, _DECKS_AT_ONCE):

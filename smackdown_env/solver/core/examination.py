@@ -7,16 +7,12 @@ looks at the rest of its batch would play otherwise than it answers the solver.
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    INTERCHANGEABLE,
-    Observations,
-    Rules,
-    assorted_choices,
-    format_cards,
-    list_cards,
-    read_part,
-)
-from smackdown_env.policies import Chances, Policy, ask, is_symmetric
+from smackdown_env.game.cards import format_cards, list_cards
+from smackdown_env.game.combinations import INTERCHANGEABLE
+from smackdown_env.game.observation import Observations, assorted_choices, read_part
+from smackdown_env.game.rules import Rules
+from smackdown_env.policies.answers import Chances
+from smackdown_env.policies.policy import Policy, ask, is_symmetric
 
 _SPOT_CHECKS = 256
 _TOLERANCE = 1e-4  # float32 networks differ a little from one batch size to another

@@ -15,16 +15,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from smackdown_env.errors import relies_on
-from smackdown_env.game import (
-    DECK_SIZE,
-    INTERCHANGEABLE,
-    NEEDS,
-    RANK_NAMES,
-    RANKS,
-    STRENGTHS,
-    SUITS,
-    strengths,
-)
+from smackdown_env.game.cards import DECK_SIZE, RANK_NAMES, RANKS, SUITS
+from smackdown_env.game.combinations import INTERCHANGEABLE, NEEDS, STRENGTHS, strengths
 from smackdown_env.solver.core import kernel
 
 LARGEST_HAND = (DECK_SIZE + 1) // 2

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import HAND_SIZE, Rules, turn_of
+from smackdown_env.game.observation import turn_of
+from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats, Lattice
 

@@ -1,18 +1,16 @@
 """Between policies and tables: ask a policy about every hand, and play from a table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import whole_number
-from smackdown_env.game import (
+from smackdown_env.game.observation import (
     ANSWERING,
     DRAWN,
-    MAX_PLAYERS,
     Observations,
-    Rules,
     is_answering,
     observation_size,
     observe_hands,
@@ -20,9 +18,10 @@ from smackdown_env.game import (
     read_part,
     turn_of,
 )
-from smackdown_env.policies import BuiltInPolicy, Policy, ask, is_pure
+from smackdown_env.game.rules import MAX_PLAYERS, Rules
+from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask, is_pure
 from smackdown_env.solver.core.examination import cross_examine
-from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, lattice_of
+from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, Indices, Lattice, lattice_of
 from smackdown_env.solver.core.scope import Choice, Plan, Scope
 
 _VERBS = ("declare", "call")
@@ -65,17 +64,25 @@ class Strategy(BuiltInPolicy):
         return Strategy(rules, plans, symmetric)
 
     def declaring(self, observations: Observations) -> Floats:
-        counts = read_part(observations, "ranks")
-        numbers, chance = lattice_of(self.symmetric).number(counts), np.ones(len(counts))
-        places = np.minimum(read_part(observations, "place")[:, 0], len(self.plans) - 1)
-        keys = (2 * counts.sum(axis=1) + is_answering(observations)) * len(self.plans) + places
-        for key in np.flatnonzero(np.bincount(keys)).tolist():
-            choice, place = divmod(key, len(self.plans))
-            table = self.plans[place].get(Choice(choice // 2, bool(choice % 2)))
+        chance = np.ones(len(observations))
+        for place, choice, rows, hands in by_choice(lattice_of(self.symmetric), observations):
+            table = self.plans[min(place, len(self.plans) - 1)].get(choice)
             if table is not None:
-                rows = np.flatnonzero(keys == key)
-                chance[rows] = table[numbers[rows]]
+                chance[rows] = table[hands]
         return chance
+
+
+def by_choice(
+    lattice: Lattice, observations: Observations
+) -> Iterator[tuple[int, Choice, Indices, Indices]]:
+    """Each place and choice among the observations, with its rows and their hands' numbers."""
+    counts, places = read_part(observations, "ranks"), read_part(observations, "place")[:, 0]
+    hands, shape = lattice.number(counts), (MAX_PLAYERS, LARGEST_HAND + 1, 2)
+    keys = np.ravel_multi_index((places, counts.sum(axis=1), is_answering(observations)), shape)
+    for key in np.flatnonzero(np.bincount(keys)):
+        place, size, answering = map(int, np.unravel_index(key, shape))
+        rows = np.flatnonzero(keys == key)
+        yield place, Choice(size, bool(answering)), rows, hands[rows]
 
 
 def plan_of(scope: Scope, policy: Policy, place: int, smallest: int = 0) -> Plan:

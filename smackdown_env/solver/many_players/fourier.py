@@ -15,20 +15,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.compiled import COMPLEXES, CORES, aligned_zeros, in_threads
+from smackdown_env.compiled.jit import CORES, in_threads
+from smackdown_env.compiled.vectors import COMPLEXES, aligned_zeros
 from smackdown_env.errors import relies_on
-from smackdown_env.game import (
-    DECK_SIZE,
-    HAND_SIZE,
-    INTERCHANGEABLE,
-    RANKS,
-    STRENGTHS,
-    SUITS,
-    Combination,
-    parse_cards,
-    payoff_range,
-    per_deal,
-)
+from smackdown_env.game.cards import DECK_SIZE, RANKS, SUITS, parse_cards
+from smackdown_env.game.combinations import INTERCHANGEABLE, STRENGTHS, Combination
+from smackdown_env.game.rules import HAND_SIZE, payoff_range, per_deal
 from smackdown_env.solver.core.lattice import Floats, Lattice, lattice_of
 from smackdown_env.solver.core.scope import Reach, Scope
 from smackdown_env.solver.many_players import fourier_kernel as kernel
@@ -152,10 +144,8 @@ class _Hands:
         self.positions, self.as_coefficient, self.as_mean = {}, {}, {}
         keys, first = [], 0
         for size in range(HAND_SIZE, horizon + 1):
-            counts, strength = (
-                lattice.counts(size, np.arange(lattice.count(size))),
-                lattice.strengths(size),
-            )
+            counts = lattice.counts(size, np.arange(lattice.count(size)))
+            strength = lattice.strengths(size)
             lows, pair = low.number(counts), kernel.PAIR[counts[:, _QUEEN], counts[:, _KING]]
             cells = 25 * pair + 5 * counts[:, _TEN] + counts[:, _JACK]
             order = np.lexsort((lows, strength))

@@ -6,21 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from smackdown_env.batch.internal import STRENGTH_SHIFT, Engine
-from smackdown_env.game import (
-    DECLARE,
-    DRAW,
-    HAND_SIZE,
-    PASS,
-    STRENGTHS,
-    Action,
-    ChosenDeal,
-    Rules,
-    per_deal,
-    seeded,
-)
+from smackdown_env.batch.engine import Engine
+from smackdown_env.batch.layout import STRENGTH_SHIFT
+from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
+from smackdown_env.game.combinations import STRENGTHS
+from smackdown_env.game.rules import HAND_SIZE, Rules, per_deal
+from smackdown_env.game.shuffles import ChosenDeal, seeded
 from smackdown_env.intervals import margin_of
-from smackdown_env.policies import Policy, ask, choose
+from smackdown_env.policies.policy import Policy, ask, choose
 from smackdown_env.solver.core.lattice import Floats
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smackdown_env.game import STRENGTHS, Rules, find_winner, payoffs, per_deal
+from smackdown_env.game.combinations import STRENGTHS
+from smackdown_env.game.rules import Rules, find_winner, payoffs, per_deal
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Reach, Scope
 from smackdown_env.solver.two_players.showdown import disjoint_means, showdown_values

@@ -5,7 +5,8 @@ from math import comb
 
 import numpy as np
 
-from smackdown_env.game import DECK_SIZE, STRENGTHS
+from smackdown_env.game.cards import DECK_SIZE
+from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.solver.core import kernel
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, Lattice
 

@@ -4,6 +4,7 @@ import warnings
 from dataclasses import astuple
 from unittest import mock
 
+import numba
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -122,7 +123,8 @@ def test_the_kernel_rates_any_hand_as_the_rules_do():
     hands = np.random.default_rng(0).choice(5, size=(20_000, 13), p=[0.5, 0.25, 0.1, 0.1, 0.05])
     book = rulebook(Rules(), ())[0]
     packed = (hands << RANK_BITS * np.arange(13)).sum(axis=1)
-    rated = [moves.rated(book, hand) >> STRENGTH_SHIFT for hand in packed]
+    rate = numba.njit(lambda book, hand: moves.rated(book, hand))
+    rated = [rate(book, hand) >> STRENGTH_SHIFT for hand in packed]
     assert rated == strengths(hands).tolist()
 
 

@@ -1,12 +1,12 @@
 """The cache of compiled code, tried on a small package of its own."""
 
-import numba
 import os
 from pathlib import Path
 
+import numba
 import pytest
 
-from smackdown_env.compiled.jit import compiled
+from smackdown_env.compiled.jit import compiled, inlined
 from support import python
 
 KERNEL = """

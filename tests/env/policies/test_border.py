@@ -137,9 +137,6 @@ def test_a_policy_that_answers_by_its_batch_is_refused(score, symmetric):
             exploitability(SHORT, player)
 
 
-SHORT = sd.Rules.preset("trap", max_rounds=2)
-
-
 @pytest.mark.parametrize("chance", [0.5, 0.002])
 def test_a_policy_that_samples_inside_has_no_exact_figure(chance):
     rng = np.random.default_rng(0)

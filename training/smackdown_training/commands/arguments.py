@@ -142,12 +142,7 @@ def _solve(parser: argparse.ArgumentParser) -> None:
     """Find an equilibrium of the two-player game."""
     add = parser.add_argument
     _add_rules(parser)
-    add(
-        "--tolerance",
-        type=_REAL,
-        metavar="X",
-        help="exploitability (default: 1e-6; 1e-4 with a wager)",
-    )
+    add("--tolerance", type=_REAL, metavar="X", help="the exploitability to reach")
     add("--memory-gb", type=_REAL, default=4.0, metavar="X", help="the limit (default: 4)")
     add("--out", type=_path, metavar="FILE", help="a new policy file (default: in runs/)")
 
@@ -165,32 +160,20 @@ def _play(parser: argparse.ArgumentParser) -> None:
 def _sweep(parser: argparse.ArgumentParser) -> None:
     """Train a grid of settings and seeds."""
     add = parser.add_argument
-    add(
-        "file",
-        type=_path,
-        metavar="FILE",
-        help="YAML with `settings`, `variants`, `grid` and `seeds`",
-    )
+    add("file", type=_path, metavar="FILE", help="a sweep file, such as configs/sweep.yaml")
     add("--out", type=_path, metavar="DIR", help="(default: sweeps/ and the file's name)")
     add("--workers", type=_COUNT, metavar="N", help="local trials at once (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+_VERBS = _train, _evaluate, _explain, _tournament, _solve, _play, _web, _replay, _sweep
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     # Abbreviations are off: one that works today could become ambiguous with a later flag.
     parser = _Parser("smackdown", description="Laying the Smackdown.", allow_abbrev=False)
     verbs = parser.add_subparsers(dest="verb", required=True)
-    for add_flags in (
-        _train,
-        _evaluate,
-        _explain,
-        _tournament,
-        _solve,
-        _play,
-        _web,
-        _replay,
-        _sweep,
-    ):
+    for add_flags in _VERBS:
         name, about = add_flags.__name__.lstrip("_"), add_flags.__doc__
         add_flags(verbs.add_parser(name, help=about, description=about, allow_abbrev=False))
     if words and words[0] in verbs.choices:  # so that flags and overrides may come in any order

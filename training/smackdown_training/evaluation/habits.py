@@ -23,11 +23,6 @@ def short_name(combination: Combination) -> str:
     return combination.cards or "nothing"
 
 
-def answered_by(rules: Rules, place: int) -> int:
-    """The declarer whom the charts have `place` answer: the nearest on its right with a turn."""
-    return min((place - 1) % rules.num_players, rules.turns - 1)
-
-
 def declaring_chances(rules: Rules, policy: Policy, answering: bool = False) -> NDArray[np.float64]:
     """`[place, combination of those `charted`, round]`, for the places that get a turn.
 
@@ -36,7 +31,8 @@ def declaring_chances(rules: Rules, policy: Policy, answering: bool = False) -> 
     places, rows = min(rules.num_players, rules.turns), len(charted(rules))
     chances = np.full((places, rows, rules.rounds), np.nan)
     for place in range(places):
-        declarer = answered_by(rules, place) if answering else None
+        # An answer is to the nearest player on the right who has a turn.
+        declarer = min((place - 1) % rules.num_players, rules.turns - 1) if answering else None
         for at, sampled in enumerate(follow_hands(rules, policy, place, HANDS, declarer)):
             chances[place, :, at] = mean_chances(rules, sampled)
     return chances

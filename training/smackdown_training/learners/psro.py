@@ -50,9 +50,8 @@ class PSRO(Learner):
     def __init__(self, settings: PSROSettings) -> None:
         super().__init__(settings)
         self.oracle, self.oracle_steps = new_model(settings, self.rng), 0
-        self.population = [
-            storable(self.oracle.policy(), self.rules)
-        ]  # untrained, it tosses a coin
+        coin_tosser = storable(self.oracle.policy(), self.rules)
+        self.population = [coin_tosser]
         self.wins = np.zeros((1, 1))
         self.mix = np.ones(1)
         self._collector = Collector(self.rules, settings.tables)

@@ -31,11 +31,6 @@ def _solved(bounds: Bounds) -> str:
     return f"{lower / 1e4:+.4f} to {upper / 1e4:+.4f}"
 
 
-def show_evaluation(evaluation: Evaluation, by_place: bool) -> None:
-    show_matches(evaluation, by_place)
-    show_figures(evaluation)
-
-
 def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True) -> None:
     """The solver's values, where there are any, and the `simulated` ones."""
     rows, results = [], evaluation.results

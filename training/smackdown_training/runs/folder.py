@@ -26,15 +26,7 @@ CONFIG, RECORD, METRICS = "config.yaml", "run.json", "metrics.csv"
 CHECKPOINT, RESULTS, TENSORBOARD = "checkpoint.safetensors", "results.json", "tensorboard"
 OUR_FILES = (CONFIG, RECORD, METRICS, CHECKPOINT, RESULTS, TENSORBOARD, POLICY_FILE)
 
-_PACKAGES = (
-    "smackdown",
-    "gymnasium",
-    "numba",
-    "numpy",
-    "sb3-contrib",
-    "stable-baselines3",
-    "torch",
-)
+_PACKAGES = "smackdown gymnasium numba numpy sb3-contrib stable-baselines3 torch"
 
 
 @dataclass(frozen=True)
@@ -75,14 +67,14 @@ def new_folder(parent: Path, name: str) -> Path:
     """A folder named for the present second that nobody else has, even in the same second."""
     parent.mkdir(parents=True, exist_ok=True)
     stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
-    for attempt in itertools.count(1):
-        folder = parent / (stem if attempt == 1 else f"{stem}-{attempt}")
+    numbered = (f"{stem}-{number}" for number in itertools.count(2))
+    folder = parent / stem
+    while True:
         try:
             folder.mkdir()
+            return folder
         except FileExistsError:
-            continue
-        break
-    return folder
+            folder = parent / next(numbered)
 
 
 def create_run(
@@ -101,7 +93,7 @@ def create_run(
     except FileExistsError:
         raise taken from None
     versions = {"python": platform.python_version()}
-    for name in _PACKAGES:
+    for name in _PACKAGES.split():
         with suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
     record = {

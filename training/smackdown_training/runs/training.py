@@ -23,7 +23,7 @@ from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.results import Evaluation, to_json
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.reports.pictures import draw_agent
-from smackdown_training.reports.text import show_evaluation
+from smackdown_training.reports.text import show_figures, show_matches
 from smackdown_training.runs.folder import RESULTS, Run, alone_in, create_run, digest_of, open_run
 from smackdown_training.runs.loop import run_loop
 from smackdown_training.runs.trainee import Trainee
@@ -133,7 +133,8 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], options:
         raise Stopped(signal)
     evaluation = _report(run, fixed, exploitability, quiet)
     if not quiet:
-        show_evaluation(evaluation, by_place=False)
+        show_matches(evaluation, by_place=False)
+        show_figures(evaluation)
         say()
         say(f"The agent, its metrics and its pictures are in {run.folder}. Next, try:")
         say(f"  smackdown evaluate {folder}", "bold")

@@ -7,14 +7,8 @@ from smackdown_agents.imports import imported, is_import
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_training.settings.base import Settings
 
-_SB3_SETTINGS = (
-    "smackdown_training.learners.sb3.settings:SB3Settings"  # reading them needs no torch
-)
-
-BUILT_IN = {
-    "ppo": "smackdown_training.learners.sb3.learner:SB3Learner",
-    "a2c": "smackdown_training.learners.sb3.learner:SB3Learner",
-    "dqn": "smackdown_training.learners.sb3.learner:SB3Learner",
+_SB3 = ("ppo", "a2c", "dqn")
+BUILT_IN = dict.fromkeys(_SB3, "smackdown_training.learners.sb3.learner:SB3Learner") | {
     "mmd": "smackdown_training.learners.mmd:MMD",
     "nfsp": "smackdown_training.learners.nfsp:NFSP",
     "psro": "smackdown_training.learners.psro:PSRO",
@@ -33,12 +27,8 @@ def algorithm_name(typed: object) -> str:
     return name
 
 
-def _is_sb3(algorithm: str) -> bool:
-    return ".sb3." in BUILT_IN.get(algorithm, "")
-
-
 def require_learner(algorithm: str) -> None:
-    if _is_sb3(algorithm):
+    if algorithm in _SB3:
         require_extra("train", f"algorithm={algorithm}, unlike algorithm=mmd,")
 
 
@@ -54,8 +44,7 @@ def learner_class(algorithm: str) -> Any:
     return found
 
 
-def settings_class(algorithm: str) -> type[Settings]:
-    found: type[Settings] = (
-        imported(_SB3_SETTINGS, "") if _is_sb3(algorithm) else learner_class(algorithm).Settings
-    )
-    return found
+def settings_class(algorithm: str) -> Any:
+    if algorithm in _SB3:  # their settings can be read without torch
+        return imported("smackdown_training.learners.sb3.settings:SB3Settings", "settings")
+    return learner_class(algorithm).Settings

@@ -47,7 +47,7 @@ def make_settings(*layers: Mapping[str, Any]) -> Settings:
     preset = Rules.preset(data.get("rules", "classic"))
     own = {key: value for key, value in data.items() if key in kind.model_fields}
     try:
-        settings = kind(**{name: getattr(preset, name) for name in RULE_FIELDS} | own)
+        settings: Settings = kind(**{name: getattr(preset, name) for name in RULE_FIELDS} | own)
     except ValidationError as error:
         raise _one_line(error) from None
     if settings.two_players_only and settings.num_players != 2:

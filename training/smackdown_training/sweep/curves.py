@@ -12,15 +12,8 @@ from smackdown_training.reports.figures import figure_files, label, make_logarit
 from smackdown_training.sweep.summary import Group
 
 _UNITS = {"seconds": 1, "steps": 1e6}
-_COLOURS = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#d55e00",
-    "#cc79a7",
-    "#56b4e9",
-    "#000000",
-)  # Okabe-Ito
+# Okabe and Ito's, which colour-blind readers can tell apart.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
 _MARKERS = "osD^vP"
 _MOST_NAMED = 60
 

@@ -113,25 +113,20 @@ class _ModulePolicy(BuiltInPolicy):
 
 
 def torch_state(module: nn.Module, optimizer: torch.optim.Optimizer) -> LearnerState:
-    def arrays(tensors: dict[str, Tensor]) -> LearnerState:
-        return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
-
     moments = optimizer.state_dict()["state"]
-    return {
-        "weights": arrays(module.state_dict()),
-        "optimizer": {str(index): arrays(parts) for index, parts in moments.items()},
-        "rng": torch.get_rng_state().numpy(),
-    }
+    return {"weights": module.state_dict(), "optimizer": moments, "rng": torch.get_rng_state()}
 
 
 def restore_torch(module: nn.Module, optimizer: torch.optim.Optimizer, state: LearnerState) -> None:
+    """Older checkpoints have arrays for tensors, and text for the optimiser's numbers."""
+
     def tensors(arrays: LearnerState) -> dict[str, Tensor]:
-        return {name: torch.tensor(array) for name, array in arrays.items()}
+        return {name: torch.asarray(array, copy=True) for name, array in arrays.items()}
 
     module.load_state_dict(tensors(state["weights"]))
     moments = {int(index): tensors(parts) for index, parts in state["optimizer"].items()}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
-    torch.set_rng_state(torch.tensor(state["rng"]))
+    torch.set_rng_state(torch.asarray(state["rng"], copy=True))
 
 
 class TorchModel(Model):

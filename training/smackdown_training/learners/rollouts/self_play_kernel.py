@@ -29,9 +29,9 @@ from smackdown_training.learners.rollouts.collector_kernel import (
     reseed,
 )
 
-_reseed, _next_wave, _pay, _lambda_returns = map(shared, (reseed, next_wave, pay, lambda_returns))
-_declaring, _forward, _backward = map(shared, (declaring, forward, backward))
-_fill_slopes, _adam = map(shared, (fill_slopes, adam))
+_reseed, _next_wave, _pay = shared(reseed), shared(next_wave), shared(pay)
+_declaring, _forward, _backward = shared(declaring), shared(forward), shared(backward)
+_lambda_returns, _fill_slopes, _adam = shared(lambda_returns), shared(fill_slopes), shared(adam)
 
 COUNTERS = 80
 _TAKEN, _FINISHED, _STEPPED, _CHOICES, ALL_CHOICES = range(0, COUNTERS, 16)  # a cache line apart
@@ -103,7 +103,7 @@ def _add_to_first(gradients: Array) -> None:
 
 
 @shared
-def _play(network: Weights, seed: int, own: Workspace) -> int:
+def _play(network: Weights, seed: int, own: Workspace) -> Any:
     """`Collector.play`, with the network in every seat. It keeps the trace of every choice."""
     log, (rows, activations) = own.log, own.trace
     _reseed(own.games, seed)
