@@ -36,7 +36,8 @@ test-wheel: .venv/.dev
 	$(BIN)/pytest -m wheel
 
 test-integrations: .venv-integrations/.installed
-	.venv-integrations/bin/pytest -m integration tests/project/test_examples.py tests/env/envs
+	.venv-integrations/bin/pytest -m integration tests/project/test_examples.py tests/env/envs \
+		tests/agents/test_chat_server.py
 	PYTHONPATH=.venv-integrations/oldest .venv-integrations/bin/pytest tests/env/envs tests/env/render
 
 bench: .venv/.peers
@@ -58,7 +59,7 @@ leaderboard: .venv/.train
 	touch $@
 
 .venv/.dev: .venv/.created $(SPEC)
-	$(BIN)/python $(INSTALL) constraints.txt --editable ".[train,dask,openspiel,web]" --group dev
+	$(BIN)/python $(INSTALL) constraints.txt --editable ".[train,chat,dask,openspiel,web]" --group dev
 	touch $@
 
 .venv/.peers: .venv/.created $(SPEC)
@@ -68,7 +69,7 @@ leaderboard: .venv/.train
 # RLlib needs an older Gymnasium and Tianshou an older filelock, so they get their own environment.
 .venv-integrations/.installed: .venv-integrations/.created $(SPEC)
 	grep -Ev '^(gymnasium|filelock)' constraints.txt > $(@D)/constraints.txt
-	$(@D)/bin/python $(INSTALL) $(@D)/constraints.txt --editable . --group integrations
+	$(@D)/bin/python $(INSTALL) $(@D)/constraints.txt --editable ".[chat]" --group integrations
 	$(@D)/bin/python -m pip install --quiet --no-deps --upgrade --target $(@D)/oldest \
 		gymnasium==1.1.1 pettingzoo==1.25.0
 	touch $@

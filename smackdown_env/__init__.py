@@ -18,7 +18,8 @@ from smackdown_env.game.observation import (
     observation_size,
 )
 from smackdown_env.game.rules import Rules
-from smackdown_env.game.state import State
+from smackdown_env.game.state import State, View
+from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import Policy
 from smackdown_env.policies.seating import Pool
 from smackdown_env.record import Record
@@ -30,6 +31,7 @@ __all__ = [
     "OBSERVATION_LAYOUT",
     "OBSERVATION_SIZE",
     "Action",
+    "Actor",
     "Combination",
     "Policy",
     "Pool",
@@ -37,6 +39,7 @@ __all__ = [
     "Rules",
     "SmackdownError",
     "State",
+    "View",
     "best_combination",
     "decision_observations",
     "env",

@@ -7,6 +7,7 @@ from scipy.special import stdtrit
 from smackdown_env.game.rules import Rules, payoff_range, per_deal
 
 CONFIDENCE = 0.95
+NORMAL_95 = 1.96  # standard errors
 
 
 def margin_of(rules: Rules, squares: float, count: float) -> float:

@@ -2,5 +2,6 @@
 
 from smackdown_agents.files import save
 from smackdown_agents.specs import load
+from smackdown_agents.text import TextActor
 
-__all__ = ["load", "save"]
+__all__ = ["TextActor", "load", "save"]

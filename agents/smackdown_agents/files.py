@@ -3,11 +3,12 @@
 import dataclasses
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from smackdown_agents.packing import pack, storable, unpack
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import Rules, resolve_rules
-from smackdown_env.policies import Player, Policy
+from smackdown_env.policies import Player
 from smackdown_env.storage import read_arrays, write_arrays
 
 POLICY_FILE = "policy.safetensors"  # its name in a run folder
@@ -17,9 +18,9 @@ Curve = list[dict[str, float]]
 
 @dataclass(frozen=True)
 class Agent:
-    """A policy, and what is known of where it came from."""
+    """A policy, a pool or an actor, and what is known of where it came from."""
 
-    policy: Policy
+    policy: Any
     rules: Rules | None = None
     command: str = ""
     curve: Curve = field(default_factory=list)

@@ -1,5 +1,7 @@
-"""Any Stable-Baselines3 model as a policy. This module needs the `train` extra."""
+"""Any Stable-Baselines3 model as a policy or an actor. This module needs the `train` extra."""
 
+import copy
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,30 +19,34 @@ from smackdown_env.game import (
     MASKS,
     MAY_DECLARE,
     OBSERVATION_SIZE,
+    PASS,
     RANKS,
     SUITS,
+    Action,
+    Deal,
     Observations,
+    View,
+    view_of,
 )
-from smackdown_env.policies import BuiltInPolicy, Policy, call_users
+from smackdown_env.policies import Actor, BuiltInPolicy, Policy, ask, call_users
+
+
+def _checked_size(policy: Any) -> int:
+    shape, actions = policy.observation_space.shape, policy.action_space
+    sizes = (OBSERVATION_SIZE,), (OBSERVATION_SIZE + 1,)
+    if shape not in sizes or getattr(actions, "n", None) != ACTIONS:
+        raise SmackdownError(
+            f"the model sees shape {shape} and acts in {actions}, "
+            f"but Smackdown has {sizes[0]} or {sizes[1]} and Discrete({ACTIONS})"
+        )
+    return int(shape[0])
 
 
 class _ModelPolicy(BuiltInPolicy):
     pure = False
 
     def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
-        shape, actions = policy.observation_space.shape, policy.action_space
-        if hasattr(policy, "lstm_actor"):
-            raise SmackdownError(
-                "a recurrent model's play depends on its memory, but a policy is a function of "
-                "one observation, which holds all that matters: train a model with no LSTM"
-            )
-        sizes = (OBSERVATION_SIZE,), (OBSERVATION_SIZE + 1,)
-        if shape not in sizes or getattr(actions, "n", None) != ACTIONS:
-            raise SmackdownError(
-                f"the model sees shape {shape} and acts in {actions}, "
-                f"but Smackdown has {sizes[0]} or {sizes[1]} and Discrete({ACTIONS})"
-            )
-        self._policy, self._normalizer, self.size = policy, normalizer, shape[0]
+        self._policy, self._normalizer, self.size = policy, normalizer, _checked_size(policy)
         self.name = "the model"
         self.symmetric = getattr(policy, "symmetric", False) and not normalizer
 
@@ -70,16 +76,90 @@ class _ModelPolicy(BuiltInPolicy):
         return self
 
 
+class _RecurrentActor(Actor):
+    """Its memory is fed every step that its training env would have given it, forced ones too."""
+
+    def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
+        self._policy, self._normalizer, self._size = policy, normalizer, _checked_size(policy)
+        self._skip_forced = getattr(policy.observation_space, "skip_forced", True)
+        self.reset()
+
+    def reset(self) -> None:
+        self._memory: Any = None
+        self._fed: tuple[int, ...] = ()  # the moves of the deal in play, up to its last choice
+
+    def act(self, view: View) -> Action:
+        if not self._skip_forced:
+            for observation in self._forced_steps(view):
+                self._step(observation)
+        return DECLARE if self._step(view.observation) == DECLARE else PASS
+
+    def _forced_steps(self, view: View) -> Iterator[Observations]:
+        """In this deal, since its last choice."""
+        same_deal = (
+            0 < len(self._fed) < len(view.moves) and view.moves[: len(self._fed)] == self._fed
+        )
+        deal, start = Deal(view.rules), len(self._fed) if same_deal else 0
+        for at, move in enumerate(view.sample(np.random.default_rng(0)).history):
+            if at >= start and deal.mover == view.place and len(deal.legal_actions()) == 1:
+                yield view_of(deal, view.place, memory=view.memory).observation
+            deal.play(move)
+        self._fed = view.moves
+
+    def _step(self, observation: Observations) -> int:
+        if len(observation) != self._size:
+            raise SmackdownError(
+                f"the model sees {self._size} numbers, but this game gives {len(observation)}: "
+                "give it the rules that it was trained at"
+            )
+        seen = self._normalizer.normalize_obs(observation) if self._normalizer else observation
+        starts = np.array([self._memory is None])
+        action, self._memory = self._policy.predict(seen, self._memory, starts)
+        return int(action)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Copies share the model, but not its memory."""
+        return copy.copy(self)
+
+
+class _SamplingActor(Actor):
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+
+    def act(self, view: View) -> Action:
+        chance = ask(self._policy, view.observation[None])[0]
+        return DECLARE if torch.rand(()) < chance else PASS  # SB3 seeds torch's generator
+
+
+def _is_recurrent(policy: Any) -> bool:
+    return hasattr(policy, "lstm_actor")
+
+
+def _normalizer_of(model: BaseAlgorithm, given: VecNormalize | None) -> VecNormalize | None:
+    if (normalizer := given or model.get_vec_normalize_env()) is None:
+        _check_inputs_were_raw(vars(model), "the model")
+    return normalizer
+
+
 def as_policy(model: BaseAlgorithm, normalizer: VecNormalize | None = None) -> Policy:
     """The model as a policy that follows its training, and plays as the model plays in an env.
 
     It samples as PPO, MaskablePPO and A2C do, and is greedy for DQN and QRDQN. Observations go
     through the `VecNormalize` of the model's env, or through `normalizer`.
     """
-    normalizer = normalizer or model.get_vec_normalize_env()
-    if normalizer is None:
-        _check_inputs_were_raw(vars(model), "the model")
-    return _ModelPolicy(model.policy, normalizer)
+    if _is_recurrent(model.policy):
+        raise SmackdownError(
+            "a recurrent model's play depends on its memory, but a policy is a function of one "
+            "observation: use as_actor(model), and grade it with smackdown_training.audit"
+        )
+    return _ModelPolicy(model.policy, _normalizer_of(model, normalizer))
+
+
+def as_actor(model: BaseAlgorithm, normalizer: VecNormalize | None = None) -> Actor:
+    """The model as an actor. A recurrent one keeps its memory until it is reset."""
+    if _is_recurrent(model.policy):
+        return _RecurrentActor(model.policy, _normalizer_of(model, normalizer))
+    return _SamplingActor(as_policy(model, normalizer))
 
 
 def _check_inputs_were_raw(attributes: dict[str, Any], what: str) -> None:
@@ -97,8 +177,8 @@ def _check_inputs_were_raw(attributes: dict[str, Any], what: str) -> None:
         )
 
 
-def load_model(path: Path) -> Policy:
-    """The policy of a saved model, whatever its algorithm. This unpickles, so it can run code."""
+def load_model(path: Path) -> Policy | Actor:
+    """A saved model, whatever its algorithm. This unpickles, so it can run code."""
     try:
         data, parameters, _ = load_from_zip_file(path, device="cpu")
         assert data is not None, "it holds no settings"
@@ -109,4 +189,4 @@ def load_model(path: Path) -> Policy:
         reason = one_line(error, 200)
         raise SmackdownError(f"{path} is not an SB3 model that loads here: {reason}") from error
     _check_inputs_were_raw(data, str(path))
-    return _ModelPolicy(policy, None)
+    return (_RecurrentActor if _is_recurrent(policy) else _ModelPolicy)(policy, None)

@@ -1,17 +1,30 @@
 """From an agent spec, as typed in Python or on the command line, to a policy."""
 
 import dataclasses
+import importlib
 import os
 import warnings
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from smackdown_agents.extras import require_extra
 from smackdown_agents.files import POLICY_FILE, Agent, read_agent
 from smackdown_agents.imports import imported, is_import
 from smackdown_agents.scripted import SCRIPTED, threshold
+from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game import Rules, resolve_rules
-from smackdown_env.policies import BuiltInPolicy, Policy, check_policy, fitted, other_rules_note
+from smackdown_env.policies import (
+    Actor,
+    BuiltInPolicy,
+    call_users,
+    check_policy,
+    fitted,
+    is_actor,
+    other_rules_note,
+    users_code,
+)
 
 PRETRAINED = {
     path.stem: path for path in sorted(Path(__file__).with_name("pretrained").glob("*.safetensors"))
@@ -19,13 +32,14 @@ PRETRAINED = {
 _NAMES = [*SCRIPTED, "nash", *PRETRAINED]
 
 
-def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Policy:
-    """The policy that `spec` names, to play under `rules`.
+def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Any:
+    """The policy or the actor that `spec` names, to play under `rules`.
 
     A spec is `random`, `eager`, `never`, `threshold:<combination>`, `nash`, a pretrained agent's
-    name, a run folder or policy file, `sb3:<model.zip>` or `<module>:<callable>`. Only the last
-    two run code from elsewhere. With no `rules`, `nash` is that of `classic`. An agent made for
-    other rules plays all the same, with a warning: here, or else wherever it is seated.
+    name, a run folder or policy file, `chat:<model>`, `sb3:<model.zip>`, `<module>:<name>` or
+    `text:<module>:<function>`. Only the last three run code from elsewhere. With no `rules`, `nash`
+    is that of `classic`. An agent made for other rules plays all the same, with a warning: here,
+    or else wherever it is seated.
     """
     agent, notes = load_agent(spec, None if rules is None else resolve_rules(rules))
     for note in notes:
@@ -36,7 +50,7 @@ def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Poli
 def load_agent(spec: str | os.PathLike[str], rules: Rules | None) -> tuple[Agent, list[str]]:
     """The agent, and what its user should be told. Seating it at `rules` will not say so again."""
     agent = _find(spec, rules or Rules())
-    policy = fitted(agent.policy, rules) if rules else agent.policy
+    policy = fitted(agent.policy, rules) if rules and not is_actor(agent.policy) else agent.policy
     if isinstance(policy, BuiltInPolicy) and policy.size is not None:
         policy = policy.labelled(os.fspath(spec), policy.made_for, noted_for=rules)
     notes = agent.caveat, rules and other_rules_note(policy, rules)
@@ -83,13 +97,32 @@ def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
     prefix, _, rest = spec.strip().partition(":")
     if prefix.lower() == "threshold":
         return Agent(threshold(rest))
+    if prefix.lower() == "text" and is_import(rest):
+        return Agent(TextActor(imported(rest.strip(), "text function")))
+    if prefix.lower() == "chat" and not _names_users_code(spec):
+        require_extra("chat", "a chat: agent")
+        from smackdown_agents.chat import Chat
+
+        return Agent(TextActor(Chat(rest.strip())))
     if is_import(spec):
-        return Agent(check_policy(imported(spec, "agent")))
+        found = imported(spec, "agent")
+        if isinstance(found, type) and issubclass(found, Actor):
+            found = call_users(spec, found)
+        return Agent(found if is_actor(found) else check_policy(found))
     raise SmackdownError(
         f"unknown agent {shown(spec)}{suggestion(word, _NAMES)}: use {', '.join(_NAMES)}, "
-        "threshold:<combination>, an existing run folder or policy file, sb3:<model.zip> "
-        "or <module>:<callable>"
+        "threshold:<combination>, an existing run folder or policy file, sb3:<model.zip>, "
+        "<module>:<name>, text:<module>:<function> or chat:<model>"
     )
+
+
+def _names_users_code(spec: str) -> bool:
+    """Whether `module:name` exists. A user's module keeps its name, even if we use that word."""
+    module, _, name = spec.strip().partition(":")
+    if not (is_import(spec) and find_spec(module)):
+        return False
+    with users_code(f"importing {module}"):
+        return hasattr(importlib.import_module(module), name.partition(".")[0])
 
 
 def _from_file(path: Path) -> Agent:

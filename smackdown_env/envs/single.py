@@ -1,27 +1,27 @@
 """The Gymnasium environment: one learner, `player_0`, against policies."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 
 from smackdown_env.envs.plain import OnPlainEngine
-from smackdown_env.envs.spaces import action_space, unit_box
+from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import PASS, Action, Referee, as_action, mask_of
+from smackdown_env.game.actions import PASS, Referee, as_action, mask_of
 from smackdown_env.game.engine import Game
 from smackdown_env.game.observation import Masks, Observations, observation_size
 from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
 from smackdown_env.game.shuffles import chosen_deal
-from smackdown_env.policies.policy import choose
-from smackdown_env.policies.seating import LEARNER, Opponent, Seating
+from smackdown_env.policies.seating import LEARNER, AnyAgent, SeatsAtOneTable, move_of
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 
 
 class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
     """`gymnasium.make("smackdown_env:Smackdown-v0")`.
 
-    It takes the arguments of `smackdown_env.env`, and `opponent`: a policy, a list with one for
-    each other player, or a `Pool`. The default is `eager`.
+    It takes the arguments of `smackdown_env.env`, and `opponent`: a policy, an actor, a `Pool`, or
+    a list with one for each other player. The default is `eager`.
     """
 
     metadata = dict(RENDER_METADATA)
@@ -30,7 +30,7 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         self,
         rules: Rules | str = "classic",
         *,
-        opponent: Opponent = None,
+        opponent: AnyAgent | Sequence[AnyAgent] | None = None,
         skip_forced: bool = False,
         strict: bool = False,
         render_mode: str | None = None,
@@ -40,7 +40,7 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
     ) -> None:
         self.rules = resolve_rules(rules, **house_rules)
         self.render_mode = render_mode
-        self.observation_space = unit_box(observation_size(self.rules))
+        self.observation_space = learners_box(observation_size(self.rules), skip_forced)
         self.action_space = action_space()
         self.opponent = opponent
         self._show_hands = show_hands
@@ -50,13 +50,13 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         self._paid = False
 
     @property
-    def opponent(self) -> Opponent:
+    def opponent(self) -> AnyAgent | Sequence[AnyAgent] | None:
         """Set it, and the new one plays from the next episode."""
         return self._opponent
 
     @opponent.setter
-    def opponent(self, opponent: Opponent) -> None:
-        self._seating = Seating(self.rules, opponent, self.rules.num_players - 1)
+    def opponent(self, opponent: AnyAgent | Sequence[AnyAgent] | None) -> None:
+        self._seats = SeatsAtOneTable(self.rules, opponent, self.rules.num_players - 1)
         self._opponent = opponent
 
     def reset(
@@ -65,9 +65,7 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         chosen = chosen_deal(self.rules, options)
         super().reset(seed=seed)
         game = self._game = Game(self.rules, self.np_random, chosen)
-        self._seated = [
-            self._seating.policies[at] for at in self._seating.draw(1, self.np_random)[0]
-        ]
+        self._seated = self._seats.draw(self.np_random)
         self._deals_seen = 0
         self._paid = False
         self._play_until_learners_step(game)
@@ -110,10 +108,7 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         while not game.showdown:
             if game.mover == LEARNER and (game.has_choice or not self._skip_forced):
                 break
-            game.play(self._opponents_choice(game) if game.has_choice else PASS)
+            agent = self._seated[game.mover - 1]
+            game.play(move_of(agent, game, self.np_random) if game.has_choice else PASS)
         if self.render_mode == "human":
             self.render()
-
-    def _opponents_choice(self, game: Game) -> Action:
-        policy = self._seated[game.mover - 1]
-        return as_action(choose(policy, *game.question(), self.np_random)[0])

@@ -1,6 +1,6 @@
 """The spaces that the environments share."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -16,3 +16,10 @@ def action_space() -> spaces.Space[Any]:
 
 def unit_box(size: int) -> spaces.Space[Any]:
     return spaces.Box(0, 1, (size,), np.float32)
+
+
+def learners_box(size: int, skip_forced: bool) -> spaces.Space[Any]:
+    """It is saved with an SB3 model, and so tells a recurrent one's actor which steps it saw."""
+    box: Any = unit_box(size)
+    box.skip_forced = bool(skip_forced)
+    return cast(spaces.Space[Any], box)

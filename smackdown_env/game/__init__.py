@@ -12,9 +12,9 @@ from smackdown_env.game.actions import (
     MUST_PASS,
     PASS,
     Action,
-    as_action,
 )
 from smackdown_env.game.cards import (
+    DECK,
     DECK_SIZE,
     RANK_NAMES,
     RANKS,
@@ -24,6 +24,7 @@ from smackdown_env.game.cards import (
     parse_cards,
 )
 from smackdown_env.game.combinations import DECLARABLE, INTERCHANGEABLE, STRENGTHS, Combination
+from smackdown_env.game.deal import CHANCE, Deal
 from smackdown_env.game.engine import Game
 from smackdown_env.game.observation import (
     COMBINATION_AT,
@@ -34,7 +35,9 @@ from smackdown_env.game.observation import (
     Observations,
     assorted_choices,
     declarer_for,
+    is_answering,
     observation_size,
+    read_part,
     sorted_ranks,
 )
 from smackdown_env.game.rules import (
@@ -50,4 +53,6 @@ from smackdown_env.game.rules import (
     resolve_rules,
     same_game,
 )
-from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.shuffles import ChosenDeal, seeded
+from smackdown_env.game.state import View, view_of
+from smackdown_env.game.words import rules_in_words, verbs

@@ -26,6 +26,13 @@ class Showdown(NamedTuple):
     payoffs: list[float]
 
 
+def legal_actions(rules: Rules, stage: int, hand: list[int]) -> list[Action]:
+    """You draw. Then you pass, or declare if you hold a combination or may make a wager."""
+    if stage == TO_DRAW:
+        return [DRAW]
+    return [DECLARE, PASS] if rules.wager or strongest(hand) else [PASS]
+
+
 class Deal:
     """One deal, which changes as it is played. Players are numbered by place.
 
@@ -53,10 +60,7 @@ class Deal:
     def legal_actions(self) -> list[Action]:
         if self.mover is None or self.mover == CHANCE:
             return []
-        if self.stage == TO_DRAW:
-            return [DRAW]
-        may_declare = self.rules.wager or strongest(self.hands[self.mover])
-        return [DECLARE, PASS] if may_declare else [PASS]
+        return legal_actions(self.rules, self.stage, self.hands[self.mover])
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         if self.mover != CHANCE:

@@ -9,7 +9,7 @@ from smackdown_env.game.deal import CHANCE, Deal, Showdown
 from smackdown_env.game.observation import Masks, Observations
 from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.game.shuffles import ChosenDeal, Shuffle, shuffled_deal
-from smackdown_env.game.state import State
+from smackdown_env.game.state import State, View, view_of
 
 
 class Game:
@@ -61,6 +61,9 @@ class Game:
 
     def observe(self, player: int) -> Observations:
         return self.deal.observation(self.place_of(player))
+
+    def view(self, player: int) -> View:
+        return view_of(self.deal, self.place_of(player))
 
     def question(self) -> tuple[Observations, Masks]:
         """What the mover's policy is asked: a batch of one."""

@@ -14,6 +14,8 @@ from smackdown_env.game.actions import DECLARE, DRAW, PASS
 from smackdown_env.game.cards import DECK, Cards, check_one_deck, parse_cards
 from smackdown_env.game.rules import HAND_SIZE, Rules
 
+HIDDEN_CARD, HIDDEN_ANSWER = -1, -2
+
 
 def hand_sizes(players: int, draws: int) -> list[int]:
     """By place, once so many cards have been drawn."""
@@ -53,32 +55,41 @@ def unseen_cards(seen: Sequence[int]) -> list[int]:
     return sorted((Counter(DECK) - Counter(seen)).elements())
 
 
-def reshuffled(
-    rules: Rules,
-    history: Sequence[int],
-    viewer: int,
-    shown: Sequence[bool] | None,
-    rng: np.random.Generator,
+def as_seen(
+    rules: Rules, history: Sequence[int], viewer: int, shown: Sequence[bool] | None
 ) -> list[int]:
-    """The history, with all that `viewer` has not seen left to chance again.
+    """The history, with each card and answer that `viewer` has not seen hidden.
 
     `shown` marks the hands that were shown, if the deal is over.
     """
-    moves, players = list(history), rules.num_players
-    dealt = HAND_SIZE * players
-    holders = {at: at // HAND_SIZE for at in range(min(dealt, len(moves)))}  # of each card
-    answerers: dict[int, int] = {}
-    for turn, at in enumerate(range(dealt + 1, len(moves), 3)):
-        holders[at] = turn % players
-        if moves[at + 1 : at + 2] == [DECLARE]:
-            answers = enumerate(range(at + 2, len(moves)), start=turn + 1)
-            answerers = {where: seat % players for seat, where in answers}
-            break
-    hidden = [at for at, who in holders.items() if who != viewer and not (shown and shown[who])]
-    unseen = unseen_cards([moves[at] for at in holders if at not in hidden])
-    for at, rank in zip(hidden, rng.permutation(unseen).tolist(), strict=False):
-        moves[at] = rank
+    moves = list(history)
+    holders, answerers = whose_moves(rules, moves)
+    for at, holder in holders.items():
+        if holder != viewer and not (shown and shown[holder]):
+            moves[at] = HIDDEN_CARD
     for at, answerer in answerers.items():
         if answerer != viewer and shown is None:
-            moves[at] = DECLARE if rng.random() < 0.5 else PASS
+            moves[at] = HIDDEN_ANSWER
     return moves
+
+
+def filled_in(rules: Rules, seen: Sequence[int], rng: np.random.Generator) -> list[int]:
+    """A history that looks like `seen`: hidden cards are dealt evenly, and answers tossed for."""
+    known = [seen[at] for at in whose_moves(rules, seen)[0] if seen[at] != HIDDEN_CARD]
+    cards = iter(rng.permutation(unseen_cards(known)).tolist())
+    moves = [next(cards) if move == HIDDEN_CARD else move for move in seen]
+    return [
+        (DECLARE if rng.random() < 0.5 else PASS) if it == HIDDEN_ANSWER else it for it in moves
+    ]
+
+
+def whose_moves(rules: Rules, moves: Sequence[int]) -> tuple[dict[int, int], dict[int, int]]:
+    """By position in the history: the place that got each card, and that gave each answer."""
+    players, dealt = rules.num_players, HAND_SIZE * rules.num_players
+    holders = {at: at // HAND_SIZE for at in range(min(dealt, len(moves)))}
+    for turn, at in enumerate(range(dealt + 1, len(moves), 3)):
+        holders[at] = turn % players
+        if at + 1 < len(moves) and moves[at + 1] == DECLARE:
+            answers = enumerate(range(at + 2, len(moves)), start=turn + 1)
+            return holders, {where: seat % players for seat, where in answers}
+    return holders, {}

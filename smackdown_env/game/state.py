@@ -1,6 +1,10 @@
-"""One deal as an immutable value, for search. The rules themselves are in `deal`."""
+"""One deal as immutable values: a `State` has every hand, and a `View` what one player has seen.
+
+The rules themselves are in `deal`.
+"""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,9 +13,11 @@ from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.actions import Action, as_action
 from smackdown_env.game.cards import RANK_NAMES, RANKS, Cards, format_cards, list_cards
 from smackdown_env.game.deal import CHANCE, Deal, Showdown
-from smackdown_env.game.histories import history_of_hands, reshuffled
+from smackdown_env.game.histories import as_seen, filled_in, history_of_hands, whose_moves
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.seen import Seen
+from smackdown_env.game.words import ending_in_words, position_in_words
 
 
 class State:
@@ -123,8 +129,12 @@ class State:
         are tossed for.
         """
         shown = self.showdown.shown if self.showdown else None
-        moves = reshuffled(self.rules, self.history, self._checked(place), shown, rng)
-        return replayed(self.rules, moves)
+        seen = as_seen(self.rules, self.history, self._checked(place), shown)
+        return replayed(self.rules, filled_in(self.rules, seen, rng))
+
+    def view(self, place: int) -> "View":
+        """All that `place` has seen of this deal, and nothing else."""
+        return view_of(self._deal, self._checked(place))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
@@ -152,3 +162,54 @@ def replayed(rules: Rules, moves: Iterable[int]) -> State:
     for move in moves:
         state._deal.play(move)
     return state
+
+
+@dataclass(frozen=True)
+class View(Seen):
+    """What one player knows: an immutable value with nothing in it that the player cannot see.
+
+    Attributes:
+        past: in a series, the finished deals as this player saw them, from the first.
+    """
+
+    past: tuple["View", ...] = field(default=(), repr=False)
+
+    def sample(self, rng: np.random.Generator) -> State:
+        """A state that fits the view, with the unseen cards dealt afresh, and evenly."""
+        return replayed(self.rules, filled_in(self.rules, self.moves, rng))
+
+    def text(self) -> str:
+        """The position in words, after a line for each deal of the `past`."""
+        lines = [f"Deal {at}: {ending_in_words(it)}" for at, it in enumerate(self.past, start=1)]
+        lines += ["", "This deal:"] if lines else []
+        return "\n".join([*lines, position_in_words(self)])
+
+
+def view_of(
+    deal: Deal, place: int, past: tuple[View, ...] = (), memory: tuple[float, ...] = ()
+) -> View:
+    showdown = deal.showdown()
+    moves = as_seen(deal.rules, deal.history, place, showdown.shown if showdown else None)
+    shown = {}
+    for other in np.flatnonzero(showdown.shown).tolist() if showdown else ():
+        if other != place:  # its cards were shown, but not the order in which they came
+            shown[other] = tuple(list_cards(deal.hands[other]))
+            its = (
+                at for at, holder in whose_moves(deal.rules, moves)[0].items() if holder == other
+            )
+            for at, rank in zip(its, shown[other], strict=True):
+                moves[at] = rank
+    return View(
+        rules=deal.rules,
+        place=place,
+        hand=tuple(list_cards(deal.hands[place])),
+        turn=deal.turn,
+        stage=deal.stage,
+        mover=deal.mover,
+        declarer=deal.declarer,
+        moves=tuple(moves),
+        shown=tuple(shown.items()),
+        payoff=showdown.payoffs[place] if showdown else None,
+        memory=memory,
+        past=past,
+    )

@@ -21,6 +21,7 @@ from smackdown_env.game.observation import (
     sorted_ranks,
 )
 from smackdown_env.game.rules import Rules
+from smackdown_env.policies.actor import Actor, is_actor
 from smackdown_env.policies.answers import Chances, checked_answer
 
 Probabilities = NDArray[np.floating[Any]]
@@ -108,6 +109,11 @@ def check_policy(policy: object) -> Policy:
         raise SmackdownError(
             f"a policy is a callable, not the text {shown(policy)}: "
             f"use smackdown_agents.load({shown(policy)}, rules)"
+        )
+    if is_actor(policy) or (isinstance(policy, type) and issubclass(policy, Actor)):
+        raise SmackdownError(
+            "this needs a policy, and an actor gives only one action at a time. To grade it, use "
+            "smackdown_training.audit, or `smackdown evaluate AGENT --choices N`"
         )
     if not callable(policy):
         raise SmackdownError(

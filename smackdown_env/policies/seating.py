@@ -3,14 +3,25 @@
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, real_number, shown
+from smackdown_env.game.actions import Action, as_action
+from smackdown_env.game.engine import Game
 from smackdown_env.game.rules import Rules
+from smackdown_env.policies.actor import (
+    Actor,
+    action_of,
+    is_actor,
+    kept_apart,
+    reset_actors,
+    twin_of,
+)
 from smackdown_env.policies.other_rules import seated
-from smackdown_env.policies.policy import EAGER, Policy, check_policy
+from smackdown_env.policies.policy import EAGER, Policy, check_policy, choose
 
 LEARNER = 0
 
@@ -46,6 +57,7 @@ class Pool:
 
 
 Player = Policy | Pool
+AnyAgent = Player | Actor
 Opponent = Player | Sequence[Player] | None
 
 
@@ -94,3 +106,34 @@ def seat_together(
     ]
     drawn = [own[each.draw(count, rng)] for own, each in zip(numbers, seatings, strict=True)]
     return list(distinct.values()), np.hstack(drawn)
+
+
+class SeatsAtOneTable:
+    """Seats where one deal is played at a time, so that each may hold an actor."""
+
+    # By an actor's id, the seats that have it. Other seats get a twin.
+    _holding: "WeakValueDictionary[int, SeatsAtOneTable]" = WeakValueDictionary()
+
+    def __init__(
+        self, rules: Rules, agents: AnyAgent | Sequence[AnyAgent] | None, seats: int
+    ) -> None:
+        given = for_each_seat(agents, seats)
+        self._actors = {at: it for at, it in enumerate(kept_apart(given)) if is_actor(it)}
+        for at, actor in self._actors.items():
+            if self._holding.setdefault(id(actor), self) is not self:
+                self._actors[at] = twin_of(actor)
+        players: Any = [EAGER if is_actor(it) else it for it in given] if self._actors else agents
+        self._seating = Seating(rules, players, seats)
+
+    def draw(self, rng: np.random.Generator) -> list[Policy | Actor]:
+        """Each seat's agent for a new episode."""
+        drawn = [self._seating.policies[at] for at in self._seating.draw(1, rng)[0]]
+        reset_actors(self._actors.values())
+        return [self._actors.get(at, policy) for at, policy in enumerate(drawn)]
+
+
+def move_of(agent: Policy | Actor, game: Game, rng: np.random.Generator) -> Action:
+    """What the agent does for the player who is to choose in `game`."""
+    if isinstance(agent, Actor):
+        return action_of(agent, game.view(game.mover))
+    return as_action(choose(agent, *game.question(), rng)[0])

@@ -1,8 +1,12 @@
 """What our other packages take from the solver, beyond its public names."""
 
-from smackdown_env.solver.advantage import advantage
+from smackdown_env.solver.advantage import Chosen, advantage, chosen_from
+from smackdown_env.solver.baseline import scores_without_luck
 from smackdown_env.solver.core.bounds import mean_of
+from smackdown_env.solver.core.examination import NotAFunctionError
+from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.strategy import Strategy
+from smackdown_env.solver.estimation import Estimator, Prober, SeenMistake
 from smackdown_env.solver.explanation import checked_position
 from smackdown_env.solver.limits import (
     TOLERANCE,

@@ -13,6 +13,7 @@ VERSIONS = {
     "sweep": 1,
     "report": 1,
     "record": 1,
+    "choice log": 1,
 }
 
 Content = dict[str, Any]

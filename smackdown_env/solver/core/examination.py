@@ -19,6 +19,10 @@ _TOLERANCE = 1e-4  # float32 networks differ a little from one batch size to ano
 _NEAR_TIES = 1 / 4000  # the share of hands at which that may tip a greedy network the other way
 
 
+class NotAFunctionError(SmackdownError):
+    """The policy gave two answers for one observation."""
+
+
 def cross_examine(
     rules: Rules, policy: Policy, observations: Observations, answers: Chances, thoroughly: bool
 ) -> None:
@@ -30,10 +34,11 @@ def cross_examine(
     if changed and (
         changed > _NEAR_TIES * len(answers) or (ask(policy, observations) != answers).any()
     ):
-        raise SmackdownError(
+        raise NotAFunctionError(
             "the policy's answer is not a function of the observation, so it has no exact figure: "
             "it gave two answers for one hand. Return probabilities, not samples, switch dropout "
-            "off, and use nothing from the rest of the batch"
+            "off, and use nothing from the rest of the batch. Or grade it by its choices, with "
+            "smackdown_training.audit or `smackdown evaluate AGENT --choices N`"
         )
     if is_symmetric(policy):
         _check_symmetry(policy, observations[rows], rng)

@@ -122,9 +122,9 @@ class Lattice:
             self._strengths[size] = np.maximum(self.low.strength[low], self.high.strength[high])
         return self._strengths[size]
 
-    def chances(self, size: int) -> Floats:
-        """The chance of being dealt each hand."""
-        low, high = self._halves(size, np.arange(self.count(size)))
+    def chances(self, size: int, hands: Indices | None = None) -> Floats:
+        """The chance of being dealt each hand, or each of `hands`."""
+        low, high = self._halves(size, np.arange(self.count(size)) if hands is None else hands)
         ways: Floats = self.low.ways[low] * self.high.ways[high]
         return ways / math.comb(DECK_SIZE, size)
 
@@ -167,3 +167,12 @@ class Lattice:
 @cache
 def lattice_of(symmetric: bool) -> Lattice:
     return Lattice(symmetric)
+
+
+@cache
+def symmetric_numbers(size: int) -> NDArray[np.int32]:
+    """For each hand of the full lattice, its number in the symmetric one."""
+    full = lattice_of(False)
+    parts = np.array_split(np.arange(full.count(size)), 16)  # to keep the memory small
+    numbers = [lattice_of(True).number(full.counts(size, part)) for part in parts]
+    return np.concatenate(numbers).astype(np.int32)

@@ -94,22 +94,32 @@ class Scope:
         """The hands that may declare."""
         return self.lattice.strengths(size) >= (0 if self.rules.wager else 1)
 
-    def reach(self, plan: Plan) -> Reach:
+    def reach(self, plan: Plan, extra: Plan | None = None) -> Reach:
+        """`extra` is added to the chance of getting to each choice and saying yes."""
         reach = Reach({}, {HAND_SIZE: np.ones(self.lattice.count(HAND_SIZE))}, {})
         for (size, answering), chance in sorted(plan.items(), key=lambda item: item[0]):
+            more = extra[Choice(size, answering)] if extra else 0
             if answering:
-                reach.called[size] = reach.passed[size] * chance
+                reach.called[size] = reach.passed[size] * chance + more
             else:
                 arrives = self.lattice.mean_of_subsets(size, reach.passed[size - 1])
-                reach.declared[size] = arrives * chance
+                reach.declared[size] = arrives * chance + more
                 reach.passed[size] = arrives - reach.declared[size]
         return reach
 
     def work_back(
-        self, place: int, prospects: Prospects, decide: Decide, down_to: int = HAND_SIZE
+        self,
+        place: int,
+        prospects: Prospects,
+        decide: Decide,
+        down_to: int = HAND_SIZE,
+        ending: Floats | None = None,
     ) -> Floats:
-        """What each hand of `down_to` cards is worth once it has passed, or has been dealt."""
-        passing = prospects.at_horizon()
+        """What each hand of `down_to` cards is worth once it has passed, or has been dealt.
+
+        An `ending` stands in for the prospects at the horizon.
+        """
+        passing = prospects.at_horizon() if ending is None else ending.copy()
         for size in reversed(range(down_to, self.largest(place) + 1)):
             # Until my next turn, another player may declare.
             if self._answers(place, size):

@@ -1,0 +1,89 @@
+"""The rules and a player's position in plain English, as a language model or a person needs
+them."""
+
+from collections.abc import Sequence
+
+from smackdown_env.game.cards import DECK_SIZE, count_ranks, format_cards
+from smackdown_env.game.combinations import DECLARABLE, strongest
+from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.seen import Seen
+
+
+def verbs(answering: bool) -> tuple[str, str]:
+    """The words for `DECLARE` and for `PASS`."""
+    return ("call", "fold") if answering else ("declare", "pass")
+
+
+def rules_in_words(rules: Rules) -> str:
+    ladder = ", ".join(it.cards for it in DECLARABLE)
+    lines = [
+        f"You are playing a card game for {rules.num_players} players, with one deck of "
+        f"{DECK_SIZE} "
+        f"cards. Suits play no part. Each player puts {rules.stake:g} in the pot and is dealt "
+        f"{HAND_SIZE} cards, which the others cannot see.",
+        f"The combinations, from weakest to strongest, are {ladder}. A hand has a combination if "
+        "it contains those cards. Only its strongest counts, and a hand with none is the weakest.",
+        "On your turn you draw a card, and then declare or pass. Nobody discards.",
+    ]
+    if rules.wager:
+        lines.append(
+            f"You may declare with any hand. To declare is to bet {rules.wager * rules.stake:g} "
+            "more. Each other player then calls, by betting as much, or folds. If all fold, you "
+            "take the pot without showing. Otherwise you and the callers show."
+        )
+    else:
+        lines.append("You may declare only with a combination. Then all show their hands.")
+    lines.append(
+        f"If nobody has declared after round {rules.rounds}, all show. The strongest hand shown "
+        "takes the pot. If two share it, the deal is void and everyone gets their money back."
+    )
+    if rules.penalty:
+        extra = rules.penalty * rules.stake
+        lines.append(f"A declarer who is beaten pays the winner {extra:g} more.")
+    return "\n".join(lines)
+
+
+def position_in_words(seen: Seen) -> str:
+    if seen.payoff is not None:
+        return ending_in_words(seen)
+    rules = seen.rules
+    lines = [
+        f"You are number {seen.place + 1} of {rules.num_players} in the order of play. "
+        f"It is round {_round(seen)} of {rules.rounds}.",
+        f"You hold {_holding(seen.hand)}.",
+    ]
+    if seen.declarer is not None:
+        lines.append(
+            f"{_who(seen, seen.declarer).capitalize()} declared, after {seen.turn} passes in all."
+        )
+    else:
+        lines.append(f"Nobody has declared. Passes so far, by all players: {seen.turn}.")
+    return "\n".join(lines)
+
+
+def ending_in_words(seen: Seen) -> str:
+    who = "nobody" if seen.declarer is None else _who(seen, seen.declarer)
+    parts = [f"you were number {seen.place + 1}", f"{who} declared in round {_round(seen)}"]
+    if seen.declarer is None:
+        parts[1] = "nobody declared"
+    elif seen.rules.wager and seen.rules.num_players == 2:
+        parts.append(f"{_who(seen, 1 - seen.declarer)} {'called' if seen.shown else 'folded'}")
+    parts.append(f"you held {_holding(seen.hand)}")
+    parts += [f"{_who(seen, place)} showed {_holding(hand)}" for place, hand in seen.shown]
+    return "; ".join([*parts, f"your payoff was {seen.payoff:+g}."])
+
+
+def _round(seen: Seen) -> int:
+    return seen.turn // seen.rules.num_players + 1
+
+
+def _who(seen: Seen, place: int) -> str:
+    if place == seen.place:
+        return "you"
+    return "your opponent" if seen.rules.num_players == 2 else f"number {place + 1}"
+
+
+def _holding(hand: Sequence[int]) -> str:
+    combination = strongest(count_ranks(hand))
+    named = f"combination: {combination.cards}" if combination else "no combination"
+    return f"{format_cards(hand)} ({named})"

@@ -1,0 +1,99 @@
+"""A guess at an agent's policy from some of its choices, at two players.
+
+Figures from choices hold with any baseline, but the nearer it is to the agent, the less they
+spread.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from smackdown_env.batch.engine import Indices
+from smackdown_env.game.combinations import STRENGTHS
+from smackdown_env.game.rules import Rules
+from smackdown_env.policies.policy import Policy
+from smackdown_env.solver.advantage import Chosen, Worths, quick_scope
+from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats
+from smackdown_env.solver.core.scope import Choice, Plan, Scope
+from smackdown_env.solver.core.strategy import by_choice, plan_of
+
+# What a choice is known by: (answering, place, hand size, strength, what `nash` does there)
+_CELLS = 2, 2, LARGEST_HAND + 1, STRENGTHS, 3
+# The guess is refined step by step. Each step tells these of them apart, and moves a group of n
+# choices n / (n + doubt) of the way to their mean.
+_STEPS = (
+    ((0,), 1),
+    ((0, 3), 1),
+    ((0, 4), 10),
+    ((0, 3, 4), 4),
+    ((0, 2, 3), 8),
+    ((0, 1, 2, 3, 4), 8),
+)
+
+
+def fitted_baseline(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = None) -> list[Plan]:
+    """A plan for each place. Given `nash`'s plans, it can also learn that the agent plays so."""
+
+    def cells_of(place: int, choice: Choice) -> Indices:
+        habit = np.digitize(nash[place][choice], (0.1, 0.9)) if nash else 0
+        facts = (
+            int(choice.answering),
+            place,
+            choice.size,
+            scope.lattice.strengths(choice.size),
+            habit,
+        )
+        return np.asarray(np.ravel_multi_index(facts, _CELLS))
+
+    cells = [{it: cells_of(place, it) for it in scope.choices(place)} for place in scope.places]
+    seen, said_yes = np.zeros((2, math.prod(_CELLS)))
+    for place, choice, rows, hands in by_choice(scope.lattice, chosen.observations):
+        if choice in cells[place]:
+            np.add.at(seen, cells[place][choice][hands], 1)
+            np.add.at(said_yes, cells[place][choice][hands], chosen.declared[rows])
+    chances = _refined(seen.reshape(_CELLS), said_yes.reshape(_CELLS)).ravel()
+    return [
+        {choice: chances[its] * scope.allowed(choice.size) for choice, its in own.items()}
+        for own in cells
+    ]
+
+
+def _refined(seen: Floats, said_yes: Floats) -> Floats:
+    chances = np.full(_CELLS, 0.5)
+    for kept, doubt in _STEPS:
+        pooled = tuple(axis for axis in range(len(_CELLS)) if axis not in kept)
+        surplus = (said_yes - seen * chances).sum(axis=pooled, keepdims=True)
+        chances = np.clip(chances + surplus / (seen.sum(axis=pooled, keepdims=True) + doubt), 0, 1)
+    return chances
+
+
+def halves(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = None) -> list[list[Plan]]:
+    """For each half of the deals, the baseline that was fitted on the other half."""
+    return [
+        fitted_baseline(scope, chosen.at(half_of(chosen.deals) != half), nash) for half in (0, 1)
+    ]
+
+
+def half_of(deals: Indices) -> Indices:
+    """The agent has place `deal % 2`, so the halves take pairs of deals in turn."""
+    return deals // 2 % 2
+
+
+def scores_without_luck(
+    rules: Rules, opponent: Policy, chosen: Chosen, payoffs: Floats, turns: Indices
+) -> Floats:
+    """For each deal of a match, an unbiased score that spreads far less than its payoff.
+
+    `turns` has the turn in which each deal ended. One that outlasted the scope keeps its payoff.
+    """
+    scope, deals = quick_scope(rules, opponent), np.arange(len(payoffs))
+    theirs = [plan_of(scope, opponent, place) for place in scope.places]
+    scores = payoffs * (turns >= scope.turns)
+    for half, baseline in enumerate(halves(scope, chosen)):
+        own = chosen.at(half_of(chosen.deals) == half)
+        for place in scope.places:
+            worths = Worths(scope, place, theirs[1 - place], baseline[place])
+            scores += worths.value * ((half_of(deals) == half) & (deals % 2 == place))
+            scores += np.bincount(own.deals, worths.advantages(own), len(deals))
+    return scores

@@ -1,0 +1,179 @@
+"""Intervals for an agent that is known only by its choices against a prober, at two players.
+
+The agent has place `deal % 2`. docs/audit.md has the method in full.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from smackdown_env.game.cards import format_cards, list_cards
+from smackdown_env.game.combinations import Combination
+from smackdown_env.game.observation import read_part, turn_of
+from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range
+from smackdown_env.intervals import NORMAL_95
+from smackdown_env.policies.policy import Policy
+from smackdown_env.solver.advantage import Chosen, Worths
+from smackdown_env.solver.baseline import half_of, halves
+from smackdown_env.solver.core.lattice import Floats, lattice_of, symmetric_numbers
+from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope, whole_game
+from smackdown_env.solver.core.strategy import by_choice, plan_of
+from smackdown_env.solver.limits import gigabytes
+from smackdown_env.solver.two_players.duel import Duel
+
+_MOST_GB = 0.6  # for the pass that tells every rank apart
+_LEAST_ROUNDS = 6
+_LEAST_LOSS = 1e-4
+
+
+@dataclass(frozen=True)
+class SeenMistake:
+    """The choices of one kind that cost the agent stakes: `loss` a deal, give or take `margin`."""
+
+    place: int
+    round: int
+    combination: Combination
+    answering: bool
+    declared: bool
+    times: int
+    example: str
+    loss: float
+    margin: float
+
+
+class Prober:
+    """An opponent that ignores its cards. With a wager it bets in a round that it draws in advance.
+
+    Attributes:
+        scope: the symmetric one, as far as probing goes.
+        bets: the chance of a bet in each round. What is left is that of none.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        sizes = range(HAND_SIZE + 1, whole_game(rules) + 1)
+        fitting = (it for it in sizes if gigabytes(rules, lattice_of(False), it) <= _MOST_GB)
+        horizon = max(*fitting, min(whole_game(rules), HAND_SIZE + _LEAST_ROUNDS))
+        self.scope = Scope(rules, lattice_of(True), horizon)
+        earlier_more_often = 1 / (np.arange(horizon - HAND_SIZE) + 2.5)
+        self.bets = 0.72 * bool(rules.wager) * earlier_more_often / earlier_more_often.sum()
+
+    def chance_of(self, place: int, choice: Choice) -> float:
+        """That it lets an agent in `place` get to this choice."""
+        turns_had = choice.size - HAND_SIZE - 1 + place  # the prober's, before the agent's draw
+        return float(self.bets[turns_had] if choice.answering else 1 - self.bets[:turns_had].sum())
+
+
+class Estimator:
+    """What can be told from the choices `chosen` in so many `deals` against `prober`."""
+
+    def __init__(self, prober: Prober, chosen: Chosen, deals: int, nash: Policy | None) -> None:
+        self._prober, self._scope, self._chosen = prober, prober.scope, chosen
+        self._deals = np.arange(deals)
+        scope = self._scope
+        self._nash = nash and [plan_of(scope, nash, place) for place in scope.places]
+        self._baselines = halves(scope, chosen, self._nash)
+        self._weights = np.zeros(len(chosen.deals))  # to undo the prober's choice of positions
+        for place, choice, rows, _ in by_choice(scope.lattice, chosen.observations):
+            self._weights[rows] = 1 / prober.chance_of(place, choice)
+
+    def exploitability(self) -> tuple[float, float]:
+        """The ends of a 95% interval."""
+        scope = self._scope
+
+        def responder(baseline: Plan, place: int) -> Plan:
+            return scope.best_reply(1 - place, Duel(scope, 1 - place, scope.reach(baseline)))[1]
+
+        score, margin = self._score(responder, "best")
+        most = payoff_range(scope.rules)[1]
+        lower = min(most, max(0.0, -score - margin))
+        return lower, min(most, max(lower, self._too_high_on_average() + margin))
+
+    def against_nash(self) -> tuple[float, float] | None:
+        """The agent's score, and its margin."""
+        if not (nash := self._nash):
+            return None
+        ends: list[Any] = ["best"] if self._scope.whole else ["worst", "best"]
+        scores = [self._score(lambda _, place: nash[1 - place], beyond) for beyond in ends]
+        lower, upper = scores[0][0] - scores[0][1], scores[-1][0] + scores[-1][1]
+        return (lower + upper) / 2, (upper - lower) / 2
+
+    def _score(self, opponent: Callable[[Plan, int], Plan], beyond: Any) -> tuple[float, float]:
+        """Against `opponent(baseline, the agent's place)`: a mean over places, and its margin."""
+        chosen, deals = self._chosen, self._deals
+        scores, largest = np.zeros(len(deals)), 0.0
+        for half, place in itertools.product((0, 1), self._scope.places):
+            baseline = self._baselines[half][place]
+            worths = Worths(self._scope, place, opponent(baseline, place), baseline, beyond)
+            own = self._weights * (half_of(chosen.deals) == half)
+            scores += worths.value * ((half_of(deals) == half) & (deals % 2 == place))
+            scores += np.bincount(chosen.deals, own * worths.advantages(chosen, False), len(deals))
+            for choice in worths.leads:
+                seldom = self._prober.chance_of(place, choice)
+                largest = max(largest, worths.largest_advantage(choice) / seldom)
+        by_place = scores[0::2], scores[1::2]
+        variance = sum(it.var(ddof=1) / len(it) for it in by_place) / 4
+        # A choice that was never seen adds no spread, so one deal is imagined with the largest.
+        variance += (largest / len(deals)) ** 2
+        return float(np.mean([it.mean() for it in by_place])), NORMAL_95 * math.sqrt(variance)
+
+    def _too_high_on_average(self) -> float:
+        """What a best response wins from unbiased estimates of the agent's reach. Being a maximum,
+        it errs upwards. It tells every rank apart, since the agent may."""
+        scope, wins = Scope(self._scope.rules, lattice_of(False), self._scope.horizon), []
+        for place in scope.places:
+            reaches = [self._estimated_reach(scope, half, place) for half in (0, 1)]
+            summed = (
+                {size: first[size] + second[size] for size in first}
+                for first, second in zip(*reaches, strict=True)
+            )
+            duel = Duel(scope, 1 - place, Reach(*summed))
+            del reaches
+            wins.append(scope.best_reply(1 - place, duel)[0].upper)
+        return sum(wins) / 2
+
+    def _estimated_reach(self, scope: Scope, half: int, place: int) -> Reach:
+        """One half's share: its baseline's reach, corrected at each hand that was seen."""
+        lattice, in_place = scope.lattice, self._deals[self._deals % 2 == place]
+        share = np.mean(half_of(in_place) == half)
+        own = half_of(self._chosen.deals) == half
+        chosen, weights = self._chosen.at(own), self._weights[own] / (share * len(in_place))
+        baseline = self._baselines[half][place]
+        plan = {it: chances[symmetric_numbers(it.size)] for it, chances in baseline.items()}
+        extra = {it: np.zeros(len(chances)) for it, chances in plan.items()}
+        for where, choice, rows, hands in by_choice(lattice, chosen.observations):
+            if where == place:
+                surprise: Floats = chosen.declared[rows] - plan[choice][hands]
+                dealt = lattice.chances(choice.size, hands)
+                np.add.at(extra[choice], hands, surprise * weights[rows] / dealt)
+        reach = scope.reach(plan, extra)
+        for chances in itertools.chain(*(part.values() for part in reach)):
+            chances *= share
+        return reach
+
+    def mistakes(self, most: int) -> list[SeenMistake]:
+        """Against `nash`, with the best response playing on: those surest to cost the most."""
+        if not self._nash:
+            return []
+        scope, chosen, found = self._scope, self._chosen, []
+        each = (
+            Worths(scope, place, self._nash[1 - place], beyond="worst") for place in scope.places
+        )
+        costs = -sum(it.advantages(chosen, False) for it in each) * self._weights / len(self._deals)
+        for place, choice, rows, hands in by_choice(scope.lattice, chosen.observations):
+            turn = turn_of(scope.rules, choice.size, place, 1 - place if choice.answering else None)
+            for combination, declared in itertools.product(Combination, (True, False)):
+                alike = scope.lattice.strengths(choice.size)[hands] == combination
+                wrong = rows[alike & (chosen.declared[rows] == declared) & (costs[rows] > 1e-9)]
+                if len(wrong):
+                    worst = read_part(chosen.observations[wrong], "ranks")[costs[wrong].argmax()]
+                    where = place, turn // 2 + 1, combination, choice.answering, declared
+                    size = float(costs[wrong].sum()), NORMAL_95 * math.hypot(*costs[wrong])
+                    found.append(
+                        SeenMistake(*where, len(wrong), format_cards(list_cards(worst)), *size)
+                    )
+        clear = (it for it in found if it.loss - it.margin > _LEAST_LOSS)
+        return sorted(clear, key=lambda it: it.margin - it.loss)[:most]
