@@ -1,4 +1,5 @@
 import os
+import re
 import runpy
 
 import numpy as np
@@ -96,6 +97,18 @@ def test_openspiel_learners():
     assert after < 0.8 * before
     uniform = exploitability(sd.Rules.preset("bluff", max_rounds=1), load("random")).upper
     assert last_number(run("openspiel_deep_cfr.py")) < uniform / 2
+
+
+@pytest.mark.slow
+def test_search_actor():
+    lower, upper = map(float, re.findall(r"\d\.\d+", run("search_actor.py", 400)))
+    assert 0 < lower < upper  # it takes its opponent for a coin
+
+
+@pytest.mark.slow
+def test_text_trainer():
+    first, *_, last = map(last_number, run("text_trainer.py").splitlines())
+    assert last > first
 
 
 @pytest.mark.slow

@@ -6,19 +6,19 @@ from support import python
 
 LOADED = "import sys; print(*sys.modules)"
 SURFACE = {
-    "smackdown_env": "CHANCE OBSERVATION_LAYOUT OBSERVATION_SIZE Action Combination Policy Pool "
-    "Record Rules SmackdownError State best_combination decision_observations env "
+    "smackdown_env": "CHANCE OBSERVATION_LAYOUT OBSERVATION_SIZE Action Actor Combination Policy "
+    "Pool Record Rules SmackdownError State View best_combination decision_observations env "
     "observation_layout observation_size parallel_env",
     "smackdown_env.openspiel": "from_openspiel rules_of to_openspiel",
-    "smackdown_training": "Choices Collector Learner LowerBound Run Settings exploit "
+    "smackdown_training": "Audit Choices Collector Learner LowerBound Run Settings audit exploit "
     "module_policy train",
     "smackdown_env.batch": "Step Tables",
     "smackdown_env.solver": "BestResponse Bounds Equilibrium Explanation MemoryLimitError "
     "Mistake Worth best_response explain exploitability mistakes mixture solve symmetrised "
     "tabulate value values",
-    "smackdown_agents": "load save",
+    "smackdown_agents": "TextActor load save",
     "smackdown_training.matches": "Match Score play_match",
-    "smackdown_training.sb3": "ExploitabilityCallback SmackdownVecEnv as_policy",
+    "smackdown_training.sb3": "ExploitabilityCallback SmackdownVecEnv as_actor as_policy",
 }
 
 

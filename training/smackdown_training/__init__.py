@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from smackdown_training.evaluation.audit import Audit, audit
     from smackdown_training.evaluation.exploiter import LowerBound, exploit
     from smackdown_training.learners.interface import Learner
     from smackdown_training.learners.models.torch_model import module_policy
@@ -13,18 +14,22 @@ if TYPE_CHECKING:
     from smackdown_training.settings.base import Settings
 
 __all__ = [
+    "Audit",
     "Choices",
     "Collector",
     "Learner",
     "LowerBound",
     "Run",
     "Settings",
+    "audit",
     "exploit",
     "module_policy",
     "train",
 ]
 
 _HOMES = {
+    "Audit": "evaluation.audit",
+    "audit": "evaluation.audit",
     "Choices": "learners.rollouts.collector",
     "Collector": "learners.rollouts.collector",
     "Learner": "learners.interface",

@@ -1,7 +1,7 @@
 """A person's deals against agents, one after another. Both the terminal and the page show it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import (
@@ -12,12 +12,12 @@ from smackdown_env.game import (
     Action,
     Game,
     Rules,
-    as_action,
     format_cards,
     per_deal,
     seeded,
+    verbs,
 )
-from smackdown_env.policies import Policy, choose
+from smackdown_env.policies import Policy, SeatsAtOneTable, move_of
 from smackdown_env.render import Scene, look_at
 from smackdown_env.solver import Explanation, explain
 
@@ -51,10 +51,10 @@ class HumanGame:
     """
 
     def __init__(
-        self, rules: Rules, opponents: Sequence[tuple[str, Policy]], seed: int | None = None
+        self, rules: Rules, opponents: Sequence[tuple[str, Any]], seed: int | None = None
     ) -> None:
         self.rules = per_deal(rules)
-        self.policies = [policy for _, policy in opponents]
+        self._seats = SeatsAtOneTable(self.rules, [it for _, it in opponents], len(opponents))
         self.names = ["You"]
         for seat, (name, _) in enumerate(opponents, start=1):
             short = name if len(name) <= 20 else f"...{name[-17:]}"
@@ -65,6 +65,7 @@ class HumanGame:
 
     def deal(self) -> None:
         self._game = Game(self.rules, self._cards_rng)
+        self.policies: list[Any] = self._seats.draw(self._choices_rng)
         self.events: list[str] = []
         self.choices: list[tuple[Position, Action]] = []
         self._play_on()
@@ -95,7 +96,7 @@ class HumanGame:
         if (position := self.position) is None or action not in (DECLARE, PASS):
             raise SmackdownError("that move cannot be made now")
         self.choices.append((position, action))
-        words = ("declare", "pass") if position.declarer is None else ("call", "fold")
+        words = verbs(position.declarer is not None)
         self.events.append(f"You {words[action == PASS]}.")
         self._game.play(action)
         self._play_on()
@@ -114,8 +115,7 @@ class HumanGame:
                 return
             move = PASS
             if game.has_choice:
-                policy = self.policies[mover - 1]
-                move = as_action(choose(policy, *game.question(), self._choices_rng)[0])
+                move = move_of(self.policies[mover - 1], game, self._choices_rng)
             # A forced pass must read the same as a chosen one, and an answer stays secret.
             if mover != YOU and not answering:
                 verb = "declares" if move == DECLARE else "passes"

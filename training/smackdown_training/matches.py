@@ -1,8 +1,9 @@
 """Simulated matches, in which every deck is replayed with the agent in each place."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,20 @@ from smackdown_env.batch.internal import Engine, Indices
 from smackdown_env.errors import whole_number
 from smackdown_env.game import Rules, per_deal, resolve_rules, seeded
 from smackdown_env.intervals import margin_of
-from smackdown_env.policies import Player, Policy, Seating, seat_together
-from smackdown_training.settings.numbers import MAX_DEALS
+from smackdown_env.policies import (
+    EAGER,
+    AnyAgent,
+    Policy,
+    Pool,
+    Seating,
+    for_each_seat,
+    is_actor,
+    seat_together,
+    unreadable_replies,
+)
+from smackdown_env.solver.internal import Floats
+from smackdown_training.actor_matches import play_one_by_one
+from smackdown_training.settings.numbers import ACTOR_DEALS, MAX_DEALS
 
 __all__ = ["Match", "Score", "play_match"]
 
@@ -35,41 +48,66 @@ class Match:
     deals: int
     overall: Score
     by_place: tuple[Score, ...]
+    unreadable: int = 0
+    """Choices that were made for a text actor, because its replies could not be read."""
 
 
 def play_match(
     rules: Rules | str,
-    agent: Player,
-    opponent: Player | Sequence[Player],
+    agent: AnyAgent,
+    opponent: AnyAgent | Sequence[AnyAgent],
     *,
-    deals: int = 200_000,
+    deals: int | None = None,
     seed: int = 0,
 ) -> Match:
-    """Play about `deals` deals. A list of opponents sits clockwise from the agent's left.
+    """Play about `deals` deals: 200,000, or 1,000 if an actor plays.
 
-    The overall interval treats each deck's replays as one sample, since they share their luck.
-    A `Pool` gives its seat a policy for each deck.
+    A list of opponents sits clockwise from the agent's left. The overall interval treats each
+    deck's replays as one sample, since they share their luck. A `Pool` gives its seat a policy for
+    each deck. An actor is reset before each deal. Between one actor and one policy, the solver
+    takes the luck out of the scores.
     """
-    rules = per_deal(resolve_rules(rules))
-    players = rules.num_players
-    mine, theirs = Seating(rules, agent, 1), Seating(rules, opponent, players - 1)
-    rng = seeded(seed)
+    rules, rng = per_deal(resolve_rules(rules)), seeded(seed)
+    players, everyone = rules.num_players, [agent, *for_each_seat(opponent, rules.num_players - 1)]
+    with_actors = any(map(is_actor, everyone))
+    deals = (ACTOR_DEALS if with_actors else 200_000) if deals is None else deals
     decks = max(2, -(-whole_number("deals", deals, 1, MAX_DEALS) // players))
-    totals = np.zeros((players + 1, 4))
+    unread, totals = unreadable_replies(*everyone), np.zeros((players + 1, 4))
+    batches: Any = (
+        [play_one_by_one(rules, everyone, decks, rng)]
+        if with_actors
+        else _on_tables(rules, agent, opponent, decks, rng)
+    )
+    for payoffs, scores in batches:  # each as [the agent's place, deck]
+        sums = scores, scores**2, payoffs > 0, payoffs < 0
+        totals[:players] += np.sum(sums, axis=2).T
+        totals[players, :2] += scores.mean(axis=0).sum(), (scores.mean(axis=0) ** 2).sum()
+    totals[players, 2:] = totals[:players, 2:].mean(axis=0)
+    *by_place, overall = (_score(rules, decks, *row) for row in totals.tolist())
+    if totals[players, 1] == 0 and not with_actors and _all_one_policy(everyone):
+        overall = dataclasses.replace(overall, margin=0.0)  # they tie for certain
+    return Match(decks * players, overall, tuple(by_place), unreadable_replies(*everyone) - unread)
+
+
+def _all_one_policy(players: Sequence[Any]) -> bool:
+    policies = Pool(EAGER if it is None else it for it in players).policies
+    return all((policy == policies[0]) is True for policy in policies)
+
+
+def _on_tables(
+    rules: Rules, agent: Any, opponent: Any, decks: int, rng: np.random.Generator
+) -> Iterator[tuple[Floats, Floats]]:
+    """The payoffs, which are the scores too, of many decks at a time."""
+    players = rules.num_players
+    seatings = Seating(rules, agent, 1), Seating(rules, opponent, players - 1)
     for start in range(0, decks, _DECKS_AT_ONCE):
         count = min(_DECKS_AT_ONCE, decks - start)
         engine, shuffle = Engine(rules, count, skipping=range(players)), int(rng.integers(1 << 63))
-        distinct, table = seat_together([mine, theirs], count, rng)
+        distinct, table = seat_together(seatings, count, rng)
         payoffs = np.array(
             [_replay(engine, shuffle, distinct, table, at, rng) for at in range(players)]
         )
-        totals[:players] += _sums(payoffs)
-        totals[players, :2] += _sums(payoffs.mean(axis=0, keepdims=True))[0, :2]
-    totals[players, 2:] = totals[:players, 2:].mean(axis=0)
-    *by_place, overall = (_score(rules, decks, *row) for row in totals.tolist())
-    if totals[players, 1] == 0 and all((policy == distinct[0]) is True for policy in distinct):
-        overall = dataclasses.replace(overall, margin=0.0)  # copies of one policy tie for certain
-    return Match(decks * players, overall, tuple(by_place))
+        yield payoffs, payoffs
 
 
 def _replay(
@@ -91,12 +129,6 @@ def _replay(
     engine.play_out(engine.all_rows, policies, np.take_along_axis(table, seats, axis=1), rng)
     payoffs = engine.showdowns(engine.all_rows).payoffs
     return np.asarray(payoffs[engine.all_rows, agents], dtype=np.float64)
-
-
-def _sums(payoffs: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.array(
-        [each.sum(axis=1) for each in (payoffs, payoffs**2, payoffs > 0, payoffs < 0)]
-    ).T
 
 
 def _score(

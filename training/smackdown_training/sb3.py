@@ -2,7 +2,7 @@
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from smackdown_agents.sb3 import as_policy
+from smackdown_agents.sb3 import as_actor, as_policy
 from smackdown_env.errors import whole_number
 from smackdown_env.game import Rules
 from smackdown_env.solver import Bounds
@@ -10,7 +10,7 @@ from smackdown_env.solver.internal import two_player_rules
 from smackdown_training.evaluation.grader import exploitability_in_passing
 from smackdown_training.learners.sb3.vec_env import SmackdownVecEnv
 
-__all__ = ["ExploitabilityCallback", "SmackdownVecEnv", "as_policy"]
+__all__ = ["ExploitabilityCallback", "SmackdownVecEnv", "as_actor", "as_policy"]
 
 
 class ExploitabilityCallback(BaseCallback):

@@ -15,7 +15,8 @@ _PRETRAINED = Path(str(getattr(find_spec("smackdown_agents"), "origin", ""))).wi
 )
 _SPECS = (
     "An AGENT is random, eager, never, threshold:<combination>, nash, a pretrained agent "
-    "({}), a run folder or policy file, sb3:<model.zip> or <module>:<callable>."
+    "({}), a run folder or policy file, sb3:<model.zip>, <module>:<name>, "
+    "text:<module>:<function> or chat:<model>."
 ).format(", ".join(sorted(path.stem for path in _PRETRAINED.glob("*.safetensors"))))
 
 
@@ -68,7 +69,7 @@ def _add_against(parser: argparse.ArgumentParser, seating: str) -> None:
 
 def _add_simulation(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--deals", type=_DEALS, default=400_000, metavar="N", help="a match (default: 400000)")
+    add("--deals", type=_DEALS, metavar="N", help="a match (default: 400000; 1000 with an actor)")
     add("--seed", type=_WHOLE, default=0, metavar="N", help="of the shuffles (default: 0)")
     add("--json", action="store_true", help="print JSON in place of tables")
 
@@ -96,6 +97,14 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("--symmetrised", action="store_true", help="sort interchangeable ranks before asking it")
     add("--exploit", action="store_true", help="train an exploiter, for a lower bound")
     add("--exploit-steps", type=_COUNT, default=EXPLOITER_STEPS, metavar="N", help="(default: 8e6)")
+    add = parser.add_argument_group(
+        "the audit, which grades any agent from its choices"
+    ).add_argument
+    add(
+        "--choices", type=_COUNT, metavar="N", help="the most to ask for (an actor's default: 2000)"
+    )
+    add("--workers", type=_COUNT, metavar="N", help="deals to ask about at once (default: 1)")
+    add("--out", type=_path, metavar="DIR", help="for the log of choices, the report and a picture")
 
 
 def _explain(parser: argparse.ArgumentParser) -> None:

@@ -4,8 +4,9 @@ import dataclasses
 from argparse import Namespace
 
 from smackdown_agents.specs import own_rules
-from smackdown_env.policies import Symmetrised, is_symmetric, other_rules_note
-from smackdown_training.commands.seating import rules_from, seat_agents
+from smackdown_env.policies import Symmetrised, is_actor, is_symmetric, other_rules_note
+from smackdown_training.commands.audit import run_audit
+from smackdown_training.commands.seating import deals_from, refuse_flags, rules_from, seat_agents
 from smackdown_training.console import note, progress_bar, say_verbatim
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.results import Evaluation, to_json
@@ -15,7 +16,15 @@ from smackdown_training.reports.text import show_figures, show_matches
 def run(args: Namespace) -> None:
     rules, against = rules_from(args, own_rules(args.agent)), args.against or ["eager"]
     agents, notes = seat_agents([args.agent, *against], rules)
-    agent, opponents = agents[args.agent], [(spec, agents[spec].policy) for spec in against]
+    agent, wants_matches = agents[args.agent], args.against or args.deals or rules.num_players > 2
+    if args.choices or (is_actor(agent.policy) and not wants_matches):
+        run_audit(args, rules, agent, notes)
+        return
+    refuse_flags(args, ("workers", "out"), "matches, but of an audit: add --choices N")
+    if is_actor(agent.policy):
+        refuse_flags(args, ("symmetrised", "exploit", "plots"), "an actor's matches: see --choices")
+        args.no_exact = True
+    opponents = [(spec, agents[spec].policy) for spec in against]
     evaluation = Evaluation(args.agent, rules, [], notes=notes)
     evaluation.caveat = other_rules_note(agent.policy, rules)
     if args.symmetrised and not is_symmetric(agent.policy):
@@ -23,7 +32,9 @@ def run(args: Namespace) -> None:
         evaluation.agent, evaluation.symmetrised = f"symmetrised({args.agent})", True
     if args.plots:
         args.plots.mkdir(parents=True, exist_ok=True)
-    grader = Grader(rules, agent.policy, args.deals, args.seed, args.tolerance, progress_bar)
+    grader = Grader(
+        rules, agent.policy, deals_from(args, agents), args.seed, args.tolerance, progress_bar
+    )
     one_table = len(opponents) == rules.num_players - 1
     tables = [opponents] if one_table else [[each] for each in opponents]
     evaluation.results = [grader.simulate(table) for table in tables]

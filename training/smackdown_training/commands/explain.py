@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from smackdown_agents.specs import own_rules
+from smackdown_env.policies import check_policy
 from smackdown_env.solver import explain
 from smackdown_env.solver.internal import checked_position
 from smackdown_training.commands.seating import rules_from, seat_agents, solve_in_view
@@ -15,6 +16,8 @@ def run(args: Namespace) -> None:
     rules, against = rules_from(args, own_rules(args.agent)), args.against or args.agent
     checked_position(rules, args.hand, args.place, args.answering, args.declarer)
     agents, notes = seat_agents([args.agent, against], rules)
+    for agent in agents.values():
+        check_policy(agent.policy)
     solve_in_view(rules)
     found = explain(
         rules,

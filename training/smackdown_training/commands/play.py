@@ -8,14 +8,14 @@ from contextlib import suppress
 
 from smackdown_agents.specs import load, own_rules
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import DECLARABLE, DECLARE, PASS, Action, describe_rules
-from smackdown_env.policies import Policy, for_each_seat
+from smackdown_env.game import DECLARABLE, DECLARE, PASS, Action, describe_rules, verbs
+from smackdown_env.policies import Policy, for_each_seat, is_actor
 from smackdown_env.render import draw_text
 from smackdown_env.solver.internal import why_no_quick_equilibrium
 from smackdown_training.commands.seating import rules_from, seat_agents, solve_in_view
 from smackdown_training.console import say
 from smackdown_training.human_game import HumanGame, Position
-from smackdown_training.reports.reasons import reasons, verbs
+from smackdown_training.reports.reasons import reasons
 
 
 def run(args: Namespace) -> None:
@@ -100,12 +100,19 @@ class Terminal:
         game = self._game
         solve_in_view(game.rules)
         self._advice = self._advice or load(self._adviser, game.rules)
+        # The solver cannot see into an actor, so the adviser stands in for it.
+        against = [self._advice if is_actor(it) else it for it in game.policies]
+        names = zip(game.names[1:], game.policies, strict=True)
         try:
-            found = position.explained(game.rules, self._advice, game.policies, equilibrium=True)
+            found = position.explained(game.rules, self._advice, against, equilibrium=True)
         except SmackdownError as error:
             say(f"No hint: {error}")
             return
-        for line in reasons(found, self._adviser, ", ".join(game.names[1:])):
+        for line in reasons(
+            found,
+            self._adviser,
+            ", ".join(self._adviser if is_actor(it) else name for name, it in names),
+        ):
             say(line, "cyan")
 
     def _read(self, prompt: str) -> str:

@@ -1,14 +1,17 @@
 """From flags to the rules in play and the agents at the table."""
 
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 
 from smackdown_agents.files import Agent
 from smackdown_agents.specs import load_agent
+from smackdown_env.errors import SmackdownError
 from smackdown_env.game import Rules, describe_game, resolve_rules
+from smackdown_env.policies import is_actor
 from smackdown_env.solver.internal import quick_equilibrium, why_no_quick_equilibrium
 from smackdown_training.console import Advance, note, progress_bar
+from smackdown_training.settings.numbers import ACTOR_DEALS
 
 
 def rules_from(args: Namespace, own: Rules | None = None) -> Rules:
@@ -44,3 +47,15 @@ def solve_in_view(rules: Rules) -> None:
 
         if not why_no_quick_equilibrium(rules):
             quick_equilibrium(rules, show)
+
+
+def deals_from(args: Namespace, agents: Mapping[str, Agent]) -> int:
+    """For each match. An actor is asked one choice at a time, so by default it plays far fewer."""
+    with_actors = any(is_actor(agent.policy) for agent in agents.values())
+    return int(args.deals or (ACTOR_DEALS if with_actors else 400_000))
+
+
+def refuse_flags(args: Namespace, names: Iterable[str], what: str) -> None:
+    for name in names:
+        if getattr(args, name) is not None and getattr(args, name) is not False:
+            raise SmackdownError(f"--{name} is no part of {what}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.storage import write_atomically
-from smackdown_training.commands.seating import rules_from, seat_agents
+from smackdown_training.commands.seating import deals_from, rules_from, seat_agents
 from smackdown_training.console import note, say_verbatim
 from smackdown_training.evaluation.results import to_json
 from smackdown_training.evaluation.tournament import play_tournament
@@ -27,7 +27,9 @@ def run(args: Namespace) -> None:
         if any(args.out.glob("tournament.*")):
             raise SmackdownError(f"{args.out} holds a tournament already: choose another --out")
     policies = {name: agent.policy for name, agent in agents.items()}
-    tournament = play_tournament(rules, policies, args.deals, args.seed, notes)
+    tournament = play_tournament(rules, policies, deals_from(args, agents), args.seed, notes)
+    for text in tournament.notes[len(notes) :]:
+        note(f"note: {text}")
     folder = args.out or new_folder(Path("runs"), "tournament")
     write_atomically(folder / "tournament.json", to_json(tournament))
     write_csv(folder / "tournament.csv", tournament.to_rows())

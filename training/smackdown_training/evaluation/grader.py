@@ -7,7 +7,7 @@ from typing import Any
 
 from smackdown_env import solver
 from smackdown_env.game import Rules
-from smackdown_env.policies import Policy
+from smackdown_env.policies import Policy, is_actor
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.internal import (
     TOLERANCE,
@@ -58,7 +58,10 @@ class Grader:
         return self.watch(title) if self.rules.num_players > 2 else nullcontext()
 
     def why_not_exact(self, table: Opposition = ()) -> str | None:
-        return why_not_exact(self.rules, [self.policy, *(policy for _, policy in table)])
+        policies = [self.policy, *(policy for _, policy in table)]
+        if any(map(is_actor, policies)):
+            return "an actor plays, and the solver needs policies"
+        return why_not_exact(self.rules, policies)
 
     def simulate(self, table: Opposition) -> Result:
         names, policies = zip(*table, strict=True)

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import DECLARABLE, STRENGTHS, Combination, Rules
+from smackdown_env.game import DECLARABLE, STRENGTHS, Combination, Rules, is_answering, read_part
 from smackdown_env.policies import Policy, SampledRound, follow_hands
+from smackdown_env.solver.internal import Chosen
 
 HANDS = 60_000
 _LEAST_WEIGHT = 6  # one hand in 10,000
@@ -48,10 +49,32 @@ def mean_chances(rules: Rules, sampled: SampledRound) -> NDArray[np.float64]:
 
 def strategy_charts(rules: Rules, policy: Policy) -> dict[str, NDArray[np.float64]]:
     """The chances of "declaring", and with a wager of "calling" too."""
-    kinds = ["declaring", "calling"] if rules.wager else ["declaring"]
-    return {kind: declaring_chances(rules, policy, kind == "calling") for kind in kinds}
+    return {kind: declaring_chances(rules, policy, kind == "calling") for kind in _kinds(rules)}
 
 
 def rounds_reached(*tables: NDArray[np.float64]) -> int:
     """How many rounds have an entry in any of the tables."""
-    return int(np.nonzero(~np.isnan(tables))[-1].max()) + 1
+    return max(int(np.nonzero(~np.isnan(it))[-1].max(initial=0)) for it in tables) + 1
+
+
+def charts_of_choices(rules: Rules, chosen: Chosen, rounds: int) -> dict[str, NDArray[np.float64]]:
+    """As `strategy_charts`, from the choices that were seen."""
+    seen, declared = np.zeros((2, 2, rules.num_players, STRENGTHS, rounds))
+    facts = (read_part(chosen.observations, name) for name in ("place", "combination", "round"))
+    places, combinations, in_round = facts
+    cells = (
+        is_answering(chosen.observations) * 1,
+        places[:, 0],
+        combinations.argmax(1),
+        in_round[:, 0],
+    )
+    np.add.at(seen, cells, 1)
+    np.add.at(declared, cells, chosen.declared)
+    shares = np.where(seen > 0, declared / np.maximum(seen, 1), np.nan)[
+        :, :, -len(charted(rules)) :
+    ]
+    return dict(zip(_kinds(rules), shares, strict=False))
+
+
+def _kinds(rules: Rules) -> list[str]:
+    return ["declaring", "calling"] if rules.wager else ["declaring"]

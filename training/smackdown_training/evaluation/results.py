@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from smackdown_env.game import Combination, Rules
 from smackdown_env.solver import Bounds, Mistake, Worth
 from smackdown_env.storage import VERSIONS
@@ -51,6 +53,8 @@ def as_plain(value: Any) -> Any:
         return {**value._asdict(), "exact": value.exact}
     if isinstance(value, Worth):
         return {"value": float(value), **vars(value), "exact": value.exact}
+    if isinstance(value, np.ndarray):
+        return np.where(np.isnan(value), np.array(None), value).tolist()
     if isinstance(value, Mapping):
         return {as_plain(key): as_plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from smackdown_env.game import Rules
-from smackdown_env.policies import Policy
+from smackdown_env.policies import AnyAgent, unreadable_replies
 from smackdown_training.matches import Score, play_match
 
 
@@ -45,7 +45,7 @@ class Tournament:
 
 
 def play_tournament(
-    rules: Rules, agents: Mapping[str, Policy], deals: int, seed: int, notes: list[str]
+    rules: Rules, agents: Mapping[str, AnyAgent], deals: int, seed: int, notes: list[str]
 ) -> Tournament:
     """Each entry is one agent alone against a table of the other, on decks of its own."""
     scores: dict[tuple[str, str], Score] = {}
@@ -55,6 +55,9 @@ def play_tournament(
             scores[a, b] = Score(0.0 - other.mean, other.margin, other.loss, other.win, other.void)
         else:
             scores[a, b] = play_match(rules, agents[a], agents[b], deals=deals, seed=match).overall
+    for name, agent in agents.items():
+        if count := unreadable_replies(agent):
+            notes = [*notes, f"{name} had {count} unreadable choices, which count as passes"]
     rows = {a: [scores[a, b] for b in agents if b != a] for a in agents}
     means = {a: sum(score.mean for score in row) / len(row) for a, row in rows.items()}
     order = sorted(agents, key=lambda name: -means[name])

@@ -47,7 +47,7 @@ def draw_agent(
     """
     where = free_path if keep_others else Path
     drawn = [where(folder / "strategy.png")]
-    draw_strategy(drawn[0], name, agent.policy, rules)
+    draw_strategy(drawn[0], name, strategy_charts(rules, agent.policy), rules)
     if agent.curve and agent.rules:
         drawn.append(where(folder / "learning_curve.png"))
         draw_learning_curve(drawn[1], name, agent.curve, agent.rules)
@@ -87,12 +87,12 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
             make_logarithmic(grade, bottom=max(np.nanmin(upper) / 4, 1e-6))
 
 
-def draw_strategy(path: Path, name: str, policy: Policy, rules: Rules) -> None:
-    agents = {label(name, 28): strategy_charts(rules, policy)}
+def draw_strategy(path: Path, name: str, own: dict[str, NDArray[np.float64]], rules: Rules) -> None:
+    agents = {label(name, 28): own}
     if not why_no_quick_equilibrium(rules):
         agents["the equilibrium"] = strategy_charts(rules, quick_equilibrium(rules).policy)
-    own = agents[label(name, 28)]
     rounds = rounds_reached(*(it for charts in agents.values() for it in charts.values()))
+    rounds = min(rounds, own["declaring"].shape[-1])  # an audit may stop short of the last
     panels = [
         (
             f"{who}, {place_name(place)}" + f", {kind}" * (len(own) > 1),

@@ -2,14 +2,10 @@
 
 from collections.abc import Mapping
 
-from smackdown_env.game import Combination, describe_rules
+from smackdown_env.game import Combination, describe_rules, verbs
 from smackdown_env.render import combination_name
 from smackdown_env.solver import Explanation
 from smackdown_training.evaluation.habits import short_name
-
-
-def verbs(answering: bool) -> tuple[str, str]:
-    return ("call", "fold") if answering else ("declare", "pass")
 
 
 def position(it: Explanation) -> str:

@@ -1,12 +1,17 @@
 """Evaluations, strategies and tournaments, as tables in the terminal."""
 
 import math
+from collections.abc import Mapping
 
-from smackdown_env.game import Rules, describe_rules
+import numpy as np
+from numpy.typing import NDArray
+
+from smackdown_env.game import Rules, describe_game, describe_rules, verbs
 from smackdown_env.intervals import with_margin
 from smackdown_env.policies import Policy
 from smackdown_env.solver import Bounds, Mistake
 from smackdown_training.console import say, show_table
+from smackdown_training.evaluation.audit import Audit
 from smackdown_training.evaluation.habits import (
     HANDS,
     charted,
@@ -18,7 +23,6 @@ from smackdown_training.evaluation.habits import (
 from smackdown_training.evaluation.results import Evaluation, Result
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import Score
-from smackdown_training.reports.reasons import verbs
 
 _WIDE_BOUNDS = 0.002
 LEAST_SHOWN_LOSS = 5e-6  # a smaller one would show as 0.00000
@@ -54,6 +58,8 @@ def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True)
         column = ["simulated, 95%", *column, "win", "loss", "void"]
         title += f", {results[0].simulated.deals:,} deals a match"
     show_table(title, ["against", "place", *column], rows, 2)
+    if simulated and (unreadable := sum(it.simulated.unreadable for it in results)):
+        say(f"Unreadable choices, which count as a pass or a fold: {unreadable:,}.")
 
 
 def show_figures(evaluation: Evaluation) -> None:
@@ -109,7 +115,12 @@ def _show_mistakes(result: Result) -> None:
 
 
 def show_strategy(rules: Rules, policy: Policy) -> None:
-    charts = strategy_charts(rules, policy)
+    show_charts(rules, strategy_charts(rules, policy))
+    say()
+    say(f"Means over {HANDS:,} random hands. A dot is a situation that it hardly ever reaches.")
+
+
+def show_charts(rules: Rules, charts: Mapping[str, NDArray[np.float64]]) -> None:
     rounds = rounds_reached(*charts.values())
     header = ["round", *(str(at + 1) for at in range(rounds))]
     for kind, chances in charts.items():
@@ -122,8 +133,6 @@ def show_strategy(rules: Rules, policy: Policy) -> None:
                 for it, row in zip(charted(rules), table, strict=True)
             ]
             show_table(f"Chance of {kind} in %, {place_name(place)}", header, rows[::-1])
-    say()
-    say(f"Means over {HANDS:,} random hands. A dot is a situation that it hardly ever reaches.")
 
 
 def show_tournament(tournament: Tournament) -> None:
@@ -145,3 +154,30 @@ def show_tournament(tournament: Tournament) -> None:
         ]
         header = ["agent", *(f"against {it.rank}" for it in ranking[columns])]
         show_table("Cross-table", header, rows)
+
+
+def show_audit(agent: str, found: Audit) -> None:
+    show_charts(found.rules, found.charts)
+    say()
+    say("Shares of the choices seen. A dot is a situation that did not come up.")
+    rows = [
+        [
+            f"place {it.place}, round {it.round}, {short_name(it.combination)}",
+            it.example,
+            f"{verbs(it.answering)[not it.declared]}, {it.times} times",
+            with_margin(it.loss, it.margin, sign=""),
+        ]
+        for it in found.mistakes
+    ]
+    if rows:
+        header = ["situation", "hands such as", "it wrongly chose to", "loss"]
+        show_table("Clearest mistakes against nash, in stakes per deal", header, rows, 3)
+    say()
+    say(f"{agent} at {describe_game(found.rules)}, from {found.deals:,} deals against a prober:")
+    if score := found.against_nash:
+        say(
+            f"Against nash, with the luck taken out: {with_margin(score.mean, score.margin)} a "
+            f"deal."
+        )
+    say(f"Exploitability: {found}. Perfect play has 0.", "bold")
+    say("About 2,000 choices tell bad from fair, and 20,000 tell fair from good: see --choices.")

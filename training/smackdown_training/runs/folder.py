@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock, Timeout
 
@@ -44,7 +45,7 @@ class Run:
 
     @property
     def policy(self) -> Policy:
-        return load(self.policy_file)
+        return cast(Policy, load(self.policy_file))
 
     @property
     def curve(self) -> Curve:

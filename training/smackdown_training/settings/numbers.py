@@ -5,6 +5,8 @@ import re
 from decimal import Decimal, InvalidOperation
 
 MAX_DEALS = 10**10  # in one match
+ACTOR_DEALS = 1000  # in a match, by default, where an actor plays
+AUDIT_CHOICES = 2000
 EXPLOITER_STEPS = 8_000_000
 HAS_A_COMMA = "has a comma: write decimals as 0.003 and thousands as 1_000"
 

@@ -26,6 +26,7 @@ from smackdown_env.policies import (
     ask,
     fitted,
     for_each_seat,
+    is_actor,
     other_rules_note,
 )
 from smackdown_env.solver.internal import quick_equilibrium, tolerance_for, why_no_quick_equilibrium
@@ -49,6 +50,13 @@ class Offer:
         self.names = {f"own-{at}": spec for at, spec in enumerate(own, start=1)}
         self.names |= {name: name for name in built_in}
         self._agents = {key: load_agent(spec, None)[0] for key, spec in self.names.items()}
+        for agent in self._agents.values():
+            if is_actor(agent.policy):
+                raise SmackdownError(
+                    "the page's hints and figures need policies: meet an actor with `smackdown "
+                    "play`, "
+                    "and grade it with `smackdown evaluate AGENT --choices N`"
+                )
         self.names[NASH] = NASH
         self._games = dict(PRESETS)
         for agent in self._agents.values():  # an agent made for house rules brings its game along

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from smackdown_env.batch.internal import Flags, Indices, Showdowns, SoloTables, WithSoloTables
-from smackdown_env.envs.spaces import action_space, unit_box
+from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game import Observations, Rules, resolve_rules, seeded
 from smackdown_env.policies import LEARNER, Opponent
@@ -41,7 +41,8 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
         self.render_mode = None
         self._tables = SoloTables(self.rules, num_envs, opponent, skip_forced, strict, show_hands)
         self._lengths = np.zeros(num_envs, dtype=np.int64)
-        super().__init__(num_envs, unit_box(self._tables.engine.observation_size), action_space())
+        seen = learners_box(self._tables.engine.observation_size, skip_forced)
+        super().__init__(num_envs, seen, action_space())
         self._first_seed = None if seed is None else whole_number("seed", seed, 0)
         self._started = False
 

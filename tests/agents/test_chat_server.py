@@ -1,0 +1,52 @@
+"""A real chat server, with a model too small to play."""
+
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import wait_for
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    model = AutoModelForCausalLM.from_pretrained(MODEL)
+    model.generation_config.do_sample = False
+    for part in (model, AutoTokenizer.from_pretrained(MODEL)):
+        part.save_pretrained(tmp_path / "model")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setenv("HF_HUB_DISABLE_UPDATE_CHECK", "1")
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    program = Path(sys.executable).with_name("transformers")
+    command = [program, "serve", "--host", "127.0.0.1", "--port", str(port), "--device", "cpu"]
+
+    def is_up():
+        assert process.poll() is None
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        try:
+            wait_for(is_up)
+            yield
+        finally:
+            process.kill()
+
+
+@pytest.mark.integration
+def test_a_model_that_cannot_play_is_logged_and_stopped(cli, server):
+    words = "evaluate", "chat:./model", "--rules", "bluff", "--max-rounds", 1, "--out", "out"
+    assert "the first 20 replies were all unreadable" in cli(*words, status=1).err
+    first = json.loads(Path("out/choices.jsonl").read_text().splitlines()[1])
+    assert first["unreadable"] and "You hold" in first["exchanges"][0]["prompt"]
+    assert first["exchanges"][0]["reply"]

@@ -1,0 +1,158 @@
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from PIL import Image
+
+import smackdown_env as sd
+from smackdown_agents import load
+from smackdown_agents.sb3 import as_actor
+from smackdown_env.solver import exploitability, mistakes, value
+from smackdown_training import audit
+from support import DECLARE, ENV_ID, PASS
+
+SHORT = sd.Rules.preset("bluff", max_rounds=2)
+
+
+class Counting(sd.Actor):
+    """`threshold:6-8`. Its copies share the count of its choices."""
+
+    asked = []
+
+    def act(self, view):
+        self.asked.append(view)
+        return DECLARE if view.combination >= 2 else PASS
+
+
+@pytest.fixture
+def asked():
+    Counting.asked.clear()
+    return Counting.asked
+
+
+@pytest.mark.parametrize("rules", [SHORT, sd.Rules.preset("trap", max_rounds=3)])
+def test_the_interval_and_the_score_hold_the_true_figures(rules):
+    policy, nash = load("threshold:6-8"), load("nash", rules)
+    found = audit(rules, Counting(), choices=4000)
+    assert found.lower < exploitability(rules, policy).lower < found.upper < found.lower + 0.1
+    truth = (value(rules, policy, nash).lower - value(rules, nash, policy).lower) / 2
+    assert found.against_nash.mean == pytest.approx(truth, abs=found.against_nash.margin)
+    assert found == audit(rules, policy, choices=4000)
+    assert (
+        np.nanmax(found.charts["declaring"][:, -7])
+        == 0
+        == 1 - np.nanmin(found.charts["declaring"][:, -6])
+    )
+    worst = found.mistakes[0]
+    assert worst.declared == (worst.combination >= 2)
+    assert worst.loss == pytest.approx(mistakes(rules, policy, nash)[0].loss, abs=2 * worst.margin)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["eager", "random"])
+def test_a_game_as_long_as_classic(name):
+    found, truth = audit("classic", load(name), choices=5000), exploitability("classic", load(name))
+    assert found.lower <= truth.upper and truth.lower <= found.upper < truth.upper + 0.1
+
+
+def test_the_cap_holds_and_workers_change_nothing(asked):
+    alone = audit(SHORT, Counting(), choices=300)
+    assert 297 < len(asked) == alone.choices <= 300
+    for workers in (2, 200):
+        asked.clear()
+        assert audit(SHORT, Counting(), choices=300, workers=workers) == alone
+        assert len(asked) == alone.choices
+
+
+def test_a_log_goes_on_from_wherever_it_was_cut_and_extends(asked, tmp_path):
+    log, whole = tmp_path / "log", audit(SHORT, Counting(), choices=300)
+    audit(SHORT, Counting(), choices=100, log=log, workers=3)
+    for cut in (0, 20, 333, 1000):
+        log.write_bytes(log.read_bytes()[: -cut or None])
+        kept = log.read_bytes().count(b"\n") - 1
+        asked.clear()
+        assert audit(SHORT, Counting(), choices=300, log=log) == whole
+        assert len(asked) <= max(0, whole.choices - kept) + 9
+
+
+def test_a_log_of_another_audit_is_refused_and_kept(tmp_path):
+    log = tmp_path / "log"
+    audit(SHORT, load("eager"), choices=20, log=log)
+    before = log.read_bytes()
+    for rules, agent, seed in [
+        (SHORT, "never", 0),
+        (sd.Rules(wager=1), "eager", 0),
+        (SHORT, "eager", 1),
+    ]:
+        with pytest.raises(sd.SmackdownError, match="another audit"):
+            audit(rules, load(agent), choices=99, seed=seed, log=log)
+    assert log.read_bytes() == before
+    log.write_text("my notes")
+    with pytest.raises(sd.SmackdownError, match="not an audit's log"):
+        audit(SHORT, load("eager"), log=log)
+    assert log.read_text() == "my notes"
+
+
+ACTOR = """
+import os, signal, smackdown_env as sd
+class Mine(sd.Actor):
+    asked = 0
+    def act(self, view):
+        self.asked += 1
+        if self.asked == int(os.environ.get("KILL_AT", 0)):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return sd.Action.DECLARE
+"""
+WORDS = "evaluate", "mine:Mine", "--rules", "bluff", "--max-rounds", "2"
+
+
+def test_an_actor_in_the_commands(cli, refused, monkeypatch):
+    Path("mine.py").write_text(ACTOR)
+    out = cli(*WORDS, "--out", "out").out
+    assert "1,998 choices" in out and "Against nash" in out and "Clearest mistakes" in out
+    assert "exact" not in (out + Path("out/audit.json").read_text()).lower()
+    assert Image.open("out/strategy.png").width > 800
+    assert "1,000 deals a match" in cli(*WORDS, "--against", "random").out
+    assert "an actor plays" in cli("evaluate", "eager", *WORDS[2:], "--against", "mine:Mine").err
+    assert "no part of an audit" in refused(*WORDS, "--choices", 99, "--against", "eager")
+    assert "for 2 players" in refused(*WORDS, "--choices", 99, "--players", 3)
+    assert "--choices" in refused("explain", "mine:Mine", "Q K 2 3 5")
+    monkeypatch.setattr("sys.stdin", io.StringIO("h\nc\nq\n"))
+    assert "is worth" in cli("play", "--against", "mine:Mine", *WORDS[2:], "--seed", 1).out
+
+
+@pytest.mark.slow
+def test_the_command_goes_on_after_a_kill(cli):
+    Path("mine.py").write_text(ACTOR)
+    command = [sys.executable, "-m", "smackdown_training", *WORDS, "--out", "out"]
+    assert subprocess.run(command, env=os.environ | {"KILL_AT": "501"}).returncode == -9
+    assert len(Path("out/choices.jsonl").read_text().splitlines()) == 1 + 500
+    assert cli(*WORDS, "--out", "out").out == cli(*WORDS).out
+    assert len(Path("out/choices.jsonl").read_text().splitlines()) == 1 + 1998
+
+
+def test_a_recurrent_model_plays_as_it_did_in_its_env(tmp_path):
+    from sb3_contrib import RecurrentPPO
+
+    for skip_forced in (False, True):
+        env = gymnasium.make(
+            ENV_ID, rules=SHORT, opponent=load("never"), skip_forced=skip_forced, on_tie="end"
+        )
+        small = {"lstm_hidden_size": 4, "net_arch": []}
+        model = RecurrentPPO("MlpLstmPolicy", env, n_steps=8, batch_size=8, policy_kwargs=small)
+        model.save(tmp_path / "model.zip")
+        for actor in (as_actor(model), load(f"sb3:{tmp_path}/model.zip")):
+            (seen, info), memory, over = env.reset(seed=0), None, False
+            while not over:
+                _, memory = model.predict(seen, memory, np.array([memory is None]))
+                if info["action_mask"][DECLARE]:
+                    state = env.unwrapped.current_state()
+                    actor.act(state.view(state.current_player))
+                    np.testing.assert_allclose(actor._memory, memory, atol=1e-6)
+                seen, _, over, _, info = env.step(np.flatnonzero(info["action_mask"])[-1])
+    assert audit(SHORT, actor, choices=50).upper > 0
