@@ -30,7 +30,6 @@ model = CoinModel()
 env = gymnasium.make(
     "Smackdown-v0", rules="bluff", opponent=load("threshold:Q-K"), skip_forced=True, on_tie="end"
 )
-table = env.unwrapped
 env.reset(seed=0)
 for _batch in range(10):
     batch, rewards = [], []
@@ -38,8 +37,7 @@ for _batch in range(10):
         env.reset()
         said, over = [], False
         while not over:
-            state = table.current_state()  # type: ignore[attr-defined]
-            view = state.view(state.current_player)
+            view = env.get_wrapper_attr("current_view")()
             prompt = TextActor.prompt(view)
             reply = model.generate(prompt)
             said.append((prompt, reply))

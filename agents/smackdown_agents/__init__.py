@@ -2,6 +2,7 @@
 
 from smackdown_agents.files import save
 from smackdown_agents.specs import load
+from smackdown_agents.styles import population
 from smackdown_agents.text import TextActor
 
-__all__ = ["TextActor", "load", "save"]
+__all__ = ["TextActor", "load", "population", "save"]

@@ -40,15 +40,15 @@ def feature_count(observation_size: int) -> int:
     return _FEATURES + observation_size - OBSERVATION_SIZE
 
 
-def input_width(rules: Rules, inputs: str) -> int:
-    size = observation_size(rules)
+def input_width(rules: Rules, inputs: str, series: int | None) -> int:
+    size = observation_size(rules, series)
     return {"features": feature_count(size), "sorted": size, "raw": size}[inputs]
 
 
 def features(observations: Observations) -> Floats32:
     """Rank counts with interchangeable ranks sorted, which makes any network symmetric; the
-    combination; the place and the round, one-hot; whether this is the last round; and with a
-    wager, `answering`."""
+    combination; the place and the round, one-hot; whether this is the last round; and then, as
+    they are, `answering` with a wager and the memory in a series."""
     entries = np.ascontiguousarray(observations.T, dtype=np.float32)  # rows are quick to work on
     result = np.empty((feature_count(len(entries)), len(observations)), dtype=np.float32)
     result[:FACTS_AT] = entries[:FACTS_AT]
@@ -99,8 +99,9 @@ class Network(BuiltInPolicy):
         greedy: bool,
         inputs: str = "features",
         activations: Sequence[str] | None = None,
+        series: int | None = None,
     ) -> None:
-        self.made_for, self.size = rules, observation_size(rules)
+        self.made_for, self.size, self.series = rules, observation_size(rules), series
         self.layers, self.greedy, self.inputs = list(layers), greedy, inputs
         self.symmetric = inputs != "raw"
         self.activations = (

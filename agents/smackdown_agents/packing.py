@@ -8,8 +8,8 @@ import numpy as np
 from smackdown_agents.network import ACTIVATIONS, Network, input_width
 from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import ACTIONS, Rules, observation_size, same_game
-from smackdown_env.policies import BuiltInPolicy, Player, Policy, Pool, is_symmetric
+from smackdown_env.game import ACTIONS, Rules, checked_series, observation_size, same_game
+from smackdown_env.policies import BuiltInPolicy, Player, Policy, Pool, is_symmetric, series_of
 from smackdown_env.storage import Arrays
 
 About = dict[str, Any]
@@ -19,6 +19,11 @@ def storable(player: Player, rules: Rules, most_entries: int | None = None) -> P
     """The same policy, in a form that `pack` takes: as it is, or else as a table."""
     if isinstance(player, Network | OneHotNetwork) and _fits(player, rules):
         return player
+    if series_of(player):
+        raise SmackdownError(
+            "a policy for series can be stored only as a plain network under its own rules: "
+            "see smackdown_training.module_policy"
+        )
     # The solver loads Numba, which networks do without.
     from smackdown_env.solver import tabulate
     from smackdown_env.solver.internal import Mixture, Strategy, as_one_policy, why_no_table
@@ -48,7 +53,7 @@ def pack(policy: Any) -> tuple[Arrays, About]:
             for depth, layer in enumerate(policy.layers)
             for name, array in zip(("weight", "bias"), layer, strict=True)
         }
-        form = {"inputs": policy.inputs, "activations": policy.activations}
+        form = {"inputs": policy.inputs, "activations": policy.activations, "series": policy.series}
         return arrays, {"kind": "network", "greedy": policy.greedy} | form
     if isinstance(policy, OneHotNetwork):
         return policy.parts(), {"kind": "one_hot", "greedy": policy.greedy}
@@ -96,8 +101,9 @@ def _network(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> Network:
     depths = range(len(arrays) // 2)
     layers = [(arrays[f"layer.{at}.weight"], arrays[f"layer.{at}.bias"]) for at in depths]
     inputs, activations = about.get("inputs", "features"), about.get("activations")
-    network = Network(rules, layers, bool(about["greedy"]), inputs, activations)
-    width = input_width(rules, inputs)
+    series = checked_series(rules, about.get("series"))
+    network = Network(rules, layers, bool(about["greedy"]), inputs, activations, series)
+    width = input_width(rules, inputs, series)
     for weight, bias in layers:
         if bias.ndim != 1 or weight.shape != (len(bias), width):
             raise ValueError("its layers do not fit together")

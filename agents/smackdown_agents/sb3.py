@@ -16,16 +16,21 @@ from smackdown_env.errors import SmackdownError, one_line
 from smackdown_env.game import (
     ACTIONS,
     DECLARE,
+    HIDDEN_CARD,
     MASKS,
+    MAX_SERIES,
     MAY_DECLARE,
     OBSERVATION_SIZE,
     PASS,
     RANKS,
+    SIZES,
     SUITS,
     Action,
     Deal,
     Observations,
     View,
+    first_memory,
+    plain_size,
     view_of,
 )
 from smackdown_env.policies import Actor, BuiltInPolicy, Policy, ask, call_users
@@ -33,11 +38,10 @@ from smackdown_env.policies import Actor, BuiltInPolicy, Policy, ask, call_users
 
 def _checked_size(policy: Any) -> int:
     shape, actions = policy.observation_space.shape, policy.action_space
-    sizes = (OBSERVATION_SIZE,), (OBSERVATION_SIZE + 1,)
-    if shape not in sizes or getattr(actions, "n", None) != ACTIONS:
+    if shape not in [(size,) for size in SIZES] or getattr(actions, "n", None) != ACTIONS:
         raise SmackdownError(
             f"the model sees shape {shape} and acts in {actions}, "
-            f"but Smackdown has {sizes[0]} or {sizes[1]} and Discrete({ACTIONS})"
+            f"but Smackdown has one of the sizes {SIZES} and Discrete({ACTIONS})"
         )
     return int(shape[0])
 
@@ -46,7 +50,11 @@ class _ModelPolicy(BuiltInPolicy):
     pure = False
 
     def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
-        self._policy, self._normalizer, self.size = policy, normalizer, _checked_size(policy)
+        self._policy, self._normalizer, size = policy, normalizer, _checked_size(policy)
+        self.size = plain_size(size)
+        self.series = (
+            getattr(policy.observation_space, "series", MAX_SERIES) if size > self.size else None
+        )
         self.name = "the model"
         self.symmetric = getattr(policy, "symmetric", False) and not normalizer
 
@@ -86,27 +94,44 @@ class _RecurrentActor(Actor):
 
     def reset(self) -> None:
         self._memory: Any = None
-        self._fed: tuple[int, ...] = ()  # the moves of the deal in play, up to its last choice
+        self._deals, self._fed = (
+            0,
+            tuple[int, ...](),
+        )  # up to its last choice: deals, and then moves
 
     def act(self, view: View) -> Action:
-        if not self._skip_forced:
-            for observation in self._forced_steps(view):
+        for each in (*view.past[self._deals :], view):
+            if not self._continues(each):
+                self._fed = ()
+            for observation in self._forced_steps(each):
                 self._step(observation)
+            self._fed = each.moves
+        self._deals = len(view.past)
         return DECLARE if self._step(view.observation) == DECLARE else PASS
 
+    def _continues(self, view: View) -> bool:
+        """Whether it is a later moment of the deal that was fed last. Cards may have been shown."""
+        alike = (old in (new, HIDDEN_CARD) for old, new in zip(self._fed, view.moves, strict=False))
+        return len(view.moves) > len(self._fed) and all(alike)
+
     def _forced_steps(self, view: View) -> Iterator[Observations]:
-        """In this deal, since its last choice."""
-        same_deal = (
-            0 < len(self._fed) < len(view.moves) and view.moves[: len(self._fed)] == self._fed
-        )
-        deal, start = Deal(view.rules), len(self._fed) if same_deal else 0
+        """Those of this deal that it has not been fed. A deal in which it had no step at all was
+        collected with one."""
+        deal, steps = Deal(view.rules), 0
         for at, move in enumerate(view.sample(np.random.default_rng(0)).history):
-            if at >= start and deal.mover == view.place and len(deal.legal_actions()) == 1:
+            choices = len(deal.legal_actions()) * (deal.mover == view.place)
+            steps += choices > self._skip_forced
+            if at >= len(self._fed) and choices == 1 and not self._skip_forced:
                 yield view_of(deal, view.place, memory=view.memory).observation
             deal.play(move)
-        self._fed = view.moves
+        if view.payoff is not None and not steps:
+            yield view.observation
 
     def _step(self, observation: Observations) -> int:
+        if len(observation) == plain_size(self._size) < self._size:  # a single deal is a first one
+            observation = np.concatenate([observation, first_memory()])
+        elif plain_size(len(observation)) == self._size:  # it was trained on single deals
+            observation = observation[: self._size]
         if len(observation) != self._size:
             raise SmackdownError(
                 f"the model sees {self._size} numbers, but this game gives {len(observation)}: "

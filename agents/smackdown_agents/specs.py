@@ -12,6 +12,7 @@ from smackdown_agents.extras import require_extra
 from smackdown_agents.files import POLICY_FILE, Agent, read_agent
 from smackdown_agents.imports import imported, is_import
 from smackdown_agents.scripted import SCRIPTED, threshold
+from smackdown_agents.styles import POPULATIONS, population, style
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game import Rules, resolve_rules
@@ -30,16 +31,18 @@ PRETRAINED = {
     path.stem: path for path in sorted(Path(__file__).with_name("pretrained").glob("*.safetensors"))
 }
 _NAMES = [*SCRIPTED, "nash", *PRETRAINED]
+SOLVED = ("nash", "bayes", *POPULATIONS)
+"""The agents that need the equilibrium of the rules in play."""
 
 
 def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Any:
-    """The policy or the actor that `spec` names, to play under `rules`.
+    """The policy, the pool or the actor that `spec` names, to play under `rules`.
 
-    A spec is `random`, `eager`, `never`, `threshold:<combination>`, `nash`, a pretrained agent's
-    name, a run folder or policy file, `chat:<model>`, `sb3:<model.zip>`, `<module>:<name>` or
-    `text:<module>:<function>`. Only the last three run code from elsewhere. With no `rules`, `nash`
-    is that of `classic`. An agent made for other rules plays all the same, with a warning: here,
-    or else wherever it is seated.
+    A spec is `random`, `eager`, `never`, `threshold:<combination>`, `style:<five numbers>`, `nash`,
+    `bayes`, `known`, `unseen`, a pretrained agent's name, a run folder or policy file,
+    `chat:<model>`, `sb3:<model.zip>`, `<module>:<name>` or `text:<module>:<function>`. Only the
+    last three run code from elsewhere. With no `rules`, `nash` is that of `classic`. An agent made
+    for other rules plays all the same, with a warning: here, or else wherever it is seated.
     """
     agent, notes = load_agent(spec, None if rules is None else resolve_rules(rules))
     for note in notes:
@@ -50,7 +53,7 @@ def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Any:
 def load_agent(spec: str | os.PathLike[str], rules: Rules | None) -> tuple[Agent, list[str]]:
     """The agent, and what its user should be told. Seating it at `rules` will not say so again."""
     agent = _find(spec, rules or Rules())
-    policy = fitted(agent.policy, rules) if rules and not is_actor(agent.policy) else agent.policy
+    policy = fitted(agent.policy, rules) if rules else agent.policy
     if isinstance(policy, BuiltInPolicy) and policy.size is not None:
         policy = policy.labelled(os.fspath(spec), policy.made_for, noted_for=rules)
     notes = agent.caveat, rules and other_rules_note(policy, rules)
@@ -90,6 +93,13 @@ def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
         from smackdown_env.solver.internal import quick_equilibrium, shortfall_note  # loads Numba
 
         return Agent(quick_equilibrium(rules).policy, caveat=shortfall_note(rules))
+    # These names are newer than users' run folders may be, so a folder of the name comes first.
+    if word in POPULATIONS and not stored_path(spec):
+        return Agent(population(word, rules))
+    if word == "bayes" and not stored_path(spec):
+        from smackdown_env.solver.internal import Bayes  # loads Numba
+
+        return Agent(Bayes(rules, population("known", rules)))
     if word in PRETRAINED:
         return read_agent(PRETRAINED[word])
     if path := stored_path(spec):
@@ -97,6 +107,8 @@ def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
     prefix, _, rest = spec.strip().partition(":")
     if prefix.lower() == "threshold":
         return Agent(threshold(rest))
+    if prefix.lower() == "style" and not _names_users_code(spec):
+        return Agent(style(rest))
     if prefix.lower() == "text" and is_import(rest):
         return Agent(TextActor(imported(rest.strip(), "text function")))
     if prefix.lower() == "chat" and not _names_users_code(spec):
@@ -109,9 +121,11 @@ def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
         if isinstance(found, type) and issubclass(found, Actor):
             found = call_users(spec, found)
         return Agent(found if is_actor(found) else check_policy(found))
+    names = [*_NAMES, *SOLVED[1:]]
     raise SmackdownError(
-        f"unknown agent {shown(spec)}{suggestion(word, _NAMES)}: use {', '.join(_NAMES)}, "
-        "threshold:<combination>, an existing run folder or policy file, sb3:<model.zip>, "
+        f"unknown agent {shown(spec)}{suggestion(word, names)}: use {', '.join(names)}, "
+        "threshold:<combination>, style:<five numbers>, an existing run folder or policy file, "
+        "sb3:<model.zip>, "
         "<module>:<name>, text:<module>:<function> or chat:<model>"
     )
 

@@ -7,12 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.batch import kernel
-from smackdown_env.batch.layout import BLOCK, LANES, pack_piles, rulebook, unpack_hands
+from smackdown_env.batch.layout import (
+    BLOCK,
+    DECLARED,
+    LANES,
+    STRENGTH_SHIFT,
+    pack_piles,
+    rulebook,
+    unpack_hands,
+)
 from smackdown_env.errors import whole_number
 from smackdown_env.game.actions import ACTIONS
 from smackdown_env.game.cards import DECK_SIZE, RANKS, count_ranks
 from smackdown_env.game.observation import Masks, Observations, observation_size
 from smackdown_env.game.rules import NOBODY, Rules
+from smackdown_env.game.series import Endings
 from smackdown_env.game.shuffles import ChosenDeal
 from smackdown_env.policies.policy import Policy, choose
 
@@ -161,6 +170,14 @@ class Engine:
         masks = np.empty((len(rows), ACTIONS), dtype=np.int8)
         kernel.observe(self.book, self.blocks, rows, players, observations, masks)
         return observations, masks
+
+    def endings(self, rows: Indices, player: int) -> Endings:
+        """At two players, the finished deals at `rows` as `player` saw them."""
+        place = (self.read("first", rows) != player).astype(np.int64)
+        theirs = self.read("hands", rows)[np.arange(len(rows)), 1 - place] >> STRENGTH_SHIFT
+        turn = self.read("clock", rows).astype(np.int64) // 2
+        declarer = np.where(self.read("status", rows) == DECLARED, turn % 2, NOBODY)
+        return Endings(place, declarer, turn, np.where(self.read("folded", rows), -1, theirs))
 
     def showdowns(self, rows: Indices) -> Showdowns:
         """How the finished games at `rows` ended."""

@@ -68,6 +68,7 @@ RULEBOOK = np.dtype(
         ("last_clock", np.int64),
         ("redeal", np.bool_),
         ("stop_at_void", np.bool_),  # leave the redeal to the caller, who wants to see the hands
+        ("alternate", np.bool_),  # in a series, the two players change places after each deal
         ("wager", np.float64),  # times the stake
         ("least", np.int64),  # the lowest strength that may declare
         ("skips", np.uint8, MAX_PLAYERS),  # by player: are forced moves made for them?

@@ -188,6 +188,8 @@ def deal(book: Struct, block: Struct, i: int, stacked: bool) -> None:
     """The next deal of the table's stream, but with the chosen cards if `stacked`."""
     block.random[i] += u64(GOLDEN)
     first, shuffle = pick(mix(block.random[i]), book.players)
+    if book.alternate:
+        first = 1 - block.first[i]
     if stacked and book.chosen_first != NOBODY:
         first = book.chosen_first
     pile = (book.chosen_pile[0], book.chosen_pile[1]) if stacked else FULL_PILE

@@ -1,21 +1,37 @@
 """Many tables at which one learner faces policies: the core of both vector environments."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from smackdown_env.batch.engine import Engine, Flags, Indices
+from smackdown_env.batch.engine import Engine, Flags, Indices, Showdowns
 from smackdown_env.batch.snapshot import state_at
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import Action, Referee, as_actions
-from smackdown_env.game.observation import Masks, Observations
-from smackdown_env.game.rules import NOBODY, Rules
+from smackdown_env.game.observation import Masks, Observations, observation_size
+from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
+from smackdown_env.game.series import Endings, Memory, checked_series
 from smackdown_env.game.shuffles import chosen_deal
 from smackdown_env.game.state import State
 from smackdown_env.policies.policy import Policy
 from smackdown_env.policies.seating import LEARNER, Opponent, Seating
+
+
+class Played(NamedTuple):
+    """After the learner's step and the replies, by table."""
+
+    rewards: NDArray[np.float32]
+    paid: Flags
+    """A game ended, or in a series one of its deals."""
+    done: Flags
+    """The episode ended."""
+    illegal: Flags
+    showdowns: Showdowns
+    """A row for each table that is `done`."""
+    endings: Endings | None
+    """In a series, a row for each table that was `paid`."""
 
 
 class SoloTables:
@@ -32,10 +48,14 @@ class SoloTables:
         skip_forced: bool,
         strict: bool,
         show_hands: bool,
+        series: int | None = None,
     ) -> None:
-        players = rules.num_players
+        players, self.series = rules.num_players, checked_series(rules, series)
+        self.observation_size = observation_size(rules, series)
+        rules = resolve_rules(rules, on_tie="end") if series else rules  # void deals count
         self.seating = Seating(rules, opponent, players - 1)
         self.engine = Engine(rules, count, range(0 if skip_forced else 1, players), show_hands)
+        self.memory = Memory(series, self.engine.count) if series else None
         self._opponent = opponent
         self._leaving: list[Policy] = []  # former opponents, who have games to finish
         self.seated = np.zeros((count, players), dtype=np.int64)
@@ -62,26 +82,57 @@ class SoloTables:
     def reset(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> None:
         chosen = chosen_deal(self.engine.rules, options)
         self.rng = rng
+        self.engine.book["alternate"] = False  # the first dealer is chosen by lot
         self.engine.start(rng, chosen)
-        self._seat_opponents(self._rows)
-        self._play_opponents(self._rows)
+        self.engine.book["alternate"] = bool(self.series)
+        self._begin_episodes(self._rows)
 
     def deal(self, rows: Indices) -> None:
+        """Start a new episode at each of `rows`."""
         self.engine.deal(rows)
+        self._begin_episodes(rows)
+
+    def _begin_episodes(self, rows: Indices) -> None:
+        if self.memory:
+            self.memory.forget(rows)
         self._seat_opponents(rows)
         self._play_opponents(rows)
 
-    def play(self, actions: ArrayLike, idle: Flags | bool = False) -> tuple[Flags, Flags]:
-        """Make the learner's moves and the replies. Returns (game is over, action was illegal).
-
-        Actions at `idle` tables, whose finished games have been collected, are ignored.
-        """
-        masks = self.masks
-        moves = as_actions(actions, len(masks))
+    def play(self, actions: ArrayLike, idle: Flags | None = None) -> Played:
+        """Actions at `idle` tables, whose finished episodes have been collected, are ignored."""
+        masks, engine = self.masks, self.engine
+        moves, idle = (
+            as_actions(actions, len(masks)),
+            np.zeros(len(masks), bool) if idle is None else idle,
+        )
         illegal = self._referee.review(moves, masks, idle)
-        self.engine.play(self._rows, moves)
+        engine.play(self._rows, moves)
         self._play_opponents(self._rows)
-        return self.engine.movers(self._rows) == NOBODY, illegal
+        done = paid = (engine.movers(self._rows) == NOBODY) & ~idle
+        ended, rewards = np.flatnonzero(paid), np.zeros(len(masks), dtype=np.float32)
+        showdowns = engine.showdowns(ended)
+        rewards[ended] = showdowns.payoffs[:, LEARNER]
+        endings = engine.endings(ended, LEARNER) if self.memory else None
+        if self.memory and endings:
+            self.memory.record(ended, endings)
+            done = paid & (self.memory.played == self.series)
+            showdowns = Showdowns(*(column[done[ended]] for column in showdowns))
+            engine.deal(going_on := ended[~done[ended]])
+            self._play_opponents(going_on)
+        return Played(rewards, paid, done, illegal, showdowns, endings)
+
+    def observations_at(self, rows: Indices) -> Observations:
+        return self._with_memory(self.engine.observe(rows, self._learners[: len(rows)])[0], rows)
+
+    def _with_memory(self, observations: Observations, rows: Indices | slice) -> Observations:
+        return np.hstack([observations, self.memory.entries[rows]]) if self.memory else observations
+
+    def final_facts(self, played: Played) -> dict[str, Indices]:
+        """What a final info says, with a row for each table that is `done`."""
+        facts = {
+            key: getattr(played.showdowns, key) for key in ("declarer", "winner", "combination")
+        }
+        return facts | ({"opponent": self.seated[played.done, 1]} if self.series else {})
 
     def observe(self, collected: Flags | None = None) -> Observations:
         """The learner's observations. Also refreshes `masks`, which are zero where `collected`."""
@@ -91,7 +142,7 @@ class SoloTables:
             to_collect &= ~collected
         masks[:, Action.PASS] |= to_collect
         self._masks = masks
-        return observations
+        return self._with_memory(observations, slice(None))
 
     @property
     def masks(self) -> Masks:
@@ -124,6 +175,10 @@ class WithSoloTables:
     @opponent.setter
     def opponent(self, opponent: Opponent) -> None:
         self._tables.opponent = opponent
+
+    @property
+    def series(self) -> int | None:
+        return self._tables.series
 
     def action_masks(self) -> Masks:
         return self._tables.masks.copy()

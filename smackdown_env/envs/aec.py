@@ -16,6 +16,7 @@ from smackdown_env.game.deal import Showdown
 from smackdown_env.game.engine import Game
 from smackdown_env.game.observation import observation_size
 from smackdown_env.game.rules import NOBODY, Rules, player_names, resolve_rules
+from smackdown_env.game.series import checked_series
 from smackdown_env.game.shuffles import chosen_deal, seeded
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 
@@ -35,9 +36,10 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
         render_mode: str | None,
         view: str,
         show_hands: bool,
+        series: int | None,
     ) -> None:
-        size = observation_size(rules)
-        self.rules = rules
+        self.rules, self.series = rules, checked_series(rules, series)
+        size = observation_size(rules, series)
         self.render_mode = render_mode
         self.possible_agents = player_names(rules)
         self.agents = []
@@ -66,7 +68,7 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
         chosen = chosen_deal(self.rules, options)
         if seed is not None or self._rng is None:
             self._rng = seeded(seed)
-        game = self._game = Game(self.rules, self._rng, chosen)
+        game = self._game = Game(self.rules, self._rng, chosen, self.series)
         if self._skip_forced:
             game.skip_forced(stay_open=True)
         agents = self.agents = self.possible_agents.copy()
@@ -98,6 +100,11 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
         game.play(move)
         if self._skip_forced:
             game.skip_forced()
+        if self.series:
+            self._pay_and_go_on(game, agent)
+        elif game.showdown:
+            self.rewards = dict(zip(self.agents, game.showdown.payoffs, strict=True))
+            self._cumulative_rewards = self.rewards.copy()
         self.agent_selection = self.possible_agents[game.mover]
         if game.showdown:
             self._finish(game.showdown)
@@ -116,10 +123,17 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
             if seen < len(game.finished):
                 self.infos[agent] = self.infos[agent] | {"shown": game.shown_hands(seen)}
 
+    def _pay_and_go_on(self, game: Game, mover: str) -> None:
+        """In a series, each deal pays in the step that ends it."""
+        paid = game.showdown.payoffs if game.showdown else [0.0, 0.0]
+        self.rewards = dict(zip(self.agents, paid, strict=True))
+        self._cumulative_rewards[mover] = 0.0
+        self._accumulate_rewards()
+        if game.showdown and game.go_on() and self._skip_forced:
+            game.skip_forced(stay_open=True)
+
     def _finish(self, showdown: Showdown) -> None:
         agents = self.agents
-        self.rewards = dict(zip(agents, showdown.payoffs, strict=True))
-        self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(agents, True)
         result = {
             "declarer": None if showdown.declarer is None else agents[showdown.declarer],
@@ -197,6 +211,7 @@ def env(
     view: str = "spectator",
     show_hands: bool = False,
     padded: bool = False,
+    series: int | None = None,
     **house_rules: Any,
 ) -> SmackdownAECEnv:
     """The game as a PettingZoo AEC environment.
@@ -210,9 +225,10 @@ def env(
         show_hands: put the hands shown since an agent's last step in its `info["shown"]`.
         padded: for libraries that stack what they get. Every info has the same keys, and only
             numbers. An agent that is not to act has a mask that allows `PASS`, which is ignored.
+        series: at two players, an episode is this many deals, and observations recall them.
     """
     rules = resolve_rules(rules, **house_rules)
     if padded and show_hands:
         raise SmackdownError("shown hands vary in number, so they cannot go in padded infos")
     kind = PaddedAECEnv if padded else SmackdownAECEnv
-    return kind(rules, skip_forced, strict, render_mode, view, show_hands)
+    return kind(rules, skip_forced, strict, render_mode, view, show_hands, series)

@@ -23,7 +23,7 @@ class SmackdownParallelEnv(OnPlainEngine, ParallelEnv[str, Observation, Any]):
 
     def __init__(self, turns: SmackdownAECEnv) -> None:
         self._turns, self._renderer = turns, turns._renderer
-        self.rules = turns.rules
+        self.rules, self.series = turns.rules, turns.series
         self.render_mode = turns.render_mode
         self.possible_agents = turns.possible_agents
         self.observation_spaces = turns.observation_spaces

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.errors import SmackdownError
+from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.engine import Game
-from smackdown_env.game.state import State
+from smackdown_env.game.state import State, View
 from smackdown_env.record import Record
 from smackdown_env.render.renderer import Renderer
 
@@ -17,6 +17,11 @@ class OnPlainEngine:
     def current_state(self) -> State:
         """The deal in play, with every hand in it. Its players are numbered by place."""
         return self._started().state
+
+    def current_view(self, player: int = 0) -> View:
+        """What one player has seen of the deal in play, and in a series of those before it."""
+        game = self._started()
+        return game.view(whole_number("player", player, 0, game.rules.num_players - 1))
 
     @property
     def dealer(self) -> int:

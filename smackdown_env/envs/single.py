@@ -12,6 +12,7 @@ from smackdown_env.game.actions import PASS, Referee, as_action, mask_of
 from smackdown_env.game.engine import Game
 from smackdown_env.game.observation import Masks, Observations, observation_size
 from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
+from smackdown_env.game.series import checked_series
 from smackdown_env.game.shuffles import chosen_deal
 from smackdown_env.policies.seating import LEARNER, AnyAgent, SeatsAtOneTable, move_of
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
@@ -36,11 +37,14 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         render_mode: str | None = None,
         view: str = "player_0",
         show_hands: bool = False,
+        series: int | None = None,
         **house_rules: Any,
     ) -> None:
         self.rules = resolve_rules(rules, **house_rules)
-        self.render_mode = render_mode
-        self.observation_space = learners_box(observation_size(self.rules), skip_forced)
+        self.series, self.render_mode = checked_series(self.rules, series), render_mode
+        self.observation_space = learners_box(
+            observation_size(self.rules, series), skip_forced, series
+        )
         self.action_space = action_space()
         self.opponent = opponent
         self._show_hands = show_hands
@@ -64,8 +68,8 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
     ) -> tuple[Observations, dict[str, Any]]:
         chosen = chosen_deal(self.rules, options)
         super().reset(seed=seed)
-        game = self._game = Game(self.rules, self.np_random, chosen)
-        self._seated = self._seats.draw(self.np_random)
+        game = self._game = Game(self.rules, self.np_random, chosen, self.series)
+        self._seated, self._members = self._seats.draw(self.np_random)
         self._deals_seen = 0
         self._paid = False
         self._play_until_learners_step(game)
@@ -82,10 +86,13 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         if not game.showdown:
             game.play(move)
             self._play_until_learners_step(game)
-        reward = 0.0
-        if showdown := game.showdown:
+        showdown = game.showdown
+        reward = showdown.payoffs[LEARNER] if showdown else 0.0
+        if showdown and game.go_on():
+            self._play_until_learners_step(game)
+        elif showdown:
             self._paid = True
-            reward = showdown.payoffs[LEARNER]
+            info |= {"opponent": self._members[0]} if self.series else {}
             info["declarer"] = NOBODY if showdown.declarer is None else showdown.declarer
             info["winner"] = NOBODY if showdown.winner is None else showdown.winner
             info["combination"] = int(showdown.combination)

@@ -18,8 +18,8 @@ def unit_box(size: int) -> spaces.Space[Any]:
     return spaces.Box(0, 1, (size,), np.float32)
 
 
-def learners_box(size: int, skip_forced: bool) -> spaces.Space[Any]:
-    """It is saved with an SB3 model, and so tells a recurrent one's actor which steps it saw."""
+def learners_box(size: int, skip_forced: bool, series: int | None) -> spaces.Space[Any]:
+    """It is saved with an SB3 model, and so tells us later what kind of steps the model saw."""
     box: Any = unit_box(size)
-    box.skip_forced = bool(skip_forced)
+    box.skip_forced, box.series = bool(skip_forced), series
     return cast(spaces.Space[Any], box)

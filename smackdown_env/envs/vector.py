@@ -13,7 +13,7 @@ from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.policies.seating import LEARNER, Opponent
+from smackdown_env.policies.seating import Opponent
 
 Info = dict[str, Any]
 
@@ -38,6 +38,7 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: None = None,
         show_hands: bool = False,
+        series: int | None = None,
         **house_rules: Any,
     ) -> None:
         if render_mode is not None:
@@ -47,10 +48,12 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
                 f"autoreset_mode must be 'NextStep' or 'SameStep', not {shown(autoreset_mode)}"
             )
         self.rules = resolve_rules(rules, **house_rules)
-        self._tables = SoloTables(self.rules, num_envs, opponent, skip_forced, strict, show_hands)
+        self._tables = SoloTables(
+            self.rules, num_envs, opponent, skip_forced, strict, show_hands, series
+        )
         self.metadata = {**self.metadata, "autoreset_mode": AutoresetMode(autoreset_mode)}
         self.num_envs = num_envs
-        self.single_observation_space = unit_box(self._tables.engine.observation_size)
+        self.single_observation_space = unit_box(self._tables.observation_size)
         self.single_action_space = action_space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -68,9 +71,11 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
 
     def step(self, actions: Any) -> tuple[Observations, NDArray[np.float32], Flags, Flags, Info]:
         tables, idle = self._tables, self._collected
-        over, illegal = tables.play(actions, idle)
-        ended = over & ~idle
-        rewards, info = self._results(ended)
+        played, info = tables.play(actions, idle), Info()
+        ended, illegal = played.done, played.illegal
+        for key, facts in tables.final_facts(played).items() if ended.any() else ():
+            info[key], info[f"_{key}"] = np.zeros(self.num_envs, dtype=np.int64), ended.copy()
+            info[key][ended] = facts
         if illegal.any():
             info |= {"illegal_action": illegal, "_illegal_action": illegal.copy()}
         if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
@@ -85,7 +90,7 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
             } | {key: value for key, value in info.items() if key.endswith("illegal_action")}
             tables.deal(np.flatnonzero(ended))
         observations, info = self._observe(info)
-        return observations, rewards, ended, np.zeros_like(ended), info
+        return observations, played.rewards, ended, np.zeros_like(ended), info
 
     def _observe(self, info: Info) -> tuple[Observations, Info]:
         observations = self._tables.observe(self._collected)
@@ -98,16 +103,3 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
                 info["shown"][table], info["_shown"][table] = hands, True
         everywhere = np.ones(self.num_envs, dtype=np.bool_)
         return observations, info | {"action_mask": self.action_masks(), "_action_mask": everywhere}
-
-    def _results(self, ended: Flags) -> tuple[NDArray[np.float32], Info]:
-        rows = np.flatnonzero(ended)
-        rewards = np.zeros(self.num_envs, dtype=np.float32)
-        info: Info = {}
-        if rows.size:
-            showdowns = self._tables.engine.showdowns(rows)
-            rewards[rows] = showdowns.payoffs[:, LEARNER]
-            for key in ("declarer", "winner", "combination"):
-                info[key] = np.zeros(self.num_envs, dtype=np.int64)
-                info[key][rows] = getattr(showdowns, key)
-                info[f"_{key}"] = ended.copy()
-        return rewards, info

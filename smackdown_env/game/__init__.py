@@ -26,17 +26,20 @@ from smackdown_env.game.cards import (
 from smackdown_env.game.combinations import DECLARABLE, INTERCHANGEABLE, STRENGTHS, Combination
 from smackdown_env.game.deal import CHANCE, Deal
 from smackdown_env.game.engine import Game
+from smackdown_env.game.histories import HIDDEN_CARD
 from smackdown_env.game.observation import (
     COMBINATION_AT,
     FACTS_AT,
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
     PARTS,
+    SIZES,
     Observations,
     assorted_choices,
     declarer_for,
     is_answering,
     observation_size,
+    plain_size,
     read_part,
     sorted_ranks,
 )
@@ -53,6 +56,7 @@ from smackdown_env.game.rules import (
     resolve_rules,
     same_game,
 )
+from smackdown_env.game.series import MAX_SERIES, Recollection, checked_series, first_memory
 from smackdown_env.game.shuffles import ChosenDeal, seeded
 from smackdown_env.game.state import View, view_of
 from smackdown_env.game.words import rules_in_words, verbs

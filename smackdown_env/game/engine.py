@@ -8,12 +8,15 @@ from smackdown_env.game.cards import RANKS
 from smackdown_env.game.deal import CHANCE, Deal, Showdown
 from smackdown_env.game.observation import Masks, Observations
 from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.series import Recollection
 from smackdown_env.game.shuffles import ChosenDeal, Shuffle, shuffled_deal
 from smackdown_env.game.state import State, View, view_of
 
 
 class Game:
     """One episode: a deal, and under `redeal` the fresh deals that follow void ones.
+
+    In a `series`, every deal has its showdown, after which the caller asks it to `go_on`.
 
     Attributes:
         deal: the current deal, in which players are numbered by place.
@@ -24,9 +27,13 @@ class Game:
     """
 
     def __init__(
-        self, rules: Rules, rng: np.random.Generator, chosen: ChosenDeal | None = None
+        self,
+        rules: Rules,
+        rng: np.random.Generator,
+        chosen: ChosenDeal | None = None,
+        series: int | None = None,
     ) -> None:
-        self.rules = rules
+        self.rules, self.recollection = rules, Recollection(series) if series else None
         self.finished: list[tuple[int, Deal]] = []
         self.showdown: Showdown | None = None
         self._rng, self._players = rng, rules.num_players
@@ -60,14 +67,20 @@ class Game:
         return mask_of(self.legal if player == self.mover else [])
 
     def observe(self, player: int) -> Observations:
-        return self.deal.observation(self.place_of(player))
+        seen = self.deal.observation(self.place_of(player))
+        if self.recollection:
+            return np.concatenate([seen, self.recollection.memory.entries[player]])
+        return seen
 
     def view(self, player: int) -> View:
-        return view_of(self.deal, self.place_of(player))
+        if not (kept := self.recollection):
+            return view_of(self.deal, self.place_of(player))
+        memory = tuple(kept.memory.entries[player].tolist())
+        return view_of(self.deal, self.place_of(player), kept.past[player], memory)
 
     def question(self) -> tuple[Observations, Masks]:
-        """What the mover's policy is asked: a batch of one."""
-        return self.observe(self.mover)[None], self.mask(self.mover)[None]
+        """What the mover's policy is asked: a batch of one, about this deal alone."""
+        return self.deal.observation(self.place_of(self.mover))[None], self.mask(self.mover)[None]
 
     def play(self, action: Action) -> None:
         """Make the mover's move. One that is not allowed becomes a draw, or else a pass."""
@@ -86,7 +99,18 @@ class Game:
                 self.showdown = self._by_player(showdown)
 
     def _calls_for_redeal(self, showdown: Showdown) -> bool:
-        return showdown.winner is None and self.rules.on_tie == "redeal"
+        return showdown.winner is None and self.rules.on_tie == "redeal" and not self.recollection
+
+    def go_on(self) -> bool:
+        """After a showdown, start the series' next deal, with the places changed, if it has one."""
+        if not (kept := self.recollection):
+            return False
+        kept.add(self.deal, [self.place_of(0), self.place_of(1)])
+        if len(self.finished) == kept.memory.length:
+            return False
+        self.showdown = None
+        self._start(Shuffle(1 - self.dealer, shuffled_deal(2, self._rng).deck))
+        return True
 
     def _by_player(self, showdown: Showdown) -> Showdown:
         declarer, winner, combination, folded, shown, payoffs = showdown

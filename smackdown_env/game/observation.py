@@ -57,14 +57,41 @@ TO_DRAW, DRAWN, ANSWERING = range(3)
 """The stages of a turn. The last comes only after a declaration with a wager."""
 
 
-def observation_size(rules: Rules | str) -> int:
-    """27, or with a wager 28."""
-    return OBSERVATION_SIZE + bool(resolve_rules(rules).wager)
+ENDINGS = 14
+"""The ways in which a deal can end, as `series` tells them apart."""
+
+# name: (entries, meaning). In a series they follow the others.
+MEMORY_PARTS = {
+    "last_ending": (ENDINGS, "how the last deal ended, one-hot; zeros in the first deal"),
+    "endings": (ENDINGS, "the share of the deals so far that ended in each way"),
+    "passing": (1, "the share of its turns so far in which the opponent passed"),
+    "played": (1, "n / (n + 10), after n deals"),
+    "deals_left": (1, "the share of the series that is left, counting this deal"),
+}
+MEMORY_SIZE = sum(entries for entries, _ in MEMORY_PARTS.values())
+SIZES = tuple(OBSERVATION_SIZE + wager + memory for memory in (0, MEMORY_SIZE) for wager in (0, 1))
+"""Every size that an observation can have."""
 
 
-def observation_layout(rules: Rules | str) -> Mapping[str, slice]:
-    """`OBSERVATION_LAYOUT`, and with a wager `answering` after it."""
-    return WAGER_LAYOUT if resolve_rules(rules).wager else OBSERVATION_LAYOUT
+def observation_size(rules: Rules | str, series: int | None = None) -> int:
+    """27, or with a wager 28. A `series` adds 31."""
+    return OBSERVATION_SIZE + bool(resolve_rules(rules).wager) + MEMORY_SIZE * bool(series)
+
+
+def observation_layout(rules: Rules | str, series: int | None = None) -> Mapping[str, slice]:
+    """`OBSERVATION_LAYOUT`; with a wager `answering` after it; and then a `series`' entries."""
+    layout, at = (
+        dict(WAGER_LAYOUT if resolve_rules(rules).wager else OBSERVATION_LAYOUT),
+        observation_size(rules),
+    )
+    for name, (entries, _) in MEMORY_PARTS.items() if series else ():
+        layout[name], at = slice(at, at + entries), at + entries
+    return MappingProxyType(layout)
+
+
+def plain_size(size: int) -> int:
+    """How many entries of an observation of this size are about the deal in play."""
+    return size - MEMORY_SIZE if size > OBSERVATION_SIZE + 1 else size
 
 
 def read_part(observations: Observations, name: str) -> NDArray[np.int8]:
@@ -74,8 +101,8 @@ def read_part(observations: Observations, name: str) -> NDArray[np.int8]:
 
 
 def is_answering(observations: Observations) -> NDArray[np.bool_]:
-    """For each observation of either size, whether it faces a wager."""
-    return np.asarray(observations[:, ANSWERING_AT:].any(axis=1))
+    """For each observation of any size, whether it faces a wager."""
+    return np.asarray(observations[:, ANSWERING_AT : plain_size(observations.shape[1])].any(axis=1))
 
 
 def sorted_ranks(observations: Observations) -> Observations:

@@ -12,7 +12,7 @@ from smackdown_env.policies.actor import (
     unreadable_replies,
 )
 from smackdown_env.policies.border import call_users, users_code
-from smackdown_env.policies.other_rules import OtherSize, fitted, other_rules_note
+from smackdown_env.policies.other_rules import OtherSize, fitted, other_rules_note, seated
 from smackdown_env.policies.policy import (
     EAGER,
     BuiltInPolicy,
@@ -21,8 +21,11 @@ from smackdown_env.policies.policy import (
     Symmetrised,
     ask,
     check_policy,
+    choose,
     is_pure,
     is_symmetric,
+    recalling,
+    series_of,
 )
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.policies.seating import (

@@ -11,6 +11,7 @@ from smackdown_env.game.observation import (
     observation_size,
 )
 from smackdown_env.game.rules import Rules, describe_game, resolve_rules, same_game
+from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.answers import Chances, checked_answer
 from smackdown_env.policies.border import UsersCodeError
 from smackdown_env.policies.policy import (
@@ -19,6 +20,7 @@ from smackdown_env.policies.policy import (
     Symmetrised,
     check_policy,
     is_symmetric,
+    series_of,
 )
 
 _AT_OTHER_SIZE = {
@@ -43,9 +45,15 @@ class OtherSize(BuiltInPolicy):
         return checked_answer(self.function, observations)
 
 
-def seated(policy: object, rules: Rules) -> Policy:
-    """The policy, ready to play `rules`, with a warning if it was made for others."""
+def seated(policy: object, rules: Rules, remembering: bool = False) -> Policy:
+    """The policy, ready to play `rules`, with a warning if it was made for others, or if it was
+    made for series and this seat is not one that is `remembering`."""
     ready = fitted(check_policy(policy), rules)
+    if series_of(ready) and not remembering:
+        name = ready.name if isinstance(ready, BuiltInPolicy) else "the policy"
+        warnings.warn(
+            f"{name} is for series, and plays each deal here as a first one", stacklevel=4
+        )
     noted = ready.noted_for if isinstance(ready, BuiltInPolicy) else None
     if not (noted and same_game(noted, rules)) and (note := other_rules_note(ready, rules)):
         warnings.warn(note, stacklevel=4)
@@ -62,7 +70,12 @@ def fitted(policy: Policy, rules: Rules) -> Policy:
     if isinstance(policy, Symmetrised):
         inner = fitted(policy.policy, rules)
         return policy if inner is policy.policy else Symmetrised(inner)
-    if isinstance(policy, BuiltInPolicy):
+    if (
+        isinstance(policy, BuiltInPolicy)
+        or series_of(policy)
+        or not callable(policy)
+        or is_actor(policy)
+    ):
         return policy
     positions = assorted_choices(rules)
     if not all(_fails_on_shape(policy, positions[[at, at]]) for at in range(len(positions))):

@@ -3,7 +3,7 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,14 +13,19 @@ from numpy.typing import NDArray
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import ACTIONS, DECLARE, PASS
 from smackdown_env.game.observation import (
+    ANSWERING_AT,
     COMBINATION_AT,
     OBSERVATION_SIZE,
+    SIZES,
     Masks,
     Observations,
     is_answering,
+    plain_size,
     sorted_ranks,
 )
 from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import first_memory
+from smackdown_env.game.state import View
 from smackdown_env.policies.actor import Actor, is_actor
 from smackdown_env.policies.answers import Chances, checked_answer
 
@@ -29,10 +34,9 @@ Probabilities = NDArray[np.floating[Any]]
 Policy = Callable[[Observations, Masks], Probabilities]
 """`(observations[B, D], masks[B, 3]) -> probabilities[B, 3]`.
 
-A policy whose attribute `symmetric` is true promises to treat interchangeable ranks alike.
+A policy whose attribute `symmetric` is true promises to treat interchangeable ranks alike. One
+whose attribute `series` is true is given the observations of a series, with their memory.
 """
-
-_SIZES = (OBSERVATION_SIZE, OBSERVATION_SIZE + 1)
 
 
 class BuiltInPolicy(ABC):
@@ -41,6 +45,8 @@ class BuiltInPolicy(ABC):
     Attributes:
         size: of the observations that it understands, if it cannot take both.
         made_for: the rules that it was trained or solved for.
+        series: the length of those that it was made for, whose entries `size` leaves out.
+        needs_past: whether in a series it needs the past deals themselves, and not just the memory.
         noted_for: rules that its user already knows it to be playing, so no warning is due.
         pure: false if it calls a user's code, which might sample, remember or mix up a batch.
     """
@@ -49,6 +55,8 @@ class BuiltInPolicy(ABC):
     pure = True
     size: int | None = None
     made_for: Rules | None = None
+    series: int | None = None
+    needs_past = False
     name = "the policy"
     noted_for: Rules | None = None
 
@@ -62,14 +70,18 @@ class BuiltInPolicy(ABC):
             row: Probabilities = self(observations[None], masks[None])[0]
             return row
         shaped = observations.ndim == 2 and masks.shape == (len(observations), ACTIONS)
-        if not shaped or observations.shape[1] not in _SIZES:
+        if not shaped or observations.shape[1] not in SIZES:
             raise SmackdownError(
-                f"a policy takes observations (B, {_SIZES[0]} or {_SIZES[1]}) and masks "
+                f"a policy takes observations (B, {SIZES[0]} or {SIZES[1]}) and masks "
                 f"(B, {ACTIONS}), not {observations.shape} and {masks.shape}"
             )
         chance, choices = np.zeros(len(masks)), np.flatnonzero(masks[:, DECLARE])
-        chance[choices] = _at_size(self.size, self.declaring, observations[choices])
+        chance[choices] = _answer(self, observations[choices])
         return declaring_with(chance, masks)
+
+    def recalling(self, past: Sequence[View], memory: Observations) -> Policy:
+        """How it plays one deal of a series, as a policy for that deal alone."""
+        return HeldStill(self, memory) if self.series else self
 
     def labelled(self, name: str, made_for: Rules | None, noted_for: Rules | None = None) -> Self:
         """A copy with these attributes."""
@@ -91,17 +103,47 @@ class FixedChance(BuiltInPolicy):
 EAGER = FixedChance(1.0)
 
 
-class Symmetrised(BuiltInPolicy):
-    """Sorts the interchangeable ranks of each hand, and then asks another policy."""
-
+class _Wrapping(BuiltInPolicy):
     def __init__(self, policy: Policy) -> None:
         self.policy, self.pure = policy, is_pure(policy)
         if isinstance(policy, BuiltInPolicy):
             self.name, self.size, self.made_for = policy.name, policy.size, policy.made_for
             self.noted_for = policy.noted_for
 
+
+class Symmetrised(_Wrapping):
+    """Sorts the interchangeable ranks of each hand, and then asks another policy."""
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy)
+        self.series = series_of(policy)
+
     def declaring(self, observations: Observations) -> Chances:
         return ask(self.policy, sorted_ranks(observations))
+
+
+class HeldStill(_Wrapping):
+    """A policy for series, with one memory in every deal."""
+
+    def __init__(self, policy: Policy, memory: Observations) -> None:
+        super().__init__(policy)
+        self.symmetric, self._memory = is_symmetric(policy), memory.copy()
+
+    def declaring(self, observations: Observations) -> Chances:
+        return ask(
+            self.policy, np.hstack([observations, np.tile(self._memory, (len(observations), 1))])
+        )
+
+
+def series_of(policy: object) -> int | None:
+    return getattr(policy, "series", None) or None
+
+
+def recalling(policy: Policy, past: Sequence[View], memory: Observations) -> Policy:
+    """`BuiltInPolicy.recalling`, for a user's policy too."""
+    if isinstance(policy, BuiltInPolicy):
+        return policy.recalling(past, memory)
+    return HeldStill(policy, memory) if series_of(policy) else policy
 
 
 def check_policy(policy: object) -> Policy:
@@ -131,28 +173,37 @@ def is_pure(policy: object) -> bool:
     return isinstance(policy, BuiltInPolicy) and policy.pure
 
 
-def _at_size(
-    size: int | None, declaring: Callable[[Observations], Any], observations: Observations
-) -> Any:
-    """`declaring`, which understands observations of `size`, applied to those of either size."""
+def _with_its_memory(policy: Policy, observations: Observations) -> Observations:
+    """Only a policy for series sees a memory. If there is none, it sees that of a first deal."""
+    plain = plain_size(observations.shape[1])
+    if not series_of(policy):
+        return observations[:, :plain]
+    if plain < observations.shape[1]:
+        return observations
+    return np.hstack([observations, np.tile(first_memory(), (len(observations), 1))])
+
+
+def _answer(policy: BuiltInPolicy, observations: Observations) -> Any:
+    """Its chance of declaring, even if it knows no wager and the game has one, or the reverse."""
     if not len(observations):
         return 0.0
-    if size in (None, observations.shape[1]):
-        return declaring(observations)
-    if observations.shape[1] == OBSERVATION_SIZE:
-        return declaring(np.pad(observations, ((0, 0), (0, 1))))
-    holds = observations[:, COMBINATION_AT] == 0
-    chance, own_turn = holds.astype(np.float64), holds & ~is_answering(observations)
-    chance[own_turn] = _at_size(size, declaring, observations[own_turn, :OBSERVATION_SIZE])
+    seen, size = _with_its_memory(policy, observations), plain_size(observations.shape[1])
+    if policy.size in (None, size):
+        return policy.declaring(seen)
+    if size == OBSERVATION_SIZE:
+        return policy.declaring(np.insert(seen, ANSWERING_AT, 0, axis=1))
+    holds = seen[:, COMBINATION_AT] == 0
+    chance, own_turn = holds.astype(np.float64), holds & ~is_answering(seen)
+    chance[own_turn] = _answer(policy, np.delete(seen[own_turn], ANSWERING_AT, axis=1))
     return chance
 
 
 def ask(policy: Policy, observations: Observations, masks: Masks | None = None) -> Chances:
     """The policy's chance of declaring in these real choices, once its answer is checked."""
     if not isinstance(policy, BuiltInPolicy):
-        return checked_answer(policy, observations, masks)
+        return checked_answer(policy, _with_its_memory(policy, observations), masks)
     chance = np.empty(len(observations))
-    chance[:] = _at_size(policy.size, policy.declaring, observations)
+    chance[:] = _answer(policy, observations)
     if math.isnan(chance.sum()):
         raise SmackdownError(f"{policy.name} returned NaN, but probabilities must be finite")
     return chance

@@ -21,7 +21,7 @@ from smackdown_env.policies.actor import (
     twin_of,
 )
 from smackdown_env.policies.other_rules import seated
-from smackdown_env.policies.policy import EAGER, Policy, check_policy, choose
+from smackdown_env.policies.policy import EAGER, Policy, check_policy, choose, is_symmetric
 
 LEARNER = 0
 
@@ -54,6 +54,10 @@ class Pool:
                 flat.append((check_policy(member), share / sum(shares)))
         self.policies: tuple[Policy, ...] = tuple(policy for policy, _ in flat)
         self.weights: tuple[float, ...] = tuple(weight for _, weight in flat)
+
+    @property
+    def symmetric(self) -> bool:
+        return all(map(is_symmetric, self.policies))
 
 
 Player = Policy | Pool
@@ -125,11 +129,12 @@ class SeatsAtOneTable:
         players: Any = [EAGER if is_actor(it) else it for it in given] if self._actors else agents
         self._seating = Seating(rules, players, seats)
 
-    def draw(self, rng: np.random.Generator) -> list[Policy | Actor]:
-        """Each seat's agent for a new episode."""
-        drawn = [self._seating.policies[at] for at in self._seating.draw(1, rng)[0]]
+    def draw(self, rng: np.random.Generator) -> tuple[list[Policy | Actor], list[int]]:
+        """Each seat's agent for a new episode, and its number among the pool's members."""
+        members = self._seating.draw(1, rng)[0].tolist()
         reset_actors(self._actors.values())
-        return [self._actors.get(at, policy) for at, policy in enumerate(drawn)]
+        policies = self._seating.policies
+        return [self._actors.get(at, policies[it]) for at, it in enumerate(members)], members
 
 
 def move_of(agent: Policy | Actor, game: Game, rng: np.random.Generator) -> Action:

@@ -14,7 +14,7 @@ from smackdown_env.solver.core.bounds import Bounds, mean_of, negated
 from smackdown_env.solver.core.scope import ROUNDING, Scope, following
 from smackdown_env.solver.core.strategy import Strategy, plan_of
 from smackdown_env.solver.horizons import deepen, prospects_against
-from smackdown_env.solver.limits import LimitKeywords, Limits, two_player_rules
+from smackdown_env.solver.limits import LimitKeywords, Limits, quick_horizon, two_player_rules
 from smackdown_env.solver.mixing import as_one_policy, as_policies
 
 
@@ -80,6 +80,12 @@ def exploitability(rules: Rules | str, policy: Player, **keywords: Unpack[LimitK
     """What one player gains by a best response while all the others keep to `policy`, averaged
     over the places. Perfect play gives 0."""
     return best_response(rules, policy, **keywords).value
+
+
+def exploitability_in_passing(rules: Rules, policy: Policy, horizon: int | None = None) -> Bounds:
+    """At two players: exact for a game as short as `trap`, else bounds, in about a second."""
+    horizon = horizon or quick_horizon(rules, [policy], seconds=1)
+    return exploitability(rules, policy, tolerance=0, horizon=horizon)
 
 
 def exploitability_from(wins: Sequence[Bounds]) -> Bounds:

@@ -104,6 +104,15 @@ def why_no_quick_equilibrium(rules: Rules) -> str | None:
     return None
 
 
+def why_no_bayes(rules: Rules) -> str | None:
+    if rules.num_players != 2 or rules.rounds > QUICK_ROUNDS:
+        return (
+            "bayes solves the game before every deal, so it needs 2 players and at most "
+            f"{QUICK_ROUNDS} rounds"
+        )
+    return None
+
+
 def two_player_rules(rules: Rules | str, what: str) -> Rules:
     rules = resolve_rules(rules)
     if rules.num_players != 2:

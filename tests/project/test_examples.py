@@ -112,6 +112,12 @@ def test_text_trainer():
 
 
 @pytest.mark.slow
+def test_recurrent_series():
+    before, after = map(last_number, run("recurrent_series.py", 30_000).splitlines())
+    assert after < before
+
+
+@pytest.mark.slow
 def test_animation(tmp_path):
     run("animation.py", tmp_path / "table.gif")
     assert Image.open(tmp_path / "table.gif").n_frames > 8

@@ -10,13 +10,13 @@ SURFACE = {
     "Pool Record Rules SmackdownError State View best_combination decision_observations env "
     "observation_layout observation_size parallel_env",
     "smackdown_env.openspiel": "from_openspiel rules_of to_openspiel",
-    "smackdown_training": "Audit Choices Collector Learner LowerBound Run Settings audit exploit "
-    "module_policy train",
+    "smackdown_training": "Audit Choices Collector Learner LowerBound Regret Run Settings "
+    "audit exploit module_policy regret train",
     "smackdown_env.batch": "Step Tables",
     "smackdown_env.solver": "BestResponse Bounds Equilibrium Explanation MemoryLimitError "
     "Mistake Worth best_response explain exploitability mistakes mixture solve symmetrised "
     "tabulate value values",
-    "smackdown_agents": "TextActor load save",
+    "smackdown_agents": "TextActor load population save",
     "smackdown_training.matches": "Match Score play_match",
     "smackdown_training.sb3": "ExploitabilityCallback SmackdownVecEnv as_actor as_policy",
 }

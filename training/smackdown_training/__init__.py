@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from smackdown_training.evaluation.audit import Audit, audit
     from smackdown_training.evaluation.exploiter import LowerBound, exploit
+    from smackdown_training.evaluation.regret import Regret, regret
     from smackdown_training.learners.interface import Learner
     from smackdown_training.learners.models.torch_model import module_policy
     from smackdown_training.learners.rollouts.collector import Choices, Collector
@@ -19,15 +20,19 @@ __all__ = [
     "Collector",
     "Learner",
     "LowerBound",
+    "Regret",
     "Run",
     "Settings",
     "audit",
     "exploit",
     "module_policy",
+    "regret",
     "train",
 ]
 
 _HOMES = {
+    "Regret": "evaluation.regret",
+    "regret": "evaluation.regret",
     "Audit": "evaluation.audit",
     "audit": "evaluation.audit",
     "Choices": "learners.rollouts.collector",

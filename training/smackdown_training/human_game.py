@@ -11,13 +11,23 @@ from smackdown_env.game import (
     RANK_NAMES,
     Action,
     Game,
+    Recollection,
     Rules,
     format_cards,
     per_deal,
     seeded,
     verbs,
 )
-from smackdown_env.policies import Policy, SeatsAtOneTable, move_of
+from smackdown_env.policies import (
+    Policy,
+    is_actor,
+    kept_apart,
+    move_of,
+    recalling,
+    reset_actors,
+    seated,
+    series_of,
+)
 from smackdown_env.render import Scene, look_at
 from smackdown_env.solver import Explanation, explain
 
@@ -45,6 +55,8 @@ class HumanGame:
     """It plays on until you have a choice or the deal is over. Your forced moves are made for you.
 
     Attributes:
+        policies: the other seats' agents as they stand in this deal. One for series remembers the
+            deals before it.
         events: what you have seen happen in this deal, in sentences.
         choices: what you have chosen in it, and where.
         totals: each player's stakes over the `deals` that have ended.
@@ -54,18 +66,29 @@ class HumanGame:
         self, rules: Rules, opponents: Sequence[tuple[str, Any]], seed: int | None = None
     ) -> None:
         self.rules = per_deal(rules)
-        self._seats = SeatsAtOneTable(self.rules, [it for _, it in opponents], len(opponents))
+        self._agents: list[Any] = [
+            it if is_actor(it) else seated(it, self.rules, remembering=len(opponents) == 1)
+            for it in kept_apart([agent for _, agent in opponents])
+        ]
         self.names = ["You"]
         for seat, (name, _) in enumerate(opponents, start=1):
             short = name if len(name) <= 20 else f"...{name[-17:]}"
             self.names.append(short if len(opponents) == 1 else f"{seat}:{short}")
         self._cards_rng, self._choices_rng = seeded(seed).spawn(2)
-        self.deals, self.totals = 0, [0.0] * rules.num_players
+        self._begin()
+
+    def _begin(self) -> None:
+        self.deals, self.totals = 0, [0.0] * self.rules.num_players
+        series = series_of(self._agents[0]) if self.rules.num_players == 2 else None
+        self._recollection = Recollection(series) if series else None
         self.deal()
 
     def deal(self) -> None:
         self._game = Game(self.rules, self._cards_rng)
-        self.policies: list[Any] = self._seats.draw(self._choices_rng)
+        reset_actors(self._agents)
+        self.policies: list[Any] = self._agents
+        if kept := self._recollection:
+            self.policies = [recalling(self._agents[0], kept.past[1], kept.memory.entries[1])]
         self.events: list[str] = []
         self.choices: list[tuple[Position, Action]] = []
         self._play_on()
@@ -73,8 +96,7 @@ class HumanGame:
     def begin_with_a_choice(self) -> None:
         """Shuffle the first deal again, for as long as it ends before you have chosen anything."""
         while self.position is None:
-            self.deals, self.totals = 0, [0.0] * self.rules.num_players
-            self.deal()
+            self._begin()
 
     @property
     def position(self) -> Position | None:
@@ -126,5 +148,7 @@ class HumanGame:
                 self.events.append(
                     f"{self.names[player]} {'calls' if answer == DECLARE else 'folds'}."
                 )
+        if self._recollection:
+            self._recollection.add(game.deal, [game.place_of(0), game.place_of(1)])
         self.deals += 1
         self.totals = [a + b for a, b in zip(self.totals, game.showdown.payoffs, strict=True)]

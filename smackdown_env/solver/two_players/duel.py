@@ -69,6 +69,12 @@ class Duel:
         declared = self._opponent.declared[theirs]
         return -disjoint_means(self._lattice, size, theirs, declared.copy(), [declared])
 
+    def uncalled(self, size: int) -> Floats:
+        """The chance that play comes to my choice, and that the opponent would fold to a wager."""
+        theirs = size - 1 + self._place
+        folds = self._opponent.passed[theirs] - self._opponent.called[theirs]
+        return disjoint_means(self._lattice, size, theirs, folds.copy(), [folds])
+
     def at_horizon(self) -> Floats:
         size, stakes = self._scope.horizon, self._stakes
         tables = [stakes.all_show] if self._scope.whole else [stakes.at_worst, stakes.at_best]

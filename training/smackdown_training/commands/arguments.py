@@ -14,7 +14,8 @@ _PRETRAINED = Path(str(getattr(find_spec("smackdown_agents"), "origin", ""))).wi
     "pretrained"
 )
 _SPECS = (
-    "An AGENT is random, eager, never, threshold:<combination>, nash, a pretrained agent "
+    "An AGENT is random, eager, never, threshold:<combination>, style:<five numbers>, nash, "
+    "bayes, known, unseen, a pretrained agent "
     "({}), a run folder or policy file, sb3:<model.zip>, <module>:<name>, "
     "text:<module>:<function> or chat:<model>."
 ).format(", ".join(sorted(path.stem for path in _PRETRAINED.glob("*.safetensors"))))
@@ -105,6 +106,16 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     )
     add("--workers", type=_COUNT, metavar="N", help="deals to ask about at once (default: 1)")
     add("--out", type=_path, metavar="DIR", help="for the log of choices, the report and a picture")
+    add = parser.add_argument_group("series, for agents that adapt to their opponent").add_argument
+    add(
+        "--series", type=_COUNT, metavar="N", help="deals in each (default opponents: known unseen)"
+    )
+    add(
+        "--episodes",
+        type=_COUNT,
+        metavar="N",
+        help="series to play (default: 2000; an actor's: 20)",
+    )
 
 
 def _explain(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,12 @@ from smackdown_training.reports.text import show_figures, show_matches
 
 def run(args: Namespace) -> None:
     rules, against = rules_from(args, own_rules(args.agent)), args.against or ["eager"]
+    if args.series:
+        from smackdown_training.commands.series import run_series  # loads Matplotlib
+
+        run_series(args, rules)
+        return
+    refuse_flags(args, ["episodes"], "single deals: add --series N")
     agents, notes = seat_agents([args.agent, *against], rules)
     agent, wants_matches = agents[args.agent], args.against or args.deals or rules.num_players > 2
     if args.choices or (is_actor(agent.policy) and not wants_matches):

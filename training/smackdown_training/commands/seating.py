@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 
 from smackdown_agents.files import Agent
-from smackdown_agents.specs import load_agent
+from smackdown_agents.specs import SOLVED, load_agent
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import Rules, describe_game, resolve_rules
-from smackdown_env.policies import is_actor
-from smackdown_env.solver.internal import quick_equilibrium, why_no_quick_equilibrium
+from smackdown_env.policies import Pool, is_actor
+from smackdown_env.solver.internal import as_one_policy, quick_equilibrium, why_no_quick_equilibrium
 from smackdown_training.console import Advance, note, progress_bar
 from smackdown_training.settings.numbers import ACTOR_DEALS
 
@@ -22,13 +22,17 @@ def rules_from(args: Namespace, own: Rules | None = None) -> Rules:
     return resolve_rules(own or "classic" if args.rules is None else args.rules, **changes)
 
 
-def seat_agents(specs: Iterable[str], rules: Rules) -> tuple[dict[str, Agent], list[str]]:
+def seat_agents(
+    specs: Iterable[str], rules: Rules, keep_pools: bool = False
+) -> tuple[dict[str, Agent], list[str]]:
     """Load each distinct spec. Notes on the agents are shown, and returned."""
     agents, notes = {}, []
     for spec in dict.fromkeys(specs):
-        if spec.strip().lower() == "nash":
+        if spec.strip().lower() in SOLVED:
             solve_in_view(rules)
         agents[spec], its_notes = load_agent(spec, rules)
+        if isinstance(agents[spec].policy, Pool) and not keep_pools:
+            agents[spec] = Agent(as_one_policy(agents[spec].policy, rules))
         notes += its_notes
     for text in notes:
         note(f"note: {text}")

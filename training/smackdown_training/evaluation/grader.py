@@ -30,12 +30,6 @@ Watch = Callable[[str], AbstractContextManager[Any]]
 """Given the title of slow work, it yields a function to tell of the share that is done."""
 
 
-def exploitability_in_passing(rules: Rules, policy: Policy, horizon: int | None = None) -> Bounds:
-    """At two players: exact for a game as short as `trap`, else bounds, in about a second."""
-    horizon = horizon or quick_horizon(rules, [policy], seconds=1)
-    return solver.exploitability(rules, policy, tolerance=0, horizon=horizon)
-
-
 @dataclass(frozen=True)
 class Grader:
     """With no `tolerance`, the solver gives the best bounds that it can reach in seconds."""

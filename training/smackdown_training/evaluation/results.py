@@ -12,6 +12,7 @@ from smackdown_env.game import Combination, Rules
 from smackdown_env.solver import Bounds, Mistake, Worth
 from smackdown_env.storage import VERSIONS
 from smackdown_training.evaluation.exploiter import LowerBound
+from smackdown_training.evaluation.regret import Regret
 from smackdown_training.matches import Match
 
 
@@ -39,6 +40,8 @@ class Evaluation:
     """Whether every figure is of the agent's symmetrised form."""
     caveat: str | None = None
     """How the agent plays these rules, if it was made for others."""
+    regrets: dict[str, Regret] = field(default_factory=dict)
+    """Of a run on series, by opponent. Its other figures are of a series' first deal."""
 
 
 def to_json(report: object) -> str:

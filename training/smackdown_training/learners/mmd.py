@@ -14,10 +14,10 @@ from smackdown_env.compiled import CORES
 from smackdown_env.policies import Policy
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
-from smackdown_training.learners.models.gradient import policy_gradient, warm_up
-from smackdown_training.learners.models.gradient_kernel import Terms
 from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.learners.rollouts.collector import Collector
+from smackdown_training.learners.rollouts.gradient import policy_gradient, warm_up
+from smackdown_training.learners.rollouts.gradient_kernel import Terms
 from smackdown_training.learners.rollouts.self_play import ThreadedSelfPlay
 from smackdown_training.settings.base import ModelSettings
 from smackdown_training.settings.fields import SELF, Batch, Count, Rate, Share, Steps, Weight

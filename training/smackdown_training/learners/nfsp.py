@@ -24,8 +24,8 @@ from smackdown_env.game import Observations, observation_size
 from smackdown_env.policies import BuiltInPolicy, Policy, Pool, ask, is_pure
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
-from smackdown_training.learners.models.gradient import warm_up
 from smackdown_training.learners.rollouts.collector import Choices, Collector
+from smackdown_training.learners.rollouts.gradient import warm_up
 from smackdown_training.settings.base import ModelSettings
 from smackdown_training.settings.fields import Batch, Count, Memory, Rate, Share, Steps
 

@@ -18,9 +18,9 @@ from smackdown_agents.packing import pack, storable, unpack
 from smackdown_env.policies import Policy, Pool
 from smackdown_training.learners.interface import Learner, LearnerState
 from smackdown_training.learners.models.choice import new_model
-from smackdown_training.learners.models.gradient import policy_gradient, warm_up
-from smackdown_training.learners.models.gradient_kernel import Terms
 from smackdown_training.learners.rollouts.collector import Collector
+from smackdown_training.learners.rollouts.gradient import policy_gradient, warm_up
+from smackdown_training.learners.rollouts.gradient_kernel import Terms
 from smackdown_training.matches import play_match
 from smackdown_training.settings.base import ModelSettings
 from smackdown_training.settings.fields import Batch, Count, Rate, Share, Steps, Weight, Word

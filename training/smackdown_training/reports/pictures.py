@@ -1,5 +1,6 @@
 """The learning curve, the strategy chart and the tournament's heat map."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,11 @@ from smackdown_agents.files import Agent, Curve
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_env.game import Rules, describe_rules
 from smackdown_env.policies import EAGER, Policy
-from smackdown_env.solver.internal import quick_equilibrium, why_no_quick_equilibrium
-from smackdown_training.evaluation.grader import exploitability_in_passing
+from smackdown_env.solver.internal import (
+    exploitability_in_passing,
+    quick_equilibrium,
+    why_no_quick_equilibrium,
+)
 from smackdown_training.evaluation.habits import (
     charted,
     place_name,
@@ -20,6 +24,7 @@ from smackdown_training.evaluation.habits import (
     short_name,
     strategy_charts,
 )
+from smackdown_training.evaluation.regret import Regret
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import play_match
 from smackdown_training.reports.figures import (
@@ -62,6 +67,11 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
     with picture(path, 10 if solved else 6.5, 4.2) as figure:
         figure.suptitle(f"{label(name)} learning {describe_rules(rules)}")
         play, *others = figure.subplots(1, 1 + solved, squeeze=False)[0]
+        if "regret" in curve[0]:
+            play.plot(steps, series("regret"), marker=".")
+            play.set(title="Regret against its opponents", ylim=(0, None))
+            play.set(xlabel="million steps", ylabel="stakes per deal")
+            return
         play.plot(steps, series("vs_eager"), marker=".", label="the agent")
         for at, (baseline, policy) in enumerate(_BASELINES.items(), start=1):
             score = play_match(rules, policy, EAGER).overall.mean
@@ -116,6 +126,19 @@ def draw_strategy(path: Path, name: str, own: dict[str, NDArray[np.float64]], ru
         for spare in grid[len(panels) :]:
             spare.set_axis_off()
         figure.colorbar(image, ax=list(grid), label="%", shrink=0.6, aspect=30)
+
+
+def draw_regrets(path: Path, name: str, rules: Rules, regrets: Mapping[str, Regret]) -> None:
+    with picture(path, 6.5, 4.2) as figure:
+        axes = figure.subplots()
+        for against, it in regrets.items():
+            deals = range(1, len(it.by_deal) + 1)
+            axes.plot(
+                deals, it.by_deal, marker=".", label=f"against {label(against)}: {it.mean:.3f}"
+            )
+        title = f"Regret of {label(name, 28)} at {describe_rules(rules)}"
+        axes.set(title=title, xlabel="deal of the series", ylabel="stakes per deal", ylim=(0, None))
+        axes.legend()
 
 
 def draw_heat_map(path: Path, tournament: Tournament) -> None:

@@ -20,6 +20,7 @@ from smackdown_training.evaluation.habits import (
     short_name,
     strategy_charts,
 )
+from smackdown_training.evaluation.regret import Regret
 from smackdown_training.evaluation.results import Evaluation, Result
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import Score
@@ -181,3 +182,25 @@ def show_audit(agent: str, found: Audit) -> None:
         )
     say(f"Exploitability: {found}. Perfect play has 0.", "bold")
     say("About 2,000 choices tell bad from fair, and 20,000 tell fair from good: see --choices.")
+
+
+def show_regrets(agent: str, rules: Rules, regrets: Mapping[str, Regret]) -> None:
+    def row(against: str, it: Regret) -> list[str]:
+        ends = (f"{it.by_deal[at]:z.3f}" for at in (0, -1))
+        exposure = "unknown" if it.exposure is None else f"{it.exposure:.3f}"
+        return [
+            against,
+            with_margin(it.mean, it.margin, sign=""),
+            *ends,
+            exposure,
+            f"{it.unreadable:,}",
+        ]
+
+    first = next(iter(regrets.values()))
+    size = f"{first.episodes:,} series of {len(first.by_deal)} deals"
+    title = f"{agent} at {describe_game(rules)}, in {size}"
+    header = ["against", "regret, 95%", "first deal", "last deal", "exposure", "unreadable"]
+    show_table(title, header, [row(*it) for it in regrets.items()])
+    say()
+    say("Regret is the stakes per deal by which it falls short of one who knows the opponent.")
+    say("Exposure is its exploitability, with its memory held as it was at the end of a series.")

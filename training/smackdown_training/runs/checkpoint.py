@@ -23,6 +23,7 @@ def _identity(settings: Settings) -> dict[str, Any]:
         "algorithm": settings.algorithm,
         "opponents": [name == PAST for name in settings.opponents],
         "pool_size": settings.pool_size,
+        "series": settings.series,
     }
 
 
@@ -50,8 +51,8 @@ def load_checkpoint(path: Path, settings: Settings) -> LearnerState:
     """One that is damaged, or does not fit `settings`, is a ValueError."""
     arrays, about = read_arrays(path, "checkpoint", {1: _from_version_1, 2: _from_version_2})
     _check_sum(arrays, about["checksum"])
-    # A house rule that is newer than the checkpoint had its default.
-    identity = dataclasses.asdict(Rules()) | about["identity"]
+    # What is newer than the checkpoint had its default.
+    identity = dataclasses.asdict(Rules()) | {"series": None} | about["identity"]
     for name, expected in _identity(settings).items():
         if identity[name] != expected:
             raise ValueError(f"they differ in {name}")

@@ -14,7 +14,7 @@ from smackdown_env.storage import write_atomically
 from smackdown_training.console import Advance, progress_bar
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.runs.folder import CHECKPOINT, Run
-from smackdown_training.runs.metrics import OUR_METRICS, MetricsLog, as_metrics, measure, status_of
+from smackdown_training.runs.metrics import MetricsLog, as_metrics, measure, status_of
 from smackdown_training.runs.trainee import Trainee
 
 
@@ -42,7 +42,7 @@ def run_loop(run: Run, trainee: Trainee, quiet: bool, pause_after: float | None)
         # The last row gets the final report's figure, which looks deeper than the others'.
         grader = Grader(run.settings.game, trainee.policy(), run.settings.eval_deals, 0)
         bounds = None
-        if run.settings.exact and not grader.why_not_exact():
+        if run.settings.exact and not run.settings.series and not grader.why_not_exact():
             advance(1, status="finding the best response")
             bounds = grader.exploitability(
                 lambda it: advance(status=f"finding the best response: {it:.0%}")
@@ -80,8 +80,9 @@ def _passed(before: float, after: float, interval: float) -> bool:
 
 def _row(trainee: Trainee, solve: bool = True) -> dict[str, float]:
     so_far = {"steps": trainee.steps, "seconds": round(trainee.seconds, 3)}
-    measured = so_far | measure(trainee.settings, trainee.policy(), solve)
-    own = {name: it for name, it in trainee.metrics().items() if name not in OUR_METRICS}
+    measured = so_far | measure(trainee, solve)
+    ours = {*measured, *as_metrics(Bounds(0, 0))}  # a learner's own metrics cannot take these names
+    own = {name: it for name, it in trainee.metrics().items() if name not in ours}
     return measured | own
 
 

@@ -6,25 +6,34 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from smackdown_agents.files import Curve
-from smackdown_env.policies import EAGER, Policy
+from smackdown_env.game import first_memory
+from smackdown_env.policies import EAGER, recalling
 from smackdown_env.solver import Bounds, exploitability
-from smackdown_env.solver.internal import why_not_exact
-from smackdown_training.evaluation.grader import exploitability_in_passing
+from smackdown_env.solver.internal import exploitability_in_passing, why_not_exact
+from smackdown_training.evaluation.regret import regret
 from smackdown_training.matches import play_match
 from smackdown_training.reports.spreadsheets import write_csv
 from smackdown_training.runs.folder import METRICS, TENSORBOARD
-from smackdown_training.settings.base import Settings
+from smackdown_training.runs.trainee import Trainee
 
 _DEALS = 60_000
-OUR_METRICS = ("steps", "seconds", "vs_eager", "exploitability", "exploitability_lower")
-"""A learner's own metrics cannot take these names."""
 
 
-def measure(settings: Settings, policy: Policy, solve: bool = True) -> dict[str, float]:
+def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
     """It uses none of the learner's randomness."""
-    rules = settings.game
-    row = {"vs_eager": play_match(rules, policy, EAGER, deals=_DEALS).overall.mean}
-    if solve and rules.num_players == 2:
+    settings, policy, rules = trainee.settings, trainee.policy(), trainee.settings.game
+    in_one_deal = recalling(policy, (), first_memory())
+    row = {"vs_eager": play_match(rules, in_one_deal, EAGER, deals=_DEALS).overall.mean}
+    if series := settings.series:
+        row["regret"] = regret(
+            rules,
+            policy,
+            trainee.opponents.fixed_pool(),
+            exposure=False,
+            series=series,
+            episodes=max(24, _DEALS // series),
+        ).mean
+    elif solve and rules.num_players == 2:
         row |= as_metrics(exploitability_in_passing(rules, policy))
     elif solve and settings.exact_curve and not why_not_exact(rules, [policy]):
         row |= as_metrics(exploitability(rules, policy))
@@ -36,6 +45,8 @@ def as_metrics(bounds: Bounds) -> dict[str, float]:
 
 
 def status_of(row: dict[str, float]) -> str:
+    if "regret" in row:
+        return f"regret {row['regret']:.3f}"
     if "exploitability" not in row:
         return f"against eager {row['vs_eager']:+z.3f}"
     exact = row["exploitability"] == row["exploitability_lower"]

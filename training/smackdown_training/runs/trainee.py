@@ -34,13 +34,13 @@ class Trainee:
 
     def __init__(self, settings: Settings, fixed: Mapping[str, Policy]) -> None:
         self.settings, self.steps, self.seconds = settings, 0, 0.0
-        self._opponents, self._idle = TrainingOpponents(settings, fixed), 0
+        self.opponents, self._idle = TrainingOpponents(settings, fixed), 0
         kind = learner_class(settings.algorithm)
         if not issubclass(kind, Learner):
             raise SmackdownError(f"{settings.algorithm} is not a smackdown_training.Learner")
         with self._blaming(), self.threads():
             self.learner = kind(settings)
-        self.learner.opponents = self._opponents.pool
+        self.learner.opponents = self.opponents.pool
         self.policy()
         self._try_state()
 
@@ -51,7 +51,7 @@ class Trainee:
 
     def update(self) -> None:
         started = time.perf_counter()
-        self._opponents.freeze_if_due(self.policy, self.steps)
+        self.opponents.freeze_if_due(self.policy, self.steps)
         with self._blaming():
             made = self.learner.update(self.progress)
         if not isinstance(made, Integral) or made < 0:
@@ -97,9 +97,7 @@ class Trainee:
         with self._blaming():
             state = {"learner": self.learner.state(), "rng": self.learner.rng.bit_generator.state}
         so_far = {"steps": self.steps, "seconds": self.seconds, "curve": curve}
-        save_checkpoint(
-            path, self.settings, state | so_far | {"opponents": self._opponents.state()}
-        )
+        save_checkpoint(path, self.settings, state | so_far | {"opponents": self.opponents.state()})
 
     def restore(self, path: Path) -> Curve:
         try:
@@ -107,7 +105,7 @@ class Trainee:
             with self._blaming():
                 self.learner.restore(state["learner"])
             self.learner.rng.bit_generator.state = state["rng"]
-            self._opponents.restore(state["opponents"])
+            self.opponents.restore(state["opponents"])
             self.steps, self.seconds = state["steps"], state["seconds"]
             return list(state["curve"])
         except SmackdownError:

@@ -14,16 +14,17 @@ from smackdown_agents.imports import spec_of
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_agents.specs import load, stored_path
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Rules, describe_rules, nearest_preset
-from smackdown_env.policies import Policy
+from smackdown_env.game import Rules, describe_rules, first_memory, nearest_preset
+from smackdown_env.policies import Policy, recalling
 from smackdown_env.solver import Bounds
 from smackdown_env.storage import write_atomically
 from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.evaluation.grader import Grader
+from smackdown_training.evaluation.regret import regret
 from smackdown_training.evaluation.results import Evaluation, to_json
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.reports.pictures import draw_agent
-from smackdown_training.reports.text import show_figures, show_matches
+from smackdown_training.reports.text import show_figures, show_matches, show_regrets
 from smackdown_training.runs.folder import RESULTS, Run, alone_in, create_run, digest_of, open_run
 from smackdown_training.runs.loop import run_loop
 from smackdown_training.runs.trainee import Trainee
@@ -133,11 +134,18 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], options:
         raise Stopped(signal)
     evaluation = _report(run, fixed, exploitability, quiet)
     if not quiet:
-        show_matches(evaluation, by_place=False)
-        show_figures(evaluation)
+        if evaluation.regrets:
+            show_regrets(evaluation.agent, settings.game, evaluation.regrets)
+        else:
+            show_matches(evaluation, by_place=False)
+            show_figures(evaluation)
         say()
         say(f"The agent, its metrics and its pictures are in {run.folder}. Next, try:")
-        say(f"  smackdown evaluate {folder}", "bold")
+        say(
+            f"  smackdown evaluate {folder}"
+            + f" --series {settings.series}" * bool(settings.series),
+            "bold",
+        )
         say(f"  smackdown play --against {folder}", "bold")
     return run
 
@@ -149,8 +157,16 @@ def _report(
     rules, watch = settings.game, partial(progress_bar, quiet=quiet)
     baselines = {name: SCRIPTED[name] for name in ("eager", "random")}
     opponents = {**fixed, **baselines, **(THRESHOLDS if rules.num_players > 2 else {})}
-    grader = Grader(rules, agent.policy, settings.eval_deals, settings.seed, watch=watch)
     evaluation = Evaluation(str(run.folder), rules, [], exploitability)
+    if series := settings.series:
+        opponents, episodes = baselines, max(2, settings.eval_deals // 4 // series)
+        for name, theirs in fixed.items():
+            size: dict[str, Any] = {"series": series, "episodes": episodes, "seed": settings.seed}
+            evaluation.regrets[name] = regret(
+                rules, agent.policy, theirs, exposure=settings.exact, **size
+            )
+        agent = dataclasses.replace(agent, policy=recalling(agent.policy, (), first_memory()))
+    grader = Grader(rules, agent.policy, settings.eval_deals, settings.seed, watch=watch)
     for opponent in opponents.items():
         evaluation.results.append(grader.simulate([opponent]))
         if settings.exact and rules.num_players == 2:

@@ -5,9 +5,11 @@ from typing import Annotated, Any, ClassVar, Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from smackdown_env.game import RULE_FIELDS, Rules
+from smackdown_env.errors import SmackdownError
+from smackdown_env.game import RULE_FIELDS, Rules, checked_series
 from smackdown_env.storage import VERSIONS
 from smackdown_training.settings.fields import (
+    PAST,
     SELF,
     Count,
     Import,
@@ -29,6 +31,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     two_players_only: ClassVar[bool] = False
+    single_deals_only: ClassVar[bool] = False
 
     format_version: Whole = VERSIONS["config"]
 
@@ -41,6 +44,7 @@ class Settings(BaseModel):
     wager: Real
 
     algorithm: str = "ppo"
+    series: Annotated[Whole | None, Optional] = None
     opponents: Opponents = {SELF: 1.0}
     pool_size: Whole = Field(8, ge=1, le=64)
     pool_every: Count = 500_000
@@ -66,7 +70,15 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _check_rules(self) -> Self:
-        self.game  # noqa: B018 (the rules check themselves)
+        if checked_series(self.game, self.series) and self.single_deals_only:
+            raise SmackdownError(
+                f"{self.algorithm} cannot learn series, as it plays each deal apart and has no "
+                "memory: use ppo, a2c or dqn"
+            )
+        if self.series and {SELF, PAST} & self.opponents.keys():
+            raise SmackdownError(
+                "a series needs fixed opponents to adapt to, such as opponents=known"
+            )
         return self
 
     @property
@@ -89,6 +101,8 @@ class NetworkSettings(Settings):
 
 class ModelSettings(NetworkSettings):
     """For learners that run on the compiled perceptron, unless they are given a `network`."""
+
+    single_deals_only = True
 
     threads: Annotated[Threads | None, Optional] = None
     checkpoint_every: Count = 30_000_000

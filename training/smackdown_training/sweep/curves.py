@@ -55,9 +55,9 @@ def _rows_of(groups: Sequence[Group]) -> list[dict[str, float]]:
 
 
 def _metric_of(groups: Sequence[Group]) -> str:
-    """Exploitability, if the runs were graded from their start."""
-    graded = any("exploitability" in row for row in _rows_of(groups) if not row["steps"])
-    return "exploitability" if graded else "vs_eager"
+    """The most telling that the runs have from their start."""
+    known = {name for row in _rows_of(groups) if not row["steps"] for name in row}
+    return next(it for it in ("regret", "exploitability", "vs_eager") if it in known)
 
 
 def _draw_panel(axes: Axes, groups: Sequence[Group], along: str, contenders: list[str]) -> None:
@@ -76,7 +76,8 @@ def _draw_panel(axes: Axes, groups: Sequence[Group], along: str, contenders: lis
             marked = np.flatnonzero(np.isin(times, seeds[0][0])).tolist()
             axes.plot(times, heights.mean(axis=0), lw=1.8, markersize=4, markevery=marked, **style)
     xlabel = "seconds of learning" if along == "seconds" else steps_label(rows)
-    axes.set(title=label(groups[0].game), xlabel=xlabel, ylabel="stakes per deal against eager")
+    ylabel = "regret" if metric == "regret" else "stakes per deal against eager"
+    axes.set(title=label(groups[0].game), xlabel=xlabel, ylabel=ylabel)
     axes.grid(alpha=0.2)
     if metric == "exploitability":
         graded = (row for row in rows if metric in row and row["steps"] > 0)

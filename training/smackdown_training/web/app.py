@@ -165,7 +165,7 @@ def _explore_routes(offer: Offer) -> APIRouter:
             offer.solve(rules, job)
             job.tell("Weighing up the hand")
             found = explain(rules, mine, it.hand, it.place, theirs, declarer=it.declarer)
-            return as_plain(found) | {"notes": offer.notes(keys, rules)}
+            return as_plain(found) | {"notes": offer.notes_on_one_deal(keys, rules)}
 
         return quick.result(("explain", it.model_dump_json()), work)
 
@@ -187,7 +187,7 @@ def _explore_routes(offer: Offer) -> APIRouter:
 
         def work(job: Job) -> Any:
             found = explorer.grade(rules, offer.policy(it.agent, rules, job), job)
-            return found | {"notes": offer.notes([it.agent], rules)}
+            return found | {"notes": offer.notes_on_one_deal([it.agent], rules)}
 
         return (long if rules.num_players > 2 else quick).result((rules, it.agent), work)
 

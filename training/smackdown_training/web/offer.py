@@ -3,10 +3,11 @@
 import dataclasses
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
-from smackdown_agents.specs import PRETRAINED, load_agent
+from smackdown_agents.specs import PRETRAINED, load, load_agent
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game import (
     MAX_PLAYERS,
@@ -23,21 +24,32 @@ from smackdown_env.game import (
 from smackdown_env.policies import (
     BuiltInPolicy,
     Policy,
+    Pool,
     ask,
     fitted,
     for_each_seat,
     is_actor,
     other_rules_note,
+    series_of,
 )
-from smackdown_env.solver.internal import quick_equilibrium, tolerance_for, why_no_quick_equilibrium
+from smackdown_env.solver.internal import (
+    as_one_policy,
+    quick_equilibrium,
+    tolerance_for,
+    why_no_bayes,
+    why_no_quick_equilibrium,
+)
 from smackdown_training.web.jobs import Job
 
-NASH = "nash"
+NASH, BAYES = "nash", "bayes"
+# These are made for each game when they are first wanted, unless there is a reason not to.
+_WHY_NOT = {NASH: why_no_quick_equilibrium, BAYES: why_no_bayes}
 _IN_WORDS = {
     "random": "tosses a coin at every choice",
     "eager": "declares and calls whenever it may",
     "never": "always passes, and always folds",
     NASH: "plays the equilibrium, which nobody can beat in the long run",
+    BAYES: "learns your habits from deal to deal, by matching them to a dozen styles that it knows",
 } | {key: f"declares and calls with {key.partition(':')[2]} or better" for key in THRESHOLDS}
 
 
@@ -45,7 +57,9 @@ class Offer:
     def __init__(self, specs: Sequence[str]) -> None:
         built_in = [*SCRIPTED, *THRESHOLDS, *PRETRAINED]
         own = [
-            spec for spec in dict.fromkeys(specs) if spec.strip().lower() not in [*built_in, NASH]
+            spec
+            for spec in dict.fromkeys(specs)
+            if spec.strip().lower() not in [*built_in, *_WHY_NOT]
         ]
         self.names = {f"own-{at}": spec for at, spec in enumerate(own, start=1)}
         self.names |= {name: name for name in built_in}
@@ -57,7 +71,8 @@ class Offer:
                     "play`, "
                     "and grade it with `smackdown evaluate AGENT --choices N`"
                 )
-        self.names[NASH] = NASH
+        self.names |= {name: name for name in _WHY_NOT}
+        self._made = cache(load)
         self._games = dict(PRESETS)
         for agent in self._agents.values():  # an agent made for house rules brings its game along
             rules = agent.rules and per_deal(dataclasses.replace(agent.rules, num_players=2))
@@ -73,7 +88,7 @@ class Offer:
         for key in keys:
             if key not in self.names:
                 raise SmackdownError(f"{shown(key)} is not an agent on offer")
-            if key == NASH and (reason := why_no_quick_equilibrium(rules)):
+            if key in _WHY_NOT and (reason := _WHY_NOT[key](rules)):
                 raise SmackdownError(reason)
 
     def seats(self, keys: Sequence[str], rules: Rules) -> list[str]:
@@ -83,9 +98,12 @@ class Offer:
 
     def policy(self, key: str, rules: Rules, job: Job) -> Policy:
         """It is ready to answer at once, which may first take solving or compiling."""
-        if key == NASH:
+        if key in _WHY_NOT:
             self.solve(rules, job)
-        policy = quick_equilibrium(rules).policy if key == NASH else self._agents[key].policy
+            job.tell(f"Getting {key} ready")
+        policy: Policy = self._made(key, rules) if key in _WHY_NOT else self._agents[key].policy
+        if isinstance(policy, Pool):
+            policy = as_one_policy(policy, rules)
         if isinstance(policy := fitted(policy, rules), BuiltInPolicy):
             job.tell(f"Getting {self.names[key]} ready")
             ask(policy, assorted_choices(rules))
@@ -102,9 +120,19 @@ class Offer:
             )
 
     def notes(self, keys: Sequence[str], rules: Rules) -> list[str]:
-        agents = (self._agents[key] for key in dict.fromkeys(keys) if key != NASH)
+        agents = (self._agents[key] for key in dict.fromkeys(keys) if key in self._agents)
         notes = (other_rules_note(fitted(agent.policy, rules), rules) for agent in agents)
         return [note for note in notes if note]
+
+    def notes_on_one_deal(self, keys: Sequence[str], rules: Rules) -> list[str]:
+        """For figures of a deal that has no past."""
+        remembering = (
+            key
+            for key in dict.fromkeys(keys)
+            if key == BAYES or (key in self._agents and series_of(self._agents[key].policy))
+        )
+        first = [f"{self.names[key]} is for series: this is its first deal" for key in remembering]
+        return self.notes(keys, rules) + first
 
     def best_for(self, rules: Rules) -> str:
         """The strongest agent that we know of, for hints and the coach."""
@@ -115,7 +143,8 @@ class Offer:
 
     def describe(self) -> dict[str, Any]:
         def table(rules: Rules) -> dict[str, Any]:
-            return {"best": self.best_for(rules), "turns": rules.turns}
+            lacks = [key for key, why_not in _WHY_NOT.items() if why_not(rules)]
+            return {"best": self.best_for(rules), "turns": rules.turns, "lacks": lacks}
 
         def game(name: str, rules: Rules) -> dict[str, Any]:
             tables = {count: table(self.rules(name, count)) for count in range(2, MAX_PLAYERS + 1)}
@@ -142,4 +171,6 @@ class Offer:
         game = next(name for name, it in self._games.items() if same_game(it, at_two))
         how = "was made" if key not in PRETRAINED else f"was trained by {key.partition('-')[0]}"
         about = f"{how} for {describe_game(rules)}"
+        if series_of(self._agents[key].policy):
+            about += ", and learns your habits from deal to deal"
         return {"about": about, "game": game, "players": rules.num_players}

@@ -12,7 +12,14 @@ from smackdown_agents.imports import imported
 from smackdown_agents.network import INPUTS, Floats32, Network
 from smackdown_agents.one_hot_features import DECLARING, OUTPUTS, PASSING, VALUE
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.game import ACTIONS, Observations, Rules, observation_size, resolve_rules
+from smackdown_env.game import (
+    ACTIONS,
+    Observations,
+    Rules,
+    checked_series,
+    observation_size,
+    resolve_rules,
+)
 from smackdown_env.policies import BuiltInPolicy, Policy, call_users, users_code
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.learners.models.model import Backward, Model
@@ -46,21 +53,36 @@ def _check_shape(name: str, module: object, inputs: int, outputs: int) -> None:
 
 
 def module_policy(
-    rules: Rules | str, module: nn.Module, *, symmetric: bool = False, greedy: bool = False
+    rules: Rules | str,
+    module: nn.Module,
+    *,
+    symmetric: bool = False,
+    greedy: bool = False,
+    series: int | None = None,
 ) -> Policy:
     """A frozen copy of a torch module that gives each observation a score for each action.
 
     It plays by the softmax of the legal actions' scores, or if `greedy` by the best. With
     `symmetric`, the module is given observations with interchangeable ranks sorted. A plain
-    `nn.Sequential` of `Linear`, `ReLU` and `Tanh` layers is stored as its weights.
+    `nn.Sequential` of `Linear`, `ReLU` and `Tanh` layers is stored as its weights. With `series`,
+    the module is given the observations of such series.
     """
     rules = resolve_rules(rules)
-    _check_shape("the module", module, observation_size(rules), ACTIONS)
-    return frozen_policy(rules, module, range(ACTIONS), greedy, "sorted" if symmetric else "raw")
+    _check_shape(
+        "the module", module, observation_size(rules, checked_series(rules, series)), ACTIONS
+    )
+    return frozen_policy(
+        rules, module, range(ACTIONS), greedy, "sorted" if symmetric else "raw", series
+    )
 
 
 def frozen_policy(
-    rules: Rules, module: nn.Module, scores: Sequence[int], greedy: bool, inputs: str = "sorted"
+    rules: Rules,
+    module: nn.Module,
+    scores: Sequence[int],
+    greedy: bool,
+    inputs: str = "sorted",
+    series: int | None = None,
 ) -> Policy:
     """A copy that runs on NumPy if the module is a plain stack of layers, and else on torch.
 
@@ -76,11 +98,11 @@ def frozen_policy(
         elif type(part) in _ACTIVATIONS and activations[-1:] == ["identity"]:
             activations[-1] = _ACTIVATIONS[type(part)]
         else:
-            return _ModulePolicy(rules, module, scores, greedy, inputs)
+            return _ModulePolicy(rules, module, scores, greedy, inputs, series)
     if activations[-1:] != ["identity"]:
-        return _ModulePolicy(rules, module, scores, greedy, inputs)
+        return _ModulePolicy(rules, module, scores, greedy, inputs, series)
     layers[-1] = layers[-1][0][list(scores)], layers[-1][1][list(scores)]
-    return Network(rules, layers, greedy, inputs, activations[:-1])
+    return Network(rules, layers, greedy, inputs, activations[:-1], series)
 
 
 def _in_order(module: nn.Module) -> Iterator[Any]:
@@ -99,11 +121,17 @@ class _ModulePolicy(BuiltInPolicy):
     pure = False
 
     def __init__(
-        self, rules: Rules, module: nn.Module, scores: Sequence[int], greedy: bool, inputs: str
+        self,
+        rules: Rules,
+        module: nn.Module,
+        scores: Sequence[int],
+        greedy: bool,
+        inputs: str,
+        series: int | None,
     ) -> None:
         self.made_for, self.size, self.symmetric = rules, observation_size(rules), inputs != "raw"
         self._module, self._inputs = copy.deepcopy(module).eval(), inputs
-        self._scores, self._greedy = scores, greedy
+        self._scores, self._greedy, self.series = scores, greedy, series
 
     def declaring(self, observations: Observations) -> Any:
         with torch.no_grad(), users_code("the network"):

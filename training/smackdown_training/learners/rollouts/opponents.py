@@ -29,6 +29,10 @@ class TrainingOpponents:
         self._past: list[Policy] = []
         self._frozen = 0
 
+    def fixed_pool(self) -> Pool:
+        """The opponents that are not the learner itself, with their weights."""
+        return Pool(self._fixed.values(), [self._settings.opponents[it] for it in self._fixed])
+
     def freeze_if_due(self, present: Callable[[], Policy], steps: int) -> None:
         settings, slots = self._settings, self._settings.pool_size + 1
         wanted = PAST in settings.opponents and "opponents" not in settings.unused()

@@ -6,10 +6,10 @@ from smackdown_agents.one_hot_features import OUTPUTS
 from smackdown_agents.one_hot_kernel import TILE
 from smackdown_env.compiled import Array, aligned_zeros, in_threads
 from smackdown_env.game import Rules
-from smackdown_training.learners.models.gradient_kernel import NO_TERMS, Terms
 from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.learners.rollouts import self_play_kernel as kernel
 from smackdown_training.learners.rollouts.collector import Collector
+from smackdown_training.learners.rollouts.gradient_kernel import NO_TERMS, Terms
 
 _SHARE = 512  # deals, whose activations stay in the processor's cache
 _MOST_SHARES = 64

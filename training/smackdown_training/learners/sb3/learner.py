@@ -10,13 +10,13 @@ from stable_baselines3.common.utils import ConstantSchedule
 from smackdown_env.batch.internal import (
     Flags,
     Indices,
-    Showdowns,
+    Played,
     SoloTables,
     restore_snapshot,
     take_snapshot,
 )
 from smackdown_env.game import Rules
-from smackdown_env.policies import LEARNER, Policy, Seating
+from smackdown_env.policies import Policy, Seating
 from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays
 from smackdown_training.learners.models.torch_model import restore_torch, torch_state
 from smackdown_training.learners.sb3.algorithms import build_model
@@ -25,14 +25,19 @@ from smackdown_training.learners.sb3.settings import SB3Settings
 from smackdown_training.learners.sb3.vec_env import Info, SmackdownVecEnv
 
 _LOGGED = ("loss", "value_loss", "entropy_loss", "approx_kl", "explained_variance")
+_MEMORY = ("played", "passes", "tallies", "entries")
 _REPLAY = ("observations", "next_observations", "actions", "rewards", "dones")
 
 
 class TrainingEnv(SmackdownVecEnv):
-    """Keeps totals in place of infos. No episode is ever truncated, so SB3 needs none."""
+    """Keeps totals in place of infos. No episode is ever truncated, so SB3 needs none.
 
-    def __init__(self, rules: Rules, count: int) -> None:
-        super().__init__(count, rules, skip_forced=True, strict=True)
+    In a series, each deal counts as an episode, and only the memory carries over. A choice is then
+    judged by its own deal's payoff, which spreads far less than the series' total.
+    """
+
+    def __init__(self, rules: Rules, count: int, series: int | None) -> None:
+        super().__init__(count, rules, skip_forced=True, strict=True, series=series)
         self.deals, self.winnings = 0, 0.0
 
     @property
@@ -43,10 +48,10 @@ class TrainingEnv(SmackdownVecEnv):
         """All the masks as one item: SB3 stacks the items one by one, and then reshapes them."""
         return [super().env_method(method_name, *args, **kwargs)]
 
-    def _report(self, ended: Indices, showdowns: Showdowns, illegal: Flags) -> list[Info]:
-        self.deals += len(ended)
-        self.winnings += float(showdowns.payoffs[:, LEARNER].sum())
-        return [{}] * self.num_envs
+    def _report(self, played: Played) -> tuple[Flags, list[Info]]:
+        self.deals += int(played.paid.sum())
+        self.winnings += float(played.rewards.sum())
+        return played.paid, [{}] * self.num_envs
 
     def _report_more(self, infos: Sequence[Info], restarted: Indices) -> None:
         """There is no reader for masks in infos."""
@@ -57,7 +62,7 @@ class SB3Learner(Learner):
 
     def __init__(self, settings: SB3Settings) -> None:
         super().__init__(settings)
-        self.env = TrainingEnv(self.rules, settings.tables)
+        self.env = TrainingEnv(self.rules, settings.tables, settings.series)
         self.model = build_model(settings, self.env)
         self._replay = getattr(self.model, "replay_buffer", None)
         self._schedules: dict[str, float] = {}
@@ -84,7 +89,7 @@ class SB3Learner(Learner):
         return int(settings.rollout)
 
     def policy(self) -> Policy:
-        return portable(self.model.policy, self.rules)
+        return portable(self.model.policy, self.rules, self.settings.series)
 
     def metrics(self) -> dict[str, float]:
         env, logged = self.env, self.model.logger.name_to_value
@@ -102,7 +107,9 @@ class SB3Learner(Learner):
         """Views of its state: read to save it, and written into to restore it."""
         replay = {f"replay.{name}": getattr(self._replay, name) for name in _REPLAY if self._replay}
         starts = self.model._last_episode_starts
-        return {"seated": self.env.tables.seated[:, 1:], "episode_starts": starts} | replay
+        memory = self.env.tables.memory
+        kept = {f"memory.{name}": getattr(memory, name) for name in _MEMORY if memory}
+        return {"seated": self.env.tables.seated[:, 1:], "episode_starts": starts} | replay | kept
 
     def _counters(self) -> dict[str, tuple[Any, str]]:
         counters = {

@@ -21,6 +21,7 @@ from smackdown_env.game import (
     OBSERVATION_SIZE,
     Combination,
     Rules,
+    plain_size,
     sorted_ranks,
 )
 from smackdown_env.policies import Policy
@@ -55,7 +56,9 @@ def masks_from(observations: Tensor) -> Tensor:
     """The masks of an env with `skip_forced`, for algorithms that are never handed any."""
     drawn = observations[:, OBSERVATION_LAYOUT["drawn"].start] > 0
     choice = drawn & (observations[:, COMBINATION_AT + Combination.NONE] == 0)
-    if observations.shape[1] > OBSERVATION_SIZE:  # with a wager, any hand may declare or call
+    if (
+        plain_size(observations.shape[1]) > OBSERVATION_SIZE
+    ):  # with a wager, any hand may declare or call
         choice = drawn | (observations[:, OBSERVATION_SIZE] > 0)
     return observations.new_tensor(MASKS)[torch.where(choice, MAY_DECLARE, MUST_PASS)]
 
@@ -112,7 +115,7 @@ class QPolicy(DQNPolicy):
         return MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)
 
 
-def portable(policy: Any, rules: Rules) -> Policy:
+def portable(policy: Any, rules: Rules, series: int | None = None) -> Policy:
     """A frozen copy of the part that chooses actions."""
     greedy = isinstance(policy, QPolicy)
     extractor = (policy.q_net if greedy else policy).features_extractor
@@ -120,10 +123,12 @@ def portable(policy: Any, rules: Rules) -> Policy:
         policy.q_net.q_net if greedy else [*policy.mlp_extractor.policy_net, policy.action_net]
     )
     if isinstance(extractor, OwnFeatures):
-        return frozen_policy(rules, nn.Sequential(extractor.module, *modules), range(3), greedy)
+        return frozen_policy(
+            rules, nn.Sequential(extractor.module, *modules), range(3), greedy, "sorted", series
+        )
     layers = [
         (np.array(module.weight.numpy(force=True)), np.array(module.bias.numpy(force=True)))
         for module in modules
         if isinstance(module, nn.Linear)
     ]
-    return Network(rules, layers, greedy)
+    return Network(rules, layers, greedy, series=series)

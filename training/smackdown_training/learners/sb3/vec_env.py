@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from smackdown_env.batch.internal import Flags, Indices, Showdowns, SoloTables, WithSoloTables
+from smackdown_env.batch.internal import Flags, Indices, Played, SoloTables, WithSoloTables
 from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game import Observations, Rules, resolve_rules, seeded
-from smackdown_env.policies import LEARNER, Opponent
+from smackdown_env.policies import Opponent
 
 Info = dict[str, Any]
 
@@ -33,15 +33,18 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
         seed: int | None = None,
         render_mode: None = None,
         show_hands: bool = False,
+        series: int | None = None,
         **house_rules: Any,
     ) -> None:
         if render_mode is not None:
             raise SmackdownError("SmackdownVecEnv does not render: use a single env")
         self.rules = resolve_rules(rules, **house_rules)
         self.render_mode = None
-        self._tables = SoloTables(self.rules, num_envs, opponent, skip_forced, strict, show_hands)
-        self._lengths = np.zeros(num_envs, dtype=np.int64)
-        seen = learners_box(self._tables.engine.observation_size, skip_forced)
+        self._tables = SoloTables(
+            self.rules, num_envs, opponent, skip_forced, strict, show_hands, series
+        )
+        self._lengths, self._returns = np.zeros(num_envs, np.int64), np.zeros(num_envs)
+        seen = learners_box(self._tables.observation_size, skip_forced, series)
         super().__init__(num_envs, seen, action_space())
         self._first_seed = None if seed is None else whole_number("seed", seed, 0)
         self._started = False
@@ -55,7 +58,7 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
         self._tables.reset(rng, self._options[0])
         self._reset_seeds()
         self._reset_options()
-        self._lengths[:] = 0
+        self._lengths[:] = self._returns[:] = 0
         observations = self._tables.observe()
         self._report_more(self.reset_infos, self._tables.engine.all_rows)
         return observations
@@ -64,37 +67,32 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[Observations, NDArray[np.float32], Flags, list[Info]]:
-        done, illegal = self._tables.play(self._actions)
-        ended = np.flatnonzero(done)
-        showdowns = self._tables.engine.showdowns(ended)
-        rewards = np.zeros(self.num_envs, dtype=np.float32)
-        rewards[ended] = showdowns.payoffs[:, LEARNER]
-        infos = self._report(ended, showdowns, illegal)
+        played = self._tables.play(self._actions)
+        ended, (done, infos) = np.flatnonzero(played.done), self._report(played)
         self._tables.deal(ended)
         observations = self._tables.observe()
         self._report_more(infos, ended)
-        return observations, rewards, done, infos
+        return observations, played.rewards, done, infos
 
-    def _report(self, ended: Indices, showdowns: Showdowns, illegal: Flags) -> list[Info]:
+    def _report(self, played: Played) -> tuple[Flags, list[Info]]:
+        """Where SB3 is told that an episode ended, and the infos."""
         infos: list[Info] = [{} for _ in range(self.num_envs)]
-        for table in np.flatnonzero(illegal):
+        for table in np.flatnonzero(played.illegal):
             infos[table]["illegal_action"] = True
         self._lengths += 1
-        final, _ = self._tables.engine.observe(ended, np.full(len(ended), LEARNER))
-        columns = ended, self._lengths[ended], showdowns.payoffs[:, LEARNER], *showdowns[:3]
-        for last, table, length, paid, declarer, winner, combination in zip(
-            final, *(column.tolist() for column in columns), strict=True
-        ):
-            infos[table] |= {
-                "terminal_observation": last,
-                "TimeLimit.truncated": False,
-                "episode": {"r": paid, "l": length},
-                "declarer": declarer,
-                "winner": winner,
-                "combination": combination,
-            }
-        self._lengths[ended] = 0
-        return infos
+        self._returns += played.rewards
+        ended = np.flatnonzero(played.done)
+        totals = zip(self._returns[ended].tolist(), self._lengths[ended].tolist(), strict=True)
+        columns: dict[str, Any] = {
+            **{key: it.tolist() for key, it in self._tables.final_facts(played).items()},
+            "terminal_observation": self._tables.observations_at(ended),
+            "TimeLimit.truncated": [False] * len(ended),
+            "episode": [{"r": paid, "l": length} for paid, length in totals],
+        }
+        for row, at in enumerate(ended.tolist()):
+            infos[at] |= {key: column[row] for key, column in columns.items()}
+        self._lengths[ended] = self._returns[ended] = 0
+        return played.done, infos
 
     def _report_more(self, infos: Sequence[Info], restarted: Indices) -> None:
         """Add what is known only once the new games are dealt."""

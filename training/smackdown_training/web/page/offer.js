@@ -14,17 +14,15 @@ export const gameOptions = offer.games.map((it) => [it.name, it.name]);
 export const playerOptions = Object.keys(offer.games[0].tables).map((count) => [count, count]);
 export const tableOf = (game, players) => gameNamed(game).tables[players];
 
-/** `nash` is on offer only where it is the best agent that the server knows. */
-export function agentOptions(game, players) {
-  const solved = tableOf(game, players).best === "nash";
-  return offer.agents.filter((it) => solved || it.key !== "nash").map((it) => [it.key, it.name]);
-}
+const onOffer = (key, game, players) => !tableOf(game, players).lacks.includes(key);
+
+export const agentOptions = (game, players) =>
+  offer.agents.filter((it) => onOffer(it.key, game, players)).map((it) => [it.key, it.name]);
 
 /** Whether an agent is at home at this table. One that was made for no table is at home at all. */
 export function fits(key, game, players) {
   const agent = agentOf(key);
-  if (key === "nash") return tableOf(game, players).best === "nash";
-  return Boolean(agent) && (!agent.game || (agent.game === game && agent.players === Number(players)));
+  return Boolean(agent) && onOffer(key, game, players) && (!agent.game || (agent.game === game && agent.players === Number(players)));
 }
 
 /** The user's own agent if it fits, else a trained one that is ready at once, else the best. */

@@ -1,0 +1,121 @@
+"""Imperfect opponents with a style of their own, and the two populations of them."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+
+from smackdown_agents.scripted import threshold
+from smackdown_env.errors import SmackdownError, real_number, shown, whole_number
+from smackdown_env.game import (
+    COMBINATION_AT,
+    FACTS_AT,
+    STRENGTHS,
+    Combination,
+    Observations,
+    Rules,
+    is_answering,
+    resolve_rules,
+)
+from smackdown_env.policies import BuiltInPolicy, Pool, ask
+
+
+@dataclass(unsafe_hash=True)
+class Style(BuiltInPolicy):
+    """A player of habit.
+
+    Attributes:
+        declares, calls: the weakest combination with which it does each.
+        bluffs: the share of its hands with nothing that it declares.
+        waits: the share of its Q-K and A-A that it does not.
+        slips: the share of its choices in which it does the opposite of what it meant.
+    """
+
+    declares: int
+    calls: int
+    bluffs: float
+    waits: float
+    slips: float = 0.05
+
+    def declaring(self, observations: Observations) -> Any:
+        strength = np.arange(STRENGTHS)
+        bets = (strength >= self.declares) * (1 - self.waits * (strength >= Combination.DIRTY_PLAY))
+        bets[0] = max(bets[0], self.bluffs)
+        held = observations[:, COMBINATION_AT:FACTS_AT].argmax(axis=1)
+        meant = np.where(is_answering(observations), held >= self.calls, bets[held])
+        return self.slips + (1 - 2 * self.slips) * meant
+
+
+class Blend(BuiltInPolicy):
+    """At each choice, it follows a style with the chance `share`, and otherwise `nash`."""
+
+    def __init__(self, habit: Style, share: float, nash: BuiltInPolicy) -> None:
+        self._habit, self._share, self._nash = habit, share, nash
+        self.made_for, self.size, self.name = nash.made_for, nash.size, "a blend with nash"
+
+    def declaring(self, observations: Observations) -> Any:
+        theirs = ask(self._habit, observations), ask(self._nash, observations)
+        return self._share * theirs[0] + (1 - self._share) * theirs[1]
+
+
+def style(text: str) -> Style:
+    """From 'DECLARES,CALLS,BLUFFS,WAITS,SLIPS'. The first two are strengths, or combinations."""
+    words = re.split(r"\s*[,/;]\s*|\s+", text.strip())
+    try:
+        shares = [real_number("each share", float(word), 0, 1) for word in words[2:]]
+        lowest = [
+            whole_number("a strength", int(it), 0, STRENGTHS)
+            if it.isdecimal()
+            else threshold(it).lowest
+            for it in words[:2]
+        ]
+        if len(words) in (4, 5):
+            return Style(lowest[0], lowest[1], *shares)
+        problem = f"it has {len(words)} parts"
+    except ValueError as error:
+        problem = str(error)
+    raise SmackdownError(
+        f"{shown(text)} is not a style such as style:Q-K,6-8,0.2,0.5,0.05, which is where it "
+        f"declares from, calls from, and its shares of bluffs, waits and slips: {problem}"
+    )
+
+
+POPULATIONS_VERSION = 1
+"""Published regrets depend on the members below. Never change them: add a new name instead."""
+
+# name: each member's style, and the share of its choices that follow it and not `nash`
+POPULATIONS = {
+    "known": (
+        (Style(1, 1, 0.0, 0.0), 1.0),  # honest, and calls with any combination
+        (Style(6, 6, 0.0, 0.0), 1.0),  # timid
+        (Style(1, 1, 0.8, 0.0), 1.0),  # wild
+        (Style(1, 6, 0.6, 0.0), 1.0),  # bullies, but gives way
+        (Style(6, 0, 0.0, 0.0), 1.0),  # calls everything
+        (Style(6, 5, 0.0, 0.9), 1.0),  # lies in wait
+        (Style(3, 7, 0.1, 0.3), 1.0),  # calls with A-A alone
+        (Style(5, 2, 0.4, 0.6), 1.0),  # bets its best and its worst
+        (Style(1, 0, 0.9, 0.0), 0.5),
+        (Style(7, 7, 0.0, 0.0), 0.5),
+        (Style(2, 1, 0.0, 0.5), 0.5),
+        (Style(1, 7, 0.7, 0.8), 0.5),
+    ),
+    "unseen": (
+        (Style(2, 2, 0.1, 0.2), 1.0),
+        (Style(7, 6, 0.05, 0.5), 1.0),
+        (Style(2, 3, 0.65, 0.4), 1.0),
+        (Style(4, 0, 0.25, 0.1), 1.0),
+        (Style(1, 7, 0.35, 0.5), 1.0),
+        (Style(5, 1, 0.0, 0.7), 0.7),
+    ),
+}
+
+
+def population(name: str, rules: Rules | str) -> Pool:
+    """`known`, a dozen opponents to train against, or `unseen`, half a dozen for testing only."""
+    from smackdown_env.solver.internal import quick_equilibrium  # loads Numba
+
+    if (key := str(name).strip().lower()) not in POPULATIONS:
+        raise SmackdownError(f"unknown population {shown(name)}: use {' or '.join(POPULATIONS)}")
+    nash = cast(BuiltInPolicy, quick_equilibrium(resolve_rules(rules)).policy)
+    return Pool(it if share == 1 else Blend(it, share, nash) for it, share in POPULATIONS[key])

@@ -1,0 +1,121 @@
+"""A player that keeps the exact posterior over a pool of opponents, and best responds to it."""
+
+import copy
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from smackdown_env.errors import SmackdownError
+from smackdown_env.game.cards import count_ranks
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.series import MAX_SERIES
+from smackdown_env.game.state import View
+from smackdown_env.policies.policy import BuiltInPolicy, Policy
+from smackdown_env.policies.seating import Pool
+from smackdown_env.solver.core.lattice import Floats, lattice_of
+from smackdown_env.solver.core.scope import Plan, Scope, whole_game
+from smackdown_env.solver.core.strategy import by_choice, plan_of
+from smackdown_env.solver.limits import why_no_bayes
+from smackdown_env.solver.two_players.duel import Duel
+
+
+class _Members:
+    """For one place, each of a duel's prospects with a row for each member of the pool."""
+
+    def __init__(self, scope: Scope, place: int, plans: Sequence[Plan]) -> None:
+        self.reaches = reaches = [scope.reach(plan) for plan in plans]
+        duels, sizes = (
+            [Duel(scope, place, it) for it in reaches],
+            range(HAND_SIZE, scope.horizon + 1),
+        )
+        answers = [it.size for it in scope.choices(place) if it.answering]
+        self.declaring = {
+            size: np.array([it.declaring(size) for it in duels]) for size in sizes[1:]
+        }
+        self.showing = {size: np.array([it.showing(size) for it in duels]) for size in sizes}
+        self.folding = {size: np.array([it.folding(size) for it in duels]) for size in answers}
+        self.at_horizon = np.array([it.at_horizon()[0] for it in duels])
+        self.uncalled = {
+            size: np.array([it.uncalled(size) for it in duels]) for size in sizes[1:] if answers
+        }
+
+
+class _Mixed:
+    """The `Prospects` against a draw among the members. They are linear in the weights."""
+
+    def __init__(self, members: _Members, weights: Floats) -> None:
+        self._members, self._weights = members, weights
+
+    def declaring(self, size: int) -> Any:
+        return self._weights @ self._members.declaring[size]
+
+    def showing(self, size: int) -> Any:
+        return self._weights @ self._members.showing[size]
+
+    def folding(self, size: int) -> Any:
+        return self._weights @ self._members.folding[size]
+
+    def at_horizon(self) -> Any:
+        return self._weights[None] @ self._members.at_horizon
+
+
+class Bayes(BuiltInPolicy):
+    """It makes the most of each deal as it comes, and so never pays to learn more.
+
+    It needs the `past` itself, which it gets through `recalling`, and not a series' observations.
+    """
+
+    name, needs_past = "bayes", True
+
+    def __init__(self, rules: Rules, pool: Pool) -> None:
+        if reason := why_no_bayes(rules):
+            raise SmackdownError(reason)
+        self.made_for, self.size, self.series = rules, observation_size(rules), MAX_SERIES
+        self._scope = scope = Scope(rules, lattice_of(True), whole_game(rules))
+        self._prior = self._belief = np.array(pool.weights)
+        self._members = [
+            _Members(scope, place, [plan_of(scope, it, 1 - place) for it in pool.policies])
+            for place in scope.places
+        ]
+        self._likelihoods = lru_cache(maxsize=2 * MAX_SERIES)(self._likelihoods_of)
+        self._plans = lru_cache(maxsize=256)(self._best_plan)
+
+    def recalling(self, past: Sequence[View], memory: Observations) -> Policy:
+        logs = np.log(self._prior) + sum(self._likelihoods(view) for view in past)
+        twin = copy.copy(self)
+        twin.series, twin._belief = None, softmax(logs)
+        return twin
+
+    def _likelihoods_of(self, view: View) -> Floats:
+        """For each member, the log of the chance that it would have played as was seen."""
+        members, size = self._members[view.place], len(view.hand)
+        if view.shown:
+            theirs = view.shown[0][1]
+            hand, its = self._number_of(theirs), len(theirs)
+            called = view.declarer == view.place and view.rules.wager
+            part = (
+                "declared" if view.declarer == 1 - view.place else "called" if called else "passed"
+            )
+            chances = np.array([getattr(reach, part)[its][hand] for reach in members.reaches])
+        elif view.declarer == view.place:
+            chances = members.uncalled[size][:, self._number_of(view.hand)]
+        else:
+            chances = -members.folding[size][:, self._number_of(view.hand)]
+        return np.asarray(np.log(np.maximum(chances, 1e-300)))
+
+    def _number_of(self, hand: Sequence[int]) -> int:
+        return int(self._scope.lattice.number(np.array([count_ranks(hand)], np.int8))[0])
+
+    def _best_plan(self, place: int, belief: tuple[float, ...]) -> Plan:
+        return self._scope.best_reply(place, _Mixed(self._members[place], np.array(belief)))[1]
+
+    def declaring(self, observations: Observations) -> Floats:
+        chance, belief = np.ones(len(observations)), tuple(self._belief.round(4).tolist())
+        for place, choice, rows, hands in by_choice(self._scope.lattice, observations):
+            if (table := self._plans(min(place, 1), belief).get(choice)) is not None:
+                chance[rows] = table[hands]
+        return chance
