@@ -97,7 +97,7 @@ def test_bayes_posterior_is_calibrated_and_it_learns():
     # For a true posterior, the mean belief in the truth is the mean sum of squared beliefs.
     beliefs = np.array(beliefs)
     assert beliefs.mean() == pytest.approx(np.mean(beliefs**2 + (1 - beliefs) ** 2), abs=0.015)
-    assert beliefs.mean() > 2 / len(population("known").policies)
+    assert beliefs.mean() > 0.5 + 3 * beliefs.std() / len(beliefs) ** 0.5, "the prior is a half"
     found = regret(SHORT, load("bayes", SHORT), population("known", SHORT), series=30, episodes=40)
     assert np.mean(found.by_deal[-10:]) < found.by_deal[0] / 2
     assert found.exposure > 0.2
