@@ -17,7 +17,7 @@ from smackdown_env.game.state import View
 from smackdown_env.policies.policy import BuiltInPolicy, Policy
 from smackdown_env.policies.seating import Pool
 from smackdown_env.solver.core.lattice import Floats, lattice_of
-from smackdown_env.solver.core.scope import Plan, Scope, whole_game
+from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
 from smackdown_env.solver.core.strategy import by_choice, plan_of
 from smackdown_env.solver.limits import why_no_bayes
 from smackdown_env.solver.two_players.duel import Duel
@@ -56,8 +56,8 @@ class _Mixed:
     def showing(self, size: int) -> Any:
         return self._weights @ self._members.showing[size]
 
-    def folding(self, size: int) -> Any:
-        return self._weights @ self._members.folding[size]
+    def answering(self, choice: Choice) -> tuple[Any, Any]:
+        return self.showing(choice.size), self._weights @ self._members.folding[choice.size]
 
     def at_horizon(self) -> Any:
         return self._weights[None] @ self._members.at_horizon

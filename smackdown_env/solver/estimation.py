@@ -13,7 +13,7 @@ import numpy as np
 
 from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.combinations import Combination
-from smackdown_env.game.observation import read_part, turn_of
+from smackdown_env.game.observation import read_part
 from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range
 from smackdown_env.intervals import NORMAL_95
 from smackdown_env.policies.policy import Policy
@@ -164,13 +164,13 @@ class Estimator:
         )
         costs = -sum(it.advantages(chosen, False) for it in each) * self._weights / len(self._deals)
         for place, choice, rows, hands in by_choice(scope.lattice, chosen.observations):
-            turn = turn_of(scope.rules, choice.size, place, 1 - place if choice.answering else None)
+            turn = choice.turn(scope.rules, place)
             for combination, declared in itertools.product(Combination, (True, False)):
                 alike = scope.lattice.strengths(choice.size)[hands] == combination
                 wrong = rows[alike & (chosen.declared[rows] == declared) & (costs[rows] > 1e-9)]
                 if len(wrong):
                     worst = read_part(chosen.observations[wrong], "ranks")[costs[wrong].argmax()]
-                    where = place, turn // 2 + 1, combination, choice.answering, declared
+                    where = place, turn // 2 + 1, combination, choice.answering > 0, declared
                     size = float(costs[wrong].sum()), NORMAL_95 * math.hypot(*costs[wrong])
                     found.append(
                         SeenMistake(*where, len(wrong), format_cards(list_cards(worst)), *size)

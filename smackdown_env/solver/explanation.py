@@ -140,7 +140,7 @@ def explain(
     turn = turn_of(rules, len(cards), place, declarer)
 
     if rules.num_players == 2:
-        choice = Choice(len(cards), declarer is not None)
+        choice = Choice(len(cards), int(declarer is not None))
         found = _solved(rules, mine, theirs[0], cards, place, choice, horizon, memory_gb)
     else:
         deals = whole_number("deals", deals, 2, 1_000_000)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range, per_deal
 from smackdown_env.policies.policy import Policy, is_symmetric
 from smackdown_env.policies.sampling import follow_hands
 from smackdown_env.solver.core.lattice import lattice_of
@@ -66,7 +66,8 @@ def _least_horizon(rules: Rules, policies: Sequence[Policy], tolerance: float) -
 
     At two players it errs low, as a pass that falls short costs little. At more, it errs high.
     """
-    at_stake = 1 / 4 if rules.num_players == 2 else rules.num_players + 2 * rules.penalty
+    worst, best = payoff_range(per_deal(rules))
+    at_stake = 1 / 4 if rules.num_players == 2 else best - worst
     rounds = zip(*(follow_hands(rules, p, at, 4096) for at, p in enumerate(policies)), strict=False)
     for size, players in enumerate(rounds, start=HAND_SIZE + 1):
         passing = sorted(float(np.mean(each.arrives * (1 - each.declares))) for each in players)

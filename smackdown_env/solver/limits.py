@@ -64,8 +64,6 @@ def equilibrium_tolerance(rules: Rules) -> float:
 
 def why_not_exact(rules: Rules, policies: Sequence[Policy]) -> str | None:
     """Why the solver cannot grade these policies, if it cannot."""
-    if rules.num_players > 2 and rules.wager:
-        return f"with a wager the solver handles 2 players, not {rules.num_players}"
     if rules.num_players > 2 and not all(map(is_symmetric, policies)):
         return (
             f"at {rules.num_players} players the solver needs symmetric policies: grade "
@@ -76,10 +74,10 @@ def why_not_exact(rules: Rules, policies: Sequence[Policy]) -> str | None:
 
 def why_no_table(rules: Rules, symmetric: bool, most: int | None = None) -> str | None:
     """Why a policy cannot be written out hand by hand, if it cannot."""
-    if rules.num_players > 2 and rules.wager:
-        return f"with a wager a table is for 2 players, not {rules.num_players}"
     hands = lattice_of(symmetric).count_up_to(whole_game(rules))
-    entries = hands * min(rules.num_players, rules.turns) * (2 if rules.wager else 1)
+    entries = (
+        hands * min(rules.num_players, rules.turns) * (rules.num_players if rules.wager else 1)
+    )
     if entries <= (most := most or TABLE_ENTRIES):
         return None
     advice = "lower max_rounds" if symmetric else "use symmetrised(policy), or lower max_rounds"
@@ -132,7 +130,7 @@ def quick_horizon(rules: Rules, policies: Sequence[Policy], seconds: int = 5) ->
 def gigabytes(rules: Rules, lattice: Lattice, horizon: int, vectors: int = 7) -> float:
     """An upper estimate, at two players for a pass that keeps `vectors` numbers for every hand."""
     if rules.num_players > 2:
-        return fourier.gigabytes(rules.num_players, horizon)
+        return fourier.gigabytes(rules, horizon)
     widest = lattice.count(horizon)
     tables = lattice.count_up_to(min(horizon, ALWAYS_BY_EXCLUSION)) + widest
     if horizon > ALWAYS_BY_EXCLUSION:

@@ -44,7 +44,7 @@ class Mixture(BuiltInPolicy):
         scope, weights = self._scope, np.ones((len(self._policies), len(observations)))
         for place, choice, rows, hands in by_choice(scope.lattice, observations):
             if place in scope.places and HAND_SIZE < choice.size <= scope.largest(place):
-                weights[:, rows] = self._reach(place, choice.size, choice.answering)[:, hands]
+                weights[:, rows] = self._reach(place, choice.size, choice.answering > 0)[:, hands]
         weights[:, ~weights.any(axis=0)] = 1  # no member gets here, so any answer will do
         weights *= self._weights[:, None]
         answers = np.array([ask(policy, observations) for policy in self._policies])

@@ -8,7 +8,6 @@ import numpy as np
 
 from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.combinations import Combination
-from smackdown_env.game.observation import turn_of
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.policy import Policy
 from smackdown_env.policies.seating import Player
@@ -36,6 +35,7 @@ class Mistake:
         loss: in stakes per deal, over all places.
         exact: false if large hands were left out, so that the true loss may be greater.
         answering: whether the choice is to call or fold.
+        declarer: then, the place of whoever made the wager.
     """
 
     place: int
@@ -47,6 +47,7 @@ class Mistake:
     loss: float
     exact: bool
     answering: bool = False
+    declarer: int | None = None
 
 
 class Review(NamedTuple):
@@ -105,12 +106,13 @@ def _review_place(
 def _faults(
     scope: Scope, place: int, choice: Choice, mine: Reach, gain: Floats
 ) -> Iterator[Mistake]:
-    lattice, players, (size, answering) = scope.lattice, len(scope.places), choice
+    lattice, players, size = scope.lattice, len(scope.places), choice.size
+    answering, declarer = choice.answering > 0, choice.declarer(scope.rules, place)
     dealt = lattice.chances(size) / players  # so many of all deals are played in this place
-    declared = dealt * (mine.called if answering else mine.declared)[size]
+    declared = dealt * (mine.called[choice] if answering else mine.declared[size])
     passed = dealt * mine.passed[size] - declared * answering
     losses = np.where(gain > 0, passed * gain, declared * -gain)
-    turn = turn_of(scope.rules, size, place, 1 - place if answering else None)
+    turn = choice.turn(scope.rules, place)
     for combination in Combination:
         holding = lattice.strengths(size) == combination
         for should_declare in (True, False):
@@ -121,4 +123,5 @@ def _faults(
                 example = format_cards(list_cards(worst))
                 declares = float(declared[hands].sum() / (declared[hands] + passed[hands]).sum())
                 situation = place, turn // players + 1, combination, example
-                yield Mistake(*situation, declares, should_declare, loss, scope.whole, answering)
+                verdict = declares, should_declare, loss, scope.whole
+                yield Mistake(*situation, *verdict, answering, declarer)

@@ -18,10 +18,22 @@ ROUNDING = 1e-10  # added to each side of bounds, so that they hold in floating 
 
 
 class Choice(NamedTuple):
-    """When a player chooses: having drawn to `size` cards, or `answering` a wager with so many."""
+    """When a player chooses.
+
+    Attributes:
+        size: how many cards it holds.
+        answering: 0 on its own turn. When it faces a wager, how many places after it the declarer
+            sits, which at two players is always 1.
+    """
 
     size: int
-    answering: bool = False
+    answering: int = 0
+
+    def declarer(self, rules: Rules, place: int) -> int | None:
+        return (place + self.answering) % rules.num_players if self.answering else None
+
+    def turn(self, rules: Rules, place: int) -> int:
+        return int(turn_of(rules, self.size, place, self.declarer(rules, place)))
 
 
 Plan = Mapping[Choice, NDArray[Any]]
@@ -35,11 +47,11 @@ The last two have a row for each bound, the lower first, or a single row if they
 
 
 class Reach(NamedTuple):
-    """By hand size, the chance that a player who is dealt each hand gets to do this with it."""
+    """By hand size or choice, the chance that a player gets to do this with each hand."""
 
     declared: dict[int, Floats]
     passed: dict[int, Floats]
-    called: dict[int, Floats]
+    called: dict[Choice, Floats]
 
 
 class Prospects(Protocol):
@@ -48,10 +60,10 @@ class Prospects(Protocol):
     def declaring(self, size: int) -> Floats: ...
 
     def showing(self, size: int) -> Floats:
-        """Another player declares while I hold `size` cards, and I show them."""
+        """With no wager: another player declares while I hold `size` cards."""
 
-    def folding(self, size: int) -> Floats:
-        """The same, but I fold to its wager."""
+    def answering(self, choice: Choice) -> tuple[Floats, Floats]:
+        """Another player makes a wager, and I call, or fold."""
 
     def at_horizon(self) -> Floats:
         """Nobody declares. One row if that is the end of the deal, else a row for each bound."""
@@ -77,18 +89,18 @@ class Scope:
         return HAND_SIZE + len(range(place, self.turns, self.rules.num_players))
 
     def choices(self, place: int) -> list[Choice]:
-        """In the order of play. Answers are listed only at two players."""
+        """In the order of play."""
         choices = []
         for size in range(HAND_SIZE, self.largest(place) + 1):
             if size > HAND_SIZE:
                 choices.append(Choice(size))
-            if self._answers(place, size):
-                choices.append(Choice(size, answering=True))
+            choices += self._answers(place, size)
         return choices
 
-    def _answers(self, place: int, size: int) -> bool:
-        asked = bool(self.rules.wager) and self.rules.num_players == 2
-        return asked and 0 <= turn_of(self.rules, size, place, 1 - place) < self.turns
+    def _answers(self, place: int, size: int) -> list[Choice]:
+        """The wagers that `place` may face while it holds `size` cards."""
+        every = (Choice(size, after) for after in self.places[1:] if self.rules.wager)
+        return [choice for choice in every if 0 <= choice.turn(self.rules, place) < self.turns]
 
     def allowed(self, size: int) -> NDArray[np.bool_]:
         """The hands that may declare."""
@@ -97,10 +109,10 @@ class Scope:
     def reach(self, plan: Plan, extra: Plan | None = None) -> Reach:
         """`extra` is added to the chance of getting to each choice and saying yes."""
         reach = Reach({}, {HAND_SIZE: np.ones(self.lattice.count(HAND_SIZE))}, {})
-        for (size, answering), chance in sorted(plan.items(), key=lambda item: item[0]):
-            more = extra[Choice(size, answering)] if extra else 0
-            if answering:
-                reach.called[size] = reach.passed[size] * chance + more
+        for choice in sorted(plan):
+            size, chance, more = choice.size, plan[choice], extra[choice] if extra else 0
+            if choice.answering:
+                reach.called[choice] = reach.passed[size] * chance + more
             else:
                 arrives = self.lattice.mean_of_subsets(size, reach.passed[size - 1])
                 reach.declared[size] = arrives * chance + more
@@ -122,10 +134,10 @@ class Scope:
         passing = prospects.at_horizon() if ending is None else ending.copy()
         for size in reversed(range(down_to, self.largest(place) + 1)):
             # Until my next turn, another player may declare.
-            if self._answers(place, size):
-                options = prospects.showing(size), prospects.folding(size)[None]
-                passing += decide(Choice(size, answering=True), *options)
-            else:
+            for choice in self._answers(place, size):
+                calling, folding = prospects.answering(choice)
+                passing += decide(choice, calling, folding[None])
+            if not self.rules.wager:
                 passing += prospects.showing(size)
             if size > down_to:
                 values = decide(Choice(size), prospects.declaring(size), passing)

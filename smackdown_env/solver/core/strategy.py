@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import whole_number
+from smackdown_env.game.cards import DECK_SIZE
 from smackdown_env.game.observation import (
     ANSWERING,
     DRAWN,
@@ -16,9 +17,8 @@ from smackdown_env.game.observation import (
     observe_hands,
     public_facts,
     read_part,
-    turn_of,
 )
-from smackdown_env.game.rules import MAX_PLAYERS, Rules
+from smackdown_env.game.rules import HAND_SIZE, MAX_PLAYERS, Rules
 from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask, is_pure
 from smackdown_env.solver.core.examination import cross_examine
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, Indices, Lattice, lattice_of
@@ -30,7 +30,11 @@ _BATCH = 8192
 
 class Strategy(BuiltInPolicy):
     """A policy read from a plan for each place. Later places use the last plan, and at a choice
-    that its plan lacks, it declares or calls."""
+    that its plan lacks, it declares or calls.
+
+    Its arrays are named `declare.PLACE.SIZE` and `call.PLACE.SIZE`. If the declarer is not the
+    next place, a call's name ends in how many places on it sits.
+    """
 
     def __init__(self, rules: Rules, plans: Sequence[Plan], symmetric: bool) -> None:
         self.made_for, self.size = rules, observation_size(rules)
@@ -39,10 +43,15 @@ class Strategy(BuiltInPolicy):
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {
-            f"{_VERBS[answering]}.{place}.{size}": chances
+            _name_of(place, choice): chances
             for place, plan in enumerate(self.plans)
-            for (size, answering), chances in plan.items()
+            for choice, chances in plan.items()
         }
+
+    def table(self, place: int, choice: Choice) -> NDArray[Any] | None:
+        """A plan for two players answers every declarer alike."""
+        plan = self.plans[min(place, len(self.plans) - 1)]
+        return plan.get(choice, plan.get(Choice(choice.size, min(choice.answering, 1))))
 
     @staticmethod
     def from_arrays(
@@ -53,23 +62,30 @@ class Strategy(BuiltInPolicy):
             {} for _ in range(whole_number("places", places, 2, MAX_PLAYERS))
         ]
         for name, chances in arrays.items():
-            verb, place, size = name.split(".")
-            if not 0 <= int(place) < len(plans) or not 0 <= int(size) <= LARGEST_HAND:
+            verb, place, size, *after = name.split(".")
+            choice = Choice(int(size), int(after[0]) if after else _VERBS.index(verb))
+            known = 0 <= int(place) < len(plans) and 0 <= choice.size <= LARGEST_HAND
+            if not known or name != _name_of(int(place), choice):
                 raise ValueError(f"{name} is of no place and size")
             if chances.shape != (lattice_of(symmetric).count(int(size)),):
                 raise ValueError(f"{name} has the wrong length")
             if not (chances.min() >= 0 and chances.max() <= 1):
                 raise ValueError(f"{name} does not hold probabilities")
-            plans[int(place)][Choice(int(size), bool(_VERBS.index(verb)))] = chances
+            plans[int(place)][choice] = chances
         return Strategy(rules, plans, symmetric)
 
     def declaring(self, observations: Observations) -> Floats:
         chance = np.ones(len(observations))
         for place, choice, rows, hands in by_choice(lattice_of(self.symmetric), observations):
-            table = self.plans[min(place, len(self.plans) - 1)].get(choice)
+            table = self.table(place, choice)
             if table is not None:
                 chance[rows] = table[hands]
         return chance
+
+
+def _name_of(place: int, choice: Choice) -> str:
+    name = f"{_VERBS[choice.answering > 0]}.{place}.{choice.size}"
+    return f"{name}.{choice.answering}" if choice.answering > 1 else name
 
 
 def by_choice(
@@ -77,12 +93,15 @@ def by_choice(
 ) -> Iterator[tuple[int, Choice, Indices, Indices]]:
     """Each place and choice among the observations, with its rows and their hands' numbers."""
     counts, places = read_part(observations, "ranks"), read_part(observations, "place")[:, 0]
-    hands, shape = lattice.number(counts), (MAX_PLAYERS, LARGEST_HAND + 1, 2)
-    keys = np.ravel_multi_index((places, counts.sum(axis=1), is_answering(observations)), shape)
+    players = np.maximum(read_part(observations, "players")[:, 0], 2)
+    turns = DECK_SIZE - HAND_SIZE * players - read_part(observations, "stock")[:, 0] - 1
+    after = np.where(is_answering(observations), np.maximum((turns - places) % players, 1), 0)
+    hands, shape = lattice.number(counts), (MAX_PLAYERS, LARGEST_HAND + 1, MAX_PLAYERS)
+    keys = np.ravel_multi_index((places, counts.sum(axis=1), after), shape)
     for key in np.flatnonzero(np.bincount(keys)):
         place, size, answering = map(int, np.unravel_index(key, shape))
         rows = np.flatnonzero(keys == key)
-        yield place, Choice(size, bool(answering)), rows, hands[rows]
+        yield place, Choice(size, answering), rows, hands[rows]
 
 
 def plan_of(scope: Scope, policy: Policy, place: int, smallest: int = 0) -> Plan:
@@ -96,10 +115,9 @@ def chances_at(scope: Scope, policy: Policy, place: int, choice: Choice) -> Floa
     allowed = scope.allowed(size)
     form = lattice.symmetric, observation_size(rules)
     if isinstance(policy, Strategy) and (policy.symmetric, policy.size) == form:
-        table = policy.plans[min(place, len(policy.plans) - 1)].get(choice, 1.0)
-        return np.multiply(allowed, table, dtype=np.float64)
-    turn = turn_of(rules, size, place, 1 - place if answering else None)
-    facts = public_facts(rules)[turn, ANSWERING if answering else DRAWN, place]
+        table = policy.table(place, choice)
+        return np.multiply(allowed, 1.0 if table is None else table, dtype=np.float64)
+    facts = public_facts(rules)[choice.turn(rules, place), ANSWERING if answering else DRAWN, place]
     chances, choosing = np.zeros(len(allowed)), np.flatnonzero(allowed)
     for start in range(0, len(choosing), _BATCH):
         numbers = choosing[start : start + _BATCH]

@@ -1,4 +1,4 @@
-"""Every place's prospects at a table of any size, for symmetric policies and no wager.
+"""Every place's prospects at a table of any size, for symmetric policies.
 
 A showdown is a mean over the others' hands, which may share no card. Written as polynomials in the
 ranks, the players' weights just multiply, and at the fifth roots of unity they do so point by
@@ -19,11 +19,12 @@ from smackdown_env.compiled.jit import CORES, in_threads
 from smackdown_env.compiled.vectors import COMPLEXES, aligned_zeros
 from smackdown_env.errors import relies_on
 from smackdown_env.game.cards import DECK_SIZE, RANKS, SUITS, parse_cards
-from smackdown_env.game.combinations import INTERCHANGEABLE, STRENGTHS, Combination
-from smackdown_env.game.rules import HAND_SIZE, payoff_range, per_deal
+from smackdown_env.game.combinations import INTERCHANGEABLE, STRENGTHS
+from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range, per_deal
 from smackdown_env.solver.core.lattice import Floats, Lattice, lattice_of
-from smackdown_env.solver.core.scope import Reach, Scope
+from smackdown_env.solver.core.scope import Choice, Reach, Scope
 from smackdown_env.solver.many_players import fourier_kernel as kernel
+from smackdown_env.solver.many_players.schedule import Column, Schedule, safe
 
 Progress = Callable[[float], None]
 
@@ -34,36 +35,43 @@ _LOW_GROUPS = [parse_cards(group) for group in ("2 4", "6 8", "3 5 7 9")]
 _TEN, _JACK, _QUEEN, _KING = parse_cards("10 J Q K")
 
 
-def gigabytes(players: int, horizon: int) -> float:
-    """An upper estimate."""
-    hands = lattice_of(True).count_up_to(horizon)
-    return 0.1 + 8 * hands * (12 + players * (6 + 4 * THREADS)) / 1e9
+def gigabytes(rules: Rules, horizon: int) -> float:
+    """An upper estimate. A place has a few columns for each hand, and with a wager two more for
+    each opponent: as weights, as results, and in every thread."""
+    hands, players = lattice_of(True).count_up_to(horizon), rules.num_players
+    columns = 4 + (2 * (players - 1) if rules.wager else 0)
+    return 0.1 + 8 * hands * (12 + players * columns * (2 + THREADS)) / 1e9
 
 
 class TableProspects:
     """The `Prospects` of one place."""
 
-    def __init__(self, scope: Scope, place: int, found: dict[int, Floats]) -> None:
-        self._scope, self._largest, self._found = scope, scope.largest(place), found
+    def __init__(self, scope: Scope, place: int, found: dict[Column, Floats]) -> None:
+        self._scope, self._place, self._found = scope, place, found
+
+    def _worth(self, outcome: str, size: int, answering: int = 0) -> Floats:
+        return self._found[Column(outcome, self._place, Choice(size, answering))]
 
     def declaring(self, size: int) -> Floats:
-        return np.asarray(self._found[size][kernel.DECLARING])
+        return self._worth("declaring", size)
 
     def showing(self, size: int) -> Floats:
         """For the largest hands of a whole game, this includes the showdown after the last pass."""
-        return np.asarray(self._found[size][kernel.SHOWING])
+        return self._worth("showing", size)
 
-    def folding(self, size: int) -> Floats:
-        raise NotImplementedError("there is no wager here")
+    def answering(self, choice: Choice) -> tuple[Floats, Floats]:
+        return self._worth("calling", *choice), self._worth("folding", *choice)
 
     def at_horizon(self) -> Floats:
-        """With A-A I cannot lose. If another has it I cannot win, and if two have, it is void."""
-        rules, (_, _, none, one) = self._scope.rules, self._found[self._largest]
-        if self._scope.whole:
-            return np.zeros((1, len(none)))
-        can_lose = self._scope.lattice.strengths(self._largest) < Combination.DOUBLE_ACE
-        worst, best = payoff_range(per_deal(rules))
-        return np.array([worst * (none + one) * can_lose, best * none])
+        """If another player's hand is safe I cannot win, and if two are, the deal is void."""
+        scope, size = self._scope, self._scope.largest(self._place)
+        if scope.whole and scope.rules.wager:
+            return np.array([self.showing(size)])
+        if scope.whole:
+            return np.zeros((1, scope.lattice.count(size)))
+        none, one = self._worth("none safe", size), self._worth("one safe", size)
+        worst, best = payoff_range(per_deal(scope.rules))
+        return np.array([worst * (none + one) * ~safe(scope, size), best * none])
 
 
 def table_prospects(
@@ -75,44 +83,30 @@ def table_prospects(
         "the larger tables' solver, in fourier.py, is laid out for four suits and for the "
         "interchangeable ranks 2 4, 6 8, 3 5 7 9 and Q K",
     )
-    hands, players = _Hands(scope.lattice, scope.horizon), scope.rules.num_players
-    weights = np.zeros((players, 2, len(hands.keys)))
-    for own, reach in zip(weights, reaches, strict=True):
-        for row, by_size in ((kernel.DECLARED, reach.declared), (kernel.PASSED, reach.passed)):
-            for size, chances in by_size.items():
-                own[row, hands.positions[size]] = chances * hands.as_coefficient[size]
-    results = _sum_over_points(scope, hands, weights, progress)
-    return [
-        TableProspects(
-            scope,
-            place,
-            {size: own[:, at] * hands.as_mean[size] for size, at in hands.positions.items()},
-        )
-        for place, own in enumerate(results)
-    ]
+    hands, schedule = _Hands(scope.lattice, scope.horizon), Schedule(scope, reaches)
+    results, found = _sum_over_points(hands, schedule, progress), {}
+    for column, start in schedule.results.items():
+        size = column.choice.size
+        found[column] = results[start + hands.positions[size]] * hands.as_mean[size]
+    return [TableProspects(scope, place, found) for place in scope.places]
 
 
-def _sum_over_points(
-    scope: Scope, hands: "_Hands", weights: Floats, progress: Progress | None
-) -> Floats:
-    players, stop = scope.rules.num_players, threading.Event()
-    terms = DECK_SIZE - HAND_SIZE * players, scope.turns, scope.rules.penalty, scope.whole
-    points, highs = _low_points(), _high_points()
-    results = np.zeros((THREADS, players, 4, len(hands.keys)))
+def _sum_over_points(hands: "_Hands", schedule: Schedule, progress: Progress | None) -> Floats:
+    weights = np.concatenate([hands.coefficients(*column) for column in schedule.weights])
+    steps, stakes = np.array(schedule.steps), np.array(schedule.stakes, dtype=np.float64)
+    points, stop = _low_points(), threading.Event()
+    shared = _high_points(), hands.groups, hands.keys, hands.starts, steps, weights, stakes
+    results = np.zeros((THREADS, schedule.length))
 
     def add_up(part: int) -> None:
-        slabs = aligned_zeros((2 * players + 3, STRENGTHS, kernel.CELLS * kernel.ONE), np.float64)
-        room = (
-            slabs,
-            aligned_zeros((len(hands.groups), kernel.ONE), np.float64),
-            np.zeros((players, 2)),
-        )
-        layout = highs, hands.groups, hands.keys, hands.starts
+        shape = 2 * stakes.shape[1] + 3, kernel.LEVELS, kernel.CELLS * kernel.ONE
+        slabs = aligned_zeros(shape, np.float64)
+        lows = aligned_zeros((len(hands.groups), kernel.ONE), np.float64)
         try:
             for at in range(part, len(points), THREADS):
                 if stop.is_set():
                     return
-                kernel.add_points(points[at], *layout, weights, terms, results[part], *room)
+                kernel.add_points(points[at], *shared, results[part], slabs, lows)
                 if progress and part == 0:
                     progress(at / len(points))
         except BaseException:  # such as Ctrl-C, which only the first thread hears
@@ -132,7 +126,7 @@ class _Hands:
         keys: each hand's high cell, and the number of its low half.
         groups: for each low half, where its three groups of ranks are in a low point.
         starts: `[size, strength]`, where such hands begin.
-        positions: by size, where each of the lattice's hands is.
+        positions: by size, where each of the lattice's hands is among those of its size.
         as_coefficient: by size, what turns a hand's weight into its coefficient.
         as_mean: by size, what turns the kernel's sum for a hand into its mean payoff.
     """
@@ -151,13 +145,19 @@ class _Hands:
             order = np.lexsort((lows, strength))
             keys.append(np.column_stack((cells, lows))[order].astype(np.uint16))
             self.starts[size] = first + np.searchsorted(strength[order], np.arange(STRENGTHS + 1))
-            self.positions[size], first = first + order.argsort(), first + len(order)
+            self.positions[size], first = order.argsort(), first + len(order)
             others = DECK_SIZE - size
             ways = math.factorial(size) / RANKS**size
             self.as_coefficient[size] = ways / _FACTORIALS[counts].prod(axis=1)
             scale = RANKS**others / math.factorial(others) / len(_ROOTS) ** (RANKS - 1)
             self.as_mean[size] = scale * _FACTORIALS[SUITS - counts].prod(axis=1) / low.twins[lows]
         self.keys = np.concatenate(keys)
+
+    def coefficients(self, size: int, weights: Floats) -> Floats:
+        """From weights in the lattice's order to coefficients in the kernel's."""
+        ordered = np.empty_like(weights)
+        ordered[self.positions[size]] = weights * self.as_coefficient[size]
+        return ordered
 
 
 @cache

@@ -2,8 +2,11 @@
 
 A slab is a polynomial's values at the 375 high points, or its coefficients in the 375 high cells,
 each a vector over the four low points. A cell is `[Q and K, 10, J]`, with Q and K in rising order.
-`held[place, strength]` is the slab of that place's hands up to that strength, and
-`worth[place, strength]` collects the showdowns that a hand of that strength will get.
+
+A hand comes to a showdown at a level: 0 if it has folded, and else 1 more than its strength.
+`held[place, level]` is the slab of that place's hands up to that level, and `worth[place, level]`
+collects the showdowns that a hand at that level will get. The kernel knows no rules: it follows a
+list of steps, which `schedule` writes.
 """
 
 import math
@@ -13,20 +16,21 @@ import numpy as np
 from smackdown_env.compiled.jit import Array, compiled, inlined, shared, u64
 from smackdown_env.compiled.vectors import COMPLEXES, load, real_total, store, times_i, zeros
 from smackdown_env.game.combinations import STRENGTHS
-from smackdown_env.game.rules import HAND_SIZE
 
 ONE = 2 * COMPLEXES  # the numbers in a vector
 CELLS = 15 * 25
 PAIR = np.zeros((5, 5), dtype=np.int64)  # the position of two counts, in either order
 PAIR[np.triu_indices(5)] = PAIR.T[np.triu_indices(5)] = np.arange(15)
 
-DECLARED, PASSED = range(2)  # the rows of a place's weights
-DECLARING, SHOWING, NO_ACES, ONE_WITH_ACES = range(4)  # and of its results
+LEVELS = 1 + STRENGTHS
+HOLD, SHOW_DOWN, READ = range(3)  # the kinds of step
+WIN, LOSS, FOLDER_LOSS, SAVED_BY_FOLDING = range(4)  # a place's stakes in a showdown
+NO_COLUMN = -1
 
 _COS1, _COS2 = math.cos(2 * math.pi / 5), math.cos(4 * math.pi / 5)
 _SIN1, _SIN2 = math.sin(2 * math.pi / 5), math.sin(4 * math.pi / 5)
 _SLAB = CELLS * ONE
-_TOP = STRENGTHS - 1
+_FOLDED = 0
 
 
 @inlined
@@ -72,43 +76,40 @@ def _transform(slab: Array, square: Array) -> None:
 
 
 @shared
-def _fill(slab: Array, source: Array, share: float) -> None:
+def _clear(slab: Array) -> None:
     for at in range(0, _SLAB, ONE):
-        store(slab, at, share * load(source, at) if share else zeros(slab))
+        store(slab, at, zeros(slab))
 
 
 @shared
-def _evaluate(
-    held: Array, weights: Array, starts: Array, hands: Array, lows: Array, square: Array
-) -> None:
-    """The polynomials of one place's hands of one size, up to each strength."""
-    for strength in range(STRENGTHS):
-        slab, empty = held[strength], True
-        _fill(slab, slab, 0.0)
-        for hand in range(starts[strength], starts[strength + 1]):
-            weight = weights[u64(hand)]
-            if weight != 0:
-                at, low = ONE * hands[u64(hand), 0], ONE * hands[u64(hand), 1]
-                empty = False
-                store(slab, at, load(slab, at) + weight * load(lows, low))
-        if not empty:
-            _transform(slab, square)
-        for at in range(0, _SLAB if strength else 0, ONE):
-            store(slab, at, load(slab, at) + load(held[strength - 1], at))
-
-
-@shared
-def _read_off(
-    worth: Array, results: Array, starts: Array, hands: Array, lows: Array, square: Array
-) -> None:
-    """Add these points' share to the result of each hand of one size, and start `worth` afresh."""
-    for strength in range(STRENGTHS):
-        slab = worth[strength]
-        _transform(slab, square)
-        for hand in range(starts[strength], starts[strength + 1]):
+def _evaluate(slab: Array, weights: Array, hands: Array, lows: Array, square: Array) -> None:
+    """The polynomial of some hands with these weights."""
+    _clear(slab)
+    empty = True
+    for hand in range(len(hands)):
+        weight = weights[u64(hand)]
+        if weight != 0:
             at, low = ONE * hands[u64(hand), 0], ONE * hands[u64(hand), 1]
-            results[u64(hand)] += real_total(load(slab, at) * load(lows, low))
-        _fill(slab, slab, 0.0)
+            empty = False
+            store(slab, at, load(slab, at) + weight * load(lows, low))
+    if not empty:
+        _transform(slab, square)
+
+
+@shared
+def _read_off(slab: Array, results: Array, hands: Array, lows: Array, square: Array) -> None:
+    """Add these points' share to the result of each of some hands, and start the slab afresh."""
+    _transform(slab, square)
+    for hand in range(len(hands)):
+        at, low = ONE * hands[u64(hand), 0], ONE * hands[u64(hand), 1]
+        results[u64(hand)] += real_total(load(slab, at) * load(lows, low))
+    _clear(slab)
+
+
+@shared
+def _add(slab: Array, other: Array) -> None:
+    for at in range(0, _SLAB, ONE):
+        store(slab, at, load(slab, at) + load(other, at))
 
 
 @shared
@@ -124,60 +125,76 @@ def _undealt(result: Array, point: Array, highs: Array, cards: int) -> None:
         store(result, ONE * cell, product)
 
 
-@shared
-def _showdown(held: Array, worth: Array, rest: Array, stakes: Array, room: Array) -> None:
-    """Add one showdown to every place's `worth`. `stakes[place]` is what it can win, and lose.
-
-    At each strength there are two products over a place's opponents: `none`, that all are below
-    it, and `one`, that exactly one is at it. They run from both ends of the table, and meet.
-    """
-    players, beaten, later = len(held), room[:-1], room[-1]
-    for place in range(players):
-        _fill(beaten[place], rest, 0.0)
-    for strength in range(_TOP, 0, -1):
-        for cell in range(0, _SLAB, ONE):
-            at, none, one = strength * _SLAB + cell, load(rest, cell), zeros(rest)
-            for place in range(players - 1, 0, -1):
-                store(later, 2 * ONE * place, none)
-                store(later, 2 * ONE * place + ONE, one)
-                below = load(held, place * STRENGTHS * _SLAB + at - _SLAB)
-                level = load(held, place * STRENGTHS * _SLAB + at) - below
-                none, one = none * below, one * below + none * level
-            _pay(worth, beaten, 0, at, cell, stakes, none, one)
-            none = load(held, at - _SLAB)
-            one = load(held, at) - none
-            for place in range(1, players):
-                no_later, one_later = (
-                    load(later, 2 * ONE * place),
-                    load(later, 2 * ONE * place + ONE),
-                )
-                exactly_one = one * no_later + none * one_later
-                _pay(worth, beaten, place, at, cell, stakes, none * no_later, exactly_one)
-                if place < players - 1:
-                    below = load(held, place * STRENGTHS * _SLAB + at - _SLAB)
-                    level = load(held, place * STRENGTHS * _SLAB + at) - below
-                    none, one = none * below, one * below + none * level
-    for place in range(players):  # a hand with no combination can only be beaten
-        for cell in range(0, _SLAB, ONE):
-            _pay(worth, beaten, place, cell, cell, stakes, zeros(rest), zeros(rest))
+@inlined
+def _slab_at(place: int, level: int) -> int:
+    return (place * LEVELS + level) * _SLAB
 
 
 @inlined
-def _pay(
-    worth: Array,
-    beaten: Array,
-    place: int,
-    at: int,
-    cell: int,
-    stakes: Array,
-    none: Array,
-    one: Array,
+def _below_and_apart(held: Array, place: int, level: int, cell: int, folders: bool) -> Array:
+    """A place's weight below `level`, and its weight at that level or, if asked, of folding."""
+    below = load(held, _slab_at(place, level - 1) + cell)
+    if folders:
+        return below, load(held, _slab_at(place, _FOLDED) + cell)
+    return below, load(held, _slab_at(place, level) + cell) - below
+
+
+@inlined
+def _pay_level(
+    held: Array, worth: Array, rest: Array, stakes: Array, spare: Array, level: int, folders: bool
 ) -> None:
-    """I win if none is as strong as I am, and lose if one alone is at any higher strength."""
-    at, cell = place * STRENGTHS * _SLAB + at, place * _SLAB + cell
-    higher = load(beaten, cell)
-    store(worth, at, load(worth, at) + stakes[place, 0] * none - stakes[place, 1] * higher)
-    store(beaten, cell, higher + one)
+    """Add to every place's `worth` at one level. Higher levels must have come first.
+
+    There are two products over a place's opponents: `none`, that all are below the level, and
+    `one`, that exactly one is at it. They run from both ends of the table, and meet. I win if none
+    is at my level or above, and lose if one alone is at any higher level, which `beaten` adds up.
+
+    With `folders`, `one` counts the opponents who have folded, and what they save is taken back.
+    """
+    players, beaten, later = len(held), spare[:-1], spare[-1]
+    for cell in range(0, _SLAB, ONE):
+        none, one = load(rest, cell), zeros(rest)
+        for place in range(players - 1, 0, -1):
+            store(later, 2 * ONE * place, none)
+            store(later, 2 * ONE * place + ONE, one)
+            below, apart = _below_and_apart(held, place, level, cell, folders)
+            none, one = none * below, one * below + none * apart
+        no_earlier, one_earlier = _below_and_apart(held, 0, level, cell, folders)
+        for place in range(players):
+            if place > 0:
+                no_later = load(later, 2 * ONE * place)
+                one_later = load(later, 2 * ONE * place + ONE)
+                none, one = no_earlier * no_later, one_earlier * no_later + no_earlier * one_later
+            if 0 < place < players - 1:
+                below, apart = _below_and_apart(held, place, level, cell, folders)
+                one_earlier = one_earlier * below + no_earlier * apart
+                no_earlier = no_earlier * below
+            at = _slab_at(place, level) + cell
+            if folders:
+                store(worth, at, load(worth, at) - stakes[place, SAVED_BY_FOLDING] * one)
+            else:
+                higher = load(beaten, place * _SLAB + cell)
+                paid = stakes[place, WIN] * none - stakes[place, LOSS] * higher
+                store(worth, at, load(worth, at) + paid)
+                store(beaten, place * _SLAB + cell, higher + one)
+
+
+@shared
+def _show_down(
+    held: Array, worth: Array, rest: Array, stakes: Array, spare: Array, with_folds: bool
+) -> None:
+    """Add one showdown to every place's `worth`. The lowest level can only be beaten."""
+    lowest, beaten = _FOLDED if with_folds else _FOLDED + 1, spare[:-1]
+    for slab in beaten:
+        _clear(slab)
+    for level in range(LEVELS - 1, lowest, -1):
+        _pay_level(held, worth, rest, stakes, spare, level, False)
+        if with_folds:
+            _pay_level(held, worth, rest, stakes, spare, level, True)
+    for place in range(len(held)):
+        slab, loss = worth[place, lowest], stakes[place, FOLDER_LOSS if with_folds else LOSS]
+        for at in range(0, _SLAB, ONE):
+            store(slab, at, load(slab, at) - loss * load(beaten[place], at))
 
 
 @shared
@@ -194,48 +211,39 @@ def add_points(
     groups: Array,
     hands: Array,
     starts: Array,
+    steps: Array,
     weights: Array,
-    terms: tuple[int, int, float, bool],
+    stakes: Array,
     results: Array,
     slabs: Array,
     lows: Array,
-    stakes: Array,
 ) -> None:
-    """Add to `results` the share of one vector of low points. The last three are room to work."""
-    stock, turns, penalty, whole = terms
-    players = len(weights)
-    held, worth, spare = slabs[:players], slabs[players : 2 * players], slabs[2 * players :]
-    rest, square = spare[0, 0], spare[0, 1]
-    room = spare[1:].reshape(-1, _SLAB)[: players + 1]
+    """Add to `results` the share of one vector of low points. The last two are scratch space."""
+    players = stakes.shape[1]
+    held, worth, scratch = slabs[:players], slabs[players : 2 * players], slabs[2 * players :]
+    rest, square = scratch[0, 0], scratch[0, 1]
+    spare = scratch[1:].reshape(-1, _SLAB)[: players + 1]
     _low_monomials(lows, groups, point)
-    for place in range(players):
-        _evaluate(held[place], weights[place, PASSED], starts[HAND_SIZE], hands, lows, square)
 
-    for turn in range(turns):
-        place, size = turn % players, HAND_SIZE + 1 + turn // players
-        _read_off(worth[place], results[place, SHOWING], starts[size - 1], hands, lows, square)
-        _evaluate(held[place], weights[place, DECLARED], starts[size], hands, lows, square)
-        _undealt(rest, point, highs, stock - turn - 1)
-        for other in range(players):
-            declares = other == place
-            stakes[other, 0] = players - 1 + penalty * (not declares)
-            stakes[other, 1] = 1 + penalty * declares
-        _showdown(held, worth, rest, stakes, room)
-        _read_off(worth[place], results[place, DECLARING], starts[size], hands, lows, square)
-        _evaluate(held[place], weights[place, PASSED], starts[size], hands, lows, square)
-
-    # All have passed. If the deal goes on, a showdown that pays only for a win tells a hand of
-    # A-A the chance that no other has it; one that pays only for a loss tells the next strength
-    # the chance that exactly one has.
-    _undealt(rest, point, highs, stock - turns)
-    for row in range(SHOWING, SHOWING + 1 if whole else ONE_WITH_ACES + 1):
-        for place in range(players):
-            stakes[place, 0] = players - 1 if whole else row == NO_ACES
-            stakes[place, 1] = 1 if whole else -1.0 * (row == ONE_WITH_ACES)
-        if whole or row != SHOWING:
-            _showdown(held, worth, rest, stakes, room)
-        for place in range(players):
-            for strength in range(0 if row == SHOWING else STRENGTHS):
-                _fill(worth[place, strength], worth[place, _TOP - (row == ONE_WITH_ACES)], 1.0)
-            size = HAND_SIZE + (turns - place + players - 1) // players
-            _read_off(worth[place], results[place, row], starts[size], hands, lows, square)
+    for step in range(len(steps)):
+        kind, place, size, column, folds = steps[step]
+        if kind == SHOW_DOWN:
+            _undealt(rest, point, highs, size)
+            _show_down(held, worth, rest, stakes[column], spare, folds != NO_COLUMN)
+            continue
+        first, every = starts[size, 0], hands[starts[size, 0] : starts[size, STRENGTHS]]
+        folded = held[place, _FOLDED] if kind == HOLD else worth[place, _FOLDED]
+        if folds == NO_COLUMN:
+            _clear(folded)
+        elif kind == HOLD:
+            _evaluate(folded, weights[folds:], every, lows, square)
+        else:
+            _read_off(folded, results[folds:], every, lows, square)
+        for level in range(1, LEVELS):
+            start, end = starts[size, level - 1], starts[size, level]
+            at = column + start - first
+            if kind == HOLD:
+                _evaluate(held[place, level], weights[at:], hands[start:end], lows, square)
+                _add(held[place, level], held[place, level - 1])
+            else:
+                _read_off(worth[place, level], results[at:], hands[start:end], lows, square)

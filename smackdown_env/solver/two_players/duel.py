@@ -8,7 +8,7 @@ import numpy as np
 from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import Rules, find_winner, payoffs, per_deal
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import Reach, Scope
+from smackdown_env.solver.core.scope import Choice, Reach, Scope
 from smackdown_env.solver.two_players.showdown import disjoint_means, showdown_values
 
 _EVEN = np.ones((STRENGTHS, STRENGTHS))  # one stake, whatever the hands
@@ -53,7 +53,7 @@ class Duel:
         waiting = self._opponent.passed[theirs]
         endings = [(waiting, self._stakes.i_declare)]
         if self._scope.rules.wager:
-            calls = self._opponent.called[theirs]
+            calls = self._opponent.called[Choice(theirs, 1)]
             endings = [(calls, self._stakes.i_declare), (waiting - calls, _EVEN)]
         return showdown_values(self._lattice, size, theirs, endings)
 
@@ -69,10 +69,13 @@ class Duel:
         declared = self._opponent.declared[theirs]
         return -disjoint_means(self._lattice, size, theirs, declared.copy(), [declared])
 
+    def answering(self, choice: Choice) -> tuple[Floats, Floats]:
+        return self.showing(choice.size), self.folding(choice.size)
+
     def uncalled(self, size: int) -> Floats:
         """The chance that play comes to my choice, and that the opponent would fold to a wager."""
         theirs = size - 1 + self._place
-        folds = self._opponent.passed[theirs] - self._opponent.called[theirs]
+        folds = self._opponent.passed[theirs] - self._opponent.called[Choice(theirs, 1)]
         return disjoint_means(self._lattice, size, theirs, folds.copy(), [folds])
 
     def at_horizon(self) -> Floats:
@@ -81,7 +84,7 @@ class Duel:
         endings = ([(self._opponent.passed[size], table)] for table in tables)
         return np.array([showdown_values(self._lattice, size, size, each) for each in endings])
 
-    def opposing(self, size: int, answering: bool) -> Floats:
+    def opposing(self, size: int, answering: int) -> Floats:
         """For each hand of mine, the chance that play comes to this choice with the opponent
         holding each strength."""
         theirs = size + self._place - (not answering)

@@ -25,9 +25,10 @@ class RegretMinimiser:
         scope.work_back(place, Duel(scope, place, opponent.reach), self._learn)
         declared, passed, called = self.reach = scope.reach(self._plan)
         weight = float(self._steps) ** 4
-        for (size, answering), totals in self._totals.items():
-            totals[0] += weight * (called if answering else declared)[size]
-            totals[1] += weight * (passed[size] - called[size] if answering else passed[size])
+        for choice, totals in self._totals.items():
+            size = choice.size
+            totals[0] += weight * (called[choice] if choice.answering else declared[size])
+            totals[1] += weight * (passed[size] - called.get(choice, 0))
 
     def _learn(self, choice: Choice, declaring: Floats, passing: Floats) -> Floats:
         gain, plan, regrets = declaring - passing[0], self._plan[choice], self._regrets[choice]

@@ -102,7 +102,8 @@ def _show_mistakes(result: Result) -> None:
         return
     rows = [
         [
-            f"place {it.place}, round {it.round}, {short_name(it.combination)}",
+            f"place {it.place}, round {it.round}, {short_name(it.combination)}"
+            + ("" if it.declarer is None else f", facing place {it.declarer}"),
             it.example,
             describe_mistake(it),
             f"{it.loss:.5f}",

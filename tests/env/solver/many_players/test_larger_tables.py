@@ -24,9 +24,12 @@ def figures(bounds):
     return [it.lower for it in bounds]
 
 
-@pytest.mark.parametrize("rounds", [3, pytest.param(9, marks=slow)])
-def test_at_two_players_it_agrees_with_the_other_method(rounds):
-    rules = sd.Rules(penalty=1.5, max_rounds=rounds)
+@pytest.mark.parametrize(
+    ("rounds", "wager"),
+    [(2, 0), (2, 2.5), pytest.param(9, 0, marks=slow), pytest.param(6, 2, marks=slow)],
+)
+def test_at_two_players_it_agrees_with_the_other_method(rounds, wager):
+    rules = sd.Rules(penalty=1.5, max_rounds=rounds, wager=wager)
     scope = Scope(rules, lattice_of(True), whole_game(rules))
     plans = [plan_of(scope, Quirky(place, True), place) for place in (0, 1)]
     reaches = [scope.reach(plan) for plan in plans]
