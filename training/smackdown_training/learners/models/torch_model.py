@@ -145,14 +145,18 @@ def torch_state(module: nn.Module, optimizer: torch.optim.Optimizer) -> LearnerS
     return {"weights": module.state_dict(), "optimizer": moments, "rng": torch.get_rng_state()}
 
 
+def _tensors(arrays: LearnerState) -> dict[str, Tensor]:
+    return {name: torch.asarray(array, copy=True) for name, array in arrays.items()}
+
+
+def restore_weights(module: nn.Module, weights: LearnerState) -> None:
+    module.load_state_dict(_tensors(weights))
+
+
 def restore_torch(module: nn.Module, optimizer: torch.optim.Optimizer, state: LearnerState) -> None:
     """Older checkpoints have arrays for tensors, and text for the optimiser's numbers."""
-
-    def tensors(arrays: LearnerState) -> dict[str, Tensor]:
-        return {name: torch.asarray(array, copy=True) for name, array in arrays.items()}
-
-    module.load_state_dict(tensors(state["weights"]))
-    moments = {int(index): tensors(parts) for index, parts in state["optimizer"].items()}
+    restore_weights(module, state["weights"])
+    moments = {int(index): _tensors(parts) for index, parts in state["optimizer"].items()}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     torch.set_rng_state(torch.asarray(state["rng"], copy=True))
 

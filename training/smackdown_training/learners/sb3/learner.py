@@ -1,10 +1,16 @@
-"""An SB3 model as a `Learner`. It learns in one seat, from games that may outlast an update."""
+"""An SB3 model as a `Learner`. It learns in one seat, from games that may outlast an update.
 
+In self-play the weights circle round an equilibrium. With `averaging`, what is graded and saved is
+their moving average, while the latest weights go on playing and learning.
+"""
+
+import copy
 import io
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from stable_baselines3.common.utils import ConstantSchedule
 
 from smackdown_env.batch.internal import (
@@ -18,7 +24,11 @@ from smackdown_env.batch.internal import (
 from smackdown_env.game import Rules
 from smackdown_env.policies import Policy, Seating
 from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays
-from smackdown_training.learners.models.torch_model import restore_torch, torch_state
+from smackdown_training.learners.models.torch_model import (
+    restore_torch,
+    restore_weights,
+    torch_state,
+)
 from smackdown_training.learners.sb3.algorithms import build_model
 from smackdown_training.learners.sb3.policies import portable
 from smackdown_training.learners.sb3.settings import SB3Settings
@@ -64,6 +74,7 @@ class SB3Learner(Learner):
         super().__init__(settings)
         self.env = TrainingEnv(self.rules, settings.tables, settings.series)
         self.model = build_model(settings, self.env)
+        self.average = copy.deepcopy(self.model.policy) if settings.averaging else None
         self._replay = getattr(self.model, "replay_buffer", None)
         self._schedules: dict[str, float] = {}
 
@@ -84,12 +95,16 @@ class SB3Learner(Learner):
             model.exploration_schedule = ConstantSchedule(now["exploration"])
         # Games in play keep their positions in the pool, and so meet the updated self at once.
         seats = self.rules.num_players - 1
-        self.env.tables.seating = Seating(self.rules, self.opponents(self.policy()), seats)
+        latest = portable(model.policy, self.rules, settings.series)
+        self.env.tables.seating = Seating(self.rules, self.opponents(latest), seats)
         model.learn(settings.rollout, reset_num_timesteps=False, log_interval=None)
+        if self.average:
+            window = max(settings.rollout, settings.averaging * model.num_timesteps)
+            _move(self.average, model.policy, settings.rollout / window)
         return int(settings.rollout)
 
     def policy(self) -> Policy:
-        return portable(self.model.policy, self.rules, self.settings.series)
+        return portable(self.average or self.model.policy, self.rules, self.settings.series)
 
     def metrics(self) -> dict[str, float]:
         env, logged = self.env, self.model.logger.name_to_value
@@ -99,9 +114,10 @@ class SB3Learner(Learner):
         return row | self._schedules | losses
 
     def files(self) -> dict[str, bytes]:
-        model = io.BytesIO()
-        self.model.save(model, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])
-        return {"model.zip": model.getvalue()}
+        saved, model = io.BytesIO(), copy.copy(self.model)
+        model.policy = self.average or model.policy
+        model.save(saved, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])
+        return {"model.zip": saved.getvalue()}
 
     def _arrays(self) -> LearnerState:
         """Views of its state: read to save it, and written into to restore it."""
@@ -128,6 +144,7 @@ class SB3Learner(Learner):
     def state(self) -> LearnerState:
         return {
             "torch": torch_state(self.model.policy, self.model.policy.optimizer),
+            **({"average": self.average.state_dict()} if self.average else {}),
             "games": dict(take_snapshot(self.env.tables.engine)),
             "arrays": self._arrays(),
             "counters": {name: getattr(*where) for name, where in self._counters().items()},
@@ -144,4 +161,15 @@ class SB3Learner(Learner):
         for name, where in self._counters().items():
             setattr(*where, state["counters"][name])
         restore_torch(model.policy, model.policy.optimizer, state["torch"])
+        if self.average:
+            restore_weights(self.average, state.get("average", state["torch"]["weights"]))
         np.random.set_state(tuple(state["numpy_rng"]))  # noqa: NPY002
+
+
+def _move(average: torch.nn.Module, latest: torch.nn.Module, share: float) -> None:
+    """Buffers, such as a batch norm's statistics, are copied."""
+    with torch.no_grad():
+        for kept, new in zip(average.parameters(), latest.parameters(), strict=True):
+            kept.lerp_(new, share)
+        for kept_buffer, new_buffer in zip(average.buffers(), latest.buffers(), strict=True):
+            kept_buffer.copy_(new_buffer)

@@ -38,6 +38,7 @@ class SB3Settings(NetworkSettings):
     final_entropy: Weight = 0.006
     gae_lambda: Share = 0.5
     clip_range: Real = Field(0.2, gt=0, le=10)
+    averaging: Share = 0.0
     exploration: Share = 0.5
     final_exploration: Share = 0.02
     replay_size: Memory = 250_000
