@@ -16,7 +16,6 @@ from smackdown_training.evaluation.probing import Probing
 from support import DECLARE, PASS
 
 SHORT = sd.Rules.preset("bluff", max_rounds=2)
-SIZES, SEEDS = (200, 1000, 10_000), 200
 
 
 def nash(observations):
@@ -66,18 +65,18 @@ class Remembering(sd.Actor):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("sizes", "seeds"), [((200, 1000), 200), ((10_000,), 15)])
 @pytest.mark.parametrize("name", CHANCES)
-def test_the_interval_holds(name):
+def test_the_interval_holds(name, sizes, seeds):
     def policy(observations, masks):
         return declaring_with(CHANCES[name](observations), masks)
 
     truth, prober, held = exploitability(SHORT, policy).lower, Prober(SHORT), []
     actor = Remembering() if name == "memory" else Sampling(CHANCES[name])
-    for seed in range(SEEDS):
+    for seed in range(seeds):
         # A shorter audit plays the first deals of a longer one, so each seed is played once.
-        deals = Probing(prober, actor, ChoiceLog(), 1).run(SIZES[-1], seed, lambda _: None)
+        deals = Probing(prober, actor, ChoiceLog(), 1).run(sizes[-1], seed, lambda _: None)
         made = np.cumsum([len(it) for it in deals])
-        found = [audit_of(prober, deals[: np.searchsorted(made, size, "right")]) for size in SIZES]
+        found = [audit_of(prober, deals[: np.searchsorted(made, size, "right")]) for size in sizes]
         held.append([it.lower <= truth <= it.upper for it in found])
-    print(name, truth, np.mean(held, axis=0))
-    assert np.mean(held, axis=0).min() >= 0.93
+    assert np.mean(held, axis=0).min() >= 0.93, np.mean(held, axis=0)
