@@ -7,13 +7,14 @@ from smackdown_agents.specs import stored_path
 from smackdown_env.game import Rules
 from smackdown_env.solver.internal import two_player_rules
 from smackdown_env.storage import write_atomically
-from smackdown_training.commands.seating import refuse_flags, solve_in_view
+from smackdown_training.commands.seating import refuse_flags
 from smackdown_training.console import note, progress_bar, say_verbatim
 from smackdown_training.evaluation.audit import audit
 from smackdown_training.evaluation.results import as_plain, to_json
 from smackdown_training.reports.text import show_audit
 from smackdown_training.runs.folder import digest_of
 from smackdown_training.settings.numbers import AUDIT_CHOICES
+from smackdown_training.waiting import solve_in_view
 
 _NOT_OF_AN_AUDIT = ("against", "deals", "tolerance", "symmetrised", "exploit")
 

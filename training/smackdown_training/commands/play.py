@@ -12,10 +12,11 @@ from smackdown_env.game import DECLARABLE, DECLARE, PASS, Action, describe_rules
 from smackdown_env.policies import Policy, for_each_seat, is_actor
 from smackdown_env.render import draw_text
 from smackdown_env.solver.internal import why_no_quick_equilibrium
-from smackdown_training.commands.seating import rules_from, seat_agents, solve_in_view
+from smackdown_training.commands.seating import rules_from, seat_agents
 from smackdown_training.console import say
 from smackdown_training.human_game import HumanGame, Position
 from smackdown_training.reports.reasons import reasons
+from smackdown_training.waiting import solve_in_view
 
 
 def run(args: Namespace) -> None:

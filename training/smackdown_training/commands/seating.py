@@ -2,16 +2,16 @@
 
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 
 from smackdown_agents.files import Agent
 from smackdown_agents.specs import SOLVED, load_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Rules, describe_game, resolve_rules
+from smackdown_env.game import Rules, resolve_rules
 from smackdown_env.policies import Pool, is_actor
-from smackdown_env.solver.internal import as_one_policy, quick_equilibrium, why_no_quick_equilibrium
-from smackdown_training.console import Advance, note, progress_bar
+from smackdown_env.solver.internal import as_one_policy
+from smackdown_training.console import note
 from smackdown_training.settings.numbers import ACTOR_DEALS
+from smackdown_training.waiting import solve_in_view
 
 
 def rules_from(args: Namespace, own: Rules | None = None) -> Rules:
@@ -37,20 +37,6 @@ def seat_agents(
     for text in notes:
         note(f"note: {text}")
     return agents, notes
-
-
-def solve_in_view(rules: Rules) -> None:
-    """Find the equilibrium, if there is one on offer. A bar appears only if it is not cached."""
-    bars: list[Advance] = []
-    with ExitStack() as stack:
-
-        def show(iterations: int, exploitability: float) -> None:
-            title = f"Solving {describe_game(rules)}, once"
-            bars[:] = bars or [stack.enter_context(progress_bar(title, measured=False))]
-            bars[0](status=f"exploitability {exploitability:.1e}")
-
-        if not why_no_quick_equilibrium(rules):
-            quick_equilibrium(rules, show)
 
 
 def deals_from(args: Namespace, agents: Mapping[str, Agent]) -> int:

@@ -33,6 +33,7 @@ def run_loop(run: Run, trainee: Trainee, quiet: bool, pause_after: float | None)
         if curve:
             _save_agent(run, trainee, trainee.policy(), curve)  # it may lag the checkpoint
         else:
+            advance(status="measuring the untrained agent")
             log.add(_row(trainee))
         number = _learn(run, trainee, log, advance, trainee.seconds + (pause_after or math.inf))
         if number or trainee.progress < 1:

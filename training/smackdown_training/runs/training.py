@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from smackdown_agents.files import read_agent
+from smackdown_agents.files import Agent, read_agent
 from smackdown_agents.imports import spec_of
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_agents.specs import load, stored_path
@@ -23,7 +23,6 @@ from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.regret import regret
 from smackdown_training.evaluation.results import Evaluation, to_json
 from smackdown_training.learners.rollouts.opponents import fixed_specs
-from smackdown_training.reports.pictures import draw_agent
 from smackdown_training.reports.text import show_figures, show_matches, show_regrets
 from smackdown_training.runs.folder import RESULTS, Run, alone_in, create_run, digest_of, open_run
 from smackdown_training.runs.loop import run_loop
@@ -32,6 +31,7 @@ from smackdown_training.settings.base import Settings
 from smackdown_training.settings.numbers import EXPLOITER_STEPS
 from smackdown_training.settings.reading import make_settings
 from smackdown_training.settings.text import read_file
+from smackdown_training.waiting import if_slow, solve_in_view
 
 AnyPath = str | os.PathLike[str]
 
@@ -96,8 +96,7 @@ def start_run(
     command: str,
     options: RunOptions = _USUAL_OPTIONS,
 ) -> Run:
-    fixed, digests = _fixed_opponents(settings, options.copies)
-    trainee = Trainee(settings, fixed)  # first, so that a bad start leaves no folder behind
+    trainee, fixed, digests = _get_ready(settings, options)  # so a bad start leaves no folder
     run = create_run(settings, out, command, digests)
     with alone_in(run.folder):
         return _carry_out(run, trainee, fixed, options)
@@ -105,20 +104,12 @@ def start_run(
 
 def resume_run(folder: Path, options: RunOptions = _USUAL_OPTIONS) -> Run:
     run = open_run(folder)
-    fixed, digests = _fixed_opponents(run.settings, options.copies)
+    trainee, fixed, digests = _get_ready(run.settings, options)
     for spec, digest in digests.items():
         if run.opponent_digests.get(spec, digest) != digest:
             warnings.warn(f"the opponent {spec} has changed since this run began", stacklevel=2)
     with alone_in(run.folder):
-        return _carry_out(run, Trainee(run.settings, fixed), fixed, options)
-
-
-def _fixed_opponents(
-    settings: Settings, copies: Mapping[str, str]
-) -> tuple[dict[str, Policy], dict[str, str]]:
-    specs = {spec: copies.get(spec, spec) for spec in fixed_specs(settings)}
-    fixed = {spec: load(source, settings.game) for spec, source in specs.items()}
-    return fixed, {spec: digest_of(path) for spec in specs if (path := stored_path(specs[spec]))}
+        return _carry_out(run, trainee, fixed, options)
 
 
 def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], options: RunOptions) -> Run:
@@ -175,6 +166,28 @@ def _report(
         evaluation.exploiter = grader.lower_bound(
             min(EXPLOITER_STEPS, int(agent.curve[-1]["steps"]))
         )
-    draw_agent(run.folder, run.folder.name, agent, rules)
+    if settings.pictures:
+        _draw(run, agent, quiet)
     write_atomically(run.folder / RESULTS, to_json(evaluation))
     return evaluation
+
+
+def _draw(run: Run, agent: Agent, quiet: bool) -> None:
+    from smackdown_training.reports.pictures import draw_agent  # loads Matplotlib
+
+    if not quiet:
+        solve_in_view(run.settings.game)  # the strategy chart shows the equilibrium too
+    with if_slow("Drawing the pictures", quiet):
+        draw_agent(run.folder, run.folder.name, agent, run.settings.game)
+
+
+def _get_ready(
+    settings: Settings, options: RunOptions
+) -> tuple[Trainee, dict[str, Policy], dict[str, str]]:
+    """The trainee, the fixed opponents, and a digest of each that is a file."""
+    specs = {spec: options.copies.get(spec, spec) for spec in fixed_specs(settings)}
+    with if_slow("Getting ready: the first run compiles the game and the learner", options.quiet):
+        fixed = {spec: load(source, settings.game) for spec, source in specs.items()}
+        trainee = Trainee(settings, fixed)
+    digests = {spec: digest_of(path) for spec in specs if (path := stored_path(specs[spec]))}
+    return trainee, fixed, digests

@@ -59,6 +59,7 @@ class Settings(BaseModel):
     eval_deals: Whole = Field(400_000, ge=100, le=MAX_DEALS)
     exact: bool = True
     exact_curve: bool = False
+    pictures: bool = True
 
     @field_validator("*", mode="before")
     @classmethod

@@ -1,0 +1,35 @@
+"""Work that takes seconds the first time, and says so."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from smackdown_env.game import Rules, describe_game
+from smackdown_env.solver.internal import quick_equilibrium, why_no_quick_equilibrium
+from smackdown_training.console import Advance, note, progress_bar
+
+
+def solve_in_view(rules: Rules) -> None:
+    """Find the equilibrium, if there is one on offer. A bar appears only if it is not cached."""
+    bars: list[Advance] = []
+    with ExitStack() as stack:
+
+        def show(iterations: int, exploitability: float) -> None:
+            title = f"Solving {describe_game(rules)}, once"
+            bars[:] = bars or [stack.enter_context(progress_bar(title, measured=False))]
+            bars[0](status=f"exploitability {exploitability:.1e}")
+
+        if not why_no_quick_equilibrium(rules):
+            quick_equilibrium(rules, show)
+
+
+@contextmanager
+def if_slow(doing: str, quiet: bool = False) -> Iterator[None]:
+    """Say what is going on, if it lasts more than two seconds."""
+    timer = threading.Timer(2, note, [f"{doing} ..."])
+    if not quiet:
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
