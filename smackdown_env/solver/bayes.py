@@ -96,11 +96,12 @@ class Bayes(BuiltInPolicy):
         if view.shown:
             theirs = view.shown[0][1]
             hand, its = self._number_of(theirs), len(theirs)
-            called = view.declarer == view.place and view.rules.wager
-            part = (
-                "declared" if view.declarer == 1 - view.place else "called" if called else "passed"
-            )
-            chances = np.array([getattr(reach, part)[its][hand] for reach in members.reaches])
+            if view.declarer == 1 - view.place:
+                chances = np.array([it.declared[its][hand] for it in members.reaches])
+            elif view.declarer == view.place and view.rules.wager:
+                chances = np.array([it.called[Choice(its, 1)][hand] for it in members.reaches])
+            else:
+                chances = np.array([it.passed[its][hand] for it in members.reaches])
         elif view.declarer == view.place:
             chances = members.uncalled[size][:, self._number_of(view.hand)]
         else:
