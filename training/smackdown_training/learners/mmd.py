@@ -1,9 +1,10 @@
 """Magnetic mirror descent (Sokota and others, 2023), with one gradient step on each batch of deals.
 
 It is policy gradient, pulled towards a coin toss by an entropy bonus, and towards a magnet: a copy
-of the policy that is renewed now and then, as in NashPG (arXiv 2510.18183). The paper's own deep
-MMD has a uniform magnet, which is `magnet=0` here. Its pull towards the latest policy has no slope
-on a first step, so the learning rate stands for it. `gradient` has the loss.
+of the policy that is renewed now and then, as in NashPG (arXiv 2510.18183). With `magnet_step`
+below 1 it trails the policy as a moving average instead. The paper's own deep MMD has a uniform
+magnet, which is `magnet=0` here. Its pull towards the latest policy has no slope on a first step,
+so the learning rate stands for it. `gradient` has the loss.
 
 The weights circle round an equilibrium, so what is saved is their moving average.
 """
@@ -35,6 +36,7 @@ class MMDSettings(ModelSettings):
     final_entropy: Weight = 0.003
     magnet: Weight = 0.12
     magnet_every: Count = 200
+    magnet_step: Rate = 1.0
     gae_lambda: Share = 0.8
     value_weight: Weight = 0.5
     averaging: Share = 0.2
@@ -69,7 +71,9 @@ class MMD(Learner):
         if self._self_play:  # `_step`, compiled, and repeated for a small part of the run
             updates = max(1, min(_DEALS_AT_ONCE, settings.steps // 500) // settings.tables)
             seeds = self.rng.integers(1 << 63, size=(updates, self._self_play.shares))
-            made = self._self_play.run(seeds, terms, learning_rate, settings.magnet_every)
+            made = self._self_play.run(
+                seeds, terms, learning_rate, settings.magnet_every, settings.magnet_step
+            )
         else:
             made = self._step(terms, learning_rate)
         self.steps += made
@@ -83,7 +87,7 @@ class MMD(Learner):
         gradient = policy_gradient(self.model, choices, terms, self.magnet)
         self.model.step(gradient, len(choices), learning_rate)
         if self.model.steps % self.settings.magnet_every == 0:
-            self.magnet.move_to(self.model)
+            self.magnet.move_to(self.model, self.settings.magnet_step)
         return len(choices)
 
     def policy(self) -> Policy:

@@ -28,7 +28,7 @@ class ThreadedSelfPlay:
             self._new_workspace(Collector(rules, -(-deals // self.shares)))
             for _ in range(min(threads, self.shares))
         ]
-        self.run(np.zeros((0, 1), np.int64), NO_TERMS, 0.0, 1)  # so that it is compiled by now
+        self.run(np.zeros((0, 1), np.int64), NO_TERMS, 0.0, 1, 1.0)  # so that it is compiled by now
 
     def _new_workspace(self, collector: Collector) -> kernel.Workspace:
         log, network = collector.new_log(), self._model.network
@@ -46,11 +46,18 @@ class ThreadedSelfPlay:
             transposed=self._model.new_transposed(),
         )
 
-    def run(self, seeds: Array, terms: Terms, learning_rate: float, magnet_every: int) -> int:
+    def run(
+        self,
+        seeds: Array,
+        terms: Terms,
+        learning_rate: float,
+        magnet_every: int,
+        magnet_step: float,
+    ) -> int:
         """One update for each row of `seeds`, which has a column for each share."""
         model, counters = self._model, np.zeros(kernel.COUNTERS, dtype=np.int64)
         networks = model.network.compiled, self._magnet.network.compiled
-        schedule = kernel.Schedule(learning_rate, model.steps, magnet_every)
+        schedule = kernel.Schedule(learning_rate, model.steps, magnet_every, magnet_step)
         job = *networks, model.arrays, seeds, terms, schedule, self._gradients, counters
         in_threads(lambda at: kernel.work(*job, self._workspaces[at]), len(self._workspaces))
         model.steps += len(seeds)

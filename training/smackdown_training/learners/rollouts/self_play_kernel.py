@@ -42,6 +42,7 @@ class Schedule(NamedTuple):
     steps: int
     """Of the optimiser, before this call."""
     magnet_every: int
+    magnet_step: float
 
 
 class Workspace(NamedTuple):
@@ -88,9 +89,14 @@ def work(
             counters[ALL_CHOICES] += counters[_CHOICES]
             counters[_CHOICES] = 0
             if step % schedule.magnet_every == 0:
-                for i in range(len(network.flat)):
-                    magnet.flat[i] = network.flat[i]
+                _move(magnet.flat, network.flat, schedule.magnet_step)
             _add(counters, _STEPPED, 1)
+
+
+@inlined
+def _move(weights: Array, target: Array, share: float) -> None:
+    for i in range(len(weights)):
+        weights[i] = (1 - share) * weights[i] + share * target[i]
 
 
 @inlined
