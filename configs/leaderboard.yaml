@@ -5,15 +5,18 @@ settings:
   threads: 1
   reports: 6
   eval_deals: 20_000
+  pictures: false
 games:
   trap: {rules: trap}
   bluff: {rules: bluff}
-  trap, 4 players: {rules: trap, num_players: 4, exact_curve: true}
+  trap, 4 players: {rules: trap, num_players: 4}
+  bluff, 3 players: {rules: bluff, num_players: 3}
 variants:
   ppo: {algorithm: ppo}
   a2c: {algorithm: a2c}
   dqn: {algorithm: dqn}
   mmd: {algorithm: mmd}
+  mmd, fixed magnet: {algorithm: mmd, magnet: 0}
   nfsp: {algorithm: nfsp}
   psro: {algorithm: psro}
 seeds: [0, 1, 2]

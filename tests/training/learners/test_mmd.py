@@ -98,7 +98,7 @@ def test_the_features_tell_apart_just_what_a_symmetric_policy_may():
 
 def test_threaded_self_play_makes_the_same_steps_as_the_plain_update():
     settings = make_settings(
-        {"algorithm": "mmd", "rules": "bluff", "tables": 200, "magnet_every": 2}
+        {"algorithm": "mmd", "rules": "bluff", "tables": 200, "magnet_every": 2, "magnet_step": 0.3}
     )
     quick, plain, terms = MMD(settings), MMD(settings), Terms(0.1, 0.5, 0.5, 0.8)
     plain._collector, seeds = st.Collector(plain.rules, 200), []
@@ -106,7 +106,7 @@ def test_threaded_self_play_makes_the_same_steps_as_the_plain_update():
         seeds.append([np.random.default_rng(len(seeds)).integers(1 << 63)])
         plain.rng = np.random.default_rng(len(seeds) - 1)
         plain._step(terms, 0.01)
-    quick._self_play.run(np.array(seeds), terms, 0.01, 2)
+    quick._self_play.run(np.array(seeds), terms, 0.01, 2, 0.3)
     np.testing.assert_allclose(quick.model.arrays, plain.model.arrays, atol=1e-5)
     np.testing.assert_allclose(quick.magnet.arrays, plain.magnet.arrays, atol=1e-5)
 

@@ -101,9 +101,7 @@ def test_the_final_report_at_a_larger_table(cli):
     assert run.exploitability.exact
     assert run.curve[-1]["exploitability"] == run.exploitability.upper
     assert st.train(exact=False, **settings).exploitability is None
-    assert (
-        '"confidence": 0.95' in (st.train(wager=1, **settings).folder / "results.json").read_text()
-    )
+    assert st.train(wager=1, **settings).exploitability.exact
 
 
 def test_weights_that_are_not_finite_never_replace_a_checkpoint(cli, old_run, monkeypatch):

@@ -174,3 +174,13 @@ def test_yamls_merge_key_and_an_empty_value(cli):
 
     settings = load_settings(Path("config.yaml"))
     assert (settings.game, settings.seed, settings.steps) == (sd.Rules(penalty=1), 7, 64)
+
+
+def test_tuned_defaults_are_for_self_play_with_a_wager_and_never_change_a_stored_run():
+    assert make_settings({"rules": "bluff"}).entropy == make_settings({"wager": 2}).entropy == 0.6
+    assert make_settings({"rules": "bluff", "entropy": 0.2}).entropy == 0.2
+    assert make_settings({"rules": "bluff", "opponents": "eager"}).entropy == 0.1
+    assert make_settings({"rules": "trap"}).entropy == 0.1
+    stored = make_settings({"rules": "bluff"}, tuned=False)
+    as_released = stored.model_dump(exclude={"averaging", "pictures", "series"})
+    assert make_settings(as_released) == stored

@@ -16,11 +16,19 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from smackdown_agents.specs import PRETRAINED
+from smackdown_training.commands.sweep import _as_begun
 from smackdown_training.reports.figures import make_logarithmic
 from smackdown_training.settings.algorithms import BUILT_IN
 from smackdown_training.sweep.curves import at_equal_times
+from smackdown_training.sweep.folder import SweepFolder
 from smackdown_training.sweep.plan import read_sweep
-from smackdown_training.sweep.summary import Group, mean_and_margin, summary_markdown
+from smackdown_training.sweep.summary import (
+    Group,
+    curves_csv,
+    mean_and_margin,
+    summary_markdown,
+    trials_csv,
+)
 from support import ROOT, TINY, wait_for
 
 SETTINGS = "settings:\n" + "".join(
@@ -156,9 +164,12 @@ def test_a_trial_that_was_cut_off_resumes(cli):
 
 def test_names_stay_text_in_the_markdown_table():
     final = {"exploitability": 0.5, "gap": 0}
-    group = Group({"game": "<b>", "variant": "a|[b](c)"}, ["x"], [final], [[]])
+    group = Group({"game": "<b>", "variant": "a|[b](c)"}, ["x"], [0], [final], [[]])
     lines = summary_markdown([group]).decode().splitlines()
-    assert lines[::2] == ["|  | \\<b\\> |", "| a\\|\\[b\\](c) | 0.5000 (0.5000 to 0.5000) |"]
+    assert lines[::2] == ["|  | \\<b\\> |", "| a\\|\\[b\\](c) | 0.5000 |"]
+
+
+CELLS = 4 * (len(BUILT_IN) + 1) - 2  # with two rows for mmd, and psro at two players only
 
 
 @pytest.mark.slow
@@ -168,17 +179,17 @@ def test_the_leaderboard_at_a_tiny_size(cli):
     Path("plan.yaml").write_text(yaml.safe_dump(plan | {"seeds": [0]}, sort_keys=False))
     assert "psro is for 2 players" in cli("sweep", "plan.yaml").err
     rows = summary()
-    assert {row["variant"] for row in rows} == set(BUILT_IN)
-    assert len(rows) == 3 * len(BUILT_IN) - 1
+    assert {row["variant"] for row in rows} == {*BUILT_IN, "mmd, fixed magnet"}
+    assert len(rows) == CELLS
     assert all(row["exact"] == "1" and float(row["seconds_mean"]) >= 0.2 for row in rows)
-    assert len(Path("sweeps/plan/summary.md").read_text().splitlines()) == 2 + len(BUILT_IN)
+    assert len(Path("sweeps/plan/summary.md").read_text().splitlines()) == 3 + len(BUILT_IN)
     assert Image.open("sweeps/plan/curves.png").width > 1200
 
 
 def test_the_leaderboard_gives_every_learner_the_same_time():
     with pytest.warns(UserWarning, match="psro is for 2 players"):
         trials = read_sweep(ROOT / "configs/leaderboard.yaml")
-    assert len(trials) == 3 * (3 * len(BUILT_IN) - 1)
+    assert len(trials) == 3 * CELLS
     assert len({(it.settings.seconds, it.settings.threads) for it in trials}) == 1
 
 
@@ -220,3 +231,42 @@ def test_a_sweep_overwrites_no_file_of_the_users(refused, name):
     Path(name).write_text("mine")
     assert "would be overwritten" in refused("sweep", "mine.yaml", "--out", ".")
     assert Path(name).read_text() == "mine"
+
+
+def test_tidy_tables_name_each_trial_and_its_folder():
+    curves = [[{"steps": 0, "entropy": 0.5}, {"steps": 9, "regret": it}] for it in (0.2, 0.4)]
+    finals = [{"regret": 0.2}, {"regret": 0.4}]
+    group = Group({"variant": "=a", "entropy": "0.1"}, ["x", "y"], [3, 4], finals, curves)
+    rows = list(csv.DictReader(curves_csv([group]).decode("utf-8-sig").splitlines()))
+    assert list(rows[0]) == [
+        "game",
+        "variant",
+        "entropy",
+        "seed",
+        "folder",
+        "steps",
+        "entropy_now",
+        "regret",
+    ]
+    assert [(it["seed"], it["folder"], it["steps"]) for it in rows] == [
+        ("3", "x", "0"),
+        ("3", "x", "9"),
+        ("4", "y", "0"),
+        ("4", "y", "9"),
+    ]
+    assert rows[0]["variant"] == "'=a"
+    assert len(trials_csv([group]).splitlines()) == 3
+    assert "| 0.3000 ± 1.27" in summary_markdown([group]).decode()
+
+
+def test_a_sweep_begun_before_the_tuning_keeps_its_settings(tmp_path):
+    (plan := tmp_path / "plan.yaml").write_text("games: {bluff: }\nseeds: [0]")
+    folder, (today,), (before,) = (
+        SweepFolder(tmp_path / "out", plan),
+        read_sweep(plan),
+        read_sweep(plan, tuned=False),
+    )
+    assert (before.settings.averaging, today.settings.averaging) == (0, 0.2)
+    assert _as_begun([today], plan, folder) == [today]
+    folder.finished(before.name).mkdir()
+    assert _as_begun([today], plan, folder) == [before]

@@ -250,3 +250,17 @@ def test_work_that_nobody_waits_for_is_dropped(monkeypatch):
         with pytest.raises(jobs.Pending):
             work.result(key, endless)
     assert wait_for(lambda: not work._jobs, seconds=30)
+
+
+@pytest.mark.slow
+def test_bayes_remembers_from_deal_to_deal_and_the_coach_knows(ask):
+    view = ask("games", {"game": "bluff", "players": 2, "opponents": ["bayes"], "seed": 0})
+    while view["deals"] < 40:
+        view = move(ask, view, "pass" if view["position"] else "deal")
+    assert view["totals"][0] <= -30, "it learns to bet against one who always folds"
+    assert ask(f"games/{view['id']}/coach")
+
+
+def test_three_player_bluff_has_a_trained_adviser(ask):
+    (bluff,) = (it for it in ask("offer")["games"] if it["name"] == "bluff")
+    assert bluff["tables"]["3"]["best"] == "mmd-bluff-3p"

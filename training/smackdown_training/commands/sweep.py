@@ -1,5 +1,6 @@
 """`smackdown sweep`."""
 
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,12 +14,15 @@ from smackdown_training.sweep.curves import draw_curves
 from smackdown_training.sweep.folder import SweepFolder
 from smackdown_training.sweep.plan import Trial, read_sweep
 from smackdown_training.sweep.summary import (
+    curves_csv,
     read_groups,
     show_summary,
     summary_csv,
     summary_markdown,
+    trials_csv,
 )
 from smackdown_training.sweep.workers import Outcome, run_locally, run_on_dask
+from smackdown_training.waiting import solve_in_view
 
 
 def run(args: Namespace) -> None:
@@ -26,15 +30,19 @@ def run(args: Namespace) -> None:
         raise SmackdownError("--workers is for local sweeps: a Dask cluster has its own")
     trials = read_sweep(args.file)
     folder = SweepFolder(args.out or Path("sweeps") / args.file.stem, args.file)
+    trials = _as_begun(trials, args.file, folder)
     to_do = [trial for trial in trials if not _is_done(trial, folder)]
     done = len(trials) - len(to_do)
     say(f"{len(trials)} trials in {folder.path}: {done} done, {len(to_do)} to run")
+    if not args.scheduler:  # once and in view, rather than in silence in every trial
+        for rules in dict.fromkeys(it.settings.game for it in to_do if it.settings.pictures):
+            solve_in_view(rules)
     failed = 0
     for count, (trial, error) in enumerate(_run_trials(to_do, folder, args), start=1):
         which = f"[{count}/{len(to_do)}] {trial.label}, seed {trial.settings.seed}"
         if error is None:
             folder.unfinished(trial.name).rename(folder.finished(trial.name))
-            say(f"{which} finished")
+            say(f"{which} finished, in {trial.name}")
         else:
             failed += 1
             note(f"{which} failed: {error}")
@@ -42,13 +50,29 @@ def run(args: Namespace) -> None:
         folder.unfinished("any").parent.rmdir()
     if finished := [trial for trial in trials if folder.finished(trial.name).exists()]:
         groups = read_groups(finished, folder.path)
-        tables = {"summary.csv": summary_csv(groups), "summary.md": summary_markdown(groups)}
-        folder.write(tables | draw_curves(groups))
+        tables = {
+            "summary.csv": summary_csv(groups),
+            "summary.md": summary_markdown(groups),
+            "trials.csv": trials_csv(groups),
+            "curves.csv": curves_csv(groups),
+        }
+        folder.write(files := tables | draw_curves(groups))
         show_summary(groups)
         say()
-        say(f"Wrote summary.csv, summary.md, curves.png and curves.pdf in {folder.path}")
+        say(f"Wrote {', '.join(files)} in {folder.path}")
     if failed:
         raise SmackdownError(f"{failed} of {len(trials)} trials failed: run again to retry them")
+
+
+def _as_begun(trials: list[Trial], file: Path, folder: SweepFolder) -> list[Trial]:
+    """A sweep that was begun before the defaults were tuned goes on with the settings it had."""
+    with warnings.catch_warnings(action="ignore"):  # they have been given once
+        untuned = read_sweep(file, tuned=False)
+    own = {it.name for it in untuned} - {it.name for it in trials}
+    if any(folder.finished(name).exists() or folder.unfinished(name).exists() for name in own):
+        note("note: this sweep keeps the defaults that it began with: a new --out gets today's")
+        return untuned
+    return trials
 
 
 def _is_done(trial: Trial, folder: SweepFolder) -> bool:

@@ -14,6 +14,7 @@ from smackdown_env.storage import upgraded
 from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name, settings_class
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.text import read_file, read_overrides
+from smackdown_training.settings.tuned import tuned_defaults
 
 _OF_A_PRESET = ("penalty", "max_rounds", "wager")
 # A run's own config.yaml has these, and lists every other setting too, used or not.
@@ -28,7 +29,7 @@ def load_settings(config: Path | None, overrides: Iterable[str] = ()) -> Setting
     return make_settings(read_file(config) if config else {}, read_overrides(overrides))
 
 
-def make_settings(*layers: Mapping[str, Any]) -> Settings:
+def make_settings(*layers: Mapping[str, Any], tuned: bool = True) -> Settings:
     """The learner's defaults, changed by each layer in turn. A setting that it does not use gets
     a warning."""
     data: dict[str, Any] = {}
@@ -46,19 +47,30 @@ def make_settings(*layers: Mapping[str, Any]) -> Settings:
         )
     preset = Rules.preset(data.get("rules", "classic"))
     own = {key: value for key, value in data.items() if key in kind.model_fields}
-    try:
-        settings: Settings = kind(**{name: getattr(preset, name) for name in RULE_FIELDS} | own)
-    except ValidationError as error:
-        raise _one_line(error) from None
+    given = {name: getattr(preset, name) for name in RULE_FIELDS} | own
+    settings = _validated(kind, given)
+    if tuned and not any(_is_whole(layer, algorithm) for layer in layers):
+        settings = _validated(kind, tuned_defaults(settings) | given)
     if settings.two_players_only and settings.num_players != 2:
         raise TableSizeError(f"{algorithm} is for 2 players, not {settings.num_players}: try mmd")
 
     unused = (data.keys() - own.keys()) | settings.unused()
     for layer in layers:
-        if not (layer.keys() >= _OF_A_WHOLE_CONFIG and layer["algorithm"] == algorithm):
+        if not _is_whole(layer, algorithm):
             for key in sorted(layer.keys() & unused):
                 warnings.warn(f"{algorithm} does not use the setting {key} here", stacklevel=2)
     return settings
+
+
+def _is_whole(layer: Mapping[str, Any], algorithm: str) -> bool:
+    return layer.keys() >= _OF_A_WHOLE_CONFIG and layer["algorithm"] == algorithm
+
+
+def _validated(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
+    try:
+        return kind(**values)
+    except ValidationError as error:
+        raise _one_line(error) from None
 
 
 def in_current_format(kind: str, data: Mapping[str, Any]) -> dict[str, Any]:

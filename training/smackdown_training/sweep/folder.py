@@ -9,7 +9,15 @@ from smackdown_env.errors import SmackdownError
 from smackdown_env.storage import VERSIONS, upgraded, write_atomically
 
 PLAN = "sweep.yaml"
-OUTPUTS = (PLAN, "summary.csv", "summary.md", "curves.png", "curves.pdf")
+OUTPUTS = (
+    PLAN,
+    "summary.csv",
+    "summary.md",
+    "trials.csv",
+    "curves.csv",
+    "curves.png",
+    "curves.pdf",
+)
 _RECORD = "sweep.json"
 
 

@@ -59,7 +59,7 @@ def label_of(point: dict[str, str]) -> str:
     return ", ".join(parts) or "the settings"
 
 
-def read_sweep(path: Path) -> list[Trial]:
+def read_sweep(path: Path, tuned: bool = True) -> list[Trial]:
     data = read_file(path)
     if not data:
         raise SmackdownError(f"{path} is empty: {_WHAT_IT_HAS}")
@@ -86,7 +86,7 @@ def read_sweep(path: Path) -> list[Trial]:
         names = {key: name for key, name in ((GAME, game), (VARIANT, variant)) if name}
         point = dict(zip(axes, values, strict=True))
         try:
-            settings = make_settings(base | games[game] | variants[variant] | point)
+            settings = make_settings(base | games[game] | variants[variant] | point, tuned=tuned)
         except TableSizeError as error:
             warnings.warn(
                 f"some trials are left out, as {str(error).partition(':')[0]}", stacklevel=1

@@ -17,9 +17,9 @@ from smackdown_env.intervals import with_margin
 from smackdown_training.console import printable, show_table
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.runs.folder import RESULTS
-from smackdown_training.sweep.plan import GAME, Trial, label_of
+from smackdown_training.sweep.plan import GAME, VARIANT, Trial, label_of
 
-_FINALS = {"exploitability": 4, "vs_eager": 4, "seconds": 1}  # and the decimals to show
+_DECIMALS = {"exploitability": 4, "vs_eager": 4, "seconds": 1, "regret": 4}
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Group:
 
     point: dict[str, str]
     names: list[str]
+    seeds: list[int]
     finals: list[dict[str, float]]
     curves: list[Curve]
 
@@ -60,9 +61,10 @@ def mean_and_margin(samples: Sequence[Any]) -> tuple[NDArray[np.float64], NDArra
 def read_groups(trials: Sequence[Trial], folder: Path) -> list[Group]:
     groups: dict[str, Group] = {}
     for trial in trials:
-        group = groups.setdefault(trial.label, Group(trial.point, [], [], []))
+        group = groups.setdefault(trial.label, Group(trial.point, [], [], [], []))
         finals, curve = _read_trial(folder / trial.name)
         group.names.append(trial.name)
+        group.seeds.append(trial.settings.seed)
         group.finals.append(finals)
         group.curves.append(curve)
     return list(groups.values())
@@ -77,6 +79,8 @@ def _read_trial(folder: Path) -> tuple[dict[str, float], Curve]:
             "vs_eager": eager["simulated"]["overall"]["mean"],
             "seconds": curve[-1]["seconds"],
         }
+        if "regret" in curve[-1]:
+            finals["regret"] = curve[-1]["regret"]
         if bounds := results["exploitability"]:
             finals |= {"exploitability": bounds["upper"], "gap": bounds["upper"] - bounds["lower"]}
     except (ValueError, LookupError, TypeError, StopIteration):
@@ -84,55 +88,86 @@ def _read_trial(folder: Path) -> tuple[dict[str, float], Curve]:
     return finals, curve
 
 
-def _means_and_margins(group: Group) -> list[list[float | None]]:
-    pairs = (mean_and_margin(group.final(metric)) for metric in _FINALS)
-    return [[None if np.isnan(it) else float(it) for it in pair] for pair in pairs]
+def _metrics(groups: Sequence[Group]) -> list[str]:
+    series = any("regret" in it.finals[0] for it in groups)
+    return [metric for metric in _DECIMALS if series or metric != "regret"]
+
+
+def _mean_and_margin_of(group: Group, metric: str) -> list[float | None]:
+    return [None if np.isnan(it) else float(it) for it in mean_and_margin(group.final(metric))]
 
 
 def exploitability_title(groups: Sequence[Group]) -> str:
     return f"exploitability ({'exact' if all(it.exact for it in groups) else 'upper bound'})"
 
 
-def _in_terminal(mean: float | None, margin: float | None, digits: int) -> str:
+def _in_words(group: Group, metric: str) -> str:
+    """The mean over seeds, with its 95% interval if there are several."""
+    (mean, margin), digits = _mean_and_margin_of(group, metric), _DECIMALS[metric]
     if mean is None:
         return ""
     return f"{mean:z.{digits}f}" if margin is None else with_margin(mean, margin, digits, sign="")
 
 
 def show_summary(groups: Sequence[Group]) -> None:
-    keys, rows = list(groups[0].point), []
-    for group in groups:
-        pairs = zip(_means_and_margins(group), _FINALS.values(), strict=True)
-        cells = [_in_terminal(mean, margin, digits) for (mean, margin), digits in pairs]
-        rows.append([*group.point.values(), str(len(group.names)), *cells])
-    header = [*keys, "seeds", exploitability_title(groups), *list(_FINALS)[1:]]
+    keys, metrics = list(groups[0].point), _metrics(groups)
+    rows = [
+        [*it.point.values(), str(len(it.names)), *(_in_words(it, metric) for metric in metrics)]
+        for it in groups
+    ]
+    header = [*keys, "seeds", exploitability_title(groups), *metrics[1:]]
     show_table("Means over seeds, with 95% intervals", header, rows, len(keys))
 
 
 def summary_csv(groups: Sequence[Group]) -> bytes:
-    figures = (f"{metric}_{part}" for metric in _FINALS for part in ("mean", "margin"))
+    metrics = _metrics(groups)
+    figures = (f"{metric}_{part}" for metric in metrics for part in ("mean", "margin"))
     rows: list[list[object]] = [[*groups[0].point, "seeds", *figures, "trials", "exact"]]
     for it in groups:
-        numbers = (number for pair in _means_and_margins(it) for number in pair)
+        numbers = (number for metric in metrics for number in _mean_and_margin_of(it, metric))
         exact = int(it.exact and "gap" in it.finals[0])
         rows.append([*it.point.values(), len(it.names), *numbers, " ".join(it.names), exact])
     return as_csv(rows).encode()
 
 
-def summary_markdown(groups: Sequence[Group]) -> bytes:
-    """Exploitability, with a row for each contender and a column for each game."""
-    games, cells = list(dict.fromkeys(it.game for it in groups)), dict[str, dict[str, str]]()
-    for it in groups:
-        figures, bound = it.final("exploitability"), "" if it.exact else "at most "
-        text = f"{bound}{np.mean(figures):.4f} ({min(figures):.4f} to {max(figures):.4f})"
-        cells.setdefault(it.contender, {})[it.game] = "" if np.isnan(figures).any() else text
+def trials_csv(groups: Sequence[Group]) -> bytes:
+    """A row for each trial: its names, its folder and its final figures."""
+    return _tidy(groups, [[[final] for final in it.finals] for it in groups])
+
+
+def curves_csv(groups: Sequence[Group]) -> bytes:
+    """A row for each report of each trial."""
+    return _tidy(groups, [it.curves for it in groups])
+
+
+def _tidy(groups: Sequence[Group], figures: Sequence[Sequence[Curve]]) -> bytes:
+    """A setting of the grid that is a metric too, as `entropy` is, gives it `_now` for an
+    ending."""
     rows = [
-        ["", *(_as_text(game or "exploitability") for game in games)],
-        ["---"] * (1 + len(games)),
+        {GAME: "", VARIANT: ""}
+        | group.point
+        | {"seed": seed, "folder": name}
+        | {key + "_now" * (key in group.point): number for key, number in row.items()}
+        for group, trials in zip(groups, figures, strict=True)
+        for seed, name, curve in zip(group.seeds, group.names, trials, strict=True)
+        for row in curve
     ]
-    rows += [
-        [_as_text(name), *(row.get(game, "") for game in games)] for name, row in cells.items()
-    ]
+    header = list({key: None for row in rows for key in row})
+    return as_csv([header, *([row.get(key) for key in header] for row in rows)]).encode()
+
+
+def summary_markdown(groups: Sequence[Group]) -> bytes:
+    """Exploitability, or a series' regret: a row for each contender and a column for each game."""
+    cells: dict[str, dict[str, str]] = {}
+    titles: dict[str, None] = {}
+    for it in groups:
+        metric = "regret" if "regret" in it.finals[0] else "exploitability"
+        title = f"{it.game} (regret)" if it.game and metric == "regret" else it.game or metric
+        titles[title] = None
+        bound = "" if it.exact else "at most "
+        cells.setdefault(it.contender, {})[title] = bound + _in_words(it, metric)
+    rows = [["", *map(_as_text, titles)], ["---"] * (1 + len(titles))]
+    rows += [[_as_text(name), *(row.get(it, "") for it in titles)] for name, row in cells.items()]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows).encode()
 
 
