@@ -20,6 +20,7 @@ from smackdown_training.runs.folder import new_folder
 GOAL = 0.002
 RUNS = {
     "ppo-trap": "rules=trap reports=40",
+    "ppo-bluff": "rules=bluff",
     "mmd-quick": "--config configs/mmd-quick.yaml reports=40",
     "mmd-trap": "--config configs/mmd-trap.yaml",
     "mmd-bluff": "--config configs/mmd-bluff.yaml",

@@ -3,6 +3,7 @@
 python benchmarks/series.py [PICTURE]
 """
 
+import itertools
 import sys
 import time
 from pathlib import Path
@@ -61,13 +62,17 @@ def draw(path: Path, found: dict[str, dict[str, Regret]]) -> None:
 
 
 def speed() -> None:
-    for series in (None, 50) * 2:
-        envs = gymnasium.make_vec("Smackdown-v0", 4096, rules=RULES, series=series)
+    """With "NextStep", single deals spend every other step on a reset, and so play half as many."""
+    for mode, series in itertools.product(("SameStep", "NextStep"), (None, 50) * 2):
+        envs = gymnasium.make_vec(
+            "Smackdown-v0", 4096, rules=RULES, series=series, autoreset_mode=mode
+        )
         _, info = envs.reset(seed=0)
         start = time.perf_counter()
         for _ in range(300):
             info = envs.step(info["action_mask"].argmax(axis=1))[-1]
-        print(f"series={series}: {300 * 4096 / (time.perf_counter() - start):,.0f} steps a second")
+        rate = 300 * 4096 / (time.perf_counter() - start)
+        print(f"{mode}, series={series}: {rate:,.0f} steps a second")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The solver's times, with the policy's own time included.
 
 Each job gets a new process, with compiled code already on disk. Its first call loads that code and
-builds its tables; a repeat call does neither. Name `two`, `tables` or `long` to run only those.
+builds its tables; a repeat call does neither. Name some of `JOBS` to run only those.
 """
 
 import multiprocessing
@@ -50,6 +50,10 @@ JOBS: dict[str, Jobs] = {
     "tables": {"trap, 4 players, ppo-trap-4p": partial(graded, "trap", "ppo-trap-4p", 4)}
     | {f"trap, {n} players, random": partial(graded, "trap", "random", n) for n in (3, 4, 6, 8, 12)}
     | {f"classic, {n} players, random": partial(graded, "classic", "random", n) for n in (3, 4)},
+    "wager": {
+        f"{game}, {n} players, random": partial(graded, game, "random", n)
+        for game, n in [("trap", 3), *(("bluff", n) for n in (3, 4, 6, 7, 8, 12))]
+    },
     "long": {
         f"classic, {n} players, never, whole": partial(graded, "classic", "never", n, tolerance=0)
         for n in (2, 3)

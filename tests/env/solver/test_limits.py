@@ -26,8 +26,6 @@ def test_what_larger_tables_refuse():
             call()
     with pytest.raises(sd.SmackdownError, match=r"symmetrised.*simulation"):
         best_response(rules, Quirky(0))
-    with pytest.raises(sd.SmackdownError, match=r"wager.*not 3"):
-        exploitability(sd.Rules.preset("bluff", num_players=3), EAGER)
     with pytest.raises(sd.SmackdownError, match="list of 3"):
         values(rules, [EAGER] * 2)
     with pytest.raises(MemoryLimitError):
