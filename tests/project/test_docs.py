@@ -1,3 +1,4 @@
+import importlib
 import io
 import re
 import shlex
@@ -12,10 +13,22 @@ from smackdown_training.commands.arguments import parse_arguments
 from smackdown_training.runs.loop import _row
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.reading import load_settings
+from smackdown_training.settings.tuned import WITH_A_WAGER
+from smackdown_training.sweep.plan import read_sweep
 from support import ROOT, TINY
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SLOW = ("tutorial", "solver", "training", "research")
+SLOW = (
+    "tutorial",
+    "solver",
+    "training",
+    "research",
+    "audit",
+    "series",
+    "README",
+    "pipelines",
+    "games",
+)
 
 
 def text_of(name):
@@ -110,3 +123,26 @@ def test_links_to_headings(page):
     for target, anchor in re.findall(r"\]\(([\w/.]*)#([\w-]+)\)", page.read_text(encoding="utf-8")):
         headings = re.findall(r"^#+ (.*)", (page.parent / (target or page.name)).read_text(), re.M)
         assert anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings]
+
+
+def test_the_reference_has_every_public_name_and_no_other():
+    for section in text_of("reference.md").split("\n## ")[2:]:
+        module, _, table = section.partition("\n")
+        listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.M)))
+        assert sorted(listed) == sorted(importlib.import_module(module).__all__)
+
+
+def test_the_tuned_defaults_are_documented_and_are_variants_of_the_shipped_sweep():
+    rows = dict(
+        re.findall(r"^\| `(\w+)` \| `(.*)` \|$", text_of("learners.md").split("## With a")[1], re.M)
+    )
+    tried = [trial.settings for trial in read_sweep(ROOT / "configs/tuning.yaml")]
+    for algorithm, tuned in WITH_A_WAGER.items():
+        game = ["rules=bluff", f"algorithm={algorithm}"]
+        assert [word.partition("=")[0] for word in rows[algorithm].split()] == list(tuned)
+        defaults = load_settings(None, game)
+        assert load_settings(None, [*game, *rows[algorithm].split()]) == defaults
+        assert any(
+            all(getattr(it, key) == getattr(defaults, key) for key in ["algorithm", *tuned])
+            for it in tried
+        )
