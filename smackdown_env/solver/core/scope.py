@@ -136,7 +136,7 @@ class Scope:
             # Until my next turn, another player may declare.
             for choice in self._answers(place, size):
                 calling, folding = prospects.answering(choice)
-                passing += decide(choice, calling, folding[None])
+                passing += decide(choice, calling, np.array([folding]))
             if not self.rules.wager:
                 passing += prospects.showing(size)
             if size > down_to:
