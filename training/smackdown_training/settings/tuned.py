@@ -19,6 +19,7 @@ WITH_A_WAGER: dict[str, dict[str, Any]] = {
         "gae_lambda": 0.8,
         "averaging": 0.2,
     },
+    "mmd": {"magnet": 0.6, "magnet_every": 4, "magnet_step": 0.2},
 }
 
 
