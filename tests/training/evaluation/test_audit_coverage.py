@@ -1,6 +1,8 @@
 """The audit's interval holds the true figure as often as it says."""
 
+import itertools
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -10,12 +12,14 @@ from smackdown_agents import load
 from smackdown_env.policies.policy import ask, declaring_with
 from smackdown_env.solver import exploitability
 from smackdown_env.solver.estimation import Prober
-from smackdown_training.evaluation.audit import audit_of
-from smackdown_training.evaluation.choice_log import ChoiceLog
-from smackdown_training.evaluation.probing import Probing
+from smackdown_training.evaluation.audit import audit, audit_of
+from smackdown_training.evaluation.choice_log import Made
+from smackdown_training.evaluation.probing import longest_deal, positions, scripts
 from support import DECLARE, PASS
 
 SHORT = sd.Rules.preset("bluff", max_rounds=2)
+PROBER = Prober(SHORT)
+SEEDS, SIZES = 200, (200, 1000, 10_000)
 
 
 def nash(observations):
@@ -64,19 +68,56 @@ class Remembering(sd.Actor):
         return DECLARE if view.answering or self.aces[-1] > self.aces[0] else PASS
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("sizes", "seeds"), [((200, 1000), 200), ((10_000,), 15)])
-@pytest.mark.parametrize("name", CHANCES)
-def test_the_interval_holds(name, sizes, seeds):
+def actor_of(name):
+    return Remembering() if name == "memory" else Sampling(CHANCES[name])
+
+
+def truth_of(name):
     def policy(observations, masks):
         return declaring_with(CHANCES[name](observations), masks)
 
-    truth, prober, held = exploitability(SHORT, policy).lower, Prober(SHORT), []
-    actor = Remembering() if name == "memory" else Sampling(CHANCES[name])
-    for seed in range(seeds):
-        # A shorter audit plays the first deals of a longer one, so each seed is played once.
-        deals = Probing(prober, actor, ChoiceLog(), 1).run(sizes[-1], seed, lambda _: None)
-        made = np.cumsum([len(it) for it in deals])
-        found = [audit_of(prober, deals[: np.searchsorted(made, size, "right")]) for size in sizes]
-        held.append([it.lower <= truth <= it.upper for it in found])
-    assert np.mean(held, axis=0).min() >= 0.93, np.mean(held, axis=0)
+    return exploitability(SHORT, policy).lower
+
+
+def played(actor, dealt, choices):
+    """The deals that `Probing` would play. Dealing is most of its time, so agents share that."""
+    deals, made = [], 0
+    for views in dealt:
+        if made + longest_deal(PROBER) > choices:
+            return deals
+        getattr(actor, "reset", lambda: None)()
+        deals.append([])
+        for view in views:
+            declared = actor.act(view) == DECLARE
+            deals[-1].append((view, Made(declared)))
+            if declared:
+                break
+        made += len(deals[-1])
+    raise AssertionError("the deals never end")
+
+
+def dealt_with(seed):
+    return (list(positions(PROBER, script)) for script in scripts(PROBER, seed))
+
+
+@pytest.mark.parametrize("name", ["noisy", "memory"])
+def test_the_shortcut_plays_as_an_audit_does(name):
+    found = audit_of(PROBER, played(actor_of(name), dealt_with(3), 300))
+    assert found == audit(SHORT, actor_of(name), choices=300, seed=3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("names", [list(CHANCES)[:3], list(CHANCES)[3:]], ids=", ".join)
+def test_the_interval_holds(names):
+    truths, actors = ({name: make(name) for name in names} for make in (truth_of, actor_of))
+    held = Counter()
+    for seed in range(SEEDS):
+        for name, dealt in zip(names, itertools.tee(dealt_with(seed), len(names)), strict=True):
+            # A shorter audit plays the first deals of a longer one.
+            deals = played(actors[name], dealt, SIZES[-1])
+            made = np.cumsum([len(it) for it in deals])
+            for size in SIZES:
+                found = audit_of(PROBER, deals[: np.searchsorted(made, size, "right")])
+                held[name, size] += found.lower <= truths[name] <= found.upper
+    print(held)
+    assert len(held) == len(names) * len(SIZES) and min(held.values()) >= 0.93 * SEEDS
