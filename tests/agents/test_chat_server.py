@@ -17,9 +17,14 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def server(monkeypatch, tmp_path):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    model = AutoModelForCausalLM.from_pretrained(MODEL)
-    model.generation_config.do_sample = False
-    for part in (model, AutoTokenizer.from_pretrained(MODEL)):
+    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32")
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    # The same replies every time, and of one clause each: left alone, it rambles for minutes.
+    ends = [tokenizer.eos_token_id, *tokenizer.convert_tokens_to_ids([".", ",", ":", "!", "?"])]
+    # Now and then it echoes a word in brackets from the prompt, which would count as an answer.
+    brackets = [number for token, number in tokenizer.get_vocab().items() if "[" in token]
+    model.generation_config.update(do_sample=False, eos_token_id=ends, suppress_tokens=brackets)
+    for part in (model, tokenizer):
         part.save_pretrained(tmp_path / "model")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -45,8 +50,8 @@ def server(monkeypatch, tmp_path):
 
 @pytest.mark.integration
 def test_a_model_that_cannot_play_is_logged_and_stopped(cli, server):
-    words = "evaluate", "chat:./model", "--rules", "bluff", "--max-rounds", 1, "--out", "out"
-    assert "the first 20 replies were all unreadable" in cli(*words, status=1).err
+    words = "evaluate", "chat:./model", "--rules", "bluff", "--max-rounds", 1, "--choices", 20
+    assert "the first 20 replies were all unreadable" in cli(*words, "--out", "out", status=1).err
     first = json.loads(Path("out/choices.jsonl").read_text().splitlines()[1])
     assert first["unreadable"] and "You hold" in first["exchanges"][0]["prompt"]
     assert first["exchanges"][0]["reply"]
