@@ -30,7 +30,9 @@ from smackdown_env.policies import (
 PRETRAINED = {
     path.stem: path for path in sorted(Path(__file__).with_name("pretrained").glob("*.safetensors"))
 }
-_NAMES = [*SCRIPTED, "nash", *PRETRAINED]
+_NAMES = [*SCRIPTED, "nash", "bayes", *POPULATIONS, *PRETRAINED]
+# Users' run folders may be older than these names, so a folder of the name comes first.
+_NEWER_NAMES = ("bayes", *POPULATIONS, "ppo-bluff", "ppo-bluff-series", "mmd-bluff-3p")
 SOLVED = ("nash", "bayes", *POPULATIONS)
 """The agents that need the equilibrium of the rules in play."""
 
@@ -63,7 +65,7 @@ def load_agent(spec: str | os.PathLike[str], rules: Rules | None) -> tuple[Agent
 def stored_path(spec: str) -> Path | None:
     """The user's policy file or SB3 model that `spec` refers to, if it is of that kind."""
     word = spec.strip().lower()
-    if word in _NAMES or not word:
+    if (word in _NAMES and word not in _NEWER_NAMES) or not word:
         return None
     path = Path(os.path.expanduser(spec))  # noqa: PTH111 (Path's own raises on an unknown user)
     if os.path.exists(path):  # noqa: PTH110 (Path's own raises on an overlong name)
@@ -77,7 +79,7 @@ def is_sb3(spec: str) -> bool:
 
 def own_rules(spec: str) -> Rules | None:
     """The rules that a stored agent was made for."""
-    path = PRETRAINED.get(spec.strip().lower()) or stored_path(spec)
+    path = stored_path(spec) or PRETRAINED.get(spec.strip().lower())
     return _from_file(path).rules if path and not is_sb3(spec) else None
 
 
@@ -86,6 +88,8 @@ def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
         spec = str(Path(spec).absolute())
     if not isinstance(spec, str):
         raise SmackdownError(f"an agent spec is text or a path, not {shown(spec)}")
+    if path := stored_path(spec):
+        return _from_sb3(path) if is_sb3(spec) else _from_file(path)
     word = spec.strip().lower()
     if word in SCRIPTED:
         return Agent(SCRIPTED[word])
@@ -93,17 +97,14 @@ def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
         from smackdown_env.solver.internal import quick_equilibrium, shortfall_note  # loads Numba
 
         return Agent(quick_equilibrium(rules).policy, caveat=shortfall_note(rules))
-    # These names are newer than users' run folders may be, so a folder of the name comes first.
-    if word in POPULATIONS and not stored_path(spec):
+    if word in POPULATIONS:
         return Agent(population(word, rules))
-    if word == "bayes" and not stored_path(spec):
+    if word == "bayes":
         from smackdown_env.solver.internal import Bayes  # loads Numba
 
         return Agent(Bayes(rules, population("known", rules)))
     if word in PRETRAINED:
         return read_agent(PRETRAINED[word])
-    if path := stored_path(spec):
-        return _from_sb3(path) if is_sb3(spec) else _from_file(path)
     prefix, _, rest = spec.strip().partition(":")
     if prefix.lower() == "threshold":
         return Agent(threshold(rest))
@@ -121,12 +122,10 @@ def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
         if isinstance(found, type) and issubclass(found, Actor):
             found = call_users(spec, found)
         return Agent(found if is_actor(found) else check_policy(found))
-    names = [*_NAMES, *SOLVED[1:]]
     raise SmackdownError(
-        f"unknown agent {shown(spec)}{suggestion(word, names)}: use {', '.join(names)}, "
+        f"unknown agent {shown(spec)}{suggestion(word, _NAMES)}: use {', '.join(_NAMES)}, "
         "threshold:<combination>, style:<five numbers>, an existing run folder or policy file, "
-        "sb3:<model.zip>, "
-        "<module>:<name>, text:<module>:<function> or chat:<model>"
+        "sb3:<model.zip>, <module>:<name>, text:<module>:<function> or chat:<model>"
     )
 
 

@@ -68,7 +68,10 @@ def test_bad_specs(spec, message):
         load(spec)
 
 
-@pytest.mark.parametrize("name", ["мой агент", "os:system", "threshold:Q-K", "sb3:x"])
+@pytest.mark.parametrize(
+    "name",
+    ["мой агент", "os:system", "threshold:Q-K", "sb3:x", "bayes", "known", "ppo-bluff-series"],
+)
 def test_a_path_that_exists_is_a_path(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(PRETRAINED["ppo-trap"], name)
