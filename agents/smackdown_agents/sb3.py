@@ -94,10 +94,8 @@ class _RecurrentActor(Actor):
 
     def reset(self) -> None:
         self._memory: Any = None
-        self._deals, self._fed = (
-            0,
-            tuple[int, ...](),
-        )  # up to its last choice: deals, and then moves
+        self._deals = 0  # that it had been fed at its last choice
+        self._fed: tuple[int, ...] = ()  # and the moves of the deal then in play
 
     def act(self, view: View) -> Action:
         for each in (*view.past[self._deals :], view):

@@ -173,11 +173,12 @@ class Engine:
 
     def endings(self, rows: Indices, player: int) -> Endings:
         """At two players, the finished deals at `rows` as `player` saw them."""
-        place = (self.read("first", rows) != player).astype(np.int64)
-        theirs = self.read("hands", rows)[np.arange(len(rows)), 1 - place] >> STRENGTH_SHIFT
-        turn = self.read("clock", rows).astype(np.int64) // 2
-        declarer = np.where(self.read("status", rows) == DECLARED, turn % 2, NOBODY)
-        return Endings(place, declarer, turn, np.where(self.read("folded", rows), -1, theirs))
+        blocks, (block, lane) = self.blocks, np.divmod(rows, LANES)
+        place = (blocks["first"][block, lane] != player).astype(np.int64)
+        theirs = blocks["hands"][block, 1 - place, lane] >> STRENGTH_SHIFT
+        turn = blocks["clock"][block, lane].astype(np.int64) // 2
+        declarer = np.where(blocks["status"][block, lane] == DECLARED, turn % 2, NOBODY)
+        return Endings(place, declarer, turn, np.where(blocks["folded"][block, lane], -1, theirs))
 
     def showdowns(self, rows: Indices) -> Showdowns:
         """How the finished games at `rows` ended."""

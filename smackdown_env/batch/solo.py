@@ -101,10 +101,8 @@ class SoloTables:
     def play(self, actions: ArrayLike, idle: Flags | None = None) -> Played:
         """Actions at `idle` tables, whose finished episodes have been collected, are ignored."""
         masks, engine = self.masks, self.engine
-        moves, idle = (
-            as_actions(actions, len(masks)),
-            np.zeros(len(masks), bool) if idle is None else idle,
-        )
+        moves = as_actions(actions, len(masks))
+        idle = np.zeros(len(masks), bool) if idle is None else idle
         illegal = self._referee.review(moves, masks, idle)
         engine.play(self._rows, moves)
         self._play_opponents(self._rows)

@@ -102,9 +102,8 @@ class Tables:
         """Start a game at every table. `options` may choose the first deal, as in the envs."""
         chosen = chosen_deal(self.rules, options)
         if seed is not None or self._masks is None:  # not sooner, or unseeded copies would agree
-            self._deals_rng, self._actions_rng = seeded(self._seed if seed is None else seed).spawn(
-                2
-            )
+            rng = seeded(self._seed if seed is None else seed)
+            self._deals_rng, self._actions_rng = rng.spawn(2)
         self._engine.start(self._deals_rng, chosen, stay_open=True)
         nowhere = np.zeros(self.count, dtype=np.bool_)
         return self._look(self._no_rewards(), nowhere, nowhere.copy())

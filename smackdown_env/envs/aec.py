@@ -114,9 +114,10 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
             self.render()
 
     def mark_hands_seen(self, *agents: str) -> None:
-        for agent in agents if self._show_hands else ():
-            self._deals_seen[agent] = len(self._started().finished)
-            self.infos[agent] = {k: v for k, v in self.infos[agent].items() if k != "shown"}
+        if self._show_hands:
+            for agent in agents:
+                self._deals_seen[agent] = len(self._started().finished)
+                self.infos[agent] = {k: v for k, v in self.infos[agent].items() if k != "shown"}
 
     def _tell_hands(self, game: Game) -> None:
         for agent, seen in self._deals_seen.items():

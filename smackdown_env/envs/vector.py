@@ -73,9 +73,10 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
         tables, idle = self._tables, self._collected
         played, info = tables.play(actions, idle), Info()
         ended, illegal = played.done, played.illegal
-        for key, facts in tables.final_facts(played).items() if ended.any() else ():
-            info[key], info[f"_{key}"] = np.zeros(self.num_envs, dtype=np.int64), ended.copy()
-            info[key][ended] = facts
+        if ended.any():
+            for key, facts in tables.final_facts(played).items():
+                info[key], info[f"_{key}"] = np.zeros(self.num_envs, dtype=np.int64), ended.copy()
+                info[key][ended] = facts
         if illegal.any():
             info |= {"illegal_action": illegal, "_illegal_action": illegal.copy()}
         if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:

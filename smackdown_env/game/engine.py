@@ -38,8 +38,9 @@ class Game:
         self.showdown: Showdown | None = None
         self._rng, self._players = rng, rules.num_players
         self._start(chosen.complete(rng) if chosen else shuffled_deal(rules.num_players, rng))
-        for action in chosen.actions if chosen else ():
-            self.play(action)
+        if chosen:
+            for action in chosen.actions:
+                self.play(action)
 
     def _start(self, shuffle: Shuffle) -> None:
         self.dealer, deck = shuffle
@@ -146,6 +147,7 @@ class Game:
         counts = np.zeros((len(deals), players, RANKS), dtype=np.int8)
         for hands, (dealer, deal) in zip(counts, deals, strict=True):
             showdown = deal.showdown()
-            for place in np.flatnonzero(showdown.shown) if showdown else ():
-                hands[(dealer + 1 + place) % players] = deal.hands[place]
+            if showdown:
+                for place in np.flatnonzero(showdown.shown):
+                    hands[(dealer + 1 + place) % players] = deal.hands[place]
         return counts

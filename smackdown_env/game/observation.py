@@ -80,12 +80,11 @@ def observation_size(rules: Rules | str, series: int | None = None) -> int:
 
 def observation_layout(rules: Rules | str, series: int | None = None) -> Mapping[str, slice]:
     """`OBSERVATION_LAYOUT`; with a wager `answering` after it; and then a `series`' entries."""
-    layout, at = (
-        dict(WAGER_LAYOUT if resolve_rules(rules).wager else OBSERVATION_LAYOUT),
-        observation_size(rules),
-    )
-    for name, (entries, _) in MEMORY_PARTS.items() if series else ():
-        layout[name], at = slice(at, at + entries), at + entries
+    layout = dict(WAGER_LAYOUT if resolve_rules(rules).wager else OBSERVATION_LAYOUT)
+    at = observation_size(rules)
+    if series:
+        for name, (entries, _) in MEMORY_PARTS.items():
+            layout[name], at = slice(at, at + entries), at + entries
     return MappingProxyType(layout)
 
 

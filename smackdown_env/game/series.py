@@ -73,7 +73,7 @@ class Memory:
         self.tallies[rows, last] += 1
 
         played, passes = self.played[rows], self.passes[rows]
-        tallies = self.tallies[rows].astype(np.float32)
+        tallies = self.tallies.take(rows, axis=0).astype(np.float32)
         declarations = tallies[:, I_FOLDED] + tallies[:, IT_DECLARED:I_DECLARED].sum(axis=1)
         entries = np.zeros((len(rows), MEMORY_SIZE), dtype=np.float32)
         entries[np.arange(len(rows)), last] = 1

@@ -191,14 +191,15 @@ def view_of(
     showdown = deal.showdown()
     moves = as_seen(deal.rules, deal.history, place, showdown.shown if showdown else None)
     shown = {}
-    for other in np.flatnonzero(showdown.shown).tolist() if showdown else ():
-        if other != place:  # its cards were shown, but not the order in which they came
-            shown[other] = tuple(list_cards(deal.hands[other]))
-            its = (
-                at for at, holder in whose_moves(deal.rules, moves)[0].items() if holder == other
-            )
-            for at, rank in zip(its, shown[other], strict=True):
-                moves[at] = rank
+    if showdown:
+        holders, _ = whose_moves(deal.rules, moves)
+        for other in range(deal.rules.num_players):
+            if showdown.shown[other] and other != place:
+                # Its cards were shown, but not the order in which they came.
+                shown[other] = tuple(list_cards(deal.hands[other]))
+                its = [at for at, holder in holders.items() if holder == other]
+                for at, rank in zip(its, shown[other], strict=True):
+                    moves[at] = rank
     return View(
         rules=deal.rules,
         place=place,

@@ -1,5 +1,4 @@
-"""The rules and a player's position in plain English, as a language model or a person needs
-them."""
+"""The rules and a player's position in plain English, for a language model."""
 
 from collections.abc import Sequence
 
@@ -18,9 +17,8 @@ def rules_in_words(rules: Rules) -> str:
     ladder = ", ".join(it.cards for it in DECLARABLE)
     lines = [
         f"You are playing a card game for {rules.num_players} players, with one deck of "
-        f"{DECK_SIZE} "
-        f"cards. Suits play no part. Each player puts {rules.stake:g} in the pot and is dealt "
-        f"{HAND_SIZE} cards, which the others cannot see.",
+        f"{DECK_SIZE} cards. Suits play no part. Each player puts {rules.stake:g} in the pot and "
+        f"is dealt {HAND_SIZE} cards, which the others cannot see.",
         f"The combinations, from weakest to strongest, are {ladder}. A hand has a combination if "
         "it contains those cards. Only its strongest counts, and a hand with none is the weakest.",
         "On your turn you draw a card, and then declare or pass. Nobody discards.",

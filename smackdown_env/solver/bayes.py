@@ -28,10 +28,8 @@ class _Members:
 
     def __init__(self, scope: Scope, place: int, plans: Sequence[Plan]) -> None:
         self.reaches = reaches = [scope.reach(plan) for plan in plans]
-        duels, sizes = (
-            [Duel(scope, place, it) for it in reaches],
-            range(HAND_SIZE, scope.horizon + 1),
-        )
+        duels = [Duel(scope, place, it) for it in reaches]
+        sizes = range(HAND_SIZE, scope.horizon + 1)
         answers = [it.size for it in scope.choices(place) if it.answering]
         self.declaring = {
             size: np.array([it.declaring(size) for it in duels]) for size in sizes[1:]

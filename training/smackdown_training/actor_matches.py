@@ -34,10 +34,8 @@ def play_one_by_one(
     for deck in range(decks):
         cards = rng.permutation(DECK).tolist()
         for place in range(players):
-            seated, game = (
-                seats.draw(rng)[0],
-                Game(rules, rng, _with_agent_in(place, cards, players)),
-            )
+            seated = seats.draw(rng)[0]
+            game = Game(rules, rng, _with_agent_in(place, cards, players))
             game.skip_forced()
             while not game.showdown:
                 action = move_of(seated[game.mover], game, rng)

@@ -41,9 +41,10 @@ class Half:
         self._digits = (SUITS + 1) ** np.arange(len(ranks))
         codes = np.arange((SUITS + 1) ** len(ranks))
         every = (codes[:, None] // self._digits % (SUITS + 1)).astype(np.int8)
-        for group in INTERCHANGEABLE if symmetric else ():
-            columns = [rank - ranks.start for rank in group if rank in ranks]
-            every[:, columns] = np.sort(every[:, columns], axis=1)
+        if symmetric:
+            for group in INTERCHANGEABLE:
+                columns = [rank - ranks.start for rank in group if rank in ranks]
+                every[:, columns] = np.sort(every[:, columns], axis=1)
         standard = every @ self._digits
         kept = np.flatnonzero(standard == codes)
         kept = kept[np.argsort(every[kept].sum(axis=1), kind="stable")]

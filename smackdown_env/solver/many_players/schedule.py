@@ -1,7 +1,6 @@
 """A deal's showdowns, in the order of play, as a list of steps for `fourier_kernel`.
 
 A game with no wager is one in which everybody calls. There a player's weights stay as they are
-from smackdown_env.solver.core.scope import Choice
 from one of its turns to the next, and what those showdowns are worth is read off together.
 """
 

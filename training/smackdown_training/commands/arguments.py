@@ -10,15 +10,13 @@ from typing import NoReturn
 from smackdown_training.settings.numbers import EXPLOITER_STEPS, MAX_DEALS, read_real, read_whole
 
 # Found without importing the agents, which would load NumPy.
-_PRETRAINED = Path(str(getattr(find_spec("smackdown_agents"), "origin", ""))).with_name(
-    "pretrained"
-)
+_AGENTS = Path(str(getattr(find_spec("smackdown_agents"), "origin", ""))).parent
+_PRETRAINED = ", ".join(sorted(path.stem for path in _AGENTS.glob("pretrained/*.safetensors")))
 _SPECS = (
     "An AGENT is random, eager, never, threshold:<combination>, style:<five numbers>, nash, "
-    "bayes, known, unseen, a pretrained agent "
-    "({}), a run folder or policy file, sb3:<model.zip>, <module>:<name>, "
-    "text:<module>:<function> or chat:<model>."
-).format(", ".join(sorted(path.stem for path in _PRETRAINED.glob("*.safetensors"))))
+    f"bayes, known, unseen, a pretrained agent ({_PRETRAINED}), a run folder or policy file, "
+    "sb3:<model.zip>, <module>:<name>, text:<module>:<function> or chat:<model>."
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -98,9 +96,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("--symmetrised", action="store_true", help="sort interchangeable ranks before asking it")
     add("--exploit", action="store_true", help="train an exploiter, for a lower bound")
     add("--exploit-steps", type=_COUNT, default=EXPLOITER_STEPS, metavar="N", help="(default: 8e6)")
-    add = parser.add_argument_group(
-        "the audit, which grades any agent from its choices"
-    ).add_argument
+    add = parser.add_argument_group("the audit, which grades any agent by its choices").add_argument
     add(
         "--choices", type=_COUNT, metavar="N", help="the most to ask for (an actor's default: 2000)"
     )

@@ -53,12 +53,13 @@ def run(args: Namespace) -> None:
     if slow:
         show_matches(evaluation, by_place=True)
 
-    for table, result in zip(tables, evaluation.results, strict=True) if not args.no_exact else ():
-        if not (reason := grader.why_not_exact(table)):
-            grader.solve(table, result)
-        elif (text := f"no exact figure, as {reason}") not in notes:
-            notes.append(text)
-            note(f"note: {text.replace('grade symmetrised(policy)', 'add --symmetrised')}")
+    if not args.no_exact:
+        for table, result in zip(tables, evaluation.results, strict=True):
+            if not (reason := grader.why_not_exact(table)):
+                grader.solve(table, result)
+            elif (text := f"no exact figure, as {reason}") not in notes:
+                notes.append(text)
+                note(f"note: {text.replace('grade symmetrised(policy)', 'add --symmetrised')}")
     if not args.no_exact and not grader.why_not_exact():
         evaluation.exploitability = grader.exploitability()
     if args.exploit or not (args.no_exact or evaluation.exploitability):

@@ -14,6 +14,8 @@ from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game import View, format_cards, verbs
 from smackdown_env.storage import VERSIONS, upgraded, write_atomically
 
+_DECLARED = {"declare": True, "call": True, "pass": False, "fold": False}
+
 
 class Made(NamedTuple):
     declared: bool
@@ -98,9 +100,7 @@ def _read_choices(path: Path, file: BinaryIO, deals: dict[int, list[Made]]) -> N
         try:
             if line.strip():
                 it = json.loads(line)
-                declared = {"declare": True, "call": True, "pass": False, "fold": False}[
-                    it["action"]
-                ]
+                declared = _DECLARED[it["action"]]
                 # A deal that was cut off starts again from its first choice.
                 earlier = deals.get(it["deal"], [])[: it["choice"]]
                 if len(earlier) == it["choice"]:

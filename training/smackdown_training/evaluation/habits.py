@@ -70,10 +70,8 @@ def charts_of_choices(rules: Rules, chosen: Chosen, rounds: int) -> dict[str, ND
     )
     np.add.at(seen, cells, 1)
     np.add.at(declared, cells, chosen.declared)
-    shares = np.where(seen > 0, declared / np.maximum(seen, 1), np.nan)[
-        :, :, -len(charted(rules)) :
-    ]
-    return dict(zip(_kinds(rules), shares, strict=False))
+    shares = np.where(seen > 0, declared / np.maximum(seen, 1), np.nan)
+    return dict(zip(_kinds(rules), shares[:, :, -len(charted(rules)) :], strict=False))
 
 
 def _kinds(rules: Rules) -> list[str]:

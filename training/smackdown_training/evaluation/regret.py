@@ -126,14 +126,13 @@ def regret(
         episodes = 20 if is_actor(ready) else 200 if one_by_one else 2000
     episodes = whole_number("episodes", episodes, 2, MAX_DEALS_IN_ALL // series)
     pool, unread = Pool([opponents]), unreadable_replies(agent)
+    play = _play_one_by_one if one_by_one else _play_on_tables
     tables, at_the_end, doubt = [], [], 0.0
     for member, count in zip(pool.policies, rng.multinomial(episodes, pool.weights), strict=True):
         if count:
             opponent = recalling(seated(member, rules), (), first_memory())
             costs = Costs(rules, opponent, count, series)
-            at_the_end += (_play_one_by_one if one_by_one else _play_on_tables)(
-                rules, ready, opponent, costs, rng
-            )
+            at_the_end += play(rules, ready, opponent, costs, rng)
             tables.append(costs.table)
             doubt += costs.doubt * count / episodes
             if progress:
@@ -151,11 +150,9 @@ def regret(
 
 
 def _one_policy(agent: Player, rules: Rules) -> Policy:
-    return (
-        as_one_policy(agent, rules)
-        if isinstance(agent, Pool)
-        else seated(agent, rules, remembering=True)
-    )
+    if isinstance(agent, Pool):
+        return as_one_policy(agent, rules)
+    return seated(agent, rules, remembering=True)
 
 
 Remembered = tuple[tuple[View, ...], Observations]
@@ -166,17 +163,17 @@ def _play_on_tables(
     rules: Rules, policy: Any, opponent: Policy, costs: Costs, rng: np.random.Generator
 ) -> list[Remembered]:
     episodes, series = costs.table.shape
-    tables = SoloTables(rules, episodes, opponent, True, False, False, series)
+    tables = SoloTables(
+        rules, episodes, opponent, skip_forced=True, strict=False, show_hands=False, series=series
+    )
     tables.reset(rng, None)
     assert tables.memory is not None
     over, last_memories = np.zeros(episodes, np.bool_), tables.memory.entries.copy()
     while not over.all():
         observations, actions = tables.observe(over), np.full(episodes, PASS)
         last_memories[~over] = tables.memory.entries[~over]
-        deals, rows = (
-            series * np.arange(episodes) + tables.memory.played,
-            np.flatnonzero(tables.masks[:, DECLARE]),
-        )
+        deals = series * np.arange(episodes) + tables.memory.played
+        rows = np.flatnonzero(tables.masks[:, DECLARE])
         actions[rows] = choose(policy, observations[rows], tables.masks[rows], rng)
         costs.add_choices(Chosen(observations[rows], actions[rows] == DECLARE, deals[rows]))
         played = tables.play(actions, over)
@@ -215,7 +212,8 @@ def _play_one_by_one(
             )
             game.go_on()
         costs.add_choices(chosen_from(rules, made))
-        remembered.append(so_far if not is_actor(agent) else ((), so_far[1]))
+        if not is_actor(agent):
+            remembered.append(so_far)
     return remembered
 
 
@@ -228,10 +226,7 @@ def _exposure(
     count = min(_EXPOSED_SERIES, len(remembered)) if series_of(agent) else 1
     spaced = (remembered[int((at + 0.5) * len(remembered) / count)] for at in range(count))
     try:
-        return float(
-            np.mean(
-                [exploitability_in_passing(rules, recalling(agent, *it)).upper for it in spaced]
-            )
-        )
+        each = [exploitability_in_passing(rules, recalling(agent, *it)).upper for it in spaced]
     except NotAFunctionError:  # it samples inside, and so is no more a policy than an actor is
         return None
+    return float(np.mean(each))

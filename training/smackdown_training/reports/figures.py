@@ -88,6 +88,5 @@ def make_logarithmic(axes: Axes, bottom: float | None = None) -> None:
 
 def steps_label(rows: Iterable[Mapping[str, float]]) -> str:
     """Only `psro` has a population, and it plays matches that it does not learn from."""
-    return "million steps" + " (psro's matches not counted)" * any(
-        "population" in it for it in rows
-    )
+    has_matches = any("population" in it for it in rows)
+    return "million steps (psro's matches not counted)" if has_matches else "million steps"

@@ -83,11 +83,10 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
             exact = np.array_equal(upper, series("exploitability_lower"), equal_nan=True)
             grade.plot(steps, upper, marker=".")
             grade.fill_between(steps, series("exploitability_lower"), upper, alpha=0.2)
-            for at, policy in (
-                enumerate(_BASELINES.values(), start=1) if rules.num_players == 2 else ()
-            ):
-                bounds = exploitability_in_passing(rules, policy)
-                grade.axhline(bounds.upper, color=f"C{at}", linestyle="--")
+            if rules.num_players == 2:
+                for at, policy in enumerate(_BASELINES.values(), start=1):
+                    bounds = exploitability_in_passing(rules, policy)
+                    grade.axhline(bounds.upper, color=f"C{at}", linestyle="--")
             title = (
                 "Exploitability (exact)"
                 if exact

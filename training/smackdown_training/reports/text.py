@@ -177,10 +177,8 @@ def show_audit(agent: str, found: Audit) -> None:
     say()
     say(f"{agent} at {describe_game(found.rules)}, from {found.deals:,} deals against a prober:")
     if score := found.against_nash:
-        say(
-            f"Against nash, with the luck taken out: {with_margin(score.mean, score.margin)} a "
-            f"deal."
-        )
+        won = with_margin(score.mean, score.margin)
+        say(f"Against nash, with the luck taken out: {won} a deal.")
     say(f"Exploitability: {found}. Perfect play has 0.", "bold")
     say("About 2,000 choices tell bad from fair, and 20,000 tell fair from good: see --choices.")
 

@@ -132,11 +132,8 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], options:
             show_figures(evaluation)
         say()
         say(f"The agent, its metrics and its pictures are in {run.folder}. Next, try:")
-        say(
-            f"  smackdown evaluate {folder}"
-            + f" --series {settings.series}" * bool(settings.series),
-            "bold",
-        )
+        series = f" --series {settings.series}" if settings.series else ""
+        say(f"  smackdown evaluate {folder}{series}", "bold")
         say(f"  smackdown play --against {folder}", "bold")
     return run
 

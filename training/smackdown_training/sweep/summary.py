@@ -141,8 +141,7 @@ def curves_csv(groups: Sequence[Group]) -> bytes:
 
 
 def _tidy(groups: Sequence[Group], figures: Sequence[Sequence[Curve]]) -> bytes:
-    """A setting of the grid that is a metric too, as `entropy` is, gives it `_now` for an
-    ending."""
+    """A metric that is in the grid too gets another name, such as `entropy_now`."""
     rows = [
         {GAME: "", VARIANT: ""}
         | group.point

@@ -67,9 +67,8 @@ class Offer:
         for agent in self._agents.values():
             if is_actor(agent.policy):
                 raise SmackdownError(
-                    "the page's hints and figures need policies: meet an actor with `smackdown "
-                    "play`, "
-                    "and grade it with `smackdown evaluate AGENT --choices N`"
+                    "the page's hints and figures need policies: meet an actor with "
+                    "`smackdown play`, and grade it with `smackdown evaluate AGENT --choices N`"
                 )
         self.names |= {name: name for name in _WHY_NOT}
         self._made = cache(load)

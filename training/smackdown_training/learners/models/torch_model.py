@@ -168,9 +168,8 @@ class TorchModel(Model):
         assert settings.network is not None
         torch.manual_seed(int(rng.integers(1 << 63)))
         self._rules, device = settings.game, checked_device(settings.device)
-        self.module = own_module(settings.network, observation_size(self._rules), OUTPUTS).to(
-            device
-        )
+        module = own_module(settings.network, observation_size(self._rules), OUTPUTS)
+        self.module = module.to(device)
         self._weights = [it for it in self.module.parameters() if it.requires_grad]
         if not self._weights:
             raise SmackdownError(f"the network {settings.network} has no weights to learn")

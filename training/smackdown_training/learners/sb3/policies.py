@@ -56,9 +56,8 @@ def masks_from(observations: Tensor) -> Tensor:
     """The masks of an env with `skip_forced`, for algorithms that are never handed any."""
     drawn = observations[:, OBSERVATION_LAYOUT["drawn"].start] > 0
     choice = drawn & (observations[:, COMBINATION_AT + Combination.NONE] == 0)
-    if (
-        plain_size(observations.shape[1]) > OBSERVATION_SIZE
-    ):  # with a wager, any hand may declare or call
+    if plain_size(observations.shape[1]) > OBSERVATION_SIZE:
+        # With a wager, any hand may declare or call.
         choice = drawn | (observations[:, OBSERVATION_SIZE] > 0)
     return observations.new_tensor(MASKS)[torch.where(choice, MAY_DECLARE, MUST_PASS)]
 
