@@ -1,4 +1,8 @@
-# The compiled learner on `bluff`, at its defaults.
+# The compiled learner on `bluff`, as the pretrained `mmd-bluff` was made. Without the last three
+# lines its magnet trails the policy, and it ends nearer to perfect play.
 format_version: 1
 rules: bluff
 algorithm: mmd
+magnet: 0.12
+magnet_every: 200
+magnet_step: 1
