@@ -1,6 +1,6 @@
 """The learning figures: whole `smackdown train` commands, one at a time, for three seeds.
 
-From the root of the project, name the runs to make, or none for all of them (about 25 minutes).
+From the root of the project, name the runs to make, or none for all of them (about 15 minutes).
 The seeds are the outer loop, so that a drift in the machine's speed falls on all runs alike.
 """
 
@@ -23,11 +23,7 @@ RUNS = {
     "ppo-bluff": "rules=bluff",
     "mmd-quick": "--config configs/mmd-quick.yaml reports=40",
     "mmd-trap": "--config configs/mmd-trap.yaml",
-    "mmd-bluff": "--config configs/mmd-bluff.yaml",
-} | {
-    f"{name}-{game}": f"algorithm={name} rules={game}"
-    for name in ("nfsp", "psro")
-    for game in ("trap", "bluff")
+    "mmd-bluff": "algorithm=mmd rules=bluff",
 }
 
 

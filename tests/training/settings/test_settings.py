@@ -184,3 +184,8 @@ def test_tuned_defaults_are_for_self_play_with_a_wager_and_never_change_a_stored
     stored = make_settings({"rules": "bluff"}, tuned=False)
     as_released = stored.model_dump(exclude={"averaging", "pictures", "series"})
     assert make_settings(as_released) == stored
+
+
+def test_a_small_learning_rate_does_not_rise_to_the_tuned_end():
+    assert load_settings(None, ["rules=bluff"]).final_learning_rate > 3e-4
+    assert load_settings(None, ["rules=bluff", "learning_rate=3e-4"]).final_learning_rate == 0

@@ -50,7 +50,7 @@ def make_settings(*layers: Mapping[str, Any], tuned: bool = True) -> Settings:
     given = {name: getattr(preset, name) for name in RULE_FIELDS} | own
     settings = _validated(kind, given)
     if tuned and not any(_is_whole(layer, algorithm) for layer in layers):
-        settings = _validated(kind, tuned_defaults(settings) | given)
+        settings = _validated(kind, tuned_defaults(settings, given) | given)
     if settings.two_players_only and settings.num_players != 2:
         raise TableSizeError(f"{algorithm} is for 2 players, not {settings.num_players}: try mmd")
 
