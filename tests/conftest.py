@@ -47,7 +47,9 @@ def cli(capsys, tmp_path, monkeypatch):
         assert code == status, err
         return SimpleNamespace(out=out, err=err)
 
-    return run
+    yield run
+    for written in tmp_path.glob("*.py"):  # another test may write a module of the same name
+        sys.modules.pop(written.stem, None)
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from smackdown_training.evaluation.choice_log import Made
 from smackdown_training.evaluation.probing import longest_deal, positions, scripts
 from support import DECLARE, PASS
 
-SHORT = sd.Rules.preset("bluff", max_rounds=2)
+SHORT = sd.Rules.preset("bluff", max_rounds=2, on_tie="end")
 PROBER = Prober(SHORT)
 SEEDS, SIZES = 200, (200, 1000, 10_000)
 

@@ -81,8 +81,8 @@ def test_training_learns_and_writes_a_whole_run_folder(cli):
 )
 def test_a_stopped_run_resumes_to_exactly_where_an_unbroken_one_ends(cli, monkeypatch, chosen):
     monkeypatch.syspath_prepend(ROOT / "examples")
-    monkeypatch.setattr("smackdown_training.runs.training.draw_agent", lambda *_: None)
-    words = ["train", *MIXED, *chosen.split(), *["steps=8192"] * ("steps=2e4" not in chosen)]
+    steps = [] if "steps=2e4" in chosen else ["steps=8192"]
+    words = ["train", *MIXED, *chosen.split(), *steps, "pictures=false"]
     algorithm = chosen.removeprefix("algorithm=")
     cli(*words, "--out", "unbroken")
     update = Trainee.update
