@@ -109,12 +109,13 @@ def test_every_showdown_of_a_round_agrees_with_a_sum_over_all_deals(players, car
         hand = np.bincount(parse_cards(next(mine))[:size], minlength=13)
         staying, folding = brute_force(players, ranks, hand, me, declarer)
         number = lattice.number(hand[None])[0]
+        near = min(1e-13, 1e-6 * abs(staying))  # with few ranks, the sums are tiny
         if me == declarer:
-            assert prospects[me].declaring(size)[number] == pytest.approx(staying, abs=1e-13)
+            assert prospects[me].declaring(size)[number] == pytest.approx(staying, abs=near)
         else:
             both = prospects[me].answering(Choice(size, (declarer - me) % players))
-            assert [it[number] for it in both] == pytest.approx([staying, folding], abs=1e-13)
-        assert abs(staying) > 1e-10
+            assert [it[number] for it in both] == pytest.approx([staying, folding], abs=near)
+        assert staying != 0
 
 
 class Thresholds:
