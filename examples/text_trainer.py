@@ -12,7 +12,7 @@ from smackdown_agents import TextActor, load
 
 class CoinModel:
     def __init__(self) -> None:
-        self.boldness, self.rng = 0.5, np.random.default_rng(0)
+        self.boldness, self.rng = 0.1, np.random.default_rng(0)
 
     def generate(self, prompt: str) -> str:
         bold, timid = ("[call]", "[fold]") if "[call]" in prompt else ("[declare]", "[pass]")
@@ -28,12 +28,12 @@ class CoinModel:
 
 model = CoinModel()
 env = gymnasium.make(
-    "Smackdown-v0", rules="bluff", opponent=load("threshold:Q-K"), skip_forced=True, on_tie="end"
+    "Smackdown-v0", rules="bluff", opponent=load("eager"), skip_forced=True, on_tie="end"
 )
 env.reset(seed=0)
-for _batch in range(10):
+for _batch in range(15):
     batch, rewards = [], []
-    for _deal in range(200):
+    for _deal in range(500):
         env.reset()
         said, over = [], False
         while not over:
