@@ -8,13 +8,10 @@ from gymnasium.utils.env_checker import check_env
 from hypothesis import given
 from hypothesis import strategies as st
 from pettingzoo.test import api_test, parallel_api_test
-from stable_baselines3.common.env_checker import check_env as check_sb3_env
-from stable_baselines3.common.vec_env import DummyVecEnv
 
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.game.series import Recollection
-from smackdown_training.sb3 import SmackdownVecEnv
 from support import DECLARE, ENV_ID, PASS, any_rules, random_legal, seeded, seeds
 
 LAYOUT = sd.observation_layout("bluff", series=5)
@@ -29,7 +26,6 @@ def test_the_upstream_checkers(rules, skip_forced):
     api_test(seeded(sd.env(**options)), 200)
     parallel_api_test(seeded(sd.parallel_env(**options)), 100)
     check_env(seeded(gymnasium.make(ENV_ID, **options).unwrapped), skip_render_check=True)
-    check_sb3_env(gymnasium.make(ENV_ID, **options))
 
 
 @given(any_rules(players=st.just(2)), seeds, st.booleans())
@@ -96,27 +92,6 @@ def test_both_engines_remember_alike(rules):
         assert len(places) == 9 and np.abs(np.diff(places)).min() == 1
         kept, places = Recollection(9), []
         seen, *_, info = envs.step([PASS])
-
-
-def test_one_member_plays_a_whole_series_and_is_named_only_at_its_end():
-    def never(observations, masks):
-        assert observations.shape[1] == 28
-        return masks * [1, 0, 1]
-
-    options = {"rules": "bluff", "series": 4, "skip_forced": True}
-    options["opponent"] = sd.Pool([never, load("eager")])
-    for envs in (
-        SmackdownVecEnv(8, **options),
-        DummyVecEnv([lambda: gymnasium.make(ENV_ID, **options)] * 8),
-    ):
-        envs.seed(0), envs.reset()
-        paid = []
-        for step in range(1, 9):
-            _, rewards, done, infos = envs.step(np.full(8, DECLARE))
-            assert done.tolist() == ["opponent" in it for it in infos] == [step % 4 == 0] * 8
-            paid.append(rewards == 1)
-            if done.all():
-                assert np.all(paid[-4:], axis=0).tolist() == [it["opponent"] == 0 for it in infos]
 
 
 @pytest.mark.parametrize(

@@ -107,8 +107,8 @@ def test_the_shortcut_plays_as_an_audit_does(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("names", [list(CHANCES)[:3], list(CHANCES)[3:]], ids=", ".join)
-def test_the_interval_holds(names):
+def test_the_interval_holds():
+    names = list(CHANCES)
     truths, actors = ({name: make(name) for name in names} for make in (truth_of, actor_of))
     held = Counter()
     for seed in range(SEEDS):
@@ -119,5 +119,4 @@ def test_the_interval_holds(names):
             for size in SIZES:
                 found = audit_of(PROBER, deals[: np.searchsorted(made, size, "right")])
                 held[name, size] += found.lower <= truths[name] <= found.upper
-    print(held)
     assert len(held) == len(names) * len(SIZES) and min(held.values()) >= 0.93 * SEEDS

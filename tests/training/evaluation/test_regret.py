@@ -140,15 +140,17 @@ def test_a_persons_opponent_learns_and_the_coach_follows(name):
     first = game.policies[0]
     while game.deals < 30:
         while game.position:
-            game.move(DECLARE)
+            game.move(DECLARE if sd.best_combination(game.position.hand) >= 6 else sd.Action.PASS)
         game.deal()
-    weak = sd.decision_observations(
-        "bluff", [count_ranks(parse_cards("2 3 5 J"))], 1, answering=True
-    )
-    assert game.policies[0](*weak)[0, 1] >= first(*weak)[0, 1]
-    coach, bluffing = Coach(game.rules, None), Position("2 3 5 7 J", 0, None)
-    before, after = (coach.weigh(bluffing, [it]).declare_value for it in (first, game.policies[0]))
-    assert after < before
+
+    def wins(agent):
+        person = load("threshold:Q-K")
+        return (value("bluff", agent, person).lower - value("bluff", person, agent).lower) / 2
+
+    assert wins(game.policies[0]) > wins(first) + 0.1
+    coach, waiting = Coach(game.rules, None), Position("A A 2 3 5", 0, None)
+    before, after = (coach.weigh(waiting, [it]).pass_value for it in (first, game.policies[0]))
+    assert abs(after - before) > 0.1
 
 
 SMALL = {

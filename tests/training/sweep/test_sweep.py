@@ -218,7 +218,8 @@ def test_every_logarithmic_axis_can_be_read(span):
 @pytest.mark.slow
 def test_a_large_checkpoint_goes_to_a_worker_without_a_warning(cli, cluster, monkeypatch):
     monkeypatch.setattr("smackdown_training.sweep.workers.SECONDS_AWAY", 0.01)
-    large = "algorithm: nfsp, max_rounds: 2, tables: 65536, steps: 2e5, reports: 1, exact: false"
+    large = "algorithm: nfsp, max_rounds: 2, tables: 65536, steps: 4e5, reports: 1, exact: false"
+    large += ", replay_size: 2e5"
     Path("plan.yaml").write_text(f"settings: {{{large}, wager: 1, eval_deals: 100}}\nseeds: [0]")
     assert "large graph" not in cli("sweep", "plan.yaml", "--scheduler", cluster[0]).err
     assert "Stopped and saved" in next(Path().rglob("log.txt")).read_text()
