@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -63,11 +62,6 @@ _STRONGEST_FIRST = [
 
 def strongest(counts: Sequence[int]) -> Combination:
     """The best combination in one hand, given as rank counts."""
-    return _strongest(tuple(counts))
-
-
-@lru_cache(maxsize=1 << 16)
-def _strongest(counts: tuple[int, ...]) -> Combination:
     for combination, needs in _STRONGEST_FIRST:
         for rank, need in needs:
             if counts[rank] < need:

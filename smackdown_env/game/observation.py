@@ -138,16 +138,12 @@ def observe_hand(
     rules: Rules, turn: int, stage: int, place: int, counts: list[int]
 ) -> Observations:
     """What `place` sees with one hand, given as rank counts."""
-    facts: Observations = public_facts(rules)[turn, stage, place]
-    return facts + _hand_entries(tuple(counts), len(facts))
-
-
-@lru_cache(maxsize=1 << 14)
-def _hand_entries(counts: tuple[int, ...], size: int) -> Observations:
-    """An observation with nothing in it but the cards."""
-    entries = [count / SUITS for count in counts] + [0] * (size - RANKS)
-    entries[COMBINATION_AT + strongest(counts)] = 1
-    return np.array(entries, dtype=np.float32)
+    seen: Observations = public_facts(rules)[turn, stage, place].copy()
+    for rank, count in enumerate(counts):
+        if count:
+            seen[rank] = count / SUITS
+    seen[COMBINATION_AT + strongest(counts)] = 1
+    return seen
 
 
 def observe_hands(
