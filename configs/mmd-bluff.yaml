@@ -1,5 +1,5 @@
 # The compiled learner on `bluff`, as the pretrained `mmd-bluff` was made. Without the last three
-# lines its magnet trails the policy, and it ends nearer to perfect play.
+# lines its magnet trails the policy, as it does by default.
 format_version: 1
 rules: bluff
 algorithm: mmd
