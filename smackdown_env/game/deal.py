@@ -130,9 +130,9 @@ class Deal:
         return observe_hand(self.rules, self.turn, self.stage, place, self.hands[place])
 
     def copy(self) -> "Deal":
-        twin = Deal.__new__(Deal)  # `__init__` would make empty hands, only to lose them
-        twin.rules, twin.turn, twin.stage = self.rules, self.turn, self.stage
+        twin = Deal(self.rules)
         twin.hands, twin.stock = [hand.copy() for hand in self.hands], self.stock.copy()
-        twin.mover, twin.declarer, twin.answers = self.mover, self.declarer, self.answers.copy()
+        twin.turn, twin.stage, twin.mover = self.turn, self.stage, self.mover
+        twin.declarer, twin.answers = self.declarer, self.answers.copy()
         twin.history = self.history.copy()
         return twin
