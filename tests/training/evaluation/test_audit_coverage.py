@@ -11,9 +11,8 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.policies.policy import ask, declaring_with
 from smackdown_env.solver import exploitability
-from smackdown_env.solver.estimation import Prober
-from smackdown_training.evaluation.audit import audit, audit_of
-from smackdown_training.evaluation.choice_log import Made
+from smackdown_env.solver.internal import Estimator, Prober, chosen_from
+from smackdown_training.evaluation.audit import audit
 from smackdown_training.evaluation.probing import longest_deal, positions, scripts
 from support import DECLARE, PASS
 
@@ -88,9 +87,9 @@ def played(actor, dealt, choices):
         getattr(actor, "reset", lambda: None)()
         deals.append([])
         for view in views:
-            declared = actor.act(view) == DECLARE
-            deals[-1].append((view, Made(declared)))
-            if declared:
+            action = actor.act(view)
+            deals[-1].append((view, action))
+            if action == DECLARE:
                 break
         made += len(deals[-1])
     raise AssertionError("the deals never end")
@@ -100,10 +99,17 @@ def dealt_with(seed):
     return (list(positions(PROBER, script)) for script in scripts(PROBER, seed))
 
 
+def interval(deals):
+    """An audit's interval, without the rest of its report."""
+    made = [(number, *choice) for number, deal in enumerate(deals) for choice in deal]
+    chosen, baseline = chosen_from(SHORT, made), load("nash", SHORT)
+    return Estimator(PROBER, chosen, len(deals), baseline).exploitability()
+
+
 @pytest.mark.parametrize("name", ["noisy", "memory"])
-def test_the_shortcut_plays_as_an_audit_does(name):
-    found = audit_of(PROBER, played(actor_of(name), dealt_with(3), 300))
-    assert found == audit(SHORT, actor_of(name), choices=300, seed=3)
+def test_the_shortcut_finds_what_an_audit_does(name):
+    found = audit(SHORT, actor_of(name), choices=300, seed=3)
+    assert interval(played(actor_of(name), dealt_with(3), 300)) == (found.lower, found.upper)
 
 
 @pytest.mark.slow
@@ -117,6 +123,6 @@ def test_the_interval_holds():
             deals = played(actors[name], dealt, SIZES[-1])
             made = np.cumsum([len(it) for it in deals])
             for size in SIZES:
-                found = audit_of(PROBER, deals[: np.searchsorted(made, size, "right")])
-                held[name, size] += found.lower <= truths[name] <= found.upper
+                lower, upper = interval(deals[: np.searchsorted(made, size, "right")])
+                held[name, size] += lower <= truths[name] <= upper
     assert len(held) == len(names) * len(SIZES) and min(held.values()) >= 0.93 * SEEDS
