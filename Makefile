@@ -23,11 +23,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# One area at a time, so that the solver's largest tests never run beside the sweeps' processes.
+# In two parts, so that the solver's largest tests never run beside the sweeps' processes.
 test-slow: .venv/.dev
 	$(SLOW) --ignore tests/project --ignore tests/training
-	$(SLOW) tests/project
-	$(SLOW) tests/training
+	$(SLOW) tests/training tests/project
 
 test-browser: .venv/.dev
 	$(BIN)/pytest -m browser

@@ -92,9 +92,13 @@ def test_openspiel_ismcts():
 
 
 @pytest.mark.slow
-def test_openspiel_learners():
+def test_openspiel_mccfr():
     before, after = map(last_number, run("openspiel_mccfr.py").splitlines())
     assert after < 0.8 * before
+
+
+@pytest.mark.slow
+def test_openspiel_deep_cfr():
     uniform = exploitability(sd.Rules.preset("bluff", max_rounds=1), load("random")).upper
     assert last_number(run("openspiel_deep_cfr.py")) < uniform / 2
 
