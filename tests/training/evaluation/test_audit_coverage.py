@@ -12,7 +12,8 @@ from smackdown_agents import load
 from smackdown_env.policies.policy import ask, declaring_with
 from smackdown_env.solver import exploitability
 from smackdown_env.solver.internal import Estimator, Prober, chosen_from
-from smackdown_training.evaluation.audit import audit
+from smackdown_training.evaluation.audit import audit, audit_of
+from smackdown_training.evaluation.choice_log import Made
 from smackdown_training.evaluation.probing import longest_deal, positions, scripts
 from support import DECLARE, PASS
 
@@ -109,7 +110,10 @@ def interval(deals):
 @pytest.mark.parametrize("name", ["noisy", "memory"])
 def test_the_shortcut_finds_what_an_audit_does(name):
     found = audit(SHORT, actor_of(name), choices=300, seed=3)
-    assert interval(played(actor_of(name), dealt_with(3), 300)) == (found.lower, found.upper)
+    deals = played(actor_of(name), dealt_with(3), 300)
+    probed = [[(view, Made(action == DECLARE)) for view, action in deal] for deal in deals]
+    assert audit_of(PROBER, probed) == found
+    assert interval(deals) == (found.lower, found.upper)
 
 
 @pytest.mark.slow
