@@ -1,5 +1,6 @@
 """Rules, policies and drivers that several test files use."""
 
+import re
 import subprocess
 import sys
 import time
@@ -138,3 +139,24 @@ def wait_for(condition, seconds=400):
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.02)
     return result
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def run_the_python_of(page):
+    """A comment that starts with an arrow is what its line prints, with ... for what varies."""
+    code = "".join(block for block in blocks(page, "python") if "# not run" not in block)
+    printed = {}
+
+    def record(*values):
+        printed[sys._getframe(1).f_lineno] = " ".join(map(str, values))
+
+    exec(code, {"__name__": "__main__", "print": record})
+    for number, line in enumerate(code.splitlines(), start=1):
+        if "# -> " in line:
+            expected = re.escape(line.partition("# -> ")[2]).replace(re.escape("..."), ".*")
+            assert re.fullmatch(expected, printed[number], re.S), (line, printed[number])
+        else:
+            assert number not in printed, f"it does not say what it prints: {line}"

@@ -2,7 +2,6 @@ import importlib
 import io
 import re
 import shlex
-import sys
 
 import pytest
 
@@ -15,7 +14,7 @@ from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.reading import load_settings
 from smackdown_training.settings.tuned import WITH_A_WAGER
 from smackdown_training.sweep.plan import read_sweep
-from support import ROOT, TINY
+from support import ROOT, TINY, blocks, run_the_python_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SLOW = (
@@ -35,10 +34,6 @@ def text_of(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-
-
 @pytest.mark.parametrize(
     "page",
     [
@@ -47,22 +42,8 @@ def blocks(page, language):
         if blocks(it, "python")
     ],
 )
-def test_the_python_in_the_docs_runs(page, tmp_path, monkeypatch, capsys, cli):
-    """A comment that starts with an arrow is what its line prints, with ... for what varies."""
-    monkeypatch.chdir(tmp_path)
-    code = "".join(block for block in blocks(page, "python") if "# not run" not in block)
-    printed = {}
-
-    def record(*values):
-        printed[sys._getframe(1).f_lineno] = " ".join(map(str, values))
-
-    exec(code, {"__name__": "__main__", "print": record})
-    for number, line in enumerate(code.splitlines(), start=1):
-        if "# -> " in line:
-            expected = re.escape(line.partition("# -> ")[2]).replace(re.escape("..."), ".*")
-            assert re.fullmatch(expected, printed[number], re.S), line
-        else:
-            assert number not in printed, f"it does not say what it prints: {line}"
+def test_the_python_in_the_docs_runs(page, monkeypatch, cli):
+    run_the_python_of(page)
     for line in "".join(blocks(page, "sh")).splitlines() if page.stem == "tutorial" else ():
         monkeypatch.setattr("sys.stdin", io.StringIO("h\nq\n"))
         assert cli(*shlex.split(line)[1:]).out

@@ -2,6 +2,7 @@
 
 import csv
 import dataclasses
+import json
 import pickle
 import shutil
 from pathlib import Path
@@ -11,18 +12,20 @@ import pytest
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.files import read_agent
+from smackdown_agents.text import TextActor
 from smackdown_env.solver import exploitability
 from smackdown_env.storage.formats import VERSIONS
-from support import FIXTURES, python
+from smackdown_training.evaluation.audit import audit
+from support import FIXTURES, run_the_python_of
 
 SHORT = sd.Rules.preset("trap", max_rounds=2)
 SHORT_BLUFF = sd.Rules.preset("bluff", max_rounds=2)
 
 
-@pytest.mark.parametrize("release", [1, pytest.param(2, marks=pytest.mark.slow)])
-def test_a_program_of_each_release_prints_what_it_did(release):
-    printed = python(FIXTURES / f"program_v{release}.py")
-    assert printed == (FIXTURES / f"program-v{release}.txt").read_text()
+@pytest.mark.slow
+@pytest.mark.parametrize("page", sorted(FIXTURES.glob("documented-v3/*")), ids=lambda it: it.name)
+def test_the_examples_of_the_latest_releases_manual_still_run(page, cli):
+    run_the_python_of(page)
 
 
 @pytest.mark.parametrize(
@@ -133,3 +136,67 @@ def test_records_and_pickles_of_the_second_release():
     hands = ["4 7 9 Q K", "A A 2 3 10", "5 5 6 8", "J J 10 3"]
     assert state == sd.State.from_hands(rules, hands).apply(1).apply(2)
     assert record == records[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "figure"),
+    [
+        ("series", "regret", 0.489),
+        ("averaged", "exploitability", 0.38306993),
+        ("adapted", "exploitability", 0.54315314),
+    ],
+)
+def test_runs_of_the_third_release_go_on_to_where_it_ended(cli, name, metric, figure):
+    run = Path(shutil.copytree(FIXTURES / f"{name}-run-v3", name))
+    before = read_agent(run / "policy.safetensors").curve
+    cli("train", "--resume", run)
+    after = read_agent(run / "policy.safetensors").curve
+    assert after[: len(before)] == before
+    assert after[-1][metric] == pytest.approx(figure, abs=0.03 if name == "series" else 2e-3)
+
+
+def test_a_sweep_with_tuned_defaults_is_still_finished(cli):
+    folder = Path(shutil.copytree(FIXTURES / "sweep-v3", "old"))
+    before = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    assert "2 done, 0 to run" in cli("sweep", folder / "sweep.yaml", "--out", folder).out
+    after = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=True))
+
+
+def test_a_table_for_three_players_with_a_wager():
+    rules = sd.Rules.preset("bluff", max_rounds=1, num_players=3)
+    found = exploitability(rules, load(FIXTURES / "table-v3.safetensors"))
+    assert found.upper == pytest.approx(0.97032794, abs=1e-8)
+
+
+def test_the_logs_of_audits_go_on(cli):
+    folder = Path(shutil.copytree(FIXTURES / "audit-v3", "old"))
+    before = json.loads((folder / "audit.json").read_text())
+    words = "evaluate", "threshold:Q-K", "--rules", "bluff", "--max-rounds", 2, "--choices", 200
+    after = json.loads(cli(*words, "--out", folder, "--json").out)
+    assert after["upper"] == pytest.approx(before["upper"], abs=1e-4)
+    assert (folder / "choices.jsonl").read_bytes() == (
+        FIXTURES / "audit-v3/choices.jsonl"
+    ).read_bytes()
+
+    log = shutil.copy(FIXTURES / "text-log-v3.jsonl", "log")
+    never_asked = TextActor(lambda _: 1 / 0)
+    found = audit(SHORT_BLUFF, never_asked, choices=40, log=log, name="a model")
+    assert (found.lower, found.upper) == pytest.approx((0.9661, 1.8008), abs=1e-3)
+
+
+def test_pickles_of_the_third_release():
+    rules, state, view, record = (
+        pickle.loads((FIXTURES / f"{name}-v3.pickle").read_bytes())
+        for name in ("rules", "state", "view", "record")
+    )
+    assert rules == sd.Rules(3, 2.0, 0.5, 3, "end", wager=1.5)
+    hands = ["4 7 9 Q K", "A A 2 3 10", "5 5 6 8"]
+    assert state == sd.State.from_hands(rules, hands).apply(1).apply(2)
+    assert record == sd.Record(state.apply(1))
+    env = sd.env("bluff", series=3, skip_forced=True)
+    env.reset(seed=0)
+    for action in (1, 1, 2):
+        env.step(action)
+    assert view == env.current_view(0)
+    assert view.text() == env.current_view(0).text()
