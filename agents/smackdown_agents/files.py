@@ -7,9 +7,9 @@ from typing import Any
 
 from smackdown_agents.packing import pack, storable, unpack
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Rules, resolve_rules
-from smackdown_env.policies import Player
-from smackdown_env.storage import read_arrays, write_arrays
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.policies.seating import Player
+from smackdown_env.storage.arrays import read_arrays, write_arrays
 
 POLICY_FILE = "policy.safetensors"  # its name in a run folder
 

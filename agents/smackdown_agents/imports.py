@@ -5,7 +5,7 @@ import operator
 from typing import Any
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.policies import users_code
+from smackdown_env.policies.border import users_code
 
 _GIVEN: dict[str, Any] = {}
 

@@ -6,21 +6,20 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import (
+from smackdown_env.game.actions import Action
+from smackdown_env.game.cards import RANKS, SUITS
+from smackdown_env.game.combinations import INTERCHANGEABLE
+from smackdown_env.game.observation import (
     FACTS_AT,
-    INTERCHANGEABLE,
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
     PARTS,
-    RANKS,
-    SUITS,
-    Action,
     Observations,
-    Rules,
     observation_size,
     sorted_ranks,
 )
-from smackdown_env.policies import BuiltInPolicy
+from smackdown_env.game.rules import Rules
+from smackdown_env.policies.policy import BuiltInPolicy
 
 Floats32 = NDArray[np.float32]
 

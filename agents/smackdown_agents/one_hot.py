@@ -8,8 +8,10 @@ import numpy as np
 from smackdown_agents.network import Floats32
 from smackdown_agents.one_hot_features import ACTIVE, CARD_FEATURES, GROUPS, OUTPUTS, Trace, Weights
 from smackdown_env.errors import relies_on
-from smackdown_env.game import INTERCHANGEABLE, STRENGTHS, Observations, Rules, observation_size
-from smackdown_env.policies import BuiltInPolicy
+from smackdown_env.game.combinations import INTERCHANGEABLE, STRENGTHS
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.rules import Rules
+from smackdown_env.policies.policy import BuiltInPolicy
 
 _MOST_ROUNDS = 12  # later ones count as the twelfth
 

@@ -8,9 +8,13 @@ import numpy as np
 from smackdown_agents.network import ACTIVATIONS, Network, input_width
 from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import ACTIONS, Rules, checked_series, observation_size, same_game
-from smackdown_env.policies import BuiltInPolicy, Player, Policy, Pool, is_symmetric, series_of
-from smackdown_env.storage import Arrays
+from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.observation import observation_size
+from smackdown_env.game.rules import Rules, same_game
+from smackdown_env.game.series import checked_series
+from smackdown_env.policies.policy import BuiltInPolicy, Policy, is_symmetric, series_of
+from smackdown_env.policies.seating import Player, Pool
+from smackdown_env.storage.arrays import Arrays
 
 About = dict[str, Any]
 
@@ -26,7 +30,9 @@ def storable(player: Player, rules: Rules, most_entries: int | None = None) -> P
         )
     # The solver loads Numba, which networks do without.
     from smackdown_env.solver import tabulate
-    from smackdown_env.solver.internal import Mixture, Strategy, as_one_policy, why_no_table
+    from smackdown_env.solver.core.strategy import Strategy
+    from smackdown_env.solver.limits import why_no_table
+    from smackdown_env.solver.mixing import Mixture, as_one_policy
 
     policy = as_one_policy(player, rules)
     if isinstance(policy, Strategy) and _fits(policy, rules):
@@ -82,7 +88,8 @@ def unpack(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> BuiltInPol
         if about["kind"] == "one_hot":
             return OneHotNetwork.from_parts(rules, arrays, bool(about["greedy"]))
         return _network(arrays, about, rules)
-    from smackdown_env.solver.internal import Mixture, Strategy
+    from smackdown_env.solver.core.strategy import Strategy
+    from smackdown_env.solver.mixing import Mixture
 
     if about["kind"] == "table":
         return Strategy.from_arrays(rules, arrays, bool(about["symmetric"]), about.get("places", 2))

@@ -13,27 +13,16 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 
 from smackdown_env.errors import SmackdownError, one_line
-from smackdown_env.game import (
-    ACTIONS,
-    DECLARE,
-    HIDDEN_CARD,
-    MASKS,
-    MAX_SERIES,
-    MAY_DECLARE,
-    OBSERVATION_SIZE,
-    PASS,
-    RANKS,
-    SIZES,
-    SUITS,
-    Action,
-    Deal,
-    Observations,
-    View,
-    first_memory,
-    plain_size,
-    view_of,
-)
-from smackdown_env.policies import Actor, BuiltInPolicy, Policy, ask, call_users
+from smackdown_env.game.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE, PASS, Action
+from smackdown_env.game.cards import RANKS, SUITS
+from smackdown_env.game.deal import Deal
+from smackdown_env.game.histories import HIDDEN_CARD
+from smackdown_env.game.observation import OBSERVATION_SIZE, SIZES, Observations, plain_size
+from smackdown_env.game.series import MAX_SERIES, first_memory
+from smackdown_env.game.state import View, view_of
+from smackdown_env.policies.actor import Actor
+from smackdown_env.policies.border import call_users
+from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask
 
 
 def _checked_size(policy: Any) -> int:

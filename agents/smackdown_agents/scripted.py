@@ -4,15 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
-    COMBINATION_AT,
-    DECLARABLE,
-    FACTS_AT,
-    Combination,
-    Observations,
-    parse_cards,
-)
-from smackdown_env.policies import EAGER, BuiltInPolicy, FixedChance, Policy
+from smackdown_env.game.cards import parse_cards
+from smackdown_env.game.combinations import DECLARABLE, Combination
+from smackdown_env.game.observation import COMBINATION_AT, FACTS_AT, Observations
+from smackdown_env.policies.policy import EAGER, BuiltInPolicy, FixedChance, Policy
 
 SCRIPTED: dict[str, Policy] = {
     "random": FixedChance(0.5),

@@ -15,17 +15,11 @@ from smackdown_agents.scripted import SCRIPTED, threshold
 from smackdown_agents.styles import POPULATIONS, population, style
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game import Rules, resolve_rules
-from smackdown_env.policies import (
-    Actor,
-    BuiltInPolicy,
-    call_users,
-    check_policy,
-    fitted,
-    is_actor,
-    other_rules_note,
-    users_code,
-)
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.policies.actor import Actor, is_actor
+from smackdown_env.policies.border import call_users, users_code
+from smackdown_env.policies.other_rules import fitted, other_rules_note
+from smackdown_env.policies.policy import BuiltInPolicy, check_policy
 
 PRETRAINED = {
     path.stem: path for path in sorted(Path(__file__).with_name("pretrained").glob("*.safetensors"))
@@ -94,13 +88,13 @@ def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
     if word in SCRIPTED:
         return Agent(SCRIPTED[word])
     if word == "nash":
-        from smackdown_env.solver.internal import quick_equilibrium, shortfall_note  # loads Numba
+        from smackdown_env.solver.nash import quick_equilibrium, shortfall_note  # loads Numba
 
         return Agent(quick_equilibrium(rules).policy, caveat=shortfall_note(rules))
     if word in POPULATIONS:
         return Agent(population(word, rules))
     if word == "bayes":
-        from smackdown_env.solver.internal import Bayes  # loads Numba
+        from smackdown_env.solver.bayes import Bayes  # loads Numba
 
         return Agent(Bayes(rules, population("known", rules)))
     if word in PRETRAINED:

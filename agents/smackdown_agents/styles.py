@@ -8,17 +8,11 @@ import numpy as np
 
 from smackdown_agents.scripted import threshold
 from smackdown_env.errors import SmackdownError, real_number, shown, whole_number
-from smackdown_env.game import (
-    COMBINATION_AT,
-    FACTS_AT,
-    STRENGTHS,
-    Combination,
-    Observations,
-    Rules,
-    is_answering,
-    resolve_rules,
-)
-from smackdown_env.policies import BuiltInPolicy, Pool, ask
+from smackdown_env.game.combinations import STRENGTHS, Combination
+from smackdown_env.game.observation import COMBINATION_AT, FACTS_AT, Observations, is_answering
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.policies.policy import BuiltInPolicy, ask
+from smackdown_env.policies.seating import Pool
 
 
 @dataclass(unsafe_hash=True)
@@ -113,7 +107,7 @@ POPULATIONS = {
 
 def population(name: str, rules: Rules | str) -> Pool:
     """`known`, a dozen opponents to train against, or `unseen`, half a dozen for testing only."""
-    from smackdown_env.solver.internal import quick_equilibrium  # loads Numba
+    from smackdown_env.solver.nash import quick_equilibrium  # loads Numba
 
     if (key := str(name).strip().lower()) not in POPULATIONS:
         raise SmackdownError(f"unknown population {shown(name)}: use {' or '.join(POPULATIONS)}")

@@ -8,8 +8,11 @@ from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import DECLARE, PASS, Action, View, rules_in_words, verbs
-from smackdown_env.policies import Actor, call_users
+from smackdown_env.game.actions import DECLARE, PASS, Action
+from smackdown_env.game.state import View
+from smackdown_env.game.words import rules_in_words, verbs
+from smackdown_env.policies.actor import Actor
+from smackdown_env.policies.border import call_users
 
 _HOPELESS = 20  # unreadable replies from the very first, after which it is not worth going on
 _ONE_AT_A_TIME = threading.Lock()

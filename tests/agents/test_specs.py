@@ -28,7 +28,7 @@ SEEN = sd.decision_observations("trap", [count_ranks(parse_cards(hand)) for hand
         ("Threshold:k q", [0, 0, 1, 1]),
         ("threshold:dirty_play", [0, 0, 1, 1]),
         ("threshold:Double ace", [0, 0, 0, 1]),
-        ("smackdown_env.policies:EAGER", [0, 1, 1, 1]),
+        ("smackdown_env.policies.policy:EAGER", [0, 1, 1, 1]),
     ],
 )
 def test_scripted_agents(spec, declares):

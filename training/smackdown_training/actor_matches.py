@@ -6,15 +6,17 @@ from typing import cast
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import DECK, HAND_SIZE, ChosenDeal, Game, Rules
-from smackdown_env.policies import AnyAgent, Player, SeatsAtOneTable, is_actor, move_of
-from smackdown_env.solver.internal import (
-    Floats,
-    NotAFunctionError,
-    as_one_policy,
-    chosen_from,
-    scores_without_luck,
-)
+from smackdown_env.game.cards import DECK
+from smackdown_env.game.engine import Game
+from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.shuffles import ChosenDeal
+from smackdown_env.policies.actor import is_actor
+from smackdown_env.policies.seating import AnyAgent, Player, SeatsAtOneTable, move_of
+from smackdown_env.solver.advantage import chosen_from
+from smackdown_env.solver.baseline import scores_without_luck
+from smackdown_env.solver.core.examination import NotAFunctionError
+from smackdown_env.solver.core.lattice import Floats
+from smackdown_env.solver.mixing import as_one_policy
 
 _MOST_DECKS = 1_000_000
 

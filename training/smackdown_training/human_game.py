@@ -4,31 +4,18 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    DECLARE,
-    DRAW,
-    PASS,
-    RANK_NAMES,
-    Action,
-    Game,
-    Recollection,
-    Rules,
-    format_cards,
-    per_deal,
-    seeded,
-    verbs,
-)
-from smackdown_env.policies import (
-    Policy,
-    is_actor,
-    kept_apart,
-    move_of,
-    recalling,
-    reset_actors,
-    seated,
-    series_of,
-)
-from smackdown_env.render import Scene, look_at
+from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
+from smackdown_env.game.cards import RANK_NAMES, format_cards
+from smackdown_env.game.engine import Game
+from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.game.series import Recollection
+from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.words import verbs
+from smackdown_env.policies.actor import is_actor, kept_apart, reset_actors
+from smackdown_env.policies.other_rules import seated
+from smackdown_env.policies.policy import Policy, recalling, series_of
+from smackdown_env.policies.seating import move_of
+from smackdown_env.render.scene import Scene, look_at
 from smackdown_env.solver import Explanation, explain
 
 YOU = 0

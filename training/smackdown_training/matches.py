@@ -8,22 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.batch.internal import Engine, Indices
+from smackdown_env.batch.engine import Engine, Indices
 from smackdown_env.errors import whole_number
-from smackdown_env.game import Rules, per_deal, resolve_rules, seeded
+from smackdown_env.game.rules import Rules, per_deal, resolve_rules
+from smackdown_env.game.shuffles import seeded
 from smackdown_env.intervals import margin_of
-from smackdown_env.policies import (
-    EAGER,
-    AnyAgent,
-    Policy,
-    Pool,
-    Seating,
-    for_each_seat,
-    is_actor,
-    seat_together,
-    unreadable_replies,
-)
-from smackdown_env.solver.internal import Floats
+from smackdown_env.policies.actor import is_actor, unreadable_replies
+from smackdown_env.policies.policy import EAGER, Policy
+from smackdown_env.policies.seating import AnyAgent, Pool, Seating, for_each_seat, seat_together
+from smackdown_env.solver.core.lattice import Floats
 from smackdown_training.actor_matches import play_one_by_one
 from smackdown_training.settings.numbers import ACTOR_DEALS, MAX_DEALS
 

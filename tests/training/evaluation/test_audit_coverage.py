@@ -11,7 +11,8 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.policies.policy import ask, declaring_with
 from smackdown_env.solver import exploitability
-from smackdown_env.solver.internal import Estimator, Prober, chosen_from
+from smackdown_env.solver.advantage import chosen_from
+from smackdown_env.solver.estimation import Estimator, Prober
 from smackdown_training.evaluation.audit import audit, audit_of
 from smackdown_training.evaluation.choice_log import Made
 from smackdown_training.evaluation.probing import longest_deal, positions, scripts

@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from smackdown_agents.files import Agent
 from smackdown_agents.specs import stored_path
-from smackdown_env.game import Rules
-from smackdown_env.solver.internal import two_player_rules
-from smackdown_env.storage import write_atomically
+from smackdown_env.game.rules import Rules
+from smackdown_env.solver.limits import two_player_rules
+from smackdown_env.storage.writing import write_atomically
 from smackdown_training.commands.seating import refuse_flags
 from smackdown_training.console import note, progress_bar, say_verbatim
 from smackdown_training.evaluation.audit import audit

@@ -4,7 +4,9 @@ import dataclasses
 from argparse import Namespace
 
 from smackdown_agents.specs import own_rules
-from smackdown_env.policies import Symmetrised, is_actor, is_symmetric, other_rules_note
+from smackdown_env.policies.actor import is_actor
+from smackdown_env.policies.other_rules import other_rules_note
+from smackdown_env.policies.policy import Symmetrised, is_symmetric
 from smackdown_training.commands.audit import run_audit
 from smackdown_training.commands.seating import deals_from, refuse_flags, rules_from, seat_agents
 from smackdown_training.console import note, progress_bar, say_verbatim

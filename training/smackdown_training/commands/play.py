@@ -8,10 +8,15 @@ from contextlib import suppress
 
 from smackdown_agents.specs import load, own_rules
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import DECLARABLE, DECLARE, PASS, Action, describe_rules, verbs
-from smackdown_env.policies import Policy, for_each_seat, is_actor
-from smackdown_env.render import draw_text
-from smackdown_env.solver.internal import why_no_quick_equilibrium
+from smackdown_env.game.actions import DECLARE, PASS, Action
+from smackdown_env.game.combinations import DECLARABLE
+from smackdown_env.game.rules import describe_rules
+from smackdown_env.game.words import verbs
+from smackdown_env.policies.actor import is_actor
+from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.seating import for_each_seat
+from smackdown_env.render.text import draw_text
+from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_training.commands.seating import rules_from, seat_agents
 from smackdown_training.console import say
 from smackdown_training.human_game import HumanGame, Position

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 from smackdown_agents.files import Agent
 from smackdown_agents.specs import SOLVED, load_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Rules, resolve_rules
-from smackdown_env.policies import Pool, is_actor
-from smackdown_env.solver.internal import as_one_policy
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.policies.actor import is_actor
+from smackdown_env.policies.seating import Pool
+from smackdown_env.solver.mixing import as_one_policy
 from smackdown_training.console import note
 from smackdown_training.settings.numbers import ACTOR_DEALS
 from smackdown_training.waiting import solve_in_view

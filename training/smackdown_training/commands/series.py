@@ -4,7 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from smackdown_agents.styles import POPULATIONS, POPULATIONS_VERSION
-from smackdown_env.game import Rules, checked_series
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import checked_series
 from smackdown_training.commands.seating import refuse_flags, seat_agents
 from smackdown_training.console import note, progress_bar, say_verbatim
 from smackdown_training.evaluation.regret import regret

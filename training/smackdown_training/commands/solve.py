@@ -6,9 +6,9 @@ from pathlib import Path
 
 from smackdown_agents.files import POLICY_FILE, Agent, write_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import describe_rules
+from smackdown_env.game.rules import describe_rules
 from smackdown_env.solver import solve
-from smackdown_env.solver.internal import equilibrium_tolerance, two_player_rules
+from smackdown_env.solver.limits import equilibrium_tolerance, two_player_rules
 from smackdown_training.commands.seating import rules_from
 from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.reports.text import show_strategy

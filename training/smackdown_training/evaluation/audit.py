@@ -11,19 +11,18 @@ from typing import Any
 
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import whole_number
-from smackdown_env.game import DECLARE, PASS, Rules, assorted_choices, per_deal
-from smackdown_env.policies import Actor, AnyAgent, ask, is_pure
-from smackdown_env.solver.internal import (
-    Estimator,
-    Floats,
-    Prober,
-    SeenMistake,
-    as_one_policy,
-    chosen_from,
-    quick_equilibrium,
-    two_player_rules,
-    why_no_quick_equilibrium,
-)
+from smackdown_env.game.actions import DECLARE, PASS
+from smackdown_env.game.observation import assorted_choices
+from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.policies.actor import Actor
+from smackdown_env.policies.policy import ask, is_pure
+from smackdown_env.policies.seating import AnyAgent
+from smackdown_env.solver.advantage import chosen_from
+from smackdown_env.solver.core.lattice import Floats
+from smackdown_env.solver.estimation import Estimator, Prober, SeenMistake
+from smackdown_env.solver.limits import two_player_rules, why_no_quick_equilibrium
+from smackdown_env.solver.mixing import as_one_policy
+from smackdown_env.solver.nash import quick_equilibrium
 from smackdown_training.evaluation.choice_log import opened_log
 from smackdown_training.evaluation.habits import charts_of_choices
 from smackdown_training.evaluation.probing import Probed, Probing, longest_deal

@@ -11,8 +11,11 @@ from typing import Any, BinaryIO, NamedTuple
 from filelock import FileLock, Timeout
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import View, format_cards, verbs
-from smackdown_env.storage import VERSIONS, upgraded, write_atomically
+from smackdown_env.game.cards import format_cards
+from smackdown_env.game.state import View
+from smackdown_env.game.words import verbs
+from smackdown_env.storage.formats import VERSIONS, upgraded
+from smackdown_env.storage.writing import write_atomically
 
 _DECLARED = {"declare": True, "call": True, "pass": False, "fold": False}
 

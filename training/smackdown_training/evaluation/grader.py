@@ -6,17 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from smackdown_env import solver
-from smackdown_env.game import Rules
-from smackdown_env.policies import Policy, is_actor
+from smackdown_env.game.rules import Rules
+from smackdown_env.policies.actor import is_actor
+from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Bounds
-from smackdown_env.solver.internal import (
-    TOLERANCE,
-    Limits,
-    mean_of,
-    quick_horizon,
-    review,
-    why_not_exact,
-)
+from smackdown_env.solver.core.bounds import mean_of
+from smackdown_env.solver.limits import TOLERANCE, Limits, quick_horizon, why_not_exact
+from smackdown_env.solver.review import review
 from smackdown_training.evaluation.exploiter import LowerBound, exploit
 from smackdown_training.evaluation.results import Result
 from smackdown_training.matches import play_match

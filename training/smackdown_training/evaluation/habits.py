@@ -3,9 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import DECLARABLE, STRENGTHS, Combination, Rules, is_answering, read_part
-from smackdown_env.policies import Policy, SampledRound, follow_hands
-from smackdown_env.solver.internal import Chosen
+from smackdown_env.game.combinations import DECLARABLE, STRENGTHS, Combination
+from smackdown_env.game.observation import is_answering, read_part
+from smackdown_env.game.rules import Rules
+from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.sampling import SampledRound, follow_hands
+from smackdown_env.solver.advantage import Chosen
 
 HANDS = 60_000
 _LEAST_WEIGHT = 6  # one hand in 10,000

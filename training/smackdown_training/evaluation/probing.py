@@ -10,9 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from smackdown_agents.text import TextActor
-from smackdown_env.game import CHANCE, DECK, DECLARE, PASS, Deal, View, view_of
-from smackdown_env.policies import Actor, Policy, action_of, ask, is_actor, kept_apart, reset_actors
-from smackdown_env.solver.internal import Prober
+from smackdown_env.game.actions import DECLARE, PASS
+from smackdown_env.game.cards import DECK
+from smackdown_env.game.deal import CHANCE, Deal
+from smackdown_env.game.state import View, view_of
+from smackdown_env.policies.actor import Actor, action_of, is_actor, kept_apart, reset_actors
+from smackdown_env.policies.policy import Policy, ask
+from smackdown_env.solver.estimation import Prober
 from smackdown_training.evaluation.choice_log import ChoiceLog, Made
 
 _BLOCK = 256  # deals that are shuffled at once

@@ -7,49 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.batch.internal import SoloTables
+from smackdown_env.batch.solo import SoloTables
 from smackdown_env.errors import whole_number
-from smackdown_env.game import (
-    DECLARE,
-    PASS,
-    Game,
-    Observations,
-    Rules,
-    View,
-    checked_series,
-    first_memory,
-    per_deal,
-    resolve_rules,
-    seeded,
-)
+from smackdown_env.game.actions import DECLARE, PASS
+from smackdown_env.game.engine import Game
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules, per_deal, resolve_rules
+from smackdown_env.game.series import checked_series, first_memory
+from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.state import View
 from smackdown_env.intervals import margin_of
-from smackdown_env.policies import (
-    LEARNER,
-    Actor,
-    AnyAgent,
-    Player,
-    Policy,
-    Pool,
-    choose,
-    is_actor,
-    is_pure,
-    move_of,
-    recalling,
-    reset_actors,
-    seated,
-    series_of,
-    unreadable_replies,
-)
-from smackdown_env.solver.internal import (
-    Chosen,
-    NotAFunctionError,
-    Worths,
-    as_one_policy,
-    chosen_from,
-    exploitability_in_passing,
-    plan_of,
-    quick_scope,
-)
+from smackdown_env.policies.actor import Actor, is_actor, reset_actors, unreadable_replies
+from smackdown_env.policies.other_rules import seated
+from smackdown_env.policies.policy import Policy, choose, is_pure, recalling, series_of
+from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, Pool, move_of
+from smackdown_env.solver.advantage import Chosen, Worths, chosen_from, quick_scope
+from smackdown_env.solver.core.examination import NotAFunctionError
+from smackdown_env.solver.core.strategy import plan_of
+from smackdown_env.solver.grading import exploitability_in_passing
+from smackdown_env.solver.mixing import as_one_policy
 
 MAX_DEALS_IN_ALL = 20_000_000
 _EXPOSED_SERIES = 12

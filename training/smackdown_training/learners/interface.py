@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from smackdown_env.game import Rules, per_deal
-from smackdown_env.policies import Player, Policy, Pool
+from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.seating import Player, Pool
 from smackdown_training.settings import base
 
 LearnerState = dict[str, Any]

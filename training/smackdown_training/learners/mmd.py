@@ -11,8 +11,8 @@ The weights circle round an equilibrium, so what is saved is their moving averag
 
 from typing import cast
 
-from smackdown_env.compiled import CORES
-from smackdown_env.policies import Policy
+from smackdown_env.compiled.jit import CORES
+from smackdown_env.policies.policy import Policy
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.models.perceptron import Perceptron

@@ -20,8 +20,9 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from smackdown_agents.one_hot_features import DECLARING, PASSING
-from smackdown_env.game import Observations, observation_size
-from smackdown_env.policies import BuiltInPolicy, Policy, Pool, ask, is_pure
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask, is_pure
+from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.rollouts.collector import Choices, Collector

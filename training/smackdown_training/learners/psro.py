@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from scipy.optimize import linprog
 
 from smackdown_agents.packing import pack, storable, unpack
-from smackdown_env.policies import Policy, Pool
+from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState
 from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.rollouts.collector import Collector

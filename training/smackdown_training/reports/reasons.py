@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
-from smackdown_env.game import Combination, describe_rules, verbs
-from smackdown_env.render import combination_name
+from smackdown_env.game.combinations import Combination
+from smackdown_env.game.rules import describe_rules
+from smackdown_env.game.words import verbs
+from smackdown_env.render.scene import combination_name
 from smackdown_env.solver import Explanation
 from smackdown_training.evaluation.habits import short_name
 

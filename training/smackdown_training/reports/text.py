@@ -6,9 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import Rules, describe_game, describe_rules, verbs
+from smackdown_env.game.rules import Rules, describe_game, describe_rules
+from smackdown_env.game.words import verbs
 from smackdown_env.intervals import with_margin
-from smackdown_env.policies import Policy
+from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Bounds, Mistake
 from smackdown_training.console import say, show_table
 from smackdown_training.evaluation.audit import Audit

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.game import Rules
-from smackdown_env.storage import Arrays, Content, read_arrays, write_arrays
+from smackdown_env.game.rules import Rules
+from smackdown_env.storage.arrays import Arrays, read_arrays, write_arrays
+from smackdown_env.storage.formats import Content
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.runs.checkpoint_v1 import state_from_v1
 from smackdown_training.runs.learner_state import with_arrays, without_arrays

@@ -17,9 +17,10 @@ from filelock import FileLock, Timeout
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_agents.specs import load
 from smackdown_env.errors import SmackdownError
-from smackdown_env.policies import Policy
+from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Bounds
-from smackdown_env.storage import VERSIONS, upgraded, write_atomically
+from smackdown_env.storage.formats import VERSIONS, upgraded
+from smackdown_env.storage.writing import write_atomically
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.reading import load_settings
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.storage import Arrays
+from smackdown_env.storage.arrays import Arrays
 
 # What JSON cannot hold is written as a dict with one of these keys.
 _ARRAY, _TENSOR, _DICT = "$array", "$tensor", "$dict"

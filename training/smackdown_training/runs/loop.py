@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from smackdown_agents.files import Agent, Curve, write_agent
-from smackdown_env.policies import Policy
+from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Bounds
-from smackdown_env.storage import write_atomically
+from smackdown_env.storage.writing import write_atomically
 from smackdown_training.console import Advance, progress_bar
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.runs.folder import CHECKPOINT, Run

@@ -6,10 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from smackdown_agents.files import Curve
-from smackdown_env.game import first_memory
-from smackdown_env.policies import EAGER, recalling
+from smackdown_env.game.series import first_memory
+from smackdown_env.policies.policy import EAGER, recalling
 from smackdown_env.solver import Bounds, exploitability
-from smackdown_env.solver.internal import exploitability_in_passing, why_not_exact
+from smackdown_env.solver.grading import exploitability_in_passing
+from smackdown_env.solver.limits import why_not_exact
 from smackdown_training.evaluation.regret import regret
 from smackdown_training.matches import play_match
 from smackdown_training.reports.spreadsheets import write_csv

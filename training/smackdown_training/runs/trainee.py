@@ -13,9 +13,10 @@ from threadpoolctl import threadpool_limits
 
 from smackdown_agents.files import Curve
 from smackdown_agents.packing import pack, storable
-from smackdown_env.compiled import CORES
+from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.policies import Policy, users_code
+from smackdown_env.policies.border import users_code
+from smackdown_env.policies.policy import Policy
 from smackdown_training.learners.interface import Learner
 from smackdown_training.learners.rollouts.opponents import TrainingOpponents
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint

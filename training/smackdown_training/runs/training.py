@@ -14,10 +14,11 @@ from smackdown_agents.imports import spec_of
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_agents.specs import load, stored_path
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Rules, describe_rules, first_memory, nearest_preset
-from smackdown_env.policies import Policy, recalling
+from smackdown_env.game.rules import Rules, describe_rules, nearest_preset
+from smackdown_env.game.series import first_memory
+from smackdown_env.policies.policy import Policy, recalling
 from smackdown_env.solver import Bounds
-from smackdown_env.storage import write_atomically
+from smackdown_env.storage.writing import write_atomically
 from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.regret import regret

@@ -6,8 +6,9 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import RULE_FIELDS, Rules, checked_series
-from smackdown_env.storage import VERSIONS
+from smackdown_env.game.rules import RULE_FIELDS, Rules
+from smackdown_env.game.series import checked_series
+from smackdown_env.storage.formats import VERSIONS
 from smackdown_training.settings.fields import (
     PAST,
     SELF,

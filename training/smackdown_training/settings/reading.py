@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game import RULE_FIELDS, Rules
-from smackdown_env.storage import upgraded
+from smackdown_env.game.rules import RULE_FIELDS, Rules
+from smackdown_env.storage.formats import upgraded
 from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name, settings_class
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.text import read_file, read_overrides

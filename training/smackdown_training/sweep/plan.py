@@ -13,7 +13,7 @@ from typing import Any
 
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game import PRESETS, RULE_FIELDS, Rules
+from smackdown_env.game.rules import PRESETS, RULE_FIELDS, Rules
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.settings.algorithms import BUILT_IN
 from smackdown_training.settings.base import Settings

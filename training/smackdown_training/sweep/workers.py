@@ -8,7 +8,7 @@ from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from smackdown_agents.extras import require_extra
-from smackdown_env.compiled import CORES
+from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_training.console import note
 from smackdown_training.settings.algorithms import require_learner

@@ -12,9 +12,10 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import Rules, declarer_for
+from smackdown_env.game.observation import declarer_for
+from smackdown_env.game.rules import Rules
 from smackdown_env.solver import explain
-from smackdown_env.solver.internal import checked_position
+from smackdown_env.solver.explanation import checked_position
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.human_game import HumanGame
 from smackdown_training.web import explorer

@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import DECLARE, Action, Rules
-from smackdown_env.policies import Policy
+from smackdown_env.game.actions import DECLARE, Action
+from smackdown_env.game.rules import Rules
+from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Explanation, best_response
-from smackdown_env.solver.internal import advantage, quick_horizon
+from smackdown_env.solver.advantage import advantage
+from smackdown_env.solver.limits import quick_horizon
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.human_game import Position
 

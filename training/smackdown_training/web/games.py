@@ -7,7 +7,7 @@ from collections import OrderedDict
 from typing import Any
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import DECLARE, PASS
+from smackdown_env.game.actions import DECLARE, PASS
 from smackdown_training.human_game import YOU, HumanGame
 from smackdown_training.web.coach import Choice, Coach
 

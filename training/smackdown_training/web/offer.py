@@ -9,36 +9,25 @@ from typing import Any
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_agents.specs import PRETRAINED, load, load_agent
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
+from smackdown_env.game.cards import RANK_NAMES
+from smackdown_env.game.combinations import Combination
+from smackdown_env.game.observation import assorted_choices
+from smackdown_env.game.rules import (
     MAX_PLAYERS,
     PRESETS,
-    RANK_NAMES,
-    Combination,
     Rules,
-    assorted_choices,
     describe_game,
     per_deal,
     resolve_rules,
     same_game,
 )
-from smackdown_env.policies import (
-    BuiltInPolicy,
-    Policy,
-    Pool,
-    ask,
-    fitted,
-    for_each_seat,
-    is_actor,
-    other_rules_note,
-    series_of,
-)
-from smackdown_env.solver.internal import (
-    as_one_policy,
-    quick_equilibrium,
-    tolerance_for,
-    why_no_bayes,
-    why_no_quick_equilibrium,
-)
+from smackdown_env.policies.actor import is_actor
+from smackdown_env.policies.other_rules import fitted, other_rules_note
+from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask, series_of
+from smackdown_env.policies.seating import Pool, for_each_seat
+from smackdown_env.solver.limits import why_no_bayes, why_no_quick_equilibrium
+from smackdown_env.solver.mixing import as_one_policy
+from smackdown_env.solver.nash import quick_equilibrium, tolerance_for
 from smackdown_training.web.jobs import Job
 
 NASH, BAYES = "nash", "bayes"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from smackdown_agents.extras import require_extra
-from smackdown_env.game import per_deal
+from smackdown_env.game.rules import per_deal
 from smackdown_training.learners.models.model import Model
 from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.settings.base import NetworkSettings

@@ -12,15 +12,12 @@ from smackdown_agents.imports import imported
 from smackdown_agents.network import INPUTS, Floats32, Network
 from smackdown_agents.one_hot_features import DECLARING, OUTPUTS, PASSING, VALUE
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.game import (
-    ACTIONS,
-    Observations,
-    Rules,
-    checked_series,
-    observation_size,
-    resolve_rules,
-)
-from smackdown_env.policies import BuiltInPolicy, Policy, call_users, users_code
+from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.series import checked_series
+from smackdown_env.policies.border import call_users, users_code
+from smackdown_env.policies.policy import BuiltInPolicy, Policy
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.learners.models.model import Backward, Model
 from smackdown_training.settings.base import NetworkSettings

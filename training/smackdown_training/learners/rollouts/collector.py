@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from smackdown_agents.network import Floats32
-from smackdown_env.batch.internal import Engine
+from smackdown_env.batch.engine import Engine
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import Observations, Rules, per_deal, resolve_rules
-from smackdown_env.policies import OtherSize, Player, Policy, Seating, ask, seat_together
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules, per_deal, resolve_rules
+from smackdown_env.policies.other_rules import OtherSize
+from smackdown_env.policies.policy import Policy, ask
+from smackdown_env.policies.seating import Player, Seating, seat_together
 from smackdown_training.learners.rollouts import collector_kernel as kernel
 
 Numbers = NDArray[np.int32]

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from smackdown_agents.packing import pack, unpack
-from smackdown_env.policies import Policy, Pool
+from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.fields import PAST, SELF

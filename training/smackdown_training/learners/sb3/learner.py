@@ -13,16 +13,12 @@ import numpy as np
 import torch
 from stable_baselines3.common.utils import ConstantSchedule
 
-from smackdown_env.batch.internal import (
-    Flags,
-    Indices,
-    Played,
-    SoloTables,
-    restore_snapshot,
-    take_snapshot,
-)
-from smackdown_env.game import Rules
-from smackdown_env.policies import Policy, Seating
+from smackdown_env.batch.engine import Flags, Indices
+from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
+from smackdown_env.batch.solo import Played, SoloTables
+from smackdown_env.game.rules import Rules
+from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.seating import Seating
 from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays
 from smackdown_training.learners.models.torch_model import (
     restore_torch,

@@ -12,19 +12,17 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
 from smackdown_agents.network import Network, feature_count, features
-from smackdown_env.game import (
+from smackdown_env.game.actions import MASKS, MAY_DECLARE, MUST_PASS
+from smackdown_env.game.combinations import Combination
+from smackdown_env.game.observation import (
     COMBINATION_AT,
-    MASKS,
-    MAY_DECLARE,
-    MUST_PASS,
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
-    Combination,
-    Rules,
     plain_size,
     sorted_ranks,
 )
-from smackdown_env.policies import Policy
+from smackdown_env.game.rules import Rules
+from smackdown_env.policies.policy import Policy
 from smackdown_training.learners.models.torch_model import frozen_policy, own_module
 
 _RULED_OUT = -1e8

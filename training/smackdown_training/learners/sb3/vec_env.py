@@ -7,11 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from smackdown_env.batch.internal import Flags, Indices, Played, SoloTables, WithSoloTables
+from smackdown_env.batch.engine import Flags, Indices
+from smackdown_env.batch.solo import Played, SoloTables, WithSoloTables
 from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import Observations, Rules, resolve_rules, seeded
-from smackdown_env.policies import Opponent
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.shuffles import seeded
+from smackdown_env.policies.seating import Opponent
 
 Info = dict[str, Any]
 
