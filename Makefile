@@ -32,7 +32,7 @@ test-browser: .venv/.dev
 	$(BIN)/pytest -m browser
 
 test-wheel: .venv/.dev
-	$(BIN)/pytest -m wheel
+	$(BIN)/pytest -m wheel -n 2
 
 test-integrations: .venv-integrations/.installed
 	.venv-integrations/bin/pytest -m integration tests/project/test_examples.py tests/env/envs \

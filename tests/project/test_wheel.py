@@ -1,6 +1,7 @@
 """Smackdown installed into clean environments, and used from a folder that is not ours."""
 
 import itertools
+import os
 import re
 import subprocess
 import tomllib
@@ -29,24 +30,22 @@ def installed(tmp_path):
         (work / package / "__init__.py").write_text("")
     (work / "agents/mine.py").write_text("def policy(o, m):\n    return m / m.sum(1)[:, None]\n")
 
+    # Pip compiles nothing, so Python must keep what it compiles, or each start is slow.
+    keeping = {key: it for key, it in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+
     def smackdown(*words, status=0, program="smackdown"):
         command = [tmp_path / "venv/bin" / program, *words]
-        done = subprocess.run(command, cwd=work, input="h\nd\n", capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=work, env=keeping, input="h\nd\n", capture_output=True, text=True
+        )
         assert done.returncode == status, done.stderr
         return done.stdout + done.stderr
 
-    def install(requirement, *pins, everything=False):
-        python("-m", "venv", "--without-pip", tmp_path / "venv")
+    python("-m", "venv", "--without-pip", tmp_path / "venv")
+
+    def install(requirement, *pins):
         pip = "-m", "pip", "--python", tmp_path / "venv/bin/python", "install", "--no-compile"
         python(*pip, *(pins or ["-c", ROOT / "constraints.txt"]), requirement, timeout=1800)
-        if not everything:
-            return smackdown
-        assert "0.10344199 (exact)" in smackdown(
-            "evaluate", "agents.mine:policy", "--rules", "trap"
-        )
-        assert "Drew" in smackdown("evaluate", "ppo-trap-4p", "--plots", "pictures", "--no-exact")
-        assert "between 0.08802" in smackdown("solve", "--rules", "trap")
-        assert "Final score" in smackdown("play", "--against", "ppo-trap", "--seed", "0")
         return smackdown
 
     return install
@@ -64,36 +63,22 @@ def trains_and_grades(smackdown):
     assert "(exact)" in smackdown("evaluate", "mmd")
 
 
-def test_the_wheel_with_no_extras(installed, wheel, tmp_path):
-    names = zipfile.ZipFile(wheel).namelist()
-    packages = {name.split("/")[0] for name in names if ".dist-info" not in name}
-    assert packages == {"smackdown_env", "smackdown_agents", "smackdown_training"}
-    assert all(f"{package}/py.typed" in names for package in packages)
-    assert any(name.endswith("licenses/LICENSE") for name in names)
-    smackdown = installed(wheel, everything=True)
-    trains_and_grades(smackdown)
-    assert all("pip install" in smackdown(verb, status=1) for verb in ("train", "web"))
-    assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
-
-
-def test_the_oldest_dependencies_that_we_admit(installed, wheel):
+def test_a_git_url_with_the_oldest_dependencies_that_we_admit(installed):
     """All but torch, whose older builds on the index bring gigabytes of CUDA."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     needs = [*project["dependencies"], *itertools.chain(*project["optional-dependencies"].values())]
     oldest = [re.sub(r">=([\d.]+).*", r"==\1.*", it) for it in needs if not it.startswith("torch")]
-    smackdown = installed(
-        wheel, "torch==2.13.0", *(it.replace("1.1.1.*", "1.1.1") for it in oldest)
-    )
+    pins = "torch==2.13.0", *(it.replace("1.1.1.*", "1.1.1") for it in oldest)
+    smackdown = installed(f"smackdown[train] @ git+{ROOT.as_uri()}", *pins)
     trains_and_grades(smackdown)
-    smackdown("train", *TINY, "--out", "ppo")
+    smackdown("train", *TINY, "opponents=[self, agents.mine:policy]", "--out", "ppo")
     assert "vs_eager" in smackdown("--inspect", "--logdir", "ppo", program="tensorboard")
     assert "True" in smackdown("-c", USES_THE_OTHER_EXTRAS, program="python")
     code = "import numpy, threadpoolctl; print(threadpoolctl.threadpool_info())"
     assert "blas" in smackdown("-c", code, program="python")
 
 
-def test_the_web_extra_alone(installed, wheel, tmp_path):
-    installed(f"{wheel}[web]")
+def serves_the_page(tmp_path):
     command = [tmp_path / "venv/bin/smackdown", "web", "--port=0", "--no-browser"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -105,13 +90,8 @@ def test_the_web_extra_alone(installed, wheel, tmp_path):
             server.kill()
 
 
-def test_the_openspiel_extra_alone(installed, wheel):
-    example = ROOT / "examples/openspiel_ismcts.py"
-    assert "the search wins" in installed(f"{wheel}[openspiel]")(example, "4", program="python")
-
-
-def test_the_dask_extra_alone_and_a_scheduler_that_lacks_smackdown(installed, wheel, tmp_path):
-    smackdown, address, started = installed(f"{wheel}[dask]"), tmp_path / "address", []
+def sweeps_through_a_scheduler_that_lacks_smackdown(smackdown, tmp_path):
+    address, started = tmp_path / "address", []
     python("-m", "venv", "--without-pip", tmp_path / "bare")
     pip = "-m", "pip", "--python", tmp_path / "bare/bin/python", "install"
     python(*pip, "-c", ROOT / "constraints.txt", "dask[distributed]", timeout=900)
@@ -134,7 +114,25 @@ def test_the_dask_extra_alone_and_a_scheduler_that_lacks_smackdown(installed, wh
             process.wait()
 
 
-def test_a_git_url_with_the_train_extra(installed):
-    smackdown = installed(f"smackdown[train] @ git+{ROOT.as_uri()}")
-    smackdown("train", *TINY, "opponents=[self, agents.mine:policy]", "--out", "run")
-    assert "(exact)" in smackdown("evaluate", "run")
+def test_the_wheel_alone_and_then_each_extra_that_needs_no_torch(installed, wheel, tmp_path):
+    names = zipfile.ZipFile(wheel).namelist()
+    packages = {name.split("/")[0] for name in names if ".dist-info" not in name}
+    assert packages == {"smackdown_env", "smackdown_agents", "smackdown_training"}
+    assert all(f"{package}/py.typed" in names for package in packages)
+    assert any(name.endswith("licenses/LICENSE") for name in names)
+
+    smackdown = installed(wheel)
+    trains_and_grades(smackdown)
+    assert "0.10344199 (exact)" in smackdown("evaluate", "agents.mine:policy", "--rules", "trap")
+    assert "Drew" in smackdown("evaluate", "ppo-trap-4p", "--plots", "pictures", "--no-exact")
+    assert "Final score" in smackdown("play", "--against", "ppo-trap", "--seed", "0")
+    assert all("pip install" in smackdown(verb, status=1) for verb in ("train", "web"))
+
+    installed(f"{wheel}[web]")
+    serves_the_page(tmp_path)
+    installed(f"{wheel}[openspiel]")
+    example = ROOT / "examples/openspiel_ismcts.py"
+    assert "the search wins" in smackdown(example, "4", program="python")
+    installed(f"{wheel}[dask]")
+    sweeps_through_a_scheduler_that_lacks_smackdown(smackdown, tmp_path)
+    assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))

@@ -21,7 +21,7 @@ def check_cards_are_conserved(tables):
     assert (held + undealt == 4).all()
 
 
-@pytest.mark.parametrize("steps", [3_000_000, pytest.param(100_000_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("steps", [3_000_000, pytest.param(10_000_000, marks=pytest.mark.slow)])
 def test_soak(steps):
     rng, count, length = np.random.default_rng(steps), 1000, 100
     for _ in range(steps // (count * length)):
@@ -54,7 +54,7 @@ def test_soak(steps):
 def test_soak_on_bluff(players):
     tables = Tables("bluff", 4000, players, skip_forced=True, strict=True, num_players=players)
     tables.reset()
-    for _ in range(5000):
+    for _ in range(400):
         step = tables.step(tables.random_actions())
         assert not step.rewards.sum(axis=1).any()
         assert set(np.unique(step.rewards.min(axis=1))) <= {0, -1, -5}

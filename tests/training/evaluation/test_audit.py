@@ -1,5 +1,6 @@
 import io
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ from smackdown_agents import load
 from smackdown_agents.sb3 import as_actor
 from smackdown_env.solver import exploitability, mistakes, value
 from smackdown_training import audit
-from support import DECLARE, ENV_ID, PASS
+from support import DECLARE, ENV_ID, PASS, ROOT
 
 SHORT = sd.Rules.preset("bluff", max_rounds=2)
 
@@ -156,3 +157,12 @@ def test_a_recurrent_model_plays_as_it_did_in_its_env(tmp_path):
                     np.testing.assert_allclose(actor._memory, memory, atol=1e-6)
                 seen, _, over, _, info = env.step(np.flatnonzero(info["action_mask"])[-1])
     assert audit(SHORT, actor, choices=50).upper > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["noisy", "rare leak", "not symmetric", "memory"])
+def test_the_interval_holds_as_often_as_it_says(name):
+    coverage = runpy.run_path(str(ROOT / "benchmarks/audit_coverage.py"))["coverage"]
+    _, held, width = coverage(name, choices=400, seeds=15)
+    assert held >= 14 / 15
+    assert width < 1

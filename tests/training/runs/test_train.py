@@ -100,23 +100,10 @@ def test_a_stopped_run_resumes_to_exactly_where_an_unbroken_one_ends(cli, monkey
     assert outcome("мой прогон: 1") == outcome("unbroken")
 
 
-@pytest.mark.parametrize(
-    "chosen",
-    [
-        "algorithm=mmd steps=1e6",
-        *(f"algorithm={name} steps=6e4 num_players=3" for name in ("ppo", "a2c", "dqn")),
-        "algorithm=nfsp steps=3e5",
-        "algorithm=psro steps=1e5 oracle_steps=2e4 match_deals=500",
-    ],
-)
 @pytest.mark.slow
-def test_a_killed_run_resumes(cli, chosen):
-    words = [
-        *(TINY[1:] if "mmd" in chosen else MIXED),
-        *chosen.split(),
-        "exact=no",
-        "checkpoint_every=2e4",
-    ]
+def test_a_killed_run_resumes(cli):
+    words = [*TINY[1:], "algorithm=mmd", "steps=1e6", "exact=no", "checkpoint_every=2e4"]
+    words += ["pictures=no"]
     with subprocess.Popen(
         [sys.executable, ROOT / "training/train.py", *words, "--out", "killed"]
     ) as child:

@@ -31,16 +31,20 @@ def seeded(route):
     route.continue_(post_data=route.request.post_data_json | {"seed": 0})
 
 
-@pytest.fixture(params=[1280, 320], ids=["desktop", "phone"])
+at_both_widths = pytest.mark.parametrize("page", [1280, 320], indirect=True)
+
+
+@pytest.fixture
 def page(browser, request):
     """It fails the test on an error in a script, a request to another host, or a wide page."""
-    context, faults = browser.new_context(viewport={"width": request.param, "height": 640}), []
+    width = getattr(request, "param", 1280)
+    context, faults = browser.new_context(viewport={"width": width, "height": 640}), []
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("request", lambda it: "//127.0.0.1:" in it.url or faults.append(it.url))
     context.route("**/api/games", seeded)
     context.set_default_timeout(120_000)
     yield (page := context.new_page())
-    assert page.evaluate("document.documentElement.scrollWidth") == request.param
+    assert page.evaluate("document.documentElement.scrollWidth") == width
     context.close()
     assert faults == []
 
@@ -68,6 +72,7 @@ def held(page):
     ).json()
 
 
+@at_both_widths
 def test_a_deal_by_keyboard_with_a_hint_and_the_coach(page, address):
     start(page, address, "bluff", "never")
     page.keyboard.press("h")
@@ -119,6 +124,7 @@ def test_a_double_click_makes_one_move(page, address, delay):
     assert held(page)["moves"] == 1
 
 
+@at_both_widths
 def test_exploring(page, address):
     page.goto(f"{address}#explore?game=trap&agent=eager&hand=Q+K+2+3+9")
     expect(page.locator("#grade")).to_contain_text("0.08038386 (exact)")
@@ -146,6 +152,7 @@ def test_slow_work_shows_progress_and_does_not_block_play(page, address):
 
 
 @pytest.mark.parametrize("view", ["play", "explore?game=classic&agent=never"])
+@at_both_widths
 def test_it_fits_and_every_control_has_a_name(page, address, view):
     start(page, address, "trap", "own-1", players=12)
     page.goto(f"{address}#{view}")
@@ -260,6 +267,7 @@ def test_a_choice_that_still_fits_is_kept(page, address, view, players, agent):
     assert "already" not in page.locator("body").text_content()
 
 
+@at_both_widths
 def test_a_hint_makes_one_recommendation_and_comes_into_view(page, address):
     start(page, address, "bluff", "eager", players=4)
     page.locator("#ask-hint").click()

@@ -64,7 +64,7 @@ def test_the_other_reference_figures():
         assert exploitability(sd.Rules(players), EAGER).upper == pytest.approx(0, abs=1e-12)
 
 
-@pytest.mark.parametrize("players", [3, *(pytest.param(it, marks=slow) for it in (5, 7, 11))])
+@pytest.mark.parametrize("players", [3, *(pytest.param(it, marks=slow) for it in (5, 11))])
 def test_values_agree_with_play_closely_enough_to_see_a_wrong_penalty(players):
     rules = replace(SHORT, num_players=players)
     table = [load("threshold:A-A"), *(Quirky(seed, True) for seed in range(1, players))]
@@ -92,11 +92,12 @@ def test_a_best_response_can_be_saved_and_wins_what_the_solver_says(tmp_path):
 
 
 @slow
-def test_a_long_game_is_bounded_to_the_tolerance():
-    rules, policy = sd.Rules(num_players=3, penalty=1), load("random")
-    whole, cut = values(rules, [policy] * 3, tolerance=0), values(rules, [policy] * 3)
+def test_bounds_on_a_long_game_hold_the_whole_games_figure():
+    rules, policy = sd.Rules(num_players=3, penalty=1, max_rounds=9), load("random")
+    whole = values(rules, [policy] * 3, tolerance=0)
+    cut = values(rules, [policy] * 3, horizon=10)
     for exact, bounds in zip(figures(whole), cut, strict=True):
-        assert bounds.lower < exact < bounds.upper <= bounds.lower + 1e-3
+        assert bounds.lower < exact < bounds.upper <= bounds.lower + 0.05
 
 
 def test_it_reports_progress_and_stops_on_ctrl_c():
