@@ -12,7 +12,7 @@ import numpy as np
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.game.observation import is_answering
-from smackdown_env.policies.policy import BuiltInPolicy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import best_response, exploitability
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, whole_game
@@ -20,7 +20,7 @@ from smackdown_env.solver.core.scope import Scope, whole_game
 RESPONSES = 20
 
 
-class Thresholds(BuiltInPolicy):
+class Thresholds(PlainPolicy):
     """Declares from one strength up, and calls from another."""
 
     def __init__(self, declares: int, calls: int) -> None:

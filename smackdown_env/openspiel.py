@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import ACTIONS, DECLARE, PASS, Action, mask_of
+from smackdown_env.game.actions import ACTIONS, DECLARE, PASS, Action
 from smackdown_env.game.cards import DECK_SIZE, RANK_NAMES, RANKS, format_cards, list_cards
 from smackdown_env.game.deal import CHANCE
 from smackdown_env.game.histories import all_passing, hand_sizes, unseen_cards
@@ -21,10 +21,18 @@ from smackdown_env.game.observation import (
     observation_size,
     read_part,
 )
-from smackdown_env.game.rules import HAND_SIZE, MAX_PLAYERS, Rules, payoff_range, resolve_rules
+from smackdown_env.game.rules import (
+    HAND_SIZE,
+    MAX_PLAYERS,
+    Rules,
+    describe_game,
+    payoff_range,
+    resolve_rules,
+    same_game,
+)
 from smackdown_env.game.state import State
 from smackdown_env.policies.border import users_code
-from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask
+from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player
 
 try:
@@ -182,7 +190,7 @@ class _Observer:
 
 
 class _ForOpenSpiel(spiel_policy.Policy):  # type: ignore[misc]
-    def __init__(self, game: Any, policy: Policy) -> None:
+    def __init__(self, game: Any, policy: PlainPolicy) -> None:
         super().__init__(game, list(range(game.num_players())))
         self._policy = policy
 
@@ -193,7 +201,7 @@ class _ForOpenSpiel(spiel_policy.Policy):  # type: ignore[misc]
         if len(legal) < 2:
             return dict.fromkeys(map(int, legal), 1.0)
         seen = state.deal.observation(state.deal.current_player)
-        chance = float(ask(self._policy, seen[None], mask_of(legal)[None])[0])
+        chance = float(self._policy.ask(seen[None])[0])
         return {int(DECLARE): chance, int(PASS): 1 - chance}
 
 
@@ -204,12 +212,17 @@ def to_openspiel(game: Any, policy: Player) -> Any:
     return _ForOpenSpiel(game, as_one_policy(policy, rules_of(game)))
 
 
-class _FromOpenSpiel(BuiltInPolicy):
+class _FromOpenSpiel(PlainPolicy):
     symmetric = pure = False
 
     def __init__(self, game: Any, policy: Any) -> None:
         self._game, self._policy, self._rules = game, policy, rules_of(game)
-        self.made_for, self.size = self._rules, observation_size(self._rules)
+        self.made_for = self._rules
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        if not same_game(rules, self._rules):
+            raise SmackdownError(f"the OpenSpiel policy can play only {describe_game(self._rules)}")
+        return self
 
     def declaring(self, observations: Observations) -> Any:
         stock = DECK_SIZE - HAND_SIZE * self._rules.num_players

@@ -25,8 +25,6 @@ class Agent:
     command: str = ""
     curve: Curve = field(default_factory=list)
     """The metrics of its training."""
-    caveat: str | None = None
-    """Anything that its user should be told."""
 
 
 def save(policy: Player, path: str | Path, rules: Rules | str) -> None:

@@ -19,7 +19,7 @@ from smackdown_env.game.observation import (
     sorted_ranks,
 )
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.policy import BuiltInPolicy
+from smackdown_env.policies.policy import PlainPolicy
 
 Floats32 = NDArray[np.float32]
 
@@ -84,7 +84,7 @@ INPUTS: dict[str, Callable[[Observations], Floats32]] = {
 }
 
 
-class Network(BuiltInPolicy):
+class Network(PlainPolicy):
     """Linear layers with activations between them, ending in a score for each action.
 
     The scores are logits, or with `greedy` they are values, of which the best is taken. Its
@@ -100,7 +100,7 @@ class Network(BuiltInPolicy):
         activations: Sequence[str] | None = None,
         series: int | None = None,
     ) -> None:
-        self.made_for, self.size, self.series = rules, observation_size(rules), series
+        self.made_for, self.series = rules, series
         self.layers, self.greedy, self.inputs = list(layers), greedy, inputs
         self.symmetric = inputs != "raw"
         self.activations = (

@@ -1,5 +1,6 @@
 """The network of the compiled learners: a perceptron over `one_hot_features`."""
 
+import copy
 import itertools
 from collections.abc import Mapping, Sequence
 
@@ -9,14 +10,14 @@ from smackdown_agents.network import Floats32
 from smackdown_agents.one_hot_features import ACTIVE, CARD_FEATURES, GROUPS, OUTPUTS, Trace, Weights
 from smackdown_env.errors import relies_on
 from smackdown_env.game.combinations import INTERCHANGEABLE, STRENGTHS
-from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.policy import BuiltInPolicy
+from smackdown_env.policies.policy import PlainPolicy
 
 _MOST_ROUNDS = 12  # later ones count as the twelfth
 
 
-class OneHotNetwork(BuiltInPolicy):
+class OneHotNetwork(PlainPolicy):
     """Its outputs are a score for declaring, a score for passing, and the value of the choice.
 
     The scores are logits, or with `greedy` they are values, of which the best is taken.
@@ -38,7 +39,7 @@ class OneHotNetwork(BuiltInPolicy):
             all(any(it == group[: len(it)] for group in GROUPS) for it in INTERCHANGEABLE),
             "each set of interchangeable ranks must start one of the GROUPS in one_hot_features.py",
         )
-        self.made_for, self.size = rules, observation_size(rules)
+        self.made_for = rules
         self.rules, self.hidden, self.greedy = rules, list(hidden), greedy
         players = rules.num_players
         self.counts = players, min(rules.rounds, _MOST_ROUNDS), players if rules.wager else 0
@@ -77,7 +78,7 @@ class OneHotNetwork(BuiltInPolicy):
         return network
 
     def with_weights(self, weights: Floats32, greedy: bool) -> "OneHotNetwork":
-        twin = self.labelled(self.name, self.made_for)
+        twin = copy.copy(self)
         twin.weights, twin.greedy = weights, greedy
         return twin
 

@@ -9,21 +9,20 @@ from smackdown_agents.network import ACTIVATIONS, Network, input_width
 from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import ACTIONS
-from smackdown_env.game.observation import observation_size
 from smackdown_env.game.rules import Rules, same_game
 from smackdown_env.game.series import checked_series
-from smackdown_env.policies.policy import BuiltInPolicy, Policy, is_symmetric, series_of
+from smackdown_env.policies.policy import PlainPolicy, as_plain_policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.storage.arrays import Arrays
 
 About = dict[str, Any]
 
 
-def storable(player: Player, rules: Rules, most_entries: int | None = None) -> Policy:
+def storable(player: Player, rules: Rules, most_entries: int | None = None) -> PlainPolicy:
     """The same policy, in a form that `pack` takes: as it is, or else as a table."""
     if isinstance(player, Network | OneHotNetwork) and _fits(player, rules):
         return player
-    if series_of(player):
+    if not isinstance(player, Pool) and as_plain_policy(player).series:
         raise SmackdownError(
             "a policy for series can be stored only as a plain network under its own rules: "
             "see smackdown_training.module_policy"
@@ -40,15 +39,15 @@ def storable(player: Player, rules: Rules, most_entries: int | None = None) -> P
     if isinstance(policy, Mixture) and _fits(policy, rules):
         members = [storable(member, rules, most_entries) for member in policy.pool.policies]
         return Mixture(rules, Pool(members, policy.pool.weights))
-    if reason := why_no_table(rules, is_symmetric(policy), most_entries):
+    if reason := why_no_table(rules, policy.symmetric, most_entries):
         raise SmackdownError(f"this policy can be stored only as a table, and {reason}")
     return tabulate(rules, policy)
 
 
-def _fits(policy: BuiltInPolicy, rules: Rules) -> bool:
+def _fits(policy: PlainPolicy, rules: Rules) -> bool:
     """Whether it would come back the same from a file that names `rules`."""
-    if isinstance(policy, Network):
-        return policy.size == observation_size(rules)
+    if isinstance(policy, Network) and policy.made_for:
+        return bool(policy.made_for.wager) == bool(rules.wager)
     return policy.made_for is not None and same_game(policy.made_for, rules)
 
 
@@ -77,7 +76,7 @@ def pack(policy: Any) -> tuple[Arrays, About]:
     }
 
 
-def unpack(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> BuiltInPolicy:
+def unpack(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> PlainPolicy:
     """What `pack` could not have given is a KeyError, a TypeError or a ValueError.
 
     The entries that have defaults here are those that format version 1 lacks.

@@ -12,40 +12,39 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 
+from smackdown_env.envs.spaces import Training, training_of
 from smackdown_env.errors import SmackdownError, one_line
 from smackdown_env.game.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE, PASS, Action
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.deal import Deal
 from smackdown_env.game.histories import HIDDEN_CARD
-from smackdown_env.game.observation import OBSERVATION_SIZE, SIZES, Observations, plain_size
-from smackdown_env.game.series import MAX_SERIES, first_memory
+from smackdown_env.game.observation import MEMORY_SIZE, OBSERVATION_SIZE, Observations
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import first_memory
 from smackdown_env.game.state import View, view_of
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import call_users
-from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask
+from smackdown_env.policies.policy import PlainPolicy, Policy
 
 
-def _checked_size(policy: Any) -> int:
-    shape, actions = policy.observation_space.shape, policy.action_space
-    if shape not in [(size,) for size in SIZES] or getattr(actions, "n", None) != ACTIONS:
-        raise SmackdownError(
-            f"the model sees shape {shape} and acts in {actions}, "
-            f"but Smackdown has one of the sizes {SIZES} and Discrete({ACTIONS})"
-        )
-    return int(shape[0])
+def _training_of(policy: Any) -> Training:
+    if getattr(policy.action_space, "n", None) != ACTIONS:
+        raise SmackdownError(f"the model acts in {policy.action_space}, not in Discrete({ACTIONS})")
+    return training_of(policy.observation_space)
 
 
-class _ModelPolicy(BuiltInPolicy):
-    pure = False
+class _ModelPolicy(PlainPolicy):
+    name, pure = "the model", False
 
     def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
-        self._policy, self._normalizer, size = policy, normalizer, _checked_size(policy)
-        self.size = plain_size(size)
-        self.series = (
-            getattr(policy.observation_space, "series", MAX_SERIES) if size > self.size else None
-        )
-        self.name = "the model"
+        self._policy, self._normalizer, self._training = policy, normalizer, _training_of(policy)
+        self.series = self._training.series
         self.symmetric = getattr(policy, "symmetric", False) and not normalizer
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        if self._training.wager != bool(rules.wager):
+            raise self.unfit(rules, "knows no wager" if rules.wager else "expects a wager")
+        return self
 
     def declaring(self, observations: Observations) -> Any:
         return call_users(self.name, self._declaring, observations)
@@ -77,7 +76,8 @@ class _RecurrentActor(Actor):
     """Its memory is fed every step that its training env would have given it, forced ones too."""
 
     def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
-        self._policy, self._normalizer, self._size = policy, normalizer, _checked_size(policy)
+        self._policy, self._normalizer = policy, normalizer
+        self._size, self._training = policy.observation_space.shape[0], _training_of(policy)
         self._skip_forced = getattr(policy.observation_space, "skip_forced", True)
         self.reset()
 
@@ -115,9 +115,9 @@ class _RecurrentActor(Actor):
             yield view.observation
 
     def _step(self, observation: Observations) -> int:
-        if len(observation) == plain_size(self._size) < self._size:  # a single deal is a first one
+        if len(observation) + MEMORY_SIZE == self._size:  # a single deal is a first one
             observation = np.concatenate([observation, first_memory()])
-        elif plain_size(len(observation)) == self._size:  # it was trained on single deals
+        elif len(observation) - MEMORY_SIZE == self._size:  # it was trained on single deals
             observation = observation[: self._size]
         if len(observation) != self._size:
             raise SmackdownError(
@@ -135,11 +135,11 @@ class _RecurrentActor(Actor):
 
 
 class _SamplingActor(Actor):
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: PlainPolicy) -> None:
         self._policy = policy
 
     def act(self, view: View) -> Action:
-        chance = ask(self._policy, view.observation[None])[0]
+        chance = self._policy.ask(view.observation[None])[0]
         return DECLARE if torch.rand(()) < chance else PASS  # SB3 seeds torch's generator
 
 
@@ -153,7 +153,7 @@ def _normalizer_of(model: BaseAlgorithm, given: VecNormalize | None) -> VecNorma
     return normalizer
 
 
-def as_policy(model: BaseAlgorithm, normalizer: VecNormalize | None = None) -> Policy:
+def as_policy(model: BaseAlgorithm, normalizer: VecNormalize | None = None) -> PlainPolicy:
     """The model as a policy that follows its training, and plays as the model plays in an env.
 
     It samples as PPO, MaskablePPO and A2C do, and is greedy for DQN and QRDQN. Observations go

@@ -7,9 +7,9 @@ from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.cards import parse_cards
 from smackdown_env.game.combinations import DECLARABLE, Combination
 from smackdown_env.game.observation import COMBINATION_AT, FACTS_AT, Observations
-from smackdown_env.policies.policy import EAGER, BuiltInPolicy, FixedChance, Policy
+from smackdown_env.policies.policy import EAGER, FixedChance, PlainPolicy
 
-SCRIPTED: dict[str, Policy] = {
+SCRIPTED: dict[str, PlainPolicy] = {
     "random": FixedChance(0.5),
     "eager": EAGER,
     "never": FixedChance(0.0),
@@ -17,7 +17,7 @@ SCRIPTED: dict[str, Policy] = {
 
 
 @dataclass(unsafe_hash=True)
-class Threshold(BuiltInPolicy):
+class Threshold(PlainPolicy):
     """Declares, and calls, with `lowest` or anything stronger."""
 
     lowest: Combination
@@ -26,7 +26,9 @@ class Threshold(BuiltInPolicy):
         return sum(observations.T[COMBINATION_AT + self.lowest : FACTS_AT])
 
 
-THRESHOLDS: dict[str, Policy] = {f"threshold:{it.cards}": Threshold(it) for it in DECLARABLE[1:]}
+THRESHOLDS: dict[str, PlainPolicy] = {
+    f"threshold:{it.cards}": Threshold(it) for it in DECLARABLE[1:]
+}
 """All but the lowest, which with no wager is `eager`."""
 
 

@@ -1,13 +1,11 @@
 """From an agent spec, as typed in Python or on the command line, to a policy."""
 
 import dataclasses
-import importlib
 import os
-import warnings
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from smackdown_agents.adapted import Adapted
 from smackdown_agents.extras import require_extra
 from smackdown_agents.files import POLICY_FILE, Agent, read_agent
 from smackdown_agents.imports import imported, is_import
@@ -16,19 +14,18 @@ from smackdown_agents.styles import POPULATIONS, population, style
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.policies.actor import Actor, is_actor
-from smackdown_env.policies.border import call_users, users_code
-from smackdown_env.policies.other_rules import fitted, other_rules_note
-from smackdown_env.policies.policy import BuiltInPolicy, check_policy
+from smackdown_env.policies.actor import Actor
+from smackdown_env.policies.border import call_users
+from smackdown_env.policies.policy import PlainPolicy, as_plain_policy, seated
+from smackdown_env.policies.seating import Player
 
 PRETRAINED = {
     path.stem: path for path in sorted(Path(__file__).with_name("pretrained").glob("*.safetensors"))
 }
-_NAMES = [*SCRIPTED, "nash", "bayes", *POPULATIONS, *PRETRAINED]
-# Users' run folders may be older than these names, so a folder of the name comes first.
-_NEWER_NAMES = ("bayes", *POPULATIONS, "ppo-bluff", "ppo-bluff-series", "mmd-bluff-3p")
 SOLVED = ("nash", "bayes", *POPULATIONS)
 """The agents that need the equilibrium of the rules in play."""
+_NAMES = [*SCRIPTED, *SOLVED, *PRETRAINED]
+_PREFIXES = ("threshold", "style", "adapted", "sb3", "text", "chat")
 
 
 def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Any:
@@ -36,100 +33,127 @@ def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Any:
 
     A spec is `random`, `eager`, `never`, `threshold:<combination>`, `style:<five numbers>`, `nash`,
     `bayes`, `known`, `unseen`, a pretrained agent's name, a run folder or policy file,
-    `chat:<model>`, `sb3:<model.zip>`, `<module>:<name>` or `text:<module>:<function>`. Only the
-    last three run code from elsewhere. With no `rules`, `nash` is that of `classic`. An agent made
-    for other rules plays all the same, with a warning: here, or else wherever it is seated.
+    `adapted:<spec>`, `chat:<model>`, `sb3:<model.zip>`, `<module>:<name>` or
+    `text:<module>:<function>`. Only the last three run code from elsewhere. The solved agents and
+    the adapted ones need `rules`.
     """
-    agent, notes = load_agent(spec, None if rules is None else resolve_rules(rules))
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
-    return agent.policy
+    return load_agent(spec, None if rules is None else resolve_rules(rules)).policy
 
 
-def load_agent(spec: str | os.PathLike[str], rules: Rules | None) -> tuple[Agent, list[str]]:
-    """The agent, and what its user should be told. Seating it at `rules` will not say so again."""
-    agent = _find(spec, rules or Rules())
-    policy = fitted(agent.policy, rules) if rules else agent.policy
-    if isinstance(policy, BuiltInPolicy) and policy.size is not None:
-        policy = policy.labelled(os.fspath(spec), policy.made_for, noted_for=rules)
-    notes = agent.caveat, rules and other_rules_note(policy, rules)
-    return dataclasses.replace(agent, policy=policy), [note for note in notes if note]
-
-
-def stored_path(spec: str) -> Path | None:
-    """The user's policy file or SB3 model that `spec` refers to, if it is of that kind."""
-    word = spec.strip().lower()
-    if (word in _NAMES and word not in _NEWER_NAMES) or not word:
-        return None
-    path = Path(os.path.expanduser(spec))  # noqa: PTH111 (Path's own raises on an unknown user)
-    if os.path.exists(path):  # noqa: PTH110 (Path's own raises on an overlong name)
-        return path / POLICY_FILE if path.is_dir() else path
-    return Path(os.path.expanduser(spec.strip()[4:])) if word.startswith("sb3:") else None  # noqa: PTH111
-
-
-def is_sb3(spec: str) -> bool:
-    return spec.strip().lower().startswith("sb3:") and not os.path.exists(spec)  # noqa: PTH110
-
-
-def own_rules(spec: str) -> Rules | None:
-    """The rules that a stored agent was made for."""
-    path = stored_path(spec) or PRETRAINED.get(spec.strip().lower())
-    return _from_file(path).rules if path and not is_sb3(spec) else None
-
-
-def _find(spec: str | os.PathLike[str], rules: Rules) -> Agent:
+def load_agent(spec: str | os.PathLike[str], rules: Rules | None) -> Agent:
     if isinstance(spec, os.PathLike):
         spec = str(Path(spec).absolute())
     if not isinstance(spec, str):
         raise SmackdownError(f"an agent spec is text or a path, not {shown(spec)}")
-    if path := stored_path(spec):
-        return _from_sb3(path) if is_sb3(spec) else _from_file(path)
-    word = spec.strip().lower()
-    if word in SCRIPTED:
-        return Agent(SCRIPTED[word])
-    if word == "nash":
-        from smackdown_env.solver.nash import quick_equilibrium, shortfall_note  # loads Numba
+    agent = _find(spec, rules)
+    if not isinstance(agent.policy, PlainPolicy):
+        return agent
+    policy = agent.policy.named(spec.strip())
+    if rules:
+        policy = seated(policy, rules, remembering=True)
+    return dataclasses.replace(agent, policy=policy)
 
-        return Agent(quick_equilibrium(rules).policy, caveat=shortfall_note(rules))
-    if word in POPULATIONS:
-        return Agent(population(word, rules))
-    if word == "bayes":
-        from smackdown_env.solver.bayes import Bayes  # loads Numba
 
-        return Agent(Bayes(rules, population("known", rules)))
-    if word in PRETRAINED:
-        return read_agent(PRETRAINED[word])
-    prefix, _, rest = spec.strip().partition(":")
-    if prefix.lower() == "threshold":
+def _parts(spec: str) -> tuple[str, str]:
+    """One of our names or prefixes, and what follows it. These come before a user's files."""
+    word, colon, rest = spec.strip().partition(":")
+    if word.lower() in (_PREFIXES if colon else _NAMES):
+        return word.lower(), rest.strip()
+    # Unlike these two, Path's own raise on an overlong name and on an unknown user.
+    if spec.strip() and os.path.exists(path := os.path.expanduser(spec)):  # noqa: PTH110, PTH111
+        return "file", path
+    return ("module" if is_import(spec) else ""), spec.strip()
+
+
+def needs_rules(spec: str) -> bool:
+    return _parts(spec)[0] in (*SOLVED, "adapted")
+
+
+def runs_code(spec: str) -> bool:
+    kind, rest = _parts(spec)
+    return runs_code(rest) if kind == "adapted" else kind in ("sb3", "text", "module")
+
+
+def stored_path(spec: str) -> Path | None:
+    """The user's policy file or SB3 model that `spec` refers to, if it is of that kind."""
+    kind, rest = _parts(spec)
+    if kind == "adapted":
+        return stored_path(rest)
+    if kind not in ("file", "sb3"):
+        return None
+    path = Path(os.path.expanduser(rest))  # noqa: PTH111
+    return path / POLICY_FILE if kind == "file" and path.is_dir() else path
+
+
+def with_path(spec: str, path: Path) -> str:
+    """The spec of the same agent, with its file somewhere else."""
+    kind, rest = _parts(spec)
+    if kind == "adapted":
+        return f"adapted:{with_path(rest, path)}"
+    return f"sb3:{path}" if kind == "sb3" else str(path)
+
+
+def own_rules(spec: str) -> Rules | None:
+    """The rules that a stored agent was made for."""
+    kind, rest = _parts(spec)
+    if kind == "adapted":
+        return own_rules(rest)
+    return _find(spec, None).rules if kind in ("file", *PRETRAINED) else None
+
+
+def _find(spec: str, rules: Rules | None) -> Agent:
+    kind, rest = _parts(spec)
+    if path := kind != "adapted" and stored_path(spec):
+        return _from_sb3(path) if kind == "sb3" else _from_file(path)
+    if kind in PRETRAINED:
+        return read_agent(PRETRAINED[kind])
+    if kind in SCRIPTED:
+        return Agent(SCRIPTED[kind])
+    if needs_rules(spec):
+        if rules is None:
+            raise SmackdownError(f"{spec} is made for one game: use load({shown(spec)}, rules)")
+        return Agent(_adapted(rest, rules) if kind == "adapted" else _solved(kind, rules))
+    if kind == "threshold":
         return Agent(threshold(rest))
-    if prefix.lower() == "style" and not _names_users_code(spec):
+    if kind == "style":
         return Agent(style(rest))
-    if prefix.lower() == "text" and is_import(rest):
-        return Agent(TextActor(imported(rest.strip(), "text function")))
-    if prefix.lower() == "chat" and not _names_users_code(spec):
+    if kind == "text" and is_import(rest):
+        return Agent(TextActor(imported(rest, "text function")))
+    if kind == "chat":
         require_extra("chat", "a chat: agent")
         from smackdown_agents.chat import Chat
 
-        return Agent(TextActor(Chat(rest.strip())))
-    if is_import(spec):
+        return Agent(TextActor(Chat(rest)))
+    if kind == "module":
         found = imported(spec, "agent")
         if isinstance(found, type) and issubclass(found, Actor):
             found = call_users(spec, found)
-        return Agent(found if is_actor(found) else check_policy(found))
+        if not isinstance(found, Actor):
+            as_plain_policy(found)  # which refuses what is no policy
+        return Agent(found)
     raise SmackdownError(
-        f"unknown agent {shown(spec)}{suggestion(word, _NAMES)}: use {', '.join(_NAMES)}, "
+        f"unknown agent {shown(spec)}{suggestion(spec.strip(), _NAMES)}: use {', '.join(_NAMES)}, "
         "threshold:<combination>, style:<five numbers>, an existing run folder or policy file, "
-        "sb3:<model.zip>, <module>:<name>, text:<module>:<function> or chat:<model>"
+        "adapted:<agent>, sb3:<model.zip>, <module>:<name>, text:<module>:<function> or "
+        "chat:<model>"
     )
 
 
-def _names_users_code(spec: str) -> bool:
-    """Whether `module:name` exists. A user's module keeps its name, even if we use that word."""
-    module, _, name = spec.strip().partition(":")
-    if not (is_import(spec) and find_spec(module)):
-        return False
-    with users_code(f"importing {module}"):
-        return hasattr(importlib.import_module(module), name.partition(".")[0])
+def _solved(name: str, rules: Rules) -> Player:
+    # The solver loads Numba, which the other agents do without.
+    from smackdown_env.solver.bayes import Bayes
+    from smackdown_env.solver.nash import quick_equilibrium
+
+    if name == "nash":
+        return quick_equilibrium(rules).policy
+    return Bayes(rules, population("known", rules)) if name == "bayes" else population(name, rules)
+
+
+def _adapted(spec: str, rules: Rules) -> Player:
+    found = _find(spec, rules).policy
+    if needs_rules(spec) or spec.lower() in SCRIPTED:  # these have no gaps
+        return cast(Player, found)
+    return Adapted(as_plain_policy(found).named(spec), rules)
 
 
 def _from_file(path: Path) -> Agent:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +11,12 @@ from smackdown_env.errors import SmackdownError, real_number, shown, whole_numbe
 from smackdown_env.game.combinations import STRENGTHS, Combination
 from smackdown_env.game.observation import COMBINATION_AT, FACTS_AT, Observations, is_answering
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.policies.policy import BuiltInPolicy, ask
+from smackdown_env.policies.policy import PlainPolicy, Wrapping
 from smackdown_env.policies.seating import Pool
 
 
 @dataclass(unsafe_hash=True)
-class Style(BuiltInPolicy):
+class Style(PlainPolicy):
     """A player of habit.
 
     Attributes:
@@ -41,16 +41,16 @@ class Style(BuiltInPolicy):
         return self.slips + (1 - 2 * self.slips) * meant
 
 
-class Blend(BuiltInPolicy):
+class Blend(Wrapping):
     """At each choice, it follows a style with the chance `share`, and otherwise `nash`."""
 
-    def __init__(self, habit: Style, share: float, nash: BuiltInPolicy) -> None:
-        self._habit, self._share, self._nash = habit, share, nash
-        self.made_for, self.size, self.name = nash.made_for, nash.size, "a blend with nash"
+    def __init__(self, habit: Style, share: float, nash: PlainPolicy) -> None:
+        super().__init__(nash)
+        self._habit, self._share, self.name = habit, share, "the blend of a style with nash"
 
     def declaring(self, observations: Observations) -> Any:
-        theirs = ask(self._habit, observations), ask(self._nash, observations)
-        return self._share * theirs[0] + (1 - self._share) * theirs[1]
+        habit, nash = self._habit.ask(observations), self.policy.ask(observations)
+        return self._share * habit + (1 - self._share) * nash
 
 
 def style(text: str) -> Style:
@@ -111,5 +111,5 @@ def population(name: str, rules: Rules | str) -> Pool:
 
     if (key := str(name).strip().lower()) not in POPULATIONS:
         raise SmackdownError(f"unknown population {shown(name)}: use {' or '.join(POPULATIONS)}")
-    nash = cast(BuiltInPolicy, quick_equilibrium(resolve_rules(rules)).policy)
+    nash = quick_equilibrium(resolve_rules(rules)).policy
     return Pool(it if share == 1 else Blend(it, share, nash) for it, share in POPULATIONS[key])

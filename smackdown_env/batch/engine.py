@@ -23,7 +23,7 @@ from smackdown_env.game.observation import Masks, Observations, observation_size
 from smackdown_env.game.rules import NOBODY, Rules
 from smackdown_env.game.series import Endings
 from smackdown_env.game.shuffles import ChosenDeal
-from smackdown_env.policies.policy import Policy, choose
+from smackdown_env.policies.policy import PlainPolicy
 
 MAX_TABLES = 1 << 22
 
@@ -141,7 +141,7 @@ class Engine:
     def play_out(
         self,
         rows: Indices,
-        policies: Sequence[Policy],
+        policies: Sequence[PlainPolicy],
         seating: Indices,
         rng: np.random.Generator,
     ) -> None:
@@ -157,7 +157,7 @@ class Engine:
             for index, policy in enumerate(policies):
                 its = np.flatnonzero(whose[:count] == index) if len(policies) > 1 else slice(count)
                 if len(at := rows[its]):
-                    self.play(at, choose(policy, *self.observe(at, movers[its]), rng))
+                    self.play(at, policy.choose(self.observe(at, movers[its])[0], rng))
 
     def movers(self, rows: Indices) -> Indices:
         """Who is to act at each of `rows`: NOBODY where the game is over."""

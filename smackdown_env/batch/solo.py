@@ -15,7 +15,7 @@ from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
 from smackdown_env.game.series import Endings, Memory, checked_series
 from smackdown_env.game.shuffles import chosen_deal
 from smackdown_env.game.state import State
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import LEARNER, Opponent, Seating
 
 
@@ -57,7 +57,7 @@ class SoloTables:
         self.engine = Engine(rules, count, range(0 if skip_forced else 1, players), show_hands)
         self.memory = Memory(series, self.engine.count) if series else None
         self._opponent = opponent
-        self._leaving: list[Policy] = []  # former opponents, who have games to finish
+        self._leaving: list[PlainPolicy] = []  # former opponents, who have games to finish
         self.seated = np.zeros((count, players), dtype=np.int64)
         self.seated[:, LEARNER] = NOBODY
         self.rng = np.random.default_rng()

@@ -10,7 +10,7 @@ from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import PASS, Referee, as_action, mask_of
 from smackdown_env.game.engine import Game
-from smackdown_env.game.observation import Masks, Observations, observation_size
+from smackdown_env.game.observation import Masks, Observations
 from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
 from smackdown_env.game.series import checked_series
 from smackdown_env.game.shuffles import chosen_deal
@@ -42,9 +42,7 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
     ) -> None:
         self.rules = resolve_rules(rules, **house_rules)
         self.series, self.render_mode = checked_series(self.rules, series), render_mode
-        self.observation_space = learners_box(
-            observation_size(self.rules, series), skip_forced, series
-        )
+        self.observation_space = learners_box(self.rules, skip_forced, series)
         self.action_space = action_space()
         self.opponent = opponent
         self._show_hands = show_hands

@@ -79,9 +79,9 @@ class Game:
         memory = tuple(kept.memory.entries[player].tolist())
         return view_of(self.deal, self.place_of(player), kept.past[player], memory)
 
-    def question(self) -> tuple[Observations, Masks]:
+    def question(self) -> Observations:
         """What the mover's policy is asked: a batch of one, about this deal alone."""
-        return self.deal.observation(self.place_of(self.mover))[None], self.mask(self.mover)[None]
+        return self.deal.observation(self.place_of(self.mover))[None]
 
     def play(self, action: Action) -> None:
         """Make the mover's move. One that is not allowed becomes a draw, or else a pass."""

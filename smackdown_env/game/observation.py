@@ -69,8 +69,6 @@ MEMORY_PARTS = {
     "deals_left": (1, "the share of the series that is left, counting this deal"),
 }
 MEMORY_SIZE = sum(entries for entries, _ in MEMORY_PARTS.values())
-SIZES = tuple(OBSERVATION_SIZE + wager + memory for memory in (0, MEMORY_SIZE) for wager in (0, 1))
-"""Every size that an observation can have."""
 
 
 def observation_size(rules: Rules | str, series: int | None = None) -> int:
@@ -88,11 +86,6 @@ def observation_layout(rules: Rules | str, series: int | None = None) -> Mapping
     return MappingProxyType(layout)
 
 
-def plain_size(size: int) -> int:
-    """How many entries of an observation of this size are about the deal in play."""
-    return size - MEMORY_SIZE if size > OBSERVATION_SIZE + 1 else size
-
-
 def read_part(observations: Observations, name: str) -> NDArray[np.int8]:
     """The whole numbers behind one part of each observation, as `(B, entries)`."""
     scaled = observations[:, WAGER_LAYOUT[name]] * PARTS[name][1]
@@ -100,8 +93,8 @@ def read_part(observations: Observations, name: str) -> NDArray[np.int8]:
 
 
 def is_answering(observations: Observations) -> NDArray[np.bool_]:
-    """For each observation of any size, whether it faces a wager."""
-    return np.asarray(observations[:, ANSWERING_AT : plain_size(observations.shape[1])].any(axis=1))
+    """For each real choice, whether it faces a wager. At any other, the player has just drawn."""
+    return np.asarray(observations[:, WAGER_LAYOUT["drawn"].start] == 0)
 
 
 def sorted_ranks(observations: Observations) -> Observations:
@@ -148,14 +141,13 @@ def observe_hand(
 
 def observe_hands(
     facts: Observations, counts: NDArray[np.integer[Any]], strength: NDArray[np.int8]
-) -> tuple[Observations, Masks]:
-    """Observations and masks for hands that are to decide. `facts` is one row, or one each."""
+) -> Observations:
+    """What players see with these hands. `facts` is one row of `public_facts`, or one each."""
     observations = np.empty((len(counts), facts.shape[-1]), dtype=np.float32)
     observations[:] = facts
     observations[:, :RANKS] = counts * np.float32(1 / SUITS)
     observations[np.arange(len(counts)), COMBINATION_AT + strength] = 1
-    may_declare = (strength > 0) | (facts.shape[-1] > OBSERVATION_SIZE)
-    return observations, MASKS.take(np.where(may_declare, MAY_DECLARE, MUST_PASS), axis=0)
+    return observations
 
 
 def turn_of(rules: Rules, size: Any, place: int, declarer: int | None = None) -> Any:
@@ -214,7 +206,9 @@ def decision_observations(
         cards = f"{unseen[0]} card{'' if unseen[0] == 1 else 's'}"
         raise SmackdownError(f"a hand of {cards}, but place {place} {span}")
     facts = public_facts(rules)[turns, DRAWN if declarer is None else ANSWERING, place]
-    return observe_hands(facts, hands, strengths(hands))
+    strength = strengths(hands)
+    situations = np.where((strength > 0) | bool(rules.wager), MAY_DECLARE, MUST_PASS)
+    return observe_hands(facts, hands, strength), MASKS[situations]
 
 
 @lru_cache(maxsize=64)

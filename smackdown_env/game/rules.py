@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from smackdown_env.errors import SmackdownError, real_number, shown, suggestion, whole_number
@@ -105,8 +105,12 @@ def per_deal(rules: Rules) -> Rules:
 
 def same_game(one: Rules, other: Rules) -> bool:
     """Whether a deal is played alike under both: they differ at most in the stake and `on_tie`."""
-    a, b = (dataclasses.replace(per_deal(rules), max_rounds=rules.rounds) for rules in (one, other))
-    return a == b
+    return one == other or _as_played(one) == _as_played(other)
+
+
+@lru_cache(maxsize=64)
+def _as_played(rules: Rules) -> Rules:
+    return dataclasses.replace(per_deal(rules), max_rounds=rules.rounds)
 
 
 def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:

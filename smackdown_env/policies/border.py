@@ -5,12 +5,16 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from smackdown_env.errors import SmackdownError, cause
+from smackdown_env.errors import SmackdownError, cause, shown
+from smackdown_env.game.actions import MASKS, MAY_DECLARE
+from smackdown_env.game.observation import Masks, Observations
 
+Chances = NDArray[np.float64]
 
-class UsersCodeError(SmackdownError):
-    """A user's own code raised an error, which is this one's `__cause__`."""
+_SUM_TOLERANCE = {"float16": 2e-3, "bfloat16": 2e-2}  # and 1e-4 for any wider type
+_MASKED_TOLERANCE = 1e-7  # a softmax over very negative logits may not reach exactly 0
 
 
 @contextmanager
@@ -21,7 +25,7 @@ def users_code(who: str) -> Iterator[None]:
     except (SmackdownError, MemoryError):
         raise
     except Exception as error:
-        raise UsersCodeError(f"{who} raised {cause(error)}") from error
+        raise SmackdownError(f"{who} raised {cause(error)}") from error
 
 
 def call_users(who: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -29,3 +33,46 @@ def call_users(who: str, function: Callable[..., Any], *arguments: Any) -> Any:
     copies = [it.copy() if isinstance(it, np.ndarray) else it for it in arguments]
     with users_code(who):
         return function(*copies)
+
+
+def checked_answer(policy: Callable[..., Any], observations: Observations) -> Chances:
+    """A user's policy's chance of declaring, in these real choices."""
+    masks = np.tile(MASKS[MAY_DECLARE], (len(observations), 1))
+    answer = call_users("the policy", policy, observations, masks)
+    tolerance = _SUM_TOLERANCE.get(str(getattr(answer, "dtype", "")).removeprefix("torch."), 1e-4)
+    try:
+        plain = answer.detach().cpu().double() if hasattr(answer, "detach") else answer
+        chances = np.asarray(plain, dtype=np.float64)
+    except (TypeError, ValueError, RuntimeError):
+        raise SmackdownError(f"the policy returned {shown(answer)}, not an array") from None
+    if chances.shape != masks.shape:
+        raise SmackdownError(
+            f"the policy returned shape {chances.shape}, but must return {masks.shape}: "
+            "three probabilities for each observation"
+        )
+    draw, declare, passing = chances.T
+    # Each test is worded so that NaN fails it.
+    if not (
+        chances.min() >= 0
+        and np.abs(draw + declare + passing - 1).max() <= tolerance
+        and (chances * (masks == 0)).max() <= _MASKED_TOLERANCE
+    ):
+        raise _first_fault(chances, masks, tolerance)
+    declaring: Chances = declare / (draw + declare + passing)
+    return declaring
+
+
+def _first_fault(chances: Chances, masks: Masks, tolerance: float) -> SmackdownError:
+    with np.errstate(invalid="ignore"):
+        faults = {
+            "be finite": ~np.isfinite(chances).all(axis=1),
+            "not be negative": (chances < 0).any(axis=1),
+            "be 0 on a masked action": (chances * (masks == 0) > _MASKED_TOLERANCE).any(axis=1),
+            "sum to 1": np.abs(chances.sum(axis=1) - 1) > tolerance,
+        }
+    rule, rows = next((rule, rows) for rule, rows in faults.items() if rows.any())
+    row = rows.argmax()
+    return SmackdownError(
+        f"the policy returned {chances[row].round(7).tolist()} for the mask {masks[row].tolist()}, "
+        f"but probabilities must {rule}"
+    )

@@ -1,7 +1,8 @@
-"""What a policy is, how its answers are checked, and the default opponent."""
+"""What a policy is, and the step that seats one at a game: it is checked there, once."""
 
 import copy
 import math
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,22 +13,12 @@ from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import ACTIONS, DECLARE, PASS
-from smackdown_env.game.observation import (
-    ANSWERING_AT,
-    COMBINATION_AT,
-    OBSERVATION_SIZE,
-    SIZES,
-    Masks,
-    Observations,
-    is_answering,
-    plain_size,
-    sorted_ranks,
-)
-from smackdown_env.game.rules import Rules
+from smackdown_env.game.observation import Masks, Observations, observation_size, sorted_ranks
+from smackdown_env.game.rules import Rules, describe_game, same_game
 from smackdown_env.game.series import first_memory
 from smackdown_env.game.state import View
-from smackdown_env.policies.actor import Actor, is_actor
-from smackdown_env.policies.answers import Chances, checked_answer
+from smackdown_env.policies.actor import Actor
+from smackdown_env.policies.border import Chances, checked_answer
 
 Probabilities = NDArray[np.floating[Any]]
 
@@ -39,59 +30,149 @@ whose attribute `series` is true is given the observations of a series, with the
 """
 
 
-class BuiltInPolicy(ABC):
-    """One of our policies. It gives only a chance of declaring: quick to make, and to check.
+class UnfitError(SmackdownError):
+    """The policy has no answer for some choices of this game, unless it is `Adapted`."""
+
+
+class PlainPolicy(ABC):
+    """A policy as the solver and the engines call it: just a chance of declaring at each choice.
 
     Attributes:
-        size: of the observations that it understands, if it cannot take both.
-        made_for: the rules that it was trained or solved for.
-        series: the length of those that it was made for, whose entries `size` leaves out.
-        needs_past: whether in a series it needs the past deals themselves, and not just the memory.
-        noted_for: rules that its user already knows it to be playing, so no warning is due.
+        made_for: the rules that it was trained or solved for, if it knows them.
+        series: the length of those that it was made for. Its observations then have a memory.
         pure: false if it calls a user's code, which might sample, remember or mix up a batch.
     """
 
-    symmetric = True
-    pure = True
-    size: int | None = None
+    name = "the policy"
     made_for: Rules | None = None
     series: int | None = None
-    needs_past = False
-    name = "the policy"
-    noted_for: Rules | None = None
+    symmetric = True
+    pure = True
 
     @abstractmethod
     def declaring(self, observations: Observations) -> NDArray[Any] | float:
         """The chance of declaring in these real choices: one for each, or one for all."""
 
+    def ask(self, observations: Observations) -> Chances:
+        """`declaring`, as a finite number for each."""
+        chances = np.empty(len(observations))
+        if len(observations):
+            chances[:] = self.declaring(observations)
+        if math.isnan(chances.sum()):
+            raise SmackdownError(f"{self.name} returned NaN, but probabilities must be finite")
+        return chances
+
+    def choose(self, observations: Observations, rng: np.random.Generator) -> NDArray[np.int64]:
+        """Sample its action in these real choices."""
+        declares = rng.random(len(observations)) < self.ask(observations)
+        return np.array([PASS, DECLARE], dtype=np.int64).take(declares)
+
+    def at(self, rules: Rules) -> "PlainPolicy":
+        """Itself, ready for these rules. It refuses those that it cannot play."""
+        if self.made_for and bool(self.made_for.wager) != bool(rules.wager):
+            raise self.unfit(rules, "knows no wager" if rules.wager else "expects a wager")
+        return self
+
+    def unfit(self, rules: Rules, why: str) -> UnfitError:
+        spec = "SPEC" if self.name.startswith("the ") else self.name
+        return UnfitError(
+            f"{self.name} {why}, so it cannot play {describe_game(rules)}: "
+            f"the agent adapted:{spec} can, by rules of ours that fill its gaps"
+        )
+
+    def recalling(self, past: Sequence[View], memory: Observations) -> "PlainPolicy":
+        """How it plays one deal of a series, as a policy for that deal alone."""
+        return HeldStill(self, memory) if self.series else self
+
+    def named(self, name: str) -> Self:
+        twin = copy.copy(self)
+        twin.name = name
+        return twin
+
     def __call__(self, observations: Observations, masks: Masks) -> Probabilities:
+        """As a user's own loop calls any policy, with forced moves too."""
         observations, masks = np.asarray(observations), np.asarray(masks)
         if observations.ndim == masks.ndim == 1:
             row: Probabilities = self(observations[None], masks[None])[0]
             return row
-        shaped = observations.ndim == 2 and masks.shape == (len(observations), ACTIONS)
-        if not shaped or observations.shape[1] not in SIZES:
+        if observations.ndim != 2 or masks.shape != (len(observations), ACTIONS):
             raise SmackdownError(
-                f"a policy takes observations (B, {SIZES[0]} or {SIZES[1]}) and masks "
-                f"(B, {ACTIONS}), not {observations.shape} and {masks.shape}"
+                f"a policy takes observations (B, D) and masks (B, {ACTIONS}), "
+                f"not {observations.shape} and {masks.shape}"
             )
+        if rules := self.made_for:
+            size = observation_size(rules, self.series)
+            if observations.shape[1] not in (size, observation_size(rules, series=1)):
+                raise SmackdownError(
+                    f"{self.name} takes the {size} numbers of {describe_game(rules)}, "
+                    f"not {observations.shape[1]}: load it with the rules in play"
+                )
+            observations = observations[:, :size]
         chance, choices = np.zeros(len(masks)), np.flatnonzero(masks[:, DECLARE])
-        chance[choices] = _answer(self, observations[choices])
+        chance[choices] = self.ask(observations[choices])
         return declaring_with(chance, masks)
 
-    def recalling(self, past: Sequence[View], memory: Observations) -> Policy:
-        """How it plays one deal of a series, as a policy for that deal alone."""
-        return HeldStill(self, memory) if self.series else self
 
-    def labelled(self, name: str, made_for: Rules | None, noted_for: Rules | None = None) -> Self:
-        """A copy with these attributes."""
-        twin = copy.copy(self)
-        twin.name, twin.made_for, twin.noted_for = name, made_for, noted_for
-        return twin
+def seated(policy: object, rules: Rules, remembering: bool = False) -> PlainPolicy:
+    """Any policy, checked against the rules in play, and ready to be asked.
+
+    Unless the seat is one that is `remembering`, a policy for series plays each deal as a first.
+    """
+    ready = as_plain_policy(policy).at(rules)
+    if note := other_rules_note(ready, rules):
+        warnings.warn(note, stacklevel=1)
+    if ready.series and not remembering:
+        note = f"{ready.name} is for series, and plays each deal here as a first one"
+        warnings.warn(note, stacklevel=1)
+        return in_a_first_deal(ready)
+    return ready
+
+
+def other_rules_note(policy: PlainPolicy, rules: Rules) -> str | None:
+    if policy.made_for is None or same_game(policy.made_for, rules):
+        return None
+    own, other = describe_game(policy.made_for), describe_game(rules)
+    return f"{policy.name} was made for {own}, and is playing {other}"
+
+
+def in_a_first_deal(policy: PlainPolicy) -> PlainPolicy:
+    return policy.recalling((), first_memory())
+
+
+def as_plain_policy(policy: Any) -> PlainPolicy:
+    if isinstance(policy, PlainPolicy):
+        return policy
+    if isinstance(policy, str):
+        raise SmackdownError(
+            f"a policy is a callable, not the text {shown(policy)}: "
+            f"use smackdown_agents.load({shown(policy)}, rules)"
+        )
+    if isinstance(policy, Actor) or (isinstance(policy, type) and issubclass(policy, Actor)):
+        raise SmackdownError(
+            "this needs a policy, and an actor gives only one action at a time. To grade it, use "
+            "smackdown_training.audit, or `smackdown evaluate AGENT --choices N`"
+        )
+    if not callable(policy):
+        raise SmackdownError(
+            f"a policy is a callable (observations, masks) -> probabilities, not {shown(policy)}"
+        )
+    return UsersPolicy(policy)
+
+
+class UsersPolicy(PlainPolicy):
+    pure = False
+
+    def __init__(self, function: Policy) -> None:
+        self.function = function
+        self.symmetric = bool(getattr(function, "symmetric", False))
+        self.series = getattr(function, "series", None) or None
+
+    def declaring(self, observations: Observations) -> Chances:
+        return checked_answer(self.function, observations)
 
 
 @dataclass(unsafe_hash=True)
-class FixedChance(BuiltInPolicy):
+class FixedChance(PlainPolicy):
     """Declares, and calls, with one fixed chance, whatever the hand."""
 
     chance: float
@@ -103,118 +184,42 @@ class FixedChance(BuiltInPolicy):
 EAGER = FixedChance(1.0)
 
 
-class _Wrapping(BuiltInPolicy):
-    def __init__(self, policy: Policy) -> None:
-        self.policy, self.pure = policy, is_pure(policy)
-        if isinstance(policy, BuiltInPolicy):
-            self.name, self.size, self.made_for = policy.name, policy.size, policy.made_for
-            self.noted_for = policy.noted_for
+class Wrapping(PlainPolicy):
+    """It asks another policy, and is like that one unless it says otherwise."""
+
+    def __init__(self, policy: PlainPolicy) -> None:
+        self.policy, self.name, self.made_for = policy, policy.name, policy.made_for
+        self.series, self.symmetric, self.pure = policy.series, policy.symmetric, policy.pure
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        self.policy.at(rules)
+        return self
 
 
-class Symmetrised(_Wrapping):
-    """Sorts the interchangeable ranks of each hand, and then asks another policy."""
+class Symmetrised(Wrapping):
+    """Sorts the interchangeable ranks of each hand first."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: PlainPolicy) -> None:
         super().__init__(policy)
-        self.series = series_of(policy)
+        self.symmetric = True
 
     def declaring(self, observations: Observations) -> Chances:
-        return ask(self.policy, sorted_ranks(observations))
+        return self.policy.ask(sorted_ranks(observations))
 
 
-class HeldStill(_Wrapping):
+class HeldStill(Wrapping):
     """A policy for series, with one memory in every deal."""
 
-    def __init__(self, policy: Policy, memory: Observations) -> None:
+    def __init__(self, policy: PlainPolicy, memory: Observations) -> None:
         super().__init__(policy)
-        self.symmetric, self._memory = is_symmetric(policy), memory.copy()
+        self.series, self._memory = None, memory.copy()
 
     def declaring(self, observations: Observations) -> Chances:
-        return ask(
-            self.policy, np.hstack([observations, np.tile(self._memory, (len(observations), 1))])
-        )
+        memories = np.tile(self._memory, (len(observations), 1))
+        return self.policy.ask(np.hstack([observations, memories]))
 
-
-def series_of(policy: object) -> int | None:
-    return getattr(policy, "series", None) or None
-
-
-def recalling(policy: Policy, past: Sequence[View], memory: Observations) -> Policy:
-    """`BuiltInPolicy.recalling`, for a user's policy too."""
-    if isinstance(policy, BuiltInPolicy):
-        return policy.recalling(past, memory)
-    return HeldStill(policy, memory) if series_of(policy) else policy
-
-
-def check_policy(policy: object) -> Policy:
-    if isinstance(policy, str):
-        raise SmackdownError(
-            f"a policy is a callable, not the text {shown(policy)}: "
-            f"use smackdown_agents.load({shown(policy)}, rules)"
-        )
-    if is_actor(policy) or (isinstance(policy, type) and issubclass(policy, Actor)):
-        raise SmackdownError(
-            "this needs a policy, and an actor gives only one action at a time. To grade it, use "
-            "smackdown_training.audit, or `smackdown evaluate AGENT --choices N`"
-        )
-    if not callable(policy):
-        raise SmackdownError(
-            f"a policy is a callable (observations, masks) -> probabilities, not {shown(policy)}"
-        )
-    return policy
-
-
-def is_symmetric(policy: object) -> bool:
-    return bool(getattr(policy, "symmetric", False))
-
-
-def is_pure(policy: object) -> bool:
-    """Whether we know that its answer depends on the observation alone."""
-    return isinstance(policy, BuiltInPolicy) and policy.pure
-
-
-def _with_its_memory(policy: Policy, observations: Observations) -> Observations:
-    """Only a policy for series sees a memory. If there is none, it sees that of a first deal."""
-    plain = plain_size(observations.shape[1])
-    if not series_of(policy):
-        return observations[:, :plain]
-    if plain < observations.shape[1]:
-        return observations
-    return np.hstack([observations, np.tile(first_memory(), (len(observations), 1))])
-
-
-def _answer(policy: BuiltInPolicy, observations: Observations) -> Any:
-    """Its chance of declaring, even if it knows no wager and the game has one, or the reverse."""
-    if not len(observations):
-        return 0.0
-    seen, size = _with_its_memory(policy, observations), plain_size(observations.shape[1])
-    if policy.size in (None, size):
-        return policy.declaring(seen)
-    if size == OBSERVATION_SIZE:
-        return policy.declaring(np.insert(seen, ANSWERING_AT, 0, axis=1))
-    holds = seen[:, COMBINATION_AT] == 0
-    chance, own_turn = holds.astype(np.float64), holds & ~is_answering(seen)
-    chance[own_turn] = _answer(policy, np.delete(seen[own_turn], ANSWERING_AT, axis=1))
-    return chance
-
-
-def ask(policy: Policy, observations: Observations, masks: Masks | None = None) -> Chances:
-    """The policy's chance of declaring in these real choices, once its answer is checked."""
-    if not isinstance(policy, BuiltInPolicy):
-        return checked_answer(policy, _with_its_memory(policy, observations), masks)
-    chance = np.empty(len(observations))
-    chance[:] = _answer(policy, observations)
-    if math.isnan(chance.sum()):
-        raise SmackdownError(f"{policy.name} returned NaN, but probabilities must be finite")
-    return chance
-
-
-def choose(
-    policy: Policy, observations: Observations, masks: Masks, rng: np.random.Generator
-) -> NDArray[np.int64]:
-    """Sample the policy's action in these real choices."""
-    declares = rng.random(len(masks)) < ask(policy, observations, masks)
-    return np.array([PASS, DECLARE], dtype=np.int64).take(declares)
+    def recalling(self, past: Sequence[View], memory: Observations) -> PlainPolicy:
+        return self.policy.recalling(past, memory)
 
 
 def declaring_with(chance: NDArray[Any] | float, masks: Masks) -> Chances:

@@ -10,7 +10,7 @@ from smackdown_env.game.cards import DECK, RANKS
 from smackdown_env.game.combinations import strengths
 from smackdown_env.game.observation import ANSWERING, DRAWN, observe_hands, public_facts, turn_of
 from smackdown_env.game.rules import HAND_SIZE, Rules
-from smackdown_env.policies.policy import Policy, ask
+from smackdown_env.policies.policy import PlainPolicy
 
 
 class SampledRound(NamedTuple):
@@ -22,7 +22,7 @@ class SampledRound(NamedTuple):
 
 
 def follow_hands(
-    rules: Rules, policy: Policy, place: int, hands: int, declarer: int | None = None
+    rules: Rules, policy: PlainPolicy, place: int, hands: int, declarer: int | None = None
 ) -> Iterator[SampledRound]:
     """One entry for each turn of the player in `place`, or for each in which it answers `declarer`.
 
@@ -37,7 +37,7 @@ def follow_hands(
         if choosing.size:
             facts = public_facts(rules)[turn, stage, place]
             seen = observe_hands(facts, counts[choosing], strength[choosing])
-            declares[choosing] = ask(policy, *seen)
+            declares[choosing] = policy.ask(seen)
         return SampledRound(strength, arrives, declares, counts.copy())
 
     dealt = np.random.default_rng(0).permuted(decks, axis=1)[:, place :: rules.num_players]

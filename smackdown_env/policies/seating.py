@@ -20,8 +20,7 @@ from smackdown_env.policies.actor import (
     reset_actors,
     twin_of,
 )
-from smackdown_env.policies.other_rules import seated
-from smackdown_env.policies.policy import EAGER, Policy, check_policy, choose, is_symmetric
+from smackdown_env.policies.policy import EAGER, PlainPolicy, Policy, as_plain_policy, seated
 
 LEARNER = 0
 
@@ -51,13 +50,14 @@ class Pool:
                 inner = zip(member.policies, member.weights, strict=True)
                 flat += [(policy, weight * share / sum(shares)) for policy, weight in inner]
             else:
-                flat.append((check_policy(member), share / sum(shares)))
+                as_plain_policy(member)  # which refuses what is no policy
+                flat.append((member, share / sum(shares)))
         self.policies: tuple[Policy, ...] = tuple(policy for policy, _ in flat)
         self.weights: tuple[float, ...] = tuple(weight for _, weight in flat)
 
     @property
     def symmetric(self) -> bool:
-        return all(map(is_symmetric, self.policies))
+        return all(as_plain_policy(it).symmetric for it in self.policies)
 
 
 Player = Policy | Pool
@@ -75,7 +75,7 @@ def for_each_seat(players: Any, seats: int) -> list[Any]:
 
 
 class Seating:
-    """The players of some seats: one list of all their policies, and a way to draw from it."""
+    """The players of some seats: all their policies, as `given` and as seated, to draw from."""
 
     def __init__(self, rules: Rules, players: Opponent, seats: int) -> None:
         """None means `eager`."""
@@ -84,7 +84,8 @@ class Seating:
         is_a_list = isinstance(players, Sequence) and len(players) > 1
         self._seats, self._players = seats, given if is_a_list else given[:1]
         pools = (each if isinstance(each, Pool) else Pool([each]) for each in self._players)
-        self.policies = [seated(policy, rules) for pool in pools for policy in pool.policies]
+        self.given = [policy for pool in pools for policy in pool.policies]
+        self.policies = [seated(policy, rules) for policy in self.given]
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
         """For `count` episodes, each seat's policy as an index into `policies`."""
@@ -102,14 +103,16 @@ class Seating:
 
 def seat_together(
     seatings: Sequence[Seating], count: int, rng: np.random.Generator
-) -> tuple[list[Policy], NDArray[np.int64]]:
-    """Every distinct policy once, and for `count` episodes each seat's, as an index among them."""
-    distinct = {id(policy): policy for seating in seatings for policy in seating.policies}
-    numbers = [
-        np.array([list(distinct).index(id(it)) for it in each.policies]) for each in seatings
-    ]
-    drawn = [own[each.draw(count, rng)] for own, each in zip(numbers, seatings, strict=True)]
-    return list(distinct.values()), np.hstack(drawn)
+) -> tuple[dict[int, PlainPolicy], NDArray[np.int64]]:
+    """Every distinct policy, by the id of the one that was given; and for `count` episodes, each
+    seat's as an index among them."""
+    distinct: dict[int, PlainPolicy] = {}
+    drawn = []
+    for seating in seatings:
+        distinct |= zip(map(id, seating.given), seating.policies, strict=True)
+        numbers = np.array([list(distinct).index(id(it)) for it in seating.given])
+        drawn.append(numbers[seating.draw(count, rng)])
+    return distinct, np.hstack(drawn)
 
 
 class SeatsAtOneTable:
@@ -129,7 +132,7 @@ class SeatsAtOneTable:
         players: Any = [EAGER if is_actor(it) else it for it in given] if self._actors else agents
         self._seating = Seating(rules, players, seats)
 
-    def draw(self, rng: np.random.Generator) -> tuple[list[Policy | Actor], list[int]]:
+    def draw(self, rng: np.random.Generator) -> tuple[list[PlainPolicy | Actor], list[int]]:
         """Each seat's agent for a new episode, and its number among the pool's members."""
         members = self._seating.draw(1, rng)[0].tolist()
         reset_actors(self._actors.values())
@@ -137,8 +140,8 @@ class SeatsAtOneTable:
         return [self._actors.get(at, policies[it]) for at, it in enumerate(members)], members
 
 
-def move_of(agent: Policy | Actor, game: Game, rng: np.random.Generator) -> Action:
+def move_of(agent: PlainPolicy | Actor, game: Game, rng: np.random.Generator) -> Action:
     """What the agent does for the player who is to choose in `game`."""
     if isinstance(agent, Actor):
         return action_of(agent, game.view(game.mover))
-    return as_action(choose(agent, *game.question(), rng)[0])
+    return as_action(agent.choose(game.question(), rng)[0])

@@ -13,7 +13,7 @@ from smackdown_env.game.combinations import strengths
 from smackdown_env.game.observation import Observations, observe_hands, public_facts
 from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.game.seen import Seen
-from smackdown_env.policies.policy import Policy, is_symmetric
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Plan, Scope, following
@@ -49,14 +49,14 @@ def chosen_from(rules: Rules, made: Sequence[tuple[int, Seen, Action]]) -> Chose
     """From each choice's deal, view and action."""
     counts = np.array([count_ranks(view.hand) for _, view, _ in made], np.int8).reshape(-1, RANKS)
     moments = np.array([(it.turn, it.stage, it.place) for _, it, _ in made], int).reshape(-1, 3)
-    observations, _ = observe_hands(public_facts(rules)[*moments.T], counts, strengths(counts))
+    observations = observe_hands(public_facts(rules)[*moments.T], counts, strengths(counts))
     declared = np.array([action == DECLARE for _, _, action in made], dtype=np.bool_)
     return Chosen(observations, declared, np.array([deal for deal, _, _ in made], dtype=np.int64))
 
 
-def quick_scope(rules: Rules, *policies: Policy) -> Scope:
+def quick_scope(rules: Rules, *policies: PlainPolicy) -> Scope:
     """As much of a two-player game as takes about a second."""
-    lattice = lattice_of(all(map(is_symmetric, policies)))
+    lattice = lattice_of(all(it.symmetric for it in policies))
     return Scope(rules, lattice, quick_horizon(rules, policies, seconds=1))
 
 

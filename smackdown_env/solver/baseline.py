@@ -12,7 +12,7 @@ import numpy as np
 from smackdown_env.batch.engine import Indices
 from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.advantage import Chosen, Worths, quick_scope
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats
 from smackdown_env.solver.core.scope import Choice, Plan, Scope
@@ -81,7 +81,7 @@ def half_of(deals: Indices) -> Indices:
 
 
 def scores_without_luck(
-    rules: Rules, opponent: Policy, chosen: Chosen, payoffs: Floats, turns: Indices
+    rules: Rules, opponent: PlainPolicy, chosen: Chosen, payoffs: Floats, turns: Indices
 ) -> Floats:
     """For each deal of a match, an unbiased score that spreads far less than its payoff.
 

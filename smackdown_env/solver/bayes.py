@@ -10,15 +10,15 @@ from scipy.special import softmax
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.cards import count_ranks
-from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.game.series import MAX_SERIES
 from smackdown_env.game.state import View
-from smackdown_env.policies.policy import BuiltInPolicy, Policy
+from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import Pool
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
-from smackdown_env.solver.core.strategy import by_choice, plan_of
+from smackdown_env.solver.core.strategy import by_choice, check_covers, plan_of
 from smackdown_env.solver.limits import why_no_bayes
 from smackdown_env.solver.two_players.duel import Duel
 
@@ -61,31 +61,41 @@ class _Mixed:
         return self._weights[None] @ self._members.at_horizon
 
 
-class Bayes(BuiltInPolicy):
+class Bayes(PlainPolicy):
     """It makes the most of each deal as it comes, and so never pays to learn more.
 
     It needs the `past` itself, which it gets through `recalling`, and not a series' observations.
     """
 
-    name, needs_past = "bayes", True
+    name = "bayes"
 
     def __init__(self, rules: Rules, pool: Pool) -> None:
         if reason := why_no_bayes(rules):
             raise SmackdownError(reason)
-        self.made_for, self.size, self.series = rules, observation_size(rules), MAX_SERIES
+        self.made_for, self.series = rules, MAX_SERIES
         self._scope = scope = Scope(rules, lattice_of(True), whole_game(rules))
-        self._prior = self._belief = np.array(pool.weights)
+        self._deals_seen, self._logs = 0, np.log(pool.weights)
+        members = [seated(it, rules) for it in pool.policies]
         self._members = [
-            _Members(scope, place, [plan_of(scope, it, 1 - place) for it in pool.policies])
+            _Members(scope, place, [plan_of(scope, it, 1 - place) for it in members])
             for place in scope.places
         ]
-        self._likelihoods = lru_cache(maxsize=2 * MAX_SERIES)(self._likelihoods_of)
         self._plans = lru_cache(maxsize=256)(self._best_plan)
 
-    def recalling(self, past: Sequence[View], memory: Observations) -> Policy:
-        logs = np.log(self._prior) + sum(self._likelihoods(view) for view in past)
+    @property
+    def belief(self) -> Floats:
+        """The chance that its opponent is each member of the pool."""
+        return np.asarray(softmax(self._logs))
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        check_covers(self, rules)
+        return super().at(rules)
+
+    def recalling(self, past: Sequence[View], memory: Observations) -> PlainPolicy:
+        """The result can be asked to recall more of the same series, and reads only what is new."""
         twin = copy.copy(self)
-        twin.series, twin._belief = None, softmax(logs)
+        twin.series, twin._deals_seen = None, len(past)
+        twin._logs = self._logs + sum(map(self._likelihoods_of, past[self._deals_seen :]))
         return twin
 
     def _likelihoods_of(self, view: View) -> Floats:
@@ -113,7 +123,7 @@ class Bayes(BuiltInPolicy):
         return self._scope.best_reply(place, _Mixed(self._members[place], np.array(belief)))[1]
 
     def declaring(self, observations: Observations) -> Floats:
-        chance, belief = np.ones(len(observations)), tuple(self._belief.round(4).tolist())
+        chance, belief = np.ones(len(observations)), tuple(self.belief.round(4).tolist())
         for place, choice, rows, hands in by_choice(self._scope.lattice, observations):
             if (table := self._plans(min(place, 1), belief).get(choice)) is not None:
                 chance[rows] = table[hands]

@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from smackdown_env.errors import real_number, whole_number
-from smackdown_env.game.rules import HAND_SIZE, Rules
-from smackdown_env.policies.policy import Policy
+from smackdown_env.errors import SmackdownError, real_number, whole_number
+from smackdown_env.game.rules import HAND_SIZE, Rules, describe_game
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import ROUNDING, Plan, Scope, whole_game
@@ -18,13 +18,14 @@ from smackdown_env.solver.two_players.regret import RegretMinimiser
 
 _FIRST_HORIZON = 12
 _CHECK_EVERY = 20
+MOST_ITERATIONS = 10_000
 _VECTORS = 22  # regrets, totals, plans and reaches, for both places
 
 SolveProgress = Callable[[int, float], None]
 
 
 class Equilibrium(NamedTuple):
-    policy: Policy
+    policy: PlainPolicy
     value: Bounds
     """The game's value for the first mover."""
     exploitability: Bounds
@@ -35,18 +36,20 @@ def solve(
     rules: Rules | str,
     *,
     tolerance: float = 1e-6,
-    max_iterations: int = 10_000,
+    max_iterations: int | None = None,
     memory_gb: float = MEMORY_GB,
     progress: SolveProgress | None = None,
 ) -> Equilibrium:
     """A policy whose exploitability is at most `tolerance`.
 
-    After `max_iterations` it returns the policy that it has, with its true exploitability.
+    If you set `max_iterations`, it then returns the policy that it has, with its true figures.
     `progress` is called now and then with the iterations done and the exploitability so far.
     """
     rules = two_player_rules(rules, "solve")
     tolerance = real_number("tolerance", tolerance, 1e-9)
-    max_iterations = whole_number("max_iterations", max_iterations, 1)
+    most = MOST_ITERATIONS
+    if max_iterations is not None:
+        most = whole_number("max_iterations", max_iterations, 1)
     memory_gb = real_number("memory_gb", memory_gb, 0)
     if not rules.wager and (eager := _declaring_at_once(rules, tolerance, memory_gb, progress)):
         return eager
@@ -59,7 +62,7 @@ def solve(
         )
         first, second = RegretMinimiser(short, 0), RegretMinimiser(short, 1)
         while True:
-            for _ in range(min(_CHECK_EVERY, max_iterations - done)):
+            for _ in range(min(_CHECK_EVERY, most - done)):
                 first.improve_against(second)
                 second.improve_against(first)
                 done += 1
@@ -68,6 +71,12 @@ def solve(
                 progress(done, found.exploitability.upper)
             if found.exploitability.upper <= tolerance or done == max_iterations:
                 return found
+            if done == most:
+                raise SmackdownError(
+                    f"after {most:,} iterations at {describe_game(rules)}, the exploitability is "
+                    f"still {found.exploitability.upper:.2g}: solve it with a looser tolerance "
+                    f"than {tolerance:g}, or with more max_iterations"
+                )
             if not scope.whole and _outgrown(short, first, second, found):
                 break
     raise AssertionError("the last horizon is the whole game, which only ends by returning")

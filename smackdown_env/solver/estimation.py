@@ -16,7 +16,7 @@ from smackdown_env.game.combinations import Combination
 from smackdown_env.game.observation import read_part
 from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range
 from smackdown_env.intervals import NORMAL_95
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.advantage import Chosen, Worths
 from smackdown_env.solver.baseline import half_of, halves
 from smackdown_env.solver.core.lattice import Floats, lattice_of, symmetric_numbers
@@ -70,11 +70,13 @@ class Prober:
 class Estimator:
     """What can be told from the choices `chosen` in so many `deals` against `prober`."""
 
-    def __init__(self, prober: Prober, chosen: Chosen, deals: int, nash: Policy | None) -> None:
+    def __init__(
+        self, prober: Prober, chosen: Chosen, deals: int, nash: PlainPolicy | None
+    ) -> None:
         self._prober, self._scope, self._chosen = prober, prober.scope, chosen
         self._deals = np.arange(deals)
         scope = self._scope
-        self._nash = nash and [plan_of(scope, nash, place) for place in scope.places]
+        self._nash = [plan_of(scope, nash, place) for place in scope.places] if nash else None
         self._baselines = halves(scope, chosen, self._nash)
         self._weights = np.zeros(len(chosen.deals))  # to undo the prober's choice of positions
         for place, choice, rows, _ in by_choice(scope.lattice, chosen.observations):

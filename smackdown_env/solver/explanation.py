@@ -19,7 +19,7 @@ from smackdown_env.game.observation import (
 )
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.intervals import with_margin
-from smackdown_env.policies.policy import Policy, ask, is_symmetric
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player, for_each_seat
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats, lattice_of
@@ -151,8 +151,8 @@ def explain(
             "the opponents would have played otherwise: try a smaller hand, or other opponents"
         )
 
-    def chance_of(player: Policy) -> float:
-        return float(ask(player, observations, masks)[0]) if may_declare else 0.0
+    def chance_of(player: PlainPolicy) -> float:
+        return float(player.ask(observations)[0]) if may_declare else 0.0
 
     solvable = equilibrium and not why_no_quick_equilibrium(rules)
     return Explanation(
@@ -178,15 +178,15 @@ Found = tuple[Worth, Worth, dict[int, Floats]]
 
 def _solved(
     rules: Rules,
-    mine: Policy,
-    theirs: Policy,
+    mine: PlainPolicy,
+    theirs: PlainPolicy,
     cards: list[int],
     place: int,
     choice: Choice,
     horizon: int | None,
     memory_gb: float,
 ) -> Found | None:
-    size, lattice = choice.size, lattice_of(is_symmetric(mine) and is_symmetric(theirs))
+    size, lattice = choice.size, lattice_of(mine.symmetric and theirs.symmetric)
     if horizon is None:  # an answer ends the deal, so nothing past it counts
         horizon = max(size + 1, 0 if choice.answering else quick_horizon(rules, [mine, theirs], 1))
     horizon = min(whole_game(rules), whole_number("horizon", horizon, size + choice.answering))
@@ -209,7 +209,7 @@ def _solved(
 
 def _simulated(
     rules: Rules,
-    policies: list[Policy],
+    policies: list[PlainPolicy],
     cards: list[int],
     place: int,
     turn: int,

@@ -8,7 +8,7 @@ from typing import NamedTuple, Unpack
 
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.policies.policy import EAGER, Policy
+from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.bounds import Bounds, mean_of, negated
 from smackdown_env.solver.core.scope import ROUNDING, Scope, following
@@ -19,7 +19,7 @@ from smackdown_env.solver.mixing import as_one_policy, as_policies
 
 
 class BestResponse(NamedTuple):
-    policy: Policy
+    policy: PlainPolicy
     """Plays any place, and wins at least `value.lower`."""
     value: Bounds
     """The most that can be won, averaged over the places."""
@@ -82,7 +82,9 @@ def exploitability(rules: Rules | str, policy: Player, **keywords: Unpack[LimitK
     return best_response(rules, policy, **keywords).value
 
 
-def exploitability_in_passing(rules: Rules, policy: Policy, horizon: int | None = None) -> Bounds:
+def exploitability_in_passing(
+    rules: Rules, policy: PlainPolicy, horizon: int | None = None
+) -> Bounds:
     """At two players: exact for a game as short as `trap`, else bounds, in about a second."""
     horizon = horizon or quick_horizon(rules, [policy], seconds=1)
     return exploitability(rules, policy, tolerance=0, horizon=horizon)

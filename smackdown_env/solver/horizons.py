@@ -8,7 +8,7 @@ import numpy as np
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range, per_deal
-from smackdown_env.policies.policy import Policy, is_symmetric
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import follow_hands
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import ROUNDING, Prospects, Scope, whole_game
@@ -23,7 +23,7 @@ _FIRST_HORIZON = 10
 
 
 def prospects_against(
-    scope: Scope, policies: Sequence[Policy], progress: Progress | None
+    scope: Scope, policies: Sequence[PlainPolicy], progress: Progress | None
 ) -> Callable[[int], Prospects]:
     """For any place, its prospects when each other place plays its entry of `policies`."""
     if len(scope.places) == 2:
@@ -35,7 +35,7 @@ def prospects_against(
 def deepen(
     job: Callable[[Scope], tuple[float, Result]],
     rules: Rules,
-    policies: Sequence[Policy],
+    policies: Sequence[PlainPolicy],
     limits: Limits,
 ) -> Result:
     """Run `job` on more and more of the game, until the gap that it returns is small enough.
@@ -45,7 +45,7 @@ def deepen(
     """
     if reason := why_not_exact(rules, policies):
         raise SmackdownError(f"{reason}. `smackdown evaluate` can give a bound by simulation")
-    lattice, memory_gb = lattice_of(all(map(is_symmetric, policies))), limits.memory_gb
+    lattice, memory_gb = lattice_of(all(it.symmetric for it in policies)), limits.memory_gb
     size = last = min(whole_game(rules), limits.horizon or whole_game(rules))
     if limits.tolerance > 2 * ROUNDING and lattice.count_up_to(whole_game(rules)) > QUICK_HANDS:
         size = _least_horizon(rules, policies, limits.tolerance)
@@ -61,7 +61,7 @@ def deepen(
         size += 2 if gigabytes(rules, lattice, min(size + 2, last)) <= min(memory_gb, 1) else 1
 
 
-def _least_horizon(rules: Rules, policies: Sequence[Policy], tolerance: float) -> int:
+def _least_horizon(rules: Rules, policies: Sequence[PlainPolicy], tolerance: float) -> int:
     """A forecast of the horizon needed, from how often sampled deals last that long.
 
     At two players it errs low, as a pass that falls short costs little. At more, it errs high.

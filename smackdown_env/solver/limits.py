@@ -7,7 +7,7 @@ from typing import TypedDict
 from smackdown_env.errors import SmackdownError, real_number, whole_number
 from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import HAND_SIZE, Rules, describe_game, resolve_rules
-from smackdown_env.policies.policy import Policy, is_symmetric
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Lattice, lattice_of
 from smackdown_env.solver.core.scope import whole_game
 from smackdown_env.solver.many_players import fourier
@@ -62,9 +62,9 @@ def equilibrium_tolerance(rules: Rules) -> float:
     return 1e-4 if rules.wager else 1e-6
 
 
-def why_not_exact(rules: Rules, policies: Sequence[Policy]) -> str | None:
+def why_not_exact(rules: Rules, policies: Sequence[PlainPolicy]) -> str | None:
     """Why the solver cannot grade these policies, if it cannot."""
-    if rules.num_players > 2 and not all(map(is_symmetric, policies)):
+    if rules.num_players > 2 and not all(it.symmetric for it in policies):
         return (
             f"at {rules.num_players} players the solver needs symmetric policies: grade "
             "symmetrised(policy), or set `symmetric = True` on a policy that is"
@@ -121,10 +121,10 @@ def two_player_rules(rules: Rules | str, what: str) -> Rules:
     return rules
 
 
-def quick_horizon(rules: Rules, policies: Sequence[Policy], seconds: int = 5) -> int:
+def quick_horizon(rules: Rules, policies: Sequence[PlainPolicy], seconds: int = 5) -> int:
     """The largest horizon that takes about one second, or a few, at two players."""
     largest = (16, 12) if seconds > 1 else (12, 10)
-    return min(whole_game(rules), largest[not all(map(is_symmetric, policies))])
+    return min(whole_game(rules), largest[not all(it.symmetric for it in policies)])
 
 
 def gigabytes(rules: Rules, lattice: Lattice, horizon: int, vectors: int = 7) -> float:

@@ -6,20 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import HAND_SIZE, Rules
-from smackdown_env.policies.other_rules import seated
-from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask, is_pure, is_symmetric
+from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Scope, whole_game
-from smackdown_env.solver.core.strategy import by_choice, chances_at
+from smackdown_env.solver.core.strategy import by_choice, chances_at, check_covers
 from smackdown_env.solver.limits import MEMORY_GB, check_memory
 
 _GROWING = threading.RLock()
 
 
-class Mixture(BuiltInPolicy):
+class Mixture(PlainPolicy):
     """Weights each member's answer by the chance that its own passes led to the hand.
 
     Those chances are worked out for larger and larger hands, as it meets them.
@@ -30,11 +29,15 @@ class Mixture(BuiltInPolicy):
         self._policies = [seated(policy, rules) for policy, _ in members]
         self._weights = np.array([weight for _, weight in members])
         self.pool = Pool(self._policies, self._weights.tolist())
-        self.made_for, self.size = rules, observation_size(rules)
-        self.symmetric = all(map(is_symmetric, self._policies))
-        self.pure = all(map(is_pure, self._policies))
+        self.made_for = rules
+        self.symmetric = all(it.symmetric for it in self._policies)
+        self.pure = all(it.pure for it in self._policies)
         self._rules, self._memory_gb = rules, memory_gb
         self._passed: dict[tuple[int, int, bool], Floats] = {}
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        check_covers(self, rules)
+        return super().at(rules)
 
     @property
     def _scope(self) -> Scope:
@@ -47,7 +50,7 @@ class Mixture(BuiltInPolicy):
                 weights[:, rows] = self._reach(place, choice.size, choice.answering > 0)[:, hands]
         weights[:, ~weights.any(axis=0)] = 1  # no member gets here, so any answer will do
         weights *= self._weights[:, None]
-        answers = np.array([ask(policy, observations) for policy in self._policies])
+        answers = np.array([policy.ask(observations) for policy in self._policies])
         mean: Floats = (weights * answers).sum(axis=0) / weights.sum(axis=0)
         return np.minimum(mean, 1)
 
@@ -72,11 +75,11 @@ class Mixture(BuiltInPolicy):
         )
 
 
-def as_one_policy(player: Player, rules: Rules, memory_gb: float = MEMORY_GB) -> Policy:
+def as_one_policy(player: Player, rules: Rules, memory_gb: float = MEMORY_GB) -> PlainPolicy:
     return Mixture(rules, player, memory_gb) if isinstance(player, Pool) else seated(player, rules)
 
 
-def as_policies(players: Sequence[Player], rules: Rules, memory_gb: float) -> list[Policy]:
+def as_policies(players: Sequence[Player], rules: Rules, memory_gb: float) -> list[PlainPolicy]:
     """`as_one_policy` of each, made only once for a player that sits in several places."""
     distinct = {id(player): player for player in players}
     made = {key: as_one_policy(player, rules, memory_gb) for key, player in distinct.items()}

@@ -14,7 +14,7 @@ from numpy import array
 
 from smackdown_env.compiled.cache import source_digest
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.rules import Rules, describe_game, per_deal
+from smackdown_env.game.rules import Rules, per_deal
 from smackdown_env.solver import equilibrium
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.strategy import Strategy
@@ -49,17 +49,6 @@ def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Eq
                 _write(path, found)
             _KNOWN[rules] = found
     return _KNOWN[rules]
-
-
-def shortfall_note(rules: Rules) -> str | None:
-    """What to tell the user if the iterations ran out before the equilibrium was reached."""
-    found = quick_equilibrium(rules).exploitability
-    if found.upper <= tolerance_for(rules):
-        return None
-    return (
-        f"nash stopped short of its tolerance of {tolerance_for(rules):g} at "
-        f"{describe_game(rules)}: its exploitability is {found}"
-    )
 
 
 def _cache_file(rules: Rules) -> Path:

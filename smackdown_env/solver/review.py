@@ -9,7 +9,7 @@ import numpy as np
 from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.combinations import Combination
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats
@@ -76,7 +76,7 @@ def mistakes(
     return review(rules, mine, theirs, limits).mistakes
 
 
-def review(rules: Rules, policy: Policy, opponent: Policy, limits: Limits) -> Review:
+def review(rules: Rules, policy: PlainPolicy, opponent: PlainPolicy, limits: Limits) -> Review:
     table = [opponent] * rules.num_players
 
     def job(scope: Scope) -> tuple[float, Review]:
@@ -90,7 +90,7 @@ def review(rules: Rules, policy: Policy, opponent: Policy, limits: Limits) -> Re
 
 
 def _review_place(
-    scope: Scope, policy: Policy, place: int, prospects: Prospects, found: Review
+    scope: Scope, policy: PlainPolicy, place: int, prospects: Prospects, found: Review
 ) -> None:
     plan = plan_of(scope, policy, place)
     found.wins.append(scope.winnings(place, prospects, following(plan)))

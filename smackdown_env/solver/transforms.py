@@ -6,7 +6,7 @@ import numpy as np
 
 from smackdown_env.errors import SmackdownError, real_number
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.policies.policy import Policy, Symmetrised, check_policy, is_symmetric
+from smackdown_env.policies.policy import PlainPolicy, Symmetrised, as_plain_policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, whole_game
@@ -15,11 +15,11 @@ from smackdown_env.solver.limits import MEMORY_GB, QUICK_HANDS, check_memory, wh
 from smackdown_env.solver.mixing import as_one_policy
 
 
-def tabulate(rules: Rules | str, policy: Player, *, memory_gb: float = MEMORY_GB) -> Policy:
+def tabulate(rules: Rules | str, policy: Player, *, memory_gb: float = MEMORY_GB) -> PlainPolicy:
     """The policy as a table of every hand, which answers quickly and can be saved."""
     rules, memory_gb = resolve_rules(rules), real_number("memory_gb", memory_gb, 0)
     policy = as_one_policy(policy, rules, memory_gb)
-    symmetric = is_symmetric(policy)
+    symmetric = policy.symmetric
     if reason := why_no_table(rules, symmetric):
         raise SmackdownError(reason)
     scope = Scope(rules, lattice_of(symmetric), whole_game(rules))
@@ -42,14 +42,14 @@ def mixture(
     weights: Iterable[float] | None = None,
     *,
     memory_gb: float = MEMORY_GB,
-) -> Policy:
+) -> PlainPolicy:
     """One policy that plays as a draw among `policies`, made once a deal.
 
     This is not their mean: a member that would have declared sooner has no say in a later round.
     """
     rules = resolve_rules(rules)
     mixed = as_one_policy(Pool(policies, weights), rules, memory_gb)
-    symmetric = is_symmetric(mixed)
+    symmetric = mixed.symmetric
     small = lattice_of(symmetric).count_up_to(whole_game(rules)) <= QUICK_HANDS
     if small and not why_no_table(rules, symmetric):
         # A table, so that mixtures of mixtures stay quick.
@@ -64,4 +64,5 @@ def symmetrised(policy: Player) -> Player:
     """
     if isinstance(policy, Pool):
         return Pool(map(symmetrised, policy.policies), policy.weights)
-    return policy if is_symmetric(check_policy(policy)) else Symmetrised(policy)
+    plain = as_plain_policy(policy)
+    return policy if plain.symmetric else Symmetrised(plain)

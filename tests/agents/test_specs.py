@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,7 +54,7 @@ def test_every_kind_of_agent_draws_when_it_must(spec):
         ("x" * 5000, "unknown agent"),
         ("runs/12:30", "existing run folder"),
         ("threshold:Q-Q", "2-4, 6-8"),
-        ("threshold", "2-4, 6-8"),
+        ("threshold:", "2-4, 6-8"),
         ("no_such_module:policy", "No module named"),
         ("math:tau", "callable"),
         ("math:nothing", "has no attribute"),
@@ -68,10 +69,19 @@ def test_bad_specs(spec, message):
         load(spec)
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["мой агент", "os:system", "threshold:Q-K", "sb3:x", "bayes", "known", "ppo-bluff-series"],
-)
+def test_our_names_and_prefixes_are_ours(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    Path("chat.py").write_text("raise SystemExit('imported')")
+    with pytest.raises(sd.SmackdownError, match="OPENAI_BASE_URL"):
+        load("chat:llama3")
+    shutil.copy(PRETRAINED["ppo-trap"], "known")
+    assert isinstance(load("known", "trap"), sd.Pool)
+    assert load("./known").made_for == sd.Rules.preset("trap")
+
+
+@pytest.mark.parametrize("name", ["мой агент", "os:system"])
 def test_a_path_that_exists_is_a_path(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(PRETRAINED["ppo-trap"], name)
@@ -112,20 +122,17 @@ def test_pretrained_agents_at_larger_tables(players):
 
 def test_an_agent_that_knows_no_wager_never_bluffs_and_calls_with_a_combination():
     counts = [count_ranks(parse_cards(hand)) for hand in HANDS]
-    old = load("ppo-trap")
-    for agent in (old, lambda o, m: old(o.reshape(len(o), 27), m)):
-        with pytest.warns(UserWarning, match="never bluffs"):
-            assert play_match("bluff", agent, load("random"), deals=200).deals == 200
-    assert old(*sd.decision_observations("bluff", counts, 0)).tolist() == old(*SEEN).tolist()
+    old = load("adapted:ppo-trap", "bluff")
+    bets = old(*sd.decision_observations("bluff", counts, 0))
+    assert bets.tolist() == load("ppo-trap")(*SEEN).tolist()
     answers = old(*sd.decision_observations("bluff", counts, 0, answering=True))
     assert answers[:, 1].tolist() == [0, 1, 1, 1]
 
 
 def test_an_agent_made_for_a_wager_declares_as_it_would_bet():
     counts = [count_ranks(parse_cards(hand)) for hand in HANDS]
-    with pytest.warns(UserWarning, match="was made for bluff.*as it would bet"):
-        agent = load("mmd-bluff", "trap")
-    bets = agent(*sd.decision_observations("bluff", counts, 0))[:, 1]
+    agent = load("adapted:mmd-bluff", "trap")
+    bets = load("mmd-bluff")(*sd.decision_observations("bluff", counts, 0))[:, 1]
     assert agent(*SEEN)[:, 1].tolist() == [0, *bets[1:]]
 
 

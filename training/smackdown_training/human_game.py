@@ -12,8 +12,7 @@ from smackdown_env.game.series import Recollection
 from smackdown_env.game.shuffles import seeded
 from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import is_actor, kept_apart, reset_actors
-from smackdown_env.policies.other_rules import seated
-from smackdown_env.policies.policy import Policy, recalling, series_of
+from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import move_of
 from smackdown_env.render.scene import Scene, look_at
 from smackdown_env.solver import Explanation, explain
@@ -29,7 +28,11 @@ class Position(NamedTuple):
     declarer: int | None
 
     def explained(
-        self, rules: Rules, policy: Policy, against: Sequence[Policy], equilibrium: bool = False
+        self,
+        rules: Rules,
+        policy: PlainPolicy,
+        against: Sequence[PlainPolicy],
+        equilibrium: bool = False,
     ) -> Explanation:
         """`against` has the other seats' policies, clockwise from your left."""
         hand, place, declarer = self
@@ -66,7 +69,7 @@ class HumanGame:
 
     def _begin(self) -> None:
         self.deals, self.totals = 0, [0.0] * self.rules.num_players
-        series = series_of(self._agents[0]) if self.rules.num_players == 2 else None
+        series = getattr(self._agents[0], "series", None) if self.rules.num_players == 2 else None
         self._recollection = Recollection(series) if series else None
         self.deal()
 
@@ -75,7 +78,7 @@ class HumanGame:
         reset_actors(self._agents)
         self.policies: list[Any] = self._agents
         if kept := self._recollection:
-            self.policies = [recalling(self._agents[0], kept.past[1], kept.memory.entries[1])]
+            self.policies = [self._agents[0].recalling(kept.past[1], kept.memory.entries[1])]
         self.events: list[str] = []
         self.choices: list[tuple[Position, Action]] = []
         self._play_on()

@@ -14,7 +14,7 @@ from smackdown_env.game.rules import Rules, per_deal, resolve_rules
 from smackdown_env.game.shuffles import seeded
 from smackdown_env.intervals import margin_of
 from smackdown_env.policies.actor import is_actor, unreadable_replies
-from smackdown_env.policies.policy import EAGER, Policy
+from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.seating import AnyAgent, Pool, Seating, for_each_seat, seat_together
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_training.actor_matches import play_one_by_one
@@ -97,8 +97,9 @@ def _on_tables(
         count = min(_DECKS_AT_ONCE, decks - start)
         engine, shuffle = Engine(rules, count, skipping=range(players)), int(rng.integers(1 << 63))
         distinct, table = seat_together(seatings, count, rng)
+        policies = list(distinct.values())
         payoffs = np.array(
-            [_replay(engine, shuffle, distinct, table, at, rng) for at in range(players)]
+            [_replay(engine, shuffle, policies, table, at, rng) for at in range(players)]
         )
         yield payoffs, payoffs
 
@@ -106,7 +107,7 @@ def _on_tables(
 def _replay(
     engine: Engine,
     shuffle: int,
-    policies: Sequence[Policy],
+    policies: Sequence[PlainPolicy],
     table: Indices,
     place: int,
     rng: np.random.Generator,

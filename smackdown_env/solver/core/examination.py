@@ -11,8 +11,8 @@ from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.combinations import INTERCHANGEABLE
 from smackdown_env.game.observation import Observations, assorted_choices, read_part
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.answers import Chances
-from smackdown_env.policies.policy import Policy, ask, is_symmetric
+from smackdown_env.policies.border import Chances
+from smackdown_env.policies.policy import PlainPolicy
 
 _SPOT_CHECKS = 256
 _TOLERANCE = 1e-4  # float32 networks differ a little from one batch size to another
@@ -24,7 +24,11 @@ class NotAFunctionError(SmackdownError):
 
 
 def cross_examine(
-    rules: Rules, policy: Policy, observations: Observations, answers: Chances, thoroughly: bool
+    rules: Rules,
+    policy: PlainPolicy,
+    observations: Observations,
+    answers: Chances,
+    thoroughly: bool,
 ) -> None:
     """Refuse a policy that does not stand by its `answers`: all of them, or a sample."""
     rng = np.random.default_rng(0)
@@ -32,7 +36,7 @@ def cross_examine(
     again = _asked_in_other_batches(rules, policy, observations[rows])
     changed = np.count_nonzero(np.abs(again - answers[rows]) > _TOLERANCE)
     if changed and (
-        changed > _NEAR_TIES * len(answers) or (ask(policy, observations) != answers).any()
+        changed > _NEAR_TIES * len(answers) or (policy.ask(observations) != answers).any()
     ):
         raise NotAFunctionError(
             "the policy's answer is not a function of the observation, so it has no exact figure: "
@@ -40,23 +44,27 @@ def cross_examine(
             "off, and use nothing from the rest of the batch. Or grade it by its choices, with "
             "smackdown_training.audit or `smackdown evaluate AGENT --choices N`"
         )
-    if is_symmetric(policy):
+    if policy.symmetric:
         _check_symmetry(policy, observations[rows], rng)
 
 
-def _asked_in_other_batches(rules: Rules, policy: Policy, observations: Observations) -> Chances:
+def _asked_in_other_batches(
+    rules: Rules, policy: PlainPolicy, observations: Observations
+) -> Chances:
     """The solver's batches are large, and each is of one moment. These are as unlike as can be."""
     strangers = assorted_choices(rules)
     parts = np.split(observations, [8])
-    answers = [ask(policy, np.concatenate([strangers, part]))[len(strangers) :] for part in parts]
+    answers = [policy.ask(np.concatenate([strangers, part]))[len(strangers) :] for part in parts]
     return np.concatenate(answers)
 
 
-def _check_symmetry(policy: Policy, observations: Observations, rng: np.random.Generator) -> None:
+def _check_symmetry(
+    policy: PlainPolicy, observations: Observations, rng: np.random.Generator
+) -> None:
     twins = observations.copy()
     for group in map(list, INTERCHANGEABLE):
         twins[:, group] = rng.permuted(twins[:, group], axis=1)
-    answers, theirs = ask(policy, observations), ask(policy, twins)
+    answers, theirs = policy.ask(observations), policy.ask(twins)
     worst = np.abs(theirs - answers).argmax()
     if abs(theirs[worst] - answers[worst]) > _TOLERANCE:
         hand, twin = (

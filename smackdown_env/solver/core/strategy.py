@@ -13,33 +13,36 @@ from smackdown_env.game.observation import (
     DRAWN,
     Observations,
     is_answering,
-    observation_size,
     observe_hands,
     public_facts,
     read_part,
 )
-from smackdown_env.game.rules import HAND_SIZE, MAX_PLAYERS, Rules
-from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask, is_pure
+from smackdown_env.game.rules import HAND_SIZE, MAX_PLAYERS, Rules, describe_game, same_game
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.examination import cross_examine
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, Indices, Lattice, lattice_of
-from smackdown_env.solver.core.scope import Choice, Plan, Scope
+from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
 
 _VERBS = ("declare", "call")
 _BATCH = 8192
 
 
-class Strategy(BuiltInPolicy):
-    """A policy read from a plan for each place. Later places use the last plan, and at a choice
-    that its plan lacks, it declares or calls.
+class Strategy(PlainPolicy):
+    """A policy read from a plan for each place. Where its plan has no entry, it declares or calls.
+    Adapted to a larger table, later places use the last plan.
 
     Its arrays are named `declare.PLACE.SIZE` and `call.PLACE.SIZE`. If the declarer is not the
     next place, a call's name ends in how many places on it sits.
     """
 
     def __init__(self, rules: Rules, plans: Sequence[Plan], symmetric: bool) -> None:
-        self.made_for, self.size = rules, observation_size(rules)
+        self.made_for = rules
         self.plans = tuple(plans)
         self.symmetric = symmetric
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        check_covers(self, rules)
+        return super().at(rules)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {
@@ -83,6 +86,18 @@ class Strategy(BuiltInPolicy):
         return chance
 
 
+def check_covers(table: PlainPolicy, rules: Rules) -> None:
+    """Refuse a game that has choices for which a policy made of tables has no entries."""
+    own = table.made_for or rules
+    if same_game(own, rules) or bool(own.wager) != bool(rules.wager):
+        return
+    has, needs = (Scope(it, lattice_of(True), whole_game(it)) for it in (own, rules))
+    if rules.num_players > own.num_players or not all(
+        set(needs.choices(place)) <= set(has.choices(place)) for place in needs.places
+    ):
+        raise table.unfit(rules, f"is a table for {describe_game(own)}")
+
+
 def _name_of(place: int, choice: Choice) -> str:
     name = f"{_VERBS[choice.answering > 0]}.{place}.{choice.size}"
     return f"{name}.{choice.answering}" if choice.answering > 1 else name
@@ -104,17 +119,16 @@ def by_choice(
         yield place, Choice(size, answering), rows, hands[rows]
 
 
-def plan_of(scope: Scope, policy: Policy, place: int, smallest: int = 0) -> Plan:
+def plan_of(scope: Scope, policy: PlainPolicy, place: int, smallest: int = 0) -> Plan:
     """The policy's play with every hand that it can hold in `place`, from `smallest` cards up."""
     choices = (choice for choice in scope.choices(place) if choice.size >= smallest)
     return {choice: chances_at(scope, policy, place, choice) for choice in choices}
 
 
-def chances_at(scope: Scope, policy: Policy, place: int, choice: Choice) -> Floats:
+def chances_at(scope: Scope, policy: PlainPolicy, place: int, choice: Choice) -> Floats:
     rules, lattice, (size, answering) = scope.rules, scope.lattice, choice
     allowed = scope.allowed(size)
-    form = lattice.symmetric, observation_size(rules)
-    if isinstance(policy, Strategy) and (policy.symmetric, policy.size) == form:
+    if isinstance(policy, Strategy) and policy.symmetric == lattice.symmetric:
         table = policy.table(place, choice)
         return np.multiply(allowed, 1.0 if table is None else table, dtype=np.float64)
     facts = public_facts(rules)[choice.turn(rules, place), ANSWERING if answering else DRAWN, place]
@@ -122,8 +136,8 @@ def chances_at(scope: Scope, policy: Policy, place: int, choice: Choice) -> Floa
     for start in range(0, len(choosing), _BATCH):
         numbers = choosing[start : start + _BATCH]
         hands = lattice.counts(size, numbers), lattice.strengths(size)[numbers]
-        observations, _ = observe_hands(facts, *hands)
-        chances[numbers] = ask(policy, observations)
-        if not is_pure(policy):
+        observations = observe_hands(facts, *hands)
+        chances[numbers] = policy.ask(observations)
+        if not policy.pure:
             cross_examine(rules, policy, observations, chances[numbers], thoroughly=start == 0)
     return chances

@@ -13,7 +13,7 @@ from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import HAND_SIZE, Rules, per_deal
 from smackdown_env.game.shuffles import ChosenDeal, seeded
 from smackdown_env.intervals import margin_of
-from smackdown_env.policies.policy import Policy, ask, choose
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
 
 
@@ -26,7 +26,7 @@ class Rollouts(NamedTuple):
 
 def roll_out(
     rules: Rules,
-    policies: Sequence[Policy],
+    policies: Sequence[PlainPolicy],
     hand: Sequence[int],
     place: int,
     turn: int,
@@ -50,15 +50,13 @@ def roll_out(
         if now % players != place:
             observations, masks = engine.observe(rows, np.full(deals, now % players))
             declares, choosing = np.zeros(deals), np.flatnonzero(masks[:, DECLARE] * weights)
-            declares[choosing] = ask(
-                policies[(now - place) % players], observations[choosing], masks[choosing]
-            )
+            declares[choosing] = policies[(now - place) % players].ask(observations[choosing])
             weights *= declares if now == turn else 1 - declares
         if now < turn or now % players != place:
             engine.play(rows, np.full(deals, DECLARE if now == turn else PASS))
     while (movers := engine.movers(rows))[0] != place:
         policy = policies[movers[0] - place]
-        engine.play(rows, choose(policy, *engine.observe(rows, movers), rng))
+        engine.play(rows, policy.choose(engine.observe(rows, movers)[0], rng))
     if not weights.any():
         return None
 

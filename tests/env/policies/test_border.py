@@ -7,7 +7,7 @@ import torch
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.policies.policy import ask, declaring_with
+from smackdown_env.policies.policy import declaring_with
 from smackdown_env.solver import explain, exploitability, symmetrised
 from smackdown_training import Collector
 from smackdown_training.matches import play_match
@@ -42,10 +42,10 @@ def test_every_user_of_a_policy_checks_its_answer(fault, use):
 def test_a_policy_cannot_change_the_mask_that_it_is_held_to():
     def cheat(observations, masks):
         masks[:] = 1
-        return [[0, 1, 0]]
+        return np.tile([1, 0, 0], (len(masks), 1))
 
     with pytest.raises(sd.SmackdownError, match="masked"):
-        ask(cheat, np.zeros((1, 27), np.float32), np.array([[0, 0, 1]], np.int8))
+        exploitability("trap", cheat)
 
 
 SHORT = sd.Rules.preset("trap", max_rounds=3)
@@ -77,24 +77,14 @@ def test_an_error_in_the_branch_for_a_wager_reaches_the_user(policy, error):
             use(SHORT_BLUFF, policy)
 
 
-def test_a_function_of_the_other_size_is_known_when_it_is_seated():
-    def narrow(observations, masks):
-        observations @ np.ones(27)
-        return masks * [0, 1, 0]
-
-    for policy in (narrow, symmetrised(narrow), sd.Pool([narrow])):
-        with pytest.warns(UserWarning, match="never bluffs") as told:
-            found = exploitability(SHORT_BLUFF, policy)
-        assert len(told) == 1
-        assert found == pytest.approx(exploitability(SHORT_BLUFF, load("threshold:2-4")))
-
-
-def test_the_report_names_the_stand_in_beside_the_figure(cli):
+def test_a_function_for_the_other_kind_of_game_plays_only_if_it_is_adapted(cli):
     Path("narrow.py").write_text(
-        "def policy(o, m):\n    return o.reshape(len(m), 27)[:, :3] * 0 + m / 2"
+        "def policy(o, m):\n    return o.reshape(len(m), 27)[:, :3] * 0 + [0, 1, 0]"
     )
-    out = cli("evaluate", "narrow:policy", "--rules", "bluff", "--max-rounds", 1, "--deals", 9).out
-    assert "never bluffs" in out.partition("Exploitability")[2].splitlines()[1]
+    words = "--rules", "bluff", "--max-rounds", 2, "--deals", 9
+    assert "reshape" in cli("evaluate", "narrow:policy", *words, status=1).err
+    same = exploitability(SHORT_BLUFF, load("threshold:2-4"))
+    assert str(same) in cli("evaluate", "adapted:narrow:policy", *words).out
 
 
 def test_a_policy_may_change_and_keep_its_arguments():

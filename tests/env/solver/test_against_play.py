@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.policies.policy import choose
 from smackdown_env.solver import best_response, exploitability, mistakes, solve, value
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.two_players import showdown

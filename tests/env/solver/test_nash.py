@@ -1,7 +1,9 @@
-import json
+import pytest
 
 import smackdown_env as sd
+from smackdown_agents.specs import load
 from smackdown_env.solver import nash
+from smackdown_env.solver.equilibrium import solve
 
 
 def test_a_damaged_equilibrium_is_solved_again(tmp_path, monkeypatch):
@@ -18,11 +20,9 @@ def test_a_damaged_equilibrium_is_solved_again(tmp_path, monkeypatch):
         assert path.read_bytes() == whole
 
 
-def test_an_equilibrium_that_stops_short_says_so(cli, monkeypatch, tmp_path):
-    from smackdown_env.solver import solve
-
-    monkeypatch.setenv("SMACKDOWN_CACHE", str(tmp_path))
-    monkeypatch.setitem(solve.__kwdefaults__, "max_iterations", 40)
-    done = cli("evaluate", "nash", "--max-rounds", 1, "--penalty", "1e6", "--deals", 99, "--json")
-    assert "stopped short" in done.err
-    assert "stopped short" in json.loads(done.out)["notes"][0]
+def test_running_out_of_iterations_is_an_error_unless_the_caller_set_the_cap(monkeypatch):
+    monkeypatch.setattr("smackdown_env.solver.equilibrium.MOST_ITERATIONS", 3)
+    rules = sd.Rules(wager=3.21, max_rounds=2)
+    with pytest.raises(sd.SmackdownError, match="after 3 iterations"):
+        load("nash", rules)
+    assert solve(rules, max_iterations=3).exploitability.lower > 1e-3

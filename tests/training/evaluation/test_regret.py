@@ -19,9 +19,9 @@ from smackdown_env.game.engine import Game
 from smackdown_env.policies.seating import move_of
 from smackdown_env.solver import best_response, exploitability, value
 from smackdown_env.solver.bayes import Bayes
+from smackdown_env.solver.explanation import explain
 from smackdown_training import regret
 from smackdown_training.human_game import HumanGame, Position
-from smackdown_training.matches import play_match
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.web.coach import Coach
 from support import DECLARE, ENV_ID, PASS
@@ -93,7 +93,7 @@ def test_bayes_posterior_is_calibrated_and_it_learns():
         while game.showdown is None or game.go_on():
             agent = members[episode % 2] if game.mover else load("random")
             game.play(move_of(agent, game, rng) if game.has_choice else PASS)
-        beliefs.append(bayes.recalling(game.recollection.past[0], None)._belief[episode % 2])
+        beliefs.append(bayes.recalling(game.recollection.past[0], None).belief[episode % 2])
     # For a true posterior, the mean belief in the truth is the mean sum of squared beliefs.
     beliefs = np.array(beliefs)
     assert beliefs.mean() == pytest.approx(np.mean(beliefs**2 + (1 - beliefs) ** 2), abs=0.015)
@@ -117,11 +117,11 @@ def test_an_agent_for_series_plays_a_single_deal_as_a_first_one():
     agent, hand = load("ppo-bluff-series"), [count_ranks(parse_cards("2 4 5 7 J"))]
     env = gymnasium.make(ENV_ID, rules="bluff", series=50, skip_forced=True)
     seen, info = env.reset(options={"dealer": 1, "hands": ["2 4 5 7", None], "stock": "J"})
-    assert agent(seen, info["action_mask"]) == pytest.approx(
-        agent(*sd.decision_observations("bluff", hand, 0))[0]
-    )
     with pytest.warns(UserWarning, match="ppo-bluff-series is for series"):
-        play_match("bluff", agent, load("eager"), deals=10)
+        in_one_deal = explain("bluff", agent, "2 4 5 7 J", equilibrium=False).declares
+    assert agent(seen, info["action_mask"])[1] == pytest.approx(in_one_deal)
+    with pytest.raises(sd.SmackdownError, match="takes the 59 numbers"):
+        agent(*sd.decision_observations("bluff", hand, 0))
 
 
 @pytest.mark.slow

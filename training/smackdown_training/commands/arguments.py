@@ -15,7 +15,7 @@ _PRETRAINED = ", ".join(sorted(path.stem for path in _AGENTS.glob("pretrained/*.
 _SPECS = (
     "An AGENT is random, eager, never, threshold:<combination>, style:<five numbers>, nash, "
     f"bayes, known, unseen, a pretrained agent ({_PRETRAINED}), a run folder or policy file, "
-    "sb3:<model.zip>, <module>:<name>, text:<module>:<function> or chat:<model>."
+    "adapted:<agent>, sb3:<model.zip>, <module>:<name>, text:<module>:<function> or chat:<model>."
 )
 
 

@@ -5,8 +5,7 @@ from argparse import Namespace
 
 from smackdown_agents.specs import own_rules
 from smackdown_env.policies.actor import is_actor
-from smackdown_env.policies.other_rules import other_rules_note
-from smackdown_env.policies.policy import Symmetrised, is_symmetric
+from smackdown_env.policies.policy import Symmetrised, other_rules_note, seated
 from smackdown_training.commands.audit import run_audit
 from smackdown_training.commands.seating import deals_from, refuse_flags, rules_from, seat_agents
 from smackdown_training.console import note, progress_bar, say_verbatim
@@ -33,9 +32,12 @@ def run(args: Namespace) -> None:
         refuse_flags(args, ("symmetrised", "exploit", "plots"), "an actor's matches: see --choices")
         args.no_exact = True
     opponents = [(spec, agents[spec].policy) for spec in against]
+    opponents = [(spec, it if is_actor(it) else seated(it, rules)) for spec, it in opponents]
     evaluation = Evaluation(args.agent, rules, [], notes=notes)
-    evaluation.caveat = other_rules_note(agent.policy, rules)
-    if args.symmetrised and not is_symmetric(agent.policy):
+    if not is_actor(agent.policy):
+        agent = dataclasses.replace(agent, policy=seated(agent.policy, rules))
+        evaluation.caveat = other_rules_note(agent.policy, rules)
+    if args.symmetrised and not agent.policy.symmetric:
         agent = dataclasses.replace(agent, policy=Symmetrised(agent.policy))
         evaluation.agent, evaluation.symmetrised = f"symmetrised({args.agent})", True
     if args.plots:

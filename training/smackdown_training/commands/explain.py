@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from smackdown_agents.specs import own_rules
-from smackdown_env.policies.policy import check_policy
+from smackdown_env.policies.policy import as_plain_policy
 from smackdown_env.solver import explain
 from smackdown_env.solver.explanation import checked_position
 from smackdown_training.commands.seating import rules_from, seat_agents
@@ -18,7 +18,7 @@ def run(args: Namespace) -> None:
     checked_position(rules, args.hand, args.place, args.answering, args.declarer)
     agents, notes = seat_agents([args.agent, against], rules)
     for agent in agents.values():
-        check_policy(agent.policy)
+        as_plain_policy(agent.policy)
     solve_in_view(rules)
     found = explain(
         rules,

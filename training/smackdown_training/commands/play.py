@@ -13,7 +13,7 @@ from smackdown_env.game.combinations import DECLARABLE
 from smackdown_env.game.rules import describe_rules
 from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import is_actor
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import for_each_seat
 from smackdown_env.render.text import draw_text
 from smackdown_env.solver.limits import why_no_quick_equilibrium
@@ -53,7 +53,7 @@ def run(args: Namespace) -> None:
 class Terminal:
     """Quitting raises EOFError."""
 
-    def __init__(self, game: HumanGame, adviser: str, advice: Policy | None) -> None:
+    def __init__(self, game: HumanGame, adviser: str, advice: PlainPolicy | None) -> None:
         self._game, self._adviser = game, adviser
         self._advice = advice  # `nash` is found when the first hint is asked for
         if isinstance(sys.stdin, io.TextIOWrapper):

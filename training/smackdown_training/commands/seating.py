@@ -8,9 +8,9 @@ from smackdown_agents.specs import SOLVED, load_agent
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.actor import is_actor
+from smackdown_env.policies.policy import PlainPolicy, other_rules_note, seated
 from smackdown_env.policies.seating import Pool
 from smackdown_env.solver.mixing import as_one_policy
-from smackdown_training.console import note
 from smackdown_training.settings.numbers import ACTOR_DEALS
 from smackdown_training.waiting import solve_in_view
 
@@ -26,17 +26,19 @@ def rules_from(args: Namespace, own: Rules | None = None) -> Rules:
 def seat_agents(
     specs: Iterable[str], rules: Rules, keep_pools: bool = False
 ) -> tuple[dict[str, Agent], list[str]]:
-    """Load each distinct spec. Notes on the agents are shown, and returned."""
-    agents, notes = {}, []
+    """Load each distinct spec. The notes are those that seating has shown, for a report to keep."""
+    agents: dict[str, Agent] = {}
+    notes: list[str] = []
     for spec in dict.fromkeys(specs):
         if spec.strip().lower() in SOLVED:
             solve_in_view(rules)
-        agents[spec], its_notes = load_agent(spec, rules)
-        if isinstance(agents[spec].policy, Pool) and not keep_pools:
-            agents[spec] = Agent(as_one_policy(agents[spec].policy, rules))
-        notes += its_notes
-    for text in notes:
-        note(f"note: {text}")
+        agent = agents[spec] = load_agent(spec, rules)
+        if isinstance(agent.policy, PlainPolicy):
+            notes += filter(None, [other_rules_note(agent.policy, rules)])
+        elif isinstance(agent.policy, Pool) and not keep_pools:
+            agents[spec] = Agent(as_one_policy(agent.policy, rules))
+        elif callable(agent.policy) and not is_actor(agent.policy):
+            agents[spec] = Agent(seated(agent.policy, rules, remembering=True))
     return agents, notes
 
 

@@ -10,7 +10,7 @@ from smackdown_env.game.rules import describe_rules
 from smackdown_env.solver import solve
 from smackdown_env.solver.limits import equilibrium_tolerance, two_player_rules
 from smackdown_training.commands.seating import rules_from
-from smackdown_training.console import as_typed, note, progress_bar, say
+from smackdown_training.console import as_typed, progress_bar, say
 from smackdown_training.reports.text import show_strategy
 from smackdown_training.runs.folder import new_folder
 
@@ -36,8 +36,6 @@ def run(args: Namespace) -> None:
     write_agent(Agent(found.policy, rules, args.command), path)
     say(f"Value to the first mover, in stakes per deal: {found.value}")
     say(f"Exploitability of this strategy: {found.exploitability}")
-    if found.exploitability.upper > args.tolerance:
-        note("note: the iterations ran out before the tolerance was reached")
     show_strategy(rules, found.policy)
     say()
     say(f"Saved to {path}. Next, try:")

@@ -15,7 +15,6 @@ from smackdown_env.game.actions import DECLARE, PASS
 from smackdown_env.game.observation import assorted_choices
 from smackdown_env.game.rules import Rules, per_deal
 from smackdown_env.policies.actor import Actor
-from smackdown_env.policies.policy import ask, is_pure
 from smackdown_env.policies.seating import AnyAgent
 from smackdown_env.solver.advantage import chosen_from
 from smackdown_env.solver.core.lattice import Floats
@@ -131,8 +130,10 @@ def audit_of(prober: Prober, deals: Sequence[Probed]) -> Audit:
 
 
 def _name_of(agent: Any, rules: Rules) -> str:
-    if is_pure(agent):  # ours share a few classes, and are told apart by their answers
-        answers = ask(agent, assorted_choices(rules)).round(3)
+    if getattr(
+        agent, "pure", False
+    ):  # ours share a few classes, and are told apart by their answers
+        answers = agent.ask(assorted_choices(rules)).round(3)
         return f"a policy with the digest {hashlib.sha256(answers.tobytes()).hexdigest()[:16]}"
     named = agent.ask if isinstance(agent, TextActor) else agent
     own = getattr(named, "__qualname__", type(named).__qualname__)

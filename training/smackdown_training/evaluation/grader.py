@@ -8,7 +8,7 @@ from typing import Any
 from smackdown_env import solver
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.actor import is_actor
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.core.bounds import mean_of
 from smackdown_env.solver.limits import TOLERANCE, Limits, quick_horizon, why_not_exact
@@ -19,7 +19,7 @@ from smackdown_training.matches import play_match
 
 _MISTAKES = 5
 
-Opposition = Sequence[tuple[str, Policy]]
+Opposition = Sequence[tuple[str, PlainPolicy]]
 """Named opponents: one for all the other seats, or one for each."""
 
 Watch = Callable[[str], AbstractContextManager[Any]]
@@ -31,13 +31,13 @@ class Grader:
     """With no `tolerance`, the solver gives the best bounds that it can reach in seconds."""
 
     rules: Rules
-    policy: Policy
+    policy: PlainPolicy
     deals: int
     seed: int
     tolerance: float | None = None
     watch: Watch = lambda _: nullcontext()
 
-    def _limits(self, *policies: Policy) -> dict[str, Any]:
+    def _limits(self, *policies: PlainPolicy) -> dict[str, Any]:
         if self.tolerance is not None:
             return {"tolerance": self.tolerance}
         if self.rules.num_players > 2:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from smackdown_env.game.combinations import DECLARABLE, STRENGTHS, Combination
 from smackdown_env.game.observation import is_answering, read_part
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver.advantage import Chosen
 
@@ -27,7 +27,9 @@ def short_name(combination: Combination) -> str:
     return combination.cards or "nothing"
 
 
-def declaring_chances(rules: Rules, policy: Policy, answering: bool = False) -> NDArray[np.float64]:
+def declaring_chances(
+    rules: Rules, policy: PlainPolicy, answering: bool = False
+) -> NDArray[np.float64]:
     """`[place, combination of those `charted`, round]`, for the places that get a turn.
 
     Hands count by how often the policy's own passes bring it to them. NaN where that is too rare.
@@ -50,7 +52,7 @@ def mean_chances(rules: Rules, sampled: SampledRound) -> NDArray[np.float64]:
     return np.where(held >= _LEAST_WEIGHT, declared / np.maximum(held, 1), np.nan)
 
 
-def strategy_charts(rules: Rules, policy: Policy) -> dict[str, NDArray[np.float64]]:
+def strategy_charts(rules: Rules, policy: PlainPolicy) -> dict[str, NDArray[np.float64]]:
     """The chances of "declaring", and with a wager of "calling" too."""
     return {kind: declaring_chances(rules, policy, kind == "calling") for kind in _kinds(rules)}
 

@@ -15,7 +15,7 @@ from smackdown_env.game.cards import DECK
 from smackdown_env.game.deal import CHANCE, Deal
 from smackdown_env.game.state import View, view_of
 from smackdown_env.policies.actor import Actor, action_of, is_actor, kept_apart, reset_actors
-from smackdown_env.policies.policy import Policy, ask
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.estimation import Prober
 from smackdown_training.evaluation.choice_log import ChoiceLog, Made
 
@@ -66,7 +66,9 @@ class Probing:
     """Deals are taken in order. One is begun only if the cap would hold however long it and those
     in play turn out to be, so the same deals are played with any number of workers."""
 
-    def __init__(self, prober: Prober, agent: Policy | Actor, log: ChoiceLog, workers: int) -> None:
+    def __init__(
+        self, prober: Prober, agent: PlainPolicy | Actor, log: ChoiceLog, workers: int
+    ) -> None:
         self._prober, self._log, self._workers = prober, log, workers
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for each in kept_apart([agent] * workers):
@@ -122,7 +124,7 @@ class Probing:
                 if is_actor(agent):
                     declared = action_of(agent, view) == DECLARE
                 else:
-                    declared = bool(coin < ask(agent, view.observation[None])[0])
+                    declared = bool(coin < agent.ask(view.observation[None])[0])
                 exchanges = agent.exchanges if isinstance(agent, TextActor) else []
                 made = Made(declared, bool(exchanges) and not exchanges[-1].readable)
                 self._log.add(script.number, len(probed), view, made, exchanges)

@@ -11,17 +11,17 @@ from smackdown_env.batch.solo import SoloTables
 from smackdown_env.errors import whole_number
 from smackdown_env.game.actions import DECLARE, PASS
 from smackdown_env.game.engine import Game
-from smackdown_env.game.observation import Observations
+from smackdown_env.game.observation import Observations, observation_size
 from smackdown_env.game.rules import Rules, per_deal, resolve_rules
-from smackdown_env.game.series import checked_series, first_memory
+from smackdown_env.game.series import checked_series
 from smackdown_env.game.shuffles import seeded
 from smackdown_env.game.state import View
 from smackdown_env.intervals import margin_of
 from smackdown_env.policies.actor import Actor, is_actor, reset_actors, unreadable_replies
-from smackdown_env.policies.other_rules import seated
-from smackdown_env.policies.policy import Policy, choose, is_pure, recalling, series_of
+from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, Pool, move_of
 from smackdown_env.solver.advantage import Chosen, Worths, chosen_from, quick_scope
+from smackdown_env.solver.bayes import Bayes
 from smackdown_env.solver.core.examination import NotAFunctionError
 from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.grading import exploitability_in_passing
@@ -53,8 +53,8 @@ class Regret:
 class Costs:
     """Adds up what the choices against one opponent cost, as `[episode, deal]`."""
 
-    def __init__(self, rules: Rules, opponent: Policy, episodes: int, series: int) -> None:
-        self._worths = (_remembered_worths if is_pure(opponent) else _worths)(rules, opponent)
+    def __init__(self, rules: Rules, opponent: PlainPolicy, episodes: int, series: int) -> None:
+        self._worths = (_remembered_worths if opponent.pure else _worths)(rules, opponent)
         self._turns = quick_scope(rules, opponent).turns
         self.table = np.zeros((episodes, series))
         self.doubt = max(it.best.gap for it in self._worths if it.best) / 2
@@ -71,7 +71,7 @@ class Costs:
         self.table.ravel()[deals] += self._start[places] - payoffs * (turns >= self._turns)
 
 
-def _worths(rules: Rules, opponent: Policy) -> list[Worths]:
+def _worths(rules: Rules, opponent: PlainPolicy) -> list[Worths]:
     scope = quick_scope(rules, opponent)
     return [Worths(scope, place, plan_of(scope, opponent, 1 - place)) for place in scope.places]
 
@@ -97,7 +97,7 @@ def regret(
     rules, rng = per_deal(resolve_rules(rules)), seeded(seed)
     series = checked_series(rules, series) or 1
     ready = agent if isinstance(agent, Actor) else _one_policy(agent, rules)
-    one_by_one = is_actor(ready) or getattr(ready, "needs_past", False)
+    one_by_one = is_actor(ready) or isinstance(ready, Bayes)
     if episodes is None:
         episodes = 20 if is_actor(ready) else 200 if one_by_one else 2000
     episodes = whole_number("episodes", episodes, 2, MAX_DEALS_IN_ALL // series)
@@ -106,7 +106,7 @@ def regret(
     tables, at_the_end, doubt = [], [], 0.0
     for member, count in zip(pool.policies, rng.multinomial(episodes, pool.weights), strict=True):
         if count:
-            opponent = recalling(seated(member, rules), (), first_memory())
+            opponent = seated(member, rules)
             costs = Costs(rules, opponent, count, series)
             at_the_end += play(rules, ready, opponent, costs, rng)
             tables.append(costs.table)
@@ -125,7 +125,7 @@ def regret(
     )
 
 
-def _one_policy(agent: Player, rules: Rules) -> Policy:
+def _one_policy(agent: Player, rules: Rules) -> PlainPolicy:
     if isinstance(agent, Pool):
         return as_one_policy(agent, rules)
     return seated(agent, rules, remembering=True)
@@ -136,7 +136,7 @@ Remembered = tuple[tuple[View, ...], Observations]
 
 
 def _play_on_tables(
-    rules: Rules, policy: Any, opponent: Policy, costs: Costs, rng: np.random.Generator
+    rules: Rules, policy: Any, opponent: PlainPolicy, costs: Costs, rng: np.random.Generator
 ) -> list[Remembered]:
     episodes, series = costs.table.shape
     tables = SoloTables(
@@ -150,7 +150,9 @@ def _play_on_tables(
         last_memories[~over] = tables.memory.entries[~over]
         deals = series * np.arange(episodes) + tables.memory.played
         rows = np.flatnonzero(tables.masks[:, DECLARE])
-        actions[rows] = choose(policy, observations[rows], tables.masks[rows], rng)
+        actions[rows] = policy.choose(
+            observations[rows, : observation_size(rules, policy.series)], rng
+        )
         costs.add_choices(Chosen(observations[rows], actions[rows] == DECLARE, deals[rows]))
         played = tables.play(actions, over)
         if played.endings:
@@ -163,7 +165,7 @@ def _play_on_tables(
 
 
 def _play_one_by_one(
-    rules: Rules, agent: Any, opponent: Policy, costs: Costs, rng: np.random.Generator
+    rules: Rules, agent: Any, opponent: PlainPolicy, costs: Costs, rng: np.random.Generator
 ) -> list[Remembered]:
     (episodes, series), remembered = costs.table.shape, []
     for episode in range(episodes):
@@ -175,7 +177,7 @@ def _play_one_by_one(
                 game.recollection.past[LEARNER],
                 game.recollection.memory.entries[LEARNER].copy(),
             )
-            seats = [agent if is_actor(agent) else recalling(agent, *so_far), opponent]
+            seats = [agent if is_actor(agent) else agent.recalling(*so_far), opponent]
             game.skip_forced()
             while not game.showdown:
                 action = move_of(seats[game.mover], game, rng)
@@ -194,15 +196,15 @@ def _play_one_by_one(
 
 
 def _exposure(
-    rules: Rules, agent: Policy | Actor, remembered: Sequence[Remembered]
+    rules: Rules, agent: PlainPolicy | Actor, remembered: Sequence[Remembered]
 ) -> float | None:
     if isinstance(agent, Actor):
         return None
     # They are in order of opponent, so evenly spaced ones meet each about as often as its weight.
-    count = min(_EXPOSED_SERIES, len(remembered)) if series_of(agent) else 1
+    count = min(_EXPOSED_SERIES, len(remembered)) if agent.series else 1
     spaced = (remembered[int((at + 0.5) * len(remembered) / count)] for at in range(count))
     try:
-        each = [exploitability_in_passing(rules, recalling(agent, *it)).upper for it in spaced]
+        each = [exploitability_in_passing(rules, agent.recalling(*it)).upper for it in spaced]
     except NotAFunctionError:  # it samples inside, and so is no more a policy than an actor is
         return None
     return float(np.mean(each))

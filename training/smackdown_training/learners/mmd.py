@@ -12,7 +12,7 @@ The weights circle round an equilibrium, so what is saved is their moving averag
 from typing import cast
 
 from smackdown_env.compiled.jit import CORES
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.models.perceptron import Perceptron
@@ -90,7 +90,7 @@ class MMD(Learner):
             self.magnet.move_to(self.model, self.settings.magnet_step)
         return len(choices)
 
-    def policy(self) -> Policy:
+    def policy(self) -> PlainPolicy:
         return self.average.policy()
 
     def metrics(self) -> dict[str, float]:

@@ -21,7 +21,7 @@ from scipy.special import expit
 
 from smackdown_agents.one_hot_features import DECLARING, PASSING
 from smackdown_env.game.observation import Observations, observation_size
-from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask, is_pure
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
@@ -48,14 +48,14 @@ class NFSPSettings(ModelSettings):
         return super().unused() | {"opponents", "pool_size", "pool_every"}
 
 
-class Exploring(BuiltInPolicy):
+class Exploring(PlainPolicy):
     """Tosses a coin with the chance `exploration`, and otherwise plays `policy`."""
 
-    def __init__(self, policy: Policy, exploration: float) -> None:
-        self._policy, self._exploration, self.pure = policy, exploration, is_pure(policy)
+    def __init__(self, policy: PlainPolicy, exploration: float) -> None:
+        self._policy, self._exploration, self.pure = policy, exploration, policy.pure
 
     def declaring(self, observations: Observations) -> NDArray[np.float64]:
-        return self._exploration / 2 + (1 - self._exploration) * ask(self._policy, observations)
+        return self._exploration / 2 + (1 - self._exploration) * self._policy.ask(observations)
 
 
 class Store:
@@ -159,7 +159,7 @@ class NFSP(Learner):
         slopes[:, PASSING] = -slopes[:, DECLARING]
         self.average.step(backward(slopes), len(slopes), learning_rate)
 
-    def policy(self) -> Policy:
+    def policy(self) -> PlainPolicy:
         return self.average.policy()
 
     def metrics(self) -> dict[str, float]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linprog
 
 from smackdown_agents.packing import pack, storable, unpack
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState
 from smackdown_training.learners.models.choice import new_model
@@ -107,7 +107,7 @@ class PSRO(Learner):
 
     def restore(self, state: LearnerState) -> None:
         self.oracle.restore(state["oracle"])
-        members: list[Policy] = [
+        members: list[PlainPolicy] = [
             unpack(arrays, about, self.rules) for arrays, about in state["population"]
         ]
         self.population, self.oracle_steps = members, state["oracle_steps"]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from smackdown_agents.files import Agent, Curve
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_env.game.rules import Rules, describe_rules
-from smackdown_env.policies.policy import EAGER, Policy
+from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.solver.grading import exploitability_in_passing
 from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_env.solver.nash import quick_equilibrium
@@ -34,7 +34,7 @@ from smackdown_training.reports.figures import (
 )
 
 _WIDEST = 12  # inches of heat map; with more agents the cells shrink, and lose their figures
-_BASELINES: dict[str, Policy] = {
+_BASELINES: dict[str, PlainPolicy] = {
     "random": SCRIPTED["random"],
     "eager": EAGER,
     "threshold:Q-K": THRESHOLDS["threshold:Q-K"],

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from smackdown_env.game.rules import Rules, describe_game, describe_rules
 from smackdown_env.game.words import verbs
 from smackdown_env.intervals import with_margin
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Bounds, Mistake
 from smackdown_training.console import say, show_table
 from smackdown_training.evaluation.audit import Audit
@@ -117,7 +117,7 @@ def _show_mistakes(result: Result) -> None:
     show_table(f"Costliest mistakes against {name}, in stakes per deal", header, rows, 3)
 
 
-def show_strategy(rules: Rules, policy: Policy) -> None:
+def show_strategy(rules: Rules, policy: PlainPolicy) -> None:
     show_charts(rules, strategy_charts(rules, policy))
     say()
     say(f"Means over {HANDS:,} random hands. A dot is a situation that it hardly ever reaches.")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from smackdown_agents.files import Agent, Curve, write_agent
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Bounds
 from smackdown_env.storage.writing import write_atomically
 from smackdown_training.console import Advance, progress_bar
@@ -94,7 +94,7 @@ def _save(run: Run, trainee: Trainee, curve: Curve) -> None:
     _save_agent(run, trainee, policy, curve)
 
 
-def _save_agent(run: Run, trainee: Trainee, policy: Policy, curve: Curve) -> None:
+def _save_agent(run: Run, trainee: Trainee, policy: PlainPolicy, curve: Curve) -> None:
     write_agent(Agent(policy, run.settings.game, run.command, curve), run.policy_file)
     for name, content in trainee.files().items():
         write_atomically(run.folder / name, content)

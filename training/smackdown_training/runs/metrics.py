@@ -6,8 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from smackdown_agents.files import Curve
-from smackdown_env.game.series import first_memory
-from smackdown_env.policies.policy import EAGER, recalling
+from smackdown_env.policies.policy import EAGER, in_a_first_deal
 from smackdown_env.solver import Bounds, exploitability
 from smackdown_env.solver.grading import exploitability_in_passing
 from smackdown_env.solver.limits import why_not_exact
@@ -23,7 +22,7 @@ _DEALS = 60_000
 def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
     """It uses none of the learner's randomness."""
     settings, policy, rules = trainee.settings, trainee.policy(), trainee.settings.game
-    in_one_deal = recalling(policy, (), first_memory())
+    in_one_deal = in_a_first_deal(policy)
     row = {"vs_eager": play_match(rules, in_one_deal, EAGER, deals=_DEALS).overall.mean}
     if series := settings.series:
         row["regret"] = regret(

@@ -16,7 +16,8 @@ from smackdown_agents.packing import pack, storable
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
 from smackdown_env.policies.border import users_code
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.policies.seating import Player
 from smackdown_training.learners.interface import Learner
 from smackdown_training.learners.rollouts.opponents import TrainingOpponents
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint
@@ -33,7 +34,7 @@ class Trainee:
     """Making one tries the learner's policy and state, so that no work is done that cannot be
     stored. The state is tried again after the first update, when an optimiser has filled it."""
 
-    def __init__(self, settings: Settings, fixed: Mapping[str, Policy]) -> None:
+    def __init__(self, settings: Settings, fixed: Mapping[str, Player]) -> None:
         self.settings, self.steps, self.seconds = settings, 0, 0.0
         self.opponents, self._idle = TrainingOpponents(settings, fixed), 0
         kind = learner_class(settings.algorithm)
@@ -69,7 +70,7 @@ class Trainee:
         with self._blaming():
             without_arrays({"learner": self.learner.state()}, {})
 
-    def policy(self) -> Policy:
+    def policy(self) -> PlainPolicy:
         """As it will be stored, so that what is graded is what is saved."""
         with self._blaming():
             policy = storable(self.learner.policy(), self.settings.game, _TABLE_ENTRIES)

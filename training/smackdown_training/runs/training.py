@@ -15,9 +15,10 @@ from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_agents.specs import load, stored_path
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.rules import Rules, describe_rules, nearest_preset
-from smackdown_env.game.series import first_memory
-from smackdown_env.policies.policy import Policy, recalling
+from smackdown_env.policies.policy import UnfitError, in_a_first_deal
+from smackdown_env.policies.seating import Player
 from smackdown_env.solver import Bounds
+from smackdown_env.solver.mixing import as_one_policy
 from smackdown_env.storage.writing import write_atomically
 from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.evaluation.grader import Grader
@@ -105,7 +106,7 @@ def start_run(
 
 def resume_run(folder: Path, options: RunOptions = _USUAL_OPTIONS) -> Run:
     run = open_run(folder)
-    trainee, fixed, digests = _get_ready(run.settings, options)
+    trainee, fixed, digests = _get_ready(run.settings, options, resuming=True)
     for spec, digest in digests.items():
         if run.opponent_digests.get(spec, digest) != digest:
             warnings.warn(f"the opponent {spec} has changed since this run began", stacklevel=2)
@@ -113,7 +114,7 @@ def resume_run(folder: Path, options: RunOptions = _USUAL_OPTIONS) -> Run:
         return _carry_out(run, trainee, fixed, options)
 
 
-def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], options: RunOptions) -> Run:
+def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Player], options: RunOptions) -> Run:
     settings, folder, quiet = run.settings, as_typed(run.folder), options.quiet
     length = f"{settings.seconds:g} seconds" if settings.seconds else f"{settings.steps:,} steps"
     against = ", ".join(["self"] if "opponents" in settings.unused() else settings.opponents)
@@ -140,11 +141,11 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Policy], options:
 
 
 def _report(
-    run: Run, fixed: Mapping[str, Policy], exploitability: Bounds | None, quiet: bool
+    run: Run, fixed: Mapping[str, Player], exploitability: Bounds | None, quiet: bool
 ) -> Evaluation:
     settings, agent = run.settings, read_agent(run.policy_file)
     rules, watch = settings.game, partial(progress_bar, quiet=quiet)
-    baselines = {name: SCRIPTED[name] for name in ("eager", "random")}
+    baselines: dict[str, Player] = {name: SCRIPTED[name] for name in ("eager", "random")}
     opponents = {**fixed, **baselines, **(THRESHOLDS if rules.num_players > 2 else {})}
     evaluation = Evaluation(str(run.folder), rules, [], exploitability)
     if series := settings.series:
@@ -154,12 +155,13 @@ def _report(
             evaluation.regrets[name] = regret(
                 rules, agent.policy, theirs, exposure=settings.exact, **size
             )
-        agent = dataclasses.replace(agent, policy=recalling(agent.policy, (), first_memory()))
+        agent = dataclasses.replace(agent, policy=in_a_first_deal(agent.policy))
     grader = Grader(rules, agent.policy, settings.eval_deals, settings.seed, watch=watch)
-    for opponent in opponents.items():
+    for name, player in opponents.items():
+        opponent = name, as_one_policy(player, rules)
         evaluation.results.append(grader.simulate([opponent]))
         if settings.exact and rules.num_players == 2:
-            grader.solve([opponent], evaluation.results[-1], mistakes=opponent[0] in fixed)
+            grader.solve([opponent], evaluation.results[-1], mistakes=name in fixed)
     if settings.exact and grader.why_not_exact():
         evaluation.exploiter = grader.lower_bound(
             min(EXPLOITER_STEPS, int(agent.curve[-1]["steps"]))
@@ -180,12 +182,21 @@ def _draw(run: Run, agent: Agent, quiet: bool) -> None:
 
 
 def _get_ready(
-    settings: Settings, options: RunOptions
-) -> tuple[Trainee, dict[str, Policy], dict[str, str]]:
+    settings: Settings, options: RunOptions, resuming: bool = False
+) -> tuple[Trainee, dict[str, Player], dict[str, str]]:
     """The trainee, the fixed opponents, and a digest of each that is a file."""
     specs = {spec: options.copies.get(spec, spec) for spec in fixed_specs(settings)}
     with if_slow("Getting ready: the first run compiles the game and the learner", options.quiet):
-        fixed = {spec: load(source, settings.game) for spec, source in specs.items()}
+        fixed = {spec: _opponent(source, settings.game, resuming) for spec, source in specs.items()}
         trainee = Trainee(settings, fixed)
     digests = {spec: digest_of(path) for spec in specs if (path := stored_path(specs[spec]))}
     return trainee, fixed, digests
+
+
+def _opponent(spec: str, rules: Rules, resuming: bool) -> Any:
+    try:
+        return load(spec, rules)
+    except UnfitError:
+        if not resuming:
+            raise
+        return load(f"adapted:{spec}", rules)  # a stored run that began so played it adapted

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import psutil
 
-from smackdown_agents.specs import is_sb3
+from smackdown_agents.specs import with_path
 from smackdown_env.errors import SmackdownError
 from smackdown_env.storage.writing import write_atomically
 from smackdown_training.guard import guarded
@@ -44,7 +44,7 @@ def run_job(job: Job, folder: Path) -> bool:
         for at, (spec, content) in enumerate(job.opponents.items()):
             path = scratch / f"opponent-{at}"
             path.write_bytes(content)
-            copies[spec] = f"sb3:{path}" if is_sb3(spec) else str(path)
+            copies[spec] = with_path(spec, path)
         (scratch / "config.yaml").write_bytes(job.config.encode())
         orders = json.dumps([name, str(folder), copies, job.pause_after, os.getpid()])
         done = subprocess.run(

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.observation import declarer_for
 from smackdown_env.game.rules import Rules
+from smackdown_env.policies.policy import in_a_first_deal
 from smackdown_env.solver import explain
 from smackdown_env.solver.explanation import checked_position
 from smackdown_training.evaluation.results import as_plain
@@ -162,7 +163,7 @@ def _explore_routes(offer: Offer) -> APIRouter:
         checked_position(rules, it.hand, it.place, False, it.declarer)
 
         def work(job: Job) -> Any:
-            mine, *theirs = (offer.policy(key, rules, job) for key in keys)
+            mine, *theirs = (in_a_first_deal(offer.policy(key, rules, job)) for key in keys)
             offer.solve(rules, job)
             job.tell("Weighing up the hand")
             found = explain(rules, mine, it.hand, it.place, theirs, declarer=it.declarer)
@@ -175,7 +176,7 @@ def _explore_routes(offer: Offer) -> APIRouter:
         rules, keys = table_of(it)
 
         def work(job: Job) -> Any:
-            policies = [offer.policy(key, rules, job) for key in keys]
+            policies = [in_a_first_deal(offer.policy(key, rules, job)) for key in keys]
             job.tell("Following hands through the deal")
             return explorer.chart(rules, policies, it.place, it.declarer)
 
@@ -187,7 +188,7 @@ def _explore_routes(offer: Offer) -> APIRouter:
         offer.check([it.agent], rules)
 
         def work(job: Job) -> Any:
-            found = explorer.grade(rules, offer.policy(it.agent, rules, job), job)
+            found = explorer.grade(rules, in_a_first_deal(offer.policy(it.agent, rules, job)), job)
             return found | {"notes": offer.notes_on_one_deal([it.agent], rules)}
 
         return (long if rules.num_players > 2 else quick).result((rules, it.agent), work)

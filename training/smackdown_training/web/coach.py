@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Explanation, best_response
 from smackdown_env.solver.advantage import advantage
 from smackdown_env.solver.limits import quick_horizon
@@ -20,7 +20,7 @@ MAX_UNREVIEWED = 500  # choices in one game
 
 class Choice(NamedTuple):
     deal: int
-    opponents: Sequence[Policy]
+    opponents: Sequence[PlainPolicy]
     position: Position
     action: Action
 
@@ -32,19 +32,21 @@ class Coach:
     more it is the `adviser`, whom you may beat.
     """
 
-    def __init__(self, rules: Rules, adviser: Policy | None) -> None:
+    def __init__(self, rules: Rules, adviser: PlainPolicy | None) -> None:
         self._rules, self._adviser = rules, adviser
-        self._response: tuple[Policy, Policy] | None = None  # an opponent, and the best to it
+        self._response: tuple[PlainPolicy, PlainPolicy] | None = (
+            None  # an opponent, and the best to it
+        )
         self._lock = threading.Lock()
         self.unreviewed: deque[Choice] = deque(maxlen=MAX_UNREVIEWED)
         self._reviewed: list[dict[str, Any]] = []
         self._given_away = 0.0
 
-    def weigh(self, position: Position, opponents: Sequence[Policy]) -> Explanation:
+    def weigh(self, position: Position, opponents: Sequence[PlainPolicy]) -> Explanation:
         plays_on = self._adviser or self._response_to(opponents[0])
         return position.explained(self._rules, plays_on, opponents)
 
-    def _response_to(self, opponent: Policy) -> Policy:
+    def _response_to(self, opponent: PlainPolicy) -> PlainPolicy:
         known = self._response
         if known is None or known[0] is not opponent:
             horizon = quick_horizon(self._rules, [opponent], seconds=1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from smackdown_env.game.cards import DECK_SIZE, format_cards, list_cards, parse_cards
 from smackdown_env.game.rules import HAND_SIZE, Rules
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver.limits import Limits, quick_horizon, why_not_exact
 from smackdown_env.solver.review import review
@@ -31,7 +31,7 @@ def typed_hand(rules: Rules, text: str, place: int, declarer: int | None) -> dic
 
 
 def chart(
-    rules: Rules, policies: Sequence[Policy], place: int, declarer: int | None
+    rules: Rules, policies: Sequence[PlainPolicy], place: int, declarer: int | None
 ) -> dict[str, Any]:
     """A column for each round. A cell has its mean chance, and hands that the agent meets there.
 
@@ -71,7 +71,7 @@ def _column(rules: Rules, sampled: SampledRound) -> list[dict[str, Any] | None]:
     return cells
 
 
-def grade(rules: Rules, policy: Policy, job: Job) -> dict[str, Any]:
+def grade(rules: Rules, policy: PlainPolicy, job: Job) -> dict[str, Any]:
     """Against a table of itself, its mistakes add up to its exploitability."""
     if reason := why_not_exact(rules, [policy]):
         progress = partial(job.tell, "Training an exploiter")

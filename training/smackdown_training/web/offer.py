@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
-from smackdown_agents.specs import PRETRAINED, load, load_agent
+from smackdown_agents.specs import PRETRAINED, SOLVED, load, load_agent, needs_rules
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.cards import RANK_NAMES
 from smackdown_env.game.combinations import Combination
@@ -22,8 +22,12 @@ from smackdown_env.game.rules import (
     same_game,
 )
 from smackdown_env.policies.actor import is_actor
-from smackdown_env.policies.other_rules import fitted, other_rules_note
-from smackdown_env.policies.policy import BuiltInPolicy, Policy, ask, series_of
+from smackdown_env.policies.policy import (
+    PlainPolicy,
+    as_plain_policy,
+    in_a_first_deal,
+    other_rules_note,
+)
 from smackdown_env.policies.seating import Pool, for_each_seat
 from smackdown_env.solver.limits import why_no_bayes, why_no_quick_equilibrium
 from smackdown_env.solver.mixing import as_one_policy
@@ -31,8 +35,6 @@ from smackdown_env.solver.nash import quick_equilibrium, tolerance_for
 from smackdown_training.web.jobs import Job
 
 NASH, BAYES = "nash", "bayes"
-# These are made for each game when they are first wanted, unless there is a reason not to.
-_WHY_NOT = {NASH: why_no_quick_equilibrium, BAYES: why_no_bayes}
 _IN_WORDS = {
     "random": "tosses a coin at every choice",
     "eager": "declares and calls whenever it may",
@@ -48,18 +50,19 @@ class Offer:
         own = [
             spec
             for spec in dict.fromkeys(specs)
-            if spec.strip().lower() not in [*built_in, *_WHY_NOT]
+            if spec.strip().lower() not in [*built_in, NASH, BAYES]
         ]
         self.names = {f"own-{at}": spec for at, spec in enumerate(own, start=1)}
         self.names |= {name: name for name in built_in}
-        self._agents = {key: load_agent(spec, None)[0] for key, spec in self.names.items()}
+        stored = {key: spec for key, spec in self.names.items() if not needs_rules(spec)}
+        self._agents = {key: load_agent(spec, None) for key, spec in stored.items()}
         for agent in self._agents.values():
             if is_actor(agent.policy):
                 raise SmackdownError(
                     "the page's hints and figures need policies: meet an actor with "
                     "`smackdown play`, and grade it with `smackdown evaluate AGENT --choices N`"
                 )
-        self.names |= {name: name for name in _WHY_NOT}
+        self.names |= {NASH: NASH, BAYES: BAYES}
         self._made = cache(load)
         self._games = dict(PRESETS)
         for agent in self._agents.values():  # an agent made for house rules brings its game along
@@ -76,26 +79,35 @@ class Offer:
         for key in keys:
             if key not in self.names:
                 raise SmackdownError(f"{shown(key)} is not an agent on offer")
-            if key in _WHY_NOT and (reason := _WHY_NOT[key](rules)):
+            if reason := self._why_not(key, rules):
                 raise SmackdownError(reason)
+
+    def _why_not(self, key: str, rules: Rules) -> str | None:
+        name = self.names[key].strip().lower()
+        if name in SOLVED:
+            return (why_no_bayes if name == BAYES else why_no_quick_equilibrium)(rules)
+        try:
+            if key in self._agents:
+                as_plain_policy(self._agents[key].policy).at(rules)
+        except SmackdownError as error:
+            return str(error)
+        return None
 
     def seats(self, keys: Sequence[str], rules: Rules) -> list[str]:
         """An agent for each other seat, from one for all or one for each."""
         self.check(keys, rules)
         return for_each_seat(keys, rules.num_players - 1)
 
-    def policy(self, key: str, rules: Rules, job: Job) -> Policy:
+    def policy(self, key: str, rules: Rules, job: Job) -> PlainPolicy:
         """It is ready to answer at once, which may first take solving or compiling."""
-        if key in _WHY_NOT:
+        if self.names[key].strip().lower() in SOLVED:
             self.solve(rules, job)
-            job.tell(f"Getting {key} ready")
-        policy: Policy = self._made(key, rules) if key in _WHY_NOT else self._agents[key].policy
-        if isinstance(policy, Pool):
-            policy = as_one_policy(policy, rules)
-        if isinstance(policy := fitted(policy, rules), BuiltInPolicy):
-            job.tell(f"Getting {self.names[key]} ready")
-            ask(policy, assorted_choices(rules))
-            return policy.labelled(self.names[key], policy.made_for, noted_for=rules)
+        job.tell(f"Getting {self.names[key]} ready")
+        found = (
+            self._agents[key].policy if key in self._agents else self._made(self.names[key], rules)
+        )
+        policy = as_one_policy(found, rules) if isinstance(found, Pool) else as_plain_policy(found)
+        in_a_first_deal(policy).ask(assorted_choices(rules))
         return policy
 
     def solve(self, rules: Rules, job: Job) -> None:
@@ -109,7 +121,7 @@ class Offer:
 
     def notes(self, keys: Sequence[str], rules: Rules) -> list[str]:
         agents = (self._agents[key] for key in dict.fromkeys(keys) if key in self._agents)
-        notes = (other_rules_note(fitted(agent.policy, rules), rules) for agent in agents)
+        notes = (other_rules_note(as_plain_policy(agent.policy), rules) for agent in agents)
         return [note for note in notes if note]
 
     def notes_on_one_deal(self, keys: Sequence[str], rules: Rules) -> list[str]:
@@ -117,7 +129,8 @@ class Offer:
         remembering = (
             key
             for key in dict.fromkeys(keys)
-            if key == BAYES or (key in self._agents and series_of(self._agents[key].policy))
+            if key == BAYES
+            or (key in self._agents and as_plain_policy(self._agents[key].policy).series)
         )
         first = [f"{self.names[key]} is for series: this is its first deal" for key in remembering]
         return self.notes(keys, rules) + first
@@ -131,7 +144,7 @@ class Offer:
 
     def describe(self) -> dict[str, Any]:
         def table(rules: Rules) -> dict[str, Any]:
-            lacks = [key for key, why_not in _WHY_NOT.items() if why_not(rules)]
+            lacks = [key for key in self.names if self._why_not(key, rules)]
             return {"best": self.best_for(rules), "turns": rules.turns, "lacks": lacks}
 
         def game(name: str, rules: Rules) -> dict[str, Any]:
@@ -153,12 +166,12 @@ class Offer:
         """How an agent plays, in words, and the table that it was made for."""
         if key in _IN_WORDS:
             return {"about": _IN_WORDS[key]}
-        if (rules := self._agents[key].rules) is None:
+        if key not in self._agents or (rules := self._agents[key].rules) is None:
             return {"about": "is an agent of your own"}
         at_two = dataclasses.replace(rules, num_players=2)
         game = next(name for name, it in self._games.items() if same_game(it, at_two))
         how = "was made" if key not in PRETRAINED else f"was trained by {key.partition('-')[0]}"
         about = f"{how} for {describe_game(rules)}"
-        if series_of(self._agents[key].policy):
+        if as_plain_policy(self._agents[key].policy).series:
             about += ", and learns your habits from deal to deal"
         return {"about": about, "game": game, "players": rules.num_players}

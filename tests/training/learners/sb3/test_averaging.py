@@ -6,7 +6,6 @@ from sb3_contrib import MaskablePPO
 
 import smackdown_training as st
 from smackdown_env.game.observation import assorted_choices
-from smackdown_env.policies.policy import ask
 from smackdown_training.learners.sb3.learner import SB3Learner
 from smackdown_training.sb3 import as_policy
 from smackdown_training.settings.reading import make_settings
@@ -22,7 +21,7 @@ def test_the_average_is_the_mean_of_the_weights_and_is_what_is_saved():
     torch.testing.assert_close(learner.average.action_net.bias, torch.stack(biases).mean(dim=0))
     saved = MaskablePPO.load(io.BytesIO(learner.files()["model.zip"]))
     seen = assorted_choices(learner.rules)
-    np.testing.assert_allclose(ask(as_policy(saved), seen), ask(learner.policy(), seen), atol=1e-5)
+    np.testing.assert_allclose(as_policy(saved).ask(seen), learner.policy().ask(seen), atol=1e-5)
     assert torch.equal(learner.model.policy.action_net.bias, biases[-1])
 
     again = SB3Learner(make_settings(SETTINGS))

@@ -6,7 +6,7 @@ from typing import Any
 
 from smackdown_agents.network import Floats32
 from smackdown_env.game.observation import Observations
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState
 
 Gradient = Any
@@ -40,7 +40,7 @@ class Model(ABC):
         """Move its weights that share of the way to those of another model of its kind."""
 
     @abstractmethod
-    def policy(self, greedy: bool = False) -> Policy:
+    def policy(self, greedy: bool = False) -> PlainPolicy:
         """A frozen copy that plays by the softmax of its two scores, or by the better."""
 
     @abstractmethod

@@ -17,7 +17,7 @@ from smackdown_env.game.observation import Observations, observation_size
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.game.series import checked_series
 from smackdown_env.policies.border import call_users, users_code
-from smackdown_env.policies.policy import BuiltInPolicy, Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.learners.models.model import Backward, Model
 from smackdown_training.settings.base import NetworkSettings
@@ -56,7 +56,7 @@ def module_policy(
     symmetric: bool = False,
     greedy: bool = False,
     series: int | None = None,
-) -> Policy:
+) -> PlainPolicy:
     """A frozen copy of a torch module that gives each observation a score for each action.
 
     It plays by the softmax of the legal actions' scores, or if `greedy` by the best. With
@@ -80,7 +80,7 @@ def frozen_policy(
     greedy: bool,
     inputs: str = "sorted",
     series: int | None = None,
-) -> Policy:
+) -> PlainPolicy:
     """A copy that runs on NumPy if the module is a plain stack of layers, and else on torch.
 
     `scores` are its outputs for drawing, declaring and passing.
@@ -114,7 +114,7 @@ def _inputs(module: nn.Module, observations: Observations, inputs: str = "sorted
     return torch.from_numpy(INPUTS[inputs](observations)).to(next(module.parameters()).device)
 
 
-class _ModulePolicy(BuiltInPolicy):
+class _ModulePolicy(PlainPolicy):
     pure = False
 
     def __init__(
@@ -126,7 +126,7 @@ class _ModulePolicy(BuiltInPolicy):
         inputs: str,
         series: int | None,
     ) -> None:
-        self.made_for, self.size, self.symmetric = rules, observation_size(rules), inputs != "raw"
+        self.made_for, self.symmetric = rules, inputs != "raw"
         self._module, self._inputs = copy.deepcopy(module).eval(), inputs
         self._scores, self._greedy, self.series = scores, greedy, series
 
@@ -198,7 +198,7 @@ class TorchModel(Model):
         for name, own in self.module.state_dict().items():
             own.copy_(own.lerp(theirs[name], share) if own.is_floating_point() else theirs[name])
 
-    def policy(self, greedy: bool = False) -> Policy:
+    def policy(self, greedy: bool = False) -> PlainPolicy:
         return frozen_policy(self._rules, self.module, (VALUE, DECLARING, PASSING), greedy)
 
     def state(self) -> LearnerState:

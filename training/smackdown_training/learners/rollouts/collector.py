@@ -12,8 +12,7 @@ from smackdown_env.batch.engine import Engine
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules, per_deal, resolve_rules
-from smackdown_env.policies.other_rules import OtherSize
-from smackdown_env.policies.policy import Policy, ask
+from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player, Seating, seat_together
 from smackdown_training.learners.rollouts import collector_kernel as kernel
 
@@ -41,6 +40,7 @@ class Choices:
     following: Numbers
     payoffs: Floats32
     _policies: list[Policy]
+    """As they were given. `_seated` has each deal's and player's, as an index among them."""
     _seated: NDArray[np.int64]
 
     def __len__(self) -> int:
@@ -48,8 +48,7 @@ class Choices:
 
     def made_by(self, policy: Policy) -> "Choices":
         """Only the choices of the seats that this policy played."""
-        given = (it.function if isinstance(it, OtherSize) else it for it in self._policies)
-        its = np.array([each is policy for each in given])
+        its = np.array([each is policy for each in self._policies])
         if its.all():
             return self
         whose = self._seated[self.deals, self.players]
@@ -99,10 +98,11 @@ class Collector:
         first = Seating(self.rules, policy, 1)
         rest = Seating(self.rules, policy if opponent is None else opponent, players - 1)
         policies, seated = seat_together([first, rest], self._deals, rng)
-        count = self._play_waves(log, seed, policies, seated)
+        count = self._play_waves(log, seed, list(policies.values()), seated)
+        given = list({id(it): it for it in first.given + rest.given}.values())
         by_deal, payoffs = np.empty((self._deals, players), np.float32), np.empty(count, np.float32)
         kernel.pay(self.games, log, by_deal, payoffs)
-        fields: list[Any] = [*(column[:count] for column in log), payoffs, policies, seated]
+        fields: list[Any] = [*(column[:count] for column in log), payoffs, given, seated]
         return Choices(*fields)
 
     def new_log(self) -> kernel.Log:
@@ -112,7 +112,7 @@ class Collector:
         return kernel.Log(observations, *(np.empty(self._most, kind) for kind in kinds))
 
     def _play_waves(
-        self, log: kernel.Log, seed: int, policies: list[Policy], seated: NDArray[np.int64]
+        self, log: kernel.Log, seed: int, policies: list[PlainPolicy], seated: NDArray[np.int64]
     ) -> int:
         kernel.reseed(self.games, seed)
         start, stop = 0, kernel.next_wave(self.games, log, 0, 0)
@@ -120,6 +120,6 @@ class Collector:
             whose = seated[log.deals[start:stop], log.players[start:stop]]
             for index in np.flatnonzero(np.bincount(whose)):
                 rows = start + np.flatnonzero(whose == index)
-                log.chances[rows] = ask(policies[index], log.observations.take(rows, axis=0))
+                log.chances[rows] = policies[index].ask(log.observations.take(rows, axis=0))
             start, stop = stop, kernel.next_wave(self.games, log, start, stop)
         return stop

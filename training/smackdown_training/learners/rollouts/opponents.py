@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from smackdown_agents.packing import pack, unpack
-from smackdown_env.policies.policy import Policy
-from smackdown_env.policies.seating import Pool
+from smackdown_env.policies.policy import PlainPolicy, Policy
+from smackdown_env.policies.seating import Player, Pool
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.fields import PAST, SELF
@@ -25,16 +25,16 @@ class TrainingOpponents:
     a weight of 0, to finish its deals.
     """
 
-    def __init__(self, settings: Settings, fixed: Mapping[str, Policy]) -> None:
+    def __init__(self, settings: Settings, fixed: Mapping[str, Player]) -> None:
         self._settings, self._fixed = settings, fixed
-        self._past: list[Policy] = []
+        self._past: list[PlainPolicy] = []
         self._frozen = 0
 
     def fixed_pool(self) -> Pool:
         """The opponents that are not the learner itself, with their weights."""
         return Pool(self._fixed.values(), [self._settings.opponents[it] for it in self._fixed])
 
-    def freeze_if_due(self, present: Callable[[], Policy], steps: int) -> None:
+    def freeze_if_due(self, present: Callable[[], PlainPolicy], steps: int) -> None:
         settings, slots = self._settings, self._settings.pool_size + 1
         wanted = PAST in settings.opponents and "opponents" not in settings.unused()
         if wanted and steps >= self._frozen * settings.pool_every:
@@ -44,7 +44,7 @@ class TrainingOpponents:
             self._frozen += 1
 
     def pool(self, present: Policy) -> Pool:
-        members: list[tuple[Policy, float]] = []
+        members: list[tuple[Player, float]] = []
         for name, weight in self._settings.opponents.items():
             if name == PAST:
                 members += self._past_selves(weight)
@@ -53,7 +53,7 @@ class TrainingOpponents:
         policies, weights = zip(*members, strict=True)
         return Pool(policies, weights)
 
-    def _past_selves(self, weight: float) -> list[tuple[Policy, float]]:
+    def _past_selves(self, weight: float) -> list[tuple[PlainPolicy, float]]:
         members = min(self._frozen, self._settings.pool_size)
         ages = ((self._frozen - 1 - slot) % len(self._past) for slot in range(len(self._past)))
         return [

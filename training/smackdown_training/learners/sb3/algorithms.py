@@ -52,7 +52,8 @@ class _ExploringDQN(DQN):
         if deterministic:
             return actions, None
         explores, declares = torch.rand(2, len(actions)).numpy()
-        may_declare = masks_from(torch.as_tensor(observation))[:, Action.DECLARE].numpy() > 0
+        masks = masks_from(self.observation_space, torch.as_tensor(observation))
+        may_declare = masks[:, Action.DECLARE].numpy() > 0
         random = np.where(may_declare & (declares < 0.5), Action.DECLARE, Action.PASS)
         return np.where(explores < self.exploration_rate, random, actions), None
 

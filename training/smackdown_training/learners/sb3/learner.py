@@ -17,7 +17,7 @@ from smackdown_env.batch.engine import Flags, Indices
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
 from smackdown_env.batch.solo import Played, SoloTables
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Seating
 from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays
 from smackdown_training.learners.models.torch_model import (
@@ -99,7 +99,7 @@ class SB3Learner(Learner):
             _move(self.average, model.policy, settings.rollout / window)
         return int(settings.rollout)
 
-    def policy(self) -> Policy:
+    def policy(self) -> PlainPolicy:
         return portable(self.average or self.model.policy, self.rules, self.settings.series)
 
     def metrics(self) -> dict[str, float]:

@@ -12,17 +12,17 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
 from smackdown_agents.network import Network, feature_count, features
+from smackdown_env.envs.spaces import training_of
 from smackdown_env.game.actions import MASKS, MAY_DECLARE, MUST_PASS
 from smackdown_env.game.combinations import Combination
 from smackdown_env.game.observation import (
     COMBINATION_AT,
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
-    plain_size,
     sorted_ranks,
 )
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.policy import Policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.models.torch_model import frozen_policy, own_module
 
 _RULED_OUT = -1e8
@@ -50,11 +50,11 @@ class OwnFeatures(BaseFeaturesExtractor):
         return self.module(inputs.to(observations.device))
 
 
-def masks_from(observations: Tensor) -> Tensor:
+def masks_from(space: Any, observations: Tensor) -> Tensor:
     """The masks of an env with `skip_forced`, for algorithms that are never handed any."""
     drawn = observations[:, OBSERVATION_LAYOUT["drawn"].start] > 0
     choice = drawn & (observations[:, COMBINATION_AT + Combination.NONE] == 0)
-    if plain_size(observations.shape[1]) > OBSERVATION_SIZE:
+    if training_of(space).wager:
         # With a wager, any hand may declare or call.
         choice = drawn | (observations[:, OBSERVATION_SIZE] > 0)
     return observations.new_tensor(MASKS)[torch.where(choice, MAY_DECLARE, MUST_PASS)]
@@ -66,7 +66,11 @@ class _QuickActorCritic:
     symmetric = True
 
     def _log_chances_and_values(self: Any, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
-        masks = masks_from(obs) if masks is None else torch.as_tensor(masks, device=obs.device)
+        masks = (
+            masks_from(self.observation_space, obs)
+            if masks is None
+            else torch.as_tensor(masks, device=obs.device)
+        )
         actor, critic = self.mlp_extractor(self.features_extractor(obs))
         logits = self.action_net(actor) + _RULED_OUT * (masks.reshape(len(obs), -1) == 0)
         # With actions as rows, torch works along the batch, which is many times faster.
@@ -102,7 +106,7 @@ class A2CPolicy(_QuickActorCritic, ActorCriticPolicy):
 
 class MaskedQNetwork(QNetwork):
     def forward(self, obs: Any) -> Tensor:
-        return super().forward(obs) + _RULED_OUT * (masks_from(obs) == 0)
+        return super().forward(obs) + _RULED_OUT * (masks_from(self.observation_space, obs) == 0)
 
 
 class QPolicy(DQNPolicy):
@@ -112,7 +116,7 @@ class QPolicy(DQNPolicy):
         return MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)
 
 
-def portable(policy: Any, rules: Rules, series: int | None = None) -> Policy:
+def portable(policy: Any, rules: Rules, series: int | None = None) -> PlainPolicy:
     """A frozen copy of the part that chooses actions."""
     greedy = isinstance(policy, QPolicy)
     extractor = (policy.q_net if greedy else policy).features_extractor

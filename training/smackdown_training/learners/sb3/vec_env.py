@@ -47,7 +47,7 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
             self.rules, num_envs, opponent, skip_forced, strict, show_hands, series
         )
         self._lengths, self._returns = np.zeros(num_envs, np.int64), np.zeros(num_envs)
-        seen = learners_box(self._tables.observation_size, skip_forced, series)
+        seen = learners_box(self.rules, skip_forced, series)
         super().__init__(num_envs, seen, action_space())
         self._first_seed = None if seed is None else whole_number("seed", seed, 0)
         self._started = False

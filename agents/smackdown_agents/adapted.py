@@ -1,0 +1,35 @@
+"""`adapted:AGENT`: a policy at a game that it cannot play, with its gaps filled by fixed rules."""
+
+import numpy as np
+
+from smackdown_env.game.observation import ANSWERING_AT, COMBINATION_AT, Observations, is_answering
+from smackdown_env.game.rules import Rules, resolve_rules, same_game
+from smackdown_env.policies.border import Chances
+from smackdown_env.policies.policy import PlainPolicy, Wrapping
+
+
+class Adapted(Wrapping):
+    """A policy that knows no wager never bluffs, and calls with any combination. One that expects
+    a wager declares as it would bet. A table's own defaults cover a longer or larger game.
+
+    A policy that does not know its rules is taken to have been made for the other kind of game.
+    """
+
+    def __init__(self, policy: PlainPolicy, rules: Rules) -> None:
+        own = policy.made_for or resolve_rules(rules, wager=0 if rules.wager else 1)
+        super().__init__(policy.at(own))
+        self.name, self.made_for = f"adapted:{policy.name}", rules
+        self._rules, self._knows_wagers = rules, bool(own.wager)
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        return self if same_game(rules, self._rules) else Adapted(self.policy, rules)
+
+    def declaring(self, observations: Observations) -> Chances:
+        if self._knows_wagers == bool(self._rules.wager):
+            return self.policy.ask(observations)
+        if self._knows_wagers:
+            return self.policy.ask(np.insert(observations, ANSWERING_AT, 0, axis=1))
+        holds = observations[:, COMBINATION_AT] == 0
+        chances, own_turn = holds.astype(np.float64), holds & ~is_answering(observations)
+        chances[own_turn] = self.policy.ask(np.delete(observations[own_turn], ANSWERING_AT, axis=1))
+        return np.asarray(chances)
