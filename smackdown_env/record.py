@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, DRAW, PASS
 from smackdown_env.game.cards import RANK_NAMES, format_cards, parse_cards
+from smackdown_env.game.histories import turns_of
 from smackdown_env.game.rules import HAND_SIZE, Rules, nearest_preset, resolve_rules
 from smackdown_env.game.state import State
 from smackdown_env.render.scene import look_at
@@ -72,8 +73,8 @@ class Record:
     def _hands_and_moves(self) -> tuple[list[str], list[str]]:
         history, dealt = self.state.history, HAND_SIZE * self.state.rules.num_players
         hands = [format_cards(history[at : at + HAND_SIZE]) for at in range(0, dealt, HAND_SIZE)]
-        turns = (history[dealt + 3 * turn :][:3] for turn in range(self.state.turn + 1))
-        moves = [f"{RANK_NAMES[rank]} {_word(_TURNS, action)}" for _, rank, action in turns]
+        turns = turns_of(self.state.rules, history)
+        moves = [f"{RANK_NAMES[rank]} {_word(_TURNS, action)}" for rank, action in turns]
         return hands, moves + [_word(_ANSWERS, answer) for answer in self.state.answers.values()]
 
     @staticmethod
@@ -122,7 +123,7 @@ def _each_once(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _word(words: dict[str, Any], action: int) -> str:
+def _word(words: dict[str, Any], action: int | None) -> str:
     return next(word for word, meant in words.items() if meant == action)
 
 

@@ -38,7 +38,7 @@ def any_rules(players=st.integers(2, 12), max_rounds=st.none() | st.integers(1, 
 
 
 class Quirky:
-    """A mixed policy that depends on everything that it sees."""
+    """A user's policy, which is mixed and depends on everything that it sees."""
 
     def __init__(self, seed, symmetric=False):
         self.symmetric = symmetric

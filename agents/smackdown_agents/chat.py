@@ -1,44 +1,146 @@
 """A model behind any server that speaks OpenAI's chat API. This module needs the `chat` extra."""
 
 import os
+import time
+import warnings
+from functools import cached_property
+from typing import Any
 
 import openai
 
-from smackdown_env.errors import SmackdownError
+from smackdown_agents.text import NoReplyError
+from smackdown_env.errors import SmackdownError, shown
+
+_OPTIONS = {"temperature": float, "top_p": float, "max_tokens": int, "seed": int, "timeout": float}
+_WAITS = (1, 2, 4, 8, 15, 30, 60, 60, 60, 60)  # seconds before each retry: five minutes in all
+_PASSING_TROUBLE = (408, 409, 429, 500, 502, 503, 504, 529)
+_FINISHED = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
+
+
+class _BusyError(Exception):
+    """A fault that may pass. `wait` is what the server asked for, in seconds."""
+
+    def __init__(self, what: str, wait: float | None = None) -> None:
+        super().__init__(what)
+        self.wait = wait
 
 
 class Chat:
-    """A function from a prompt to the model's reply. The `openai` package does the retries."""
+    """A function from a prompt to the model's reply, from `MODEL,temperature=0.7,...`.
 
-    def __init__(self, model: str) -> None:
-        self._key = os.environ.get("OPENAI_API_KEY", "").strip()
-        if not model or not (self._key or os.environ.get("OPENAI_BASE_URL")):
+    Attributes:
+        address: the server's, without any password in it.
+        sampling: what is sent with each prompt. The server's own defaults fill in the rest.
+    """
+
+    def __init__(self, spec: str) -> None:
+        self._model, *options = (part.strip() for part in spec.split(","))
+        if not self._model or not os.environ.get("OPENAI_BASE_URL", "").strip():
             raise SmackdownError(
-                "chat:MODEL needs a model's name, and OPENAI_BASE_URL or OPENAI_API_KEY to be set"
+                "chat:MODEL needs a model's name, and the server's address in OPENAI_BASE_URL"
             )
-        self._model = self.__qualname__ = model  # an audit's log knows a function by that
-        self._client = openai.OpenAI(api_key=self._key or "none")  # local servers need no key
+        self.__qualname__ = self._model  # an audit's log knows a function by that
+        self.sampling = _read_options(options)
+        self._timeout = self.sampling.pop("timeout", 600)
+        self._key = os.environ.get("OPENAI_API_KEY", "").strip()
+        self._client = openai.OpenAI(
+            base_url=os.environ["OPENAI_BASE_URL"].strip(),
+            api_key=self._key or "none",  # local servers need no key
+            timeout=self._timeout,
+            max_retries=0,  # its own are over in seconds, and hide their cause
+        )
+        self.address = str(self._client.base_url.copy_with(userinfo=b"", query=None))
+        self._has_answered = False
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """A server with one model may ignore the name, so we ask it what it serves."""
+        try:
+            served = {it.id: getattr(it, "root", it.id) for it in self._client.models.list()}
+        except (openai.OpenAIError, ValueError, TypeError, AttributeError):
+            served = {}
+        which = [served[self._model]] if self._model in served else sorted(served.values())[:20]
+        return {"model": self._model, "served model": which or None, "sampling": self.sampling}
 
     def __call__(self, prompt: str) -> str:
+        for wait in (*_WAITS, None):
+            try:
+                return self._text_of(self._answer_to(prompt))
+            except _BusyError as busy:
+                if wait is None:
+                    raise SmackdownError(self._about_the_server(str(busy))) from None
+                warnings.warn(f"{self._about_the_server(str(busy))}; trying again", stacklevel=1)
+                time.sleep(wait if busy.wait is None else busy.wait)
+        raise AssertionError("the last try returns or raises")
+
+    def _answer_to(self, prompt: str) -> Any:
+        messages: Any = [{"role": "user", "content": prompt}]
         try:
             answer = self._client.chat.completions.create(
-                model=self._model, messages=[{"role": "user", "content": prompt}]
+                model=self._model, messages=messages, **self.sampling
             )
-        except openai.APIConnectionError as error:
-            raise self._failure(f"does not answer at OPENAI_BASE_URL: {error}") from None
+        except openai.APITimeoutError:
+            raise NoReplyError(f"the model took longer than timeout={self._timeout:g}") from None
+        except openai.APIConnectionError:
+            if self._has_answered:
+                raise _BusyError("has stopped answering") from None
+            raise SmackdownError(self._about_the_server("does not answer")) from None
+        except openai.APIStatusError as error:
+            asked = error.response.headers.get("retry-after", "")
+            wait = min(int(asked), 300) if asked.isdecimal() else None
+            raise self._failure(error.status_code, error.body, wait) from None
         except (openai.OpenAIError, ValueError) as error:
-            raise self._failure(f"gave an error: {error}") from None
-        first = (getattr(answer, "choices", None) or [None])[0]
-        if first and first.finish_reason == "length":
-            raise self._failure("cut its reply off: raise its limit on tokens")
-        if not (first and first.message and (first.message.content or "").strip()):
-            raise self._failure("gave an empty reply")
-        return self._without_key(first.message.content)
+            raise self._failure(None, error) from None
+        self._has_answered = True
+        if fault := getattr(answer, "error", None):  # some gateways send it with a status of 200
+            raise self._failure(fault.get("code") if isinstance(fault, dict) else None, fault)
+        return answer
 
-    def _failure(self, what: str) -> SmackdownError:
+    def _failure(self, status: Any, fault: Any, wait: float | None = None) -> Exception:
+        what = f"gave an error: {status or ''} {fault}"
+        if str(status) in map(str, _PASSING_TROUBLE):
+            return _BusyError(what, wait)
+        return SmackdownError(self._about_the_server(what))
+
+    def _text_of(self, answer: Any) -> str:
+        if not getattr(answer, "choices", None):
+            raise SmackdownError(self._about_the_server("gave something that is no chat reply"))
+        ending, message = answer.choices[0].finish_reason, answer.choices[0].message
+        if ending == "length":
+            raise NoReplyError("the server cut it off: raise max_tokens")
+        if ending not in _FINISHED:
+            raise NoReplyError(f"the server ended it with {shown(ending)}")
+        if getattr(message, "refusal", None):
+            raise NoReplyError("the model refused to answer")
+        text = getattr(message, "content", None) or ""
+        if isinstance(text, list):
+            parts = (it for it in text if isinstance(it, dict) and it.get("type") == "text")
+            text = "".join(str(it.get("text", "")) for it in parts)
+        if not str(text).strip():
+            raise NoReplyError("it was empty")
+        return self._without_key(str(text))
+
+    def _about_the_server(self, what: str) -> str:
         line = " ".join(self._without_key(what).split())[:300]
-        return SmackdownError(f"the server of {self._model} {line}")
+        return f"the server of {self._model}, at {self.address}, {line}"
 
     def _without_key(self, text: str) -> str:
         """A server may quote the key back. A short one, such as 'none', is only a placeholder."""
         return text.replace(self._key, "<the key>") if len(self._key) > 7 else text
+
+
+def _read_options(options: list[str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for option in options:
+        name, _, text = (part.strip().lower() for part in option.partition("="))
+        try:
+            number = _OPTIONS[name](text)
+        except (KeyError, ValueError):
+            number = -1
+        if name in found or not 0 <= number < 1e18:
+            raise SmackdownError(
+                f"{shown(option)} is not an option of a chat: agent: give each of "
+                f"{', '.join(_OPTIONS)} at most once, as in chat:MODEL,temperature=0.7"
+            )
+        found[name] = number
+    return found

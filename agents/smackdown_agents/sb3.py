@@ -1,9 +1,11 @@
 """Any Stable-Baselines3 model as a policy or an actor. This module needs the `train` extra."""
 
 import copy
+import hashlib
+import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -14,29 +16,32 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from smackdown_env.envs.spaces import Training, training_of
 from smackdown_env.errors import SmackdownError, one_line
-from smackdown_env.game.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE, PASS, Action
+from smackdown_env.game.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE, Action
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.deal import Deal
-from smackdown_env.game.histories import HIDDEN_CARD
-from smackdown_env.game.observation import MEMORY_SIZE, OBSERVATION_SIZE, Observations
+from smackdown_env.game.observation import Observations, observation_size
 from smackdown_env.game.rules import Rules
 from smackdown_env.game.series import first_memory
 from smackdown_env.game.state import View, view_of
-from smackdown_env.policies.actor import Actor
+from smackdown_env.policies.actor import Actor, Sampler
 from smackdown_env.policies.border import call_users
-from smackdown_env.policies.policy import PlainPolicy, Policy
+from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.policies.seating import PolicyActor
+
+Normalizer = VecNormalize | Literal[False] | None
 
 
 def _training_of(policy: Any) -> Training:
+    training = training_of(policy.observation_space)
     if getattr(policy.action_space, "n", None) != ACTIONS:
         raise SmackdownError(f"the model acts in {policy.action_space}, not in Discrete({ACTIONS})")
-    return training_of(policy.observation_space)
+    return training
 
 
 class _ModelPolicy(PlainPolicy):
     name, pure = "the model", False
 
-    def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
+    def __init__(self, policy: Any, normalizer: Normalizer) -> None:
         self._policy, self._normalizer, self._training = policy, normalizer, _training_of(policy)
         self.series = self._training.series
         self.symmetric = getattr(policy, "symmetric", False) and not normalizer
@@ -72,92 +77,95 @@ class _ModelPolicy(PlainPolicy):
         return self
 
 
-class _RecurrentActor(Actor):
+class _RecurrentActor(Sampler):
     """Its memory is fed every step that its training env would have given it, forced ones too."""
 
-    def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
-        self._policy, self._normalizer = policy, normalizer
-        self._size, self._training = policy.observation_space.shape[0], _training_of(policy)
-        self._skip_forced = getattr(policy.observation_space, "skip_forced", True)
+    def __init__(self, policy: Any, normalizer: Normalizer, skip_forced: bool | None) -> None:
+        super().__init__()
+        self._policy, self._normalizer, self._training = policy, normalizer, _training_of(policy)
+        self._skip_forced = self._training.skip_forced if skip_forced is None else skip_forced
+        if self._skip_forced is None:
+            raise SmackdownError(
+                "the model does not say whether its env had skip_forced, which changes what it "
+                "remembers: in Python, use as_actor(model, skip_forced=True), or False"
+            )
+        self._lock = threading.Lock()  # SB3's policy keeps its latest answer, and copies share it
         self.reset()
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        weights = torch.nn.utils.parameters_to_vector(self._policy.parameters()).numpy(force=True)
+        return {"weights": hashlib.sha256(weights.tobytes()).hexdigest()[:16]}
 
     def reset(self) -> None:
         self._memory: Any = None
-        self._deals = 0  # that it had been fed at its last choice
-        self._fed: tuple[int, ...] = ()  # and the moves of the deal then in play
+        self._deal, self._moves_fed = 0, 0  # how far through the episode it has been fed
 
     def act(self, view: View) -> Action:
-        for each in (*view.past[self._deals :], view):
-            if not self._continues(each):
-                self._fed = ()
-            for observation in self._forced_steps(each):
-                self._step(observation)
-            self._fed = each.moves
-        self._deals = len(view.past)
-        return DECLARE if self._step(view.observation) == DECLARE else PASS
+        if self._training.wager != bool(view.rules.wager):
+            had = "a wager" if self._training.wager else "no wager"
+            raise SmackdownError(f"the model was trained with {had}: give it those rules")
+        deals = (*view.past, view)
+        if view.memory and not self._training.series and self._deal < len(view.past):
+            self.reset()  # each deal of a series is an episode of its own to it
+            self._deal = len(view.past)
+        for number in range(self._deal, len(deals)):
+            fed = self._moves_fed if number == self._deal else 0
+            for observation in self._forced_steps(deals[number], fed):
+                self._step(view.rules, observation)
+        self._deal, self._moves_fed = len(view.past), len(view.moves)
+        return self.toss(self._step(view.rules, view.observation))
 
-    def _continues(self, view: View) -> bool:
-        """Whether it is a later moment of the deal that was fed last. Cards may have been shown."""
-        alike = (old in (new, HIDDEN_CARD) for old, new in zip(self._fed, view.moves, strict=False))
-        return len(view.moves) > len(self._fed) and all(alike)
-
-    def _forced_steps(self, view: View) -> Iterator[Observations]:
-        """Those of this deal that it has not been fed. A deal in which it had no step at all was
-        collected with one."""
+    def _forced_steps(self, view: View, fed: int) -> Iterator[Observations]:
+        """Those of this deal from the move `fed` on. In a series, a deal in which it had no step at
+        all was collected with one."""
         deal, steps = Deal(view.rules), 0
         for at, move in enumerate(view.sample(np.random.default_rng(0)).history):
-            choices = len(deal.legal_actions()) * (deal.mover == view.place)
-            steps += choices > self._skip_forced
-            if at >= len(self._fed) and choices == 1 and not self._skip_forced:
+            legal = deal.legal_actions() if deal.mover == view.place else []
+            forced_step = len(legal) == 1 and not self._skip_forced
+            steps += forced_step or len(legal) > 1
+            if forced_step and at >= fed:
                 yield view_of(deal, view.place, memory=view.memory).observation
             deal.play(move)
-        if view.payoff is not None and not steps:
+        if view.memory and view.payoff is not None and not steps:
             yield view.observation
 
-    def _step(self, observation: Observations) -> int:
-        if len(observation) + MEMORY_SIZE == self._size:  # a single deal is a first one
-            observation = np.concatenate([observation, first_memory()])
-        elif len(observation) - MEMORY_SIZE == self._size:  # it was trained on single deals
-            observation = observation[: self._size]
-        if len(observation) != self._size:
-            raise SmackdownError(
-                f"the model sees {self._size} numbers, but this game gives {len(observation)}: "
-                "give it the rules that it was trained at"
+    def _step(self, rules: Rules, observation: Observations) -> float:
+        """Its chance of declaring. For a model of series, a single deal is a first one."""
+        padded = np.concatenate([observation, first_memory()])
+        seen: Any = padded[None, : observation_size(rules, self._training.series)]
+        seen = self._normalizer.normalize_obs(seen) if self._normalizer else seen
+        policy = self._policy
+        with self._lock, torch.no_grad():
+            policy.set_training_mode(False)
+            blank = torch.zeros(policy.lstm_hidden_state_shape, device=policy.device)
+            inputs = torch.tensor(seen, device=policy.device)
+            offered, self._memory = policy.get_distribution(
+                inputs, self._memory or (blank, blank), inputs.new_zeros(1)
             )
-        seen = self._normalizer.normalize_obs(observation) if self._normalizer else observation
-        starts = np.array([self._memory is None])
-        action, self._memory = self._policy.predict(seen, self._memory, starts)
-        return int(action)
+            return float(offered.distribution.probs[0, DECLARE])
 
     def __deepcopy__(self, memo: object) -> Self:
         """Copies share the model, but not its memory."""
         return copy.copy(self)
 
 
-class _SamplingActor(Actor):
-    def __init__(self, policy: PlainPolicy) -> None:
-        self._policy = policy
-
-    def act(self, view: View) -> Action:
-        chance = self._policy.ask(view.observation[None])[0]
-        return DECLARE if torch.rand(()) < chance else PASS  # SB3 seeds torch's generator
-
-
 def _is_recurrent(policy: Any) -> bool:
     return hasattr(policy, "lstm_actor")
 
 
-def _normalizer_of(model: BaseAlgorithm, given: VecNormalize | None) -> VecNormalize | None:
-    if (normalizer := given or model.get_vec_normalize_env()) is None:
+def _normalizer_of(model: BaseAlgorithm, given: Normalizer) -> Normalizer:
+    if given is None and (given := model.get_vec_normalize_env()) is None:
         _check_inputs_were_raw(vars(model), "the model")
-    return normalizer
+    return given
 
 
-def as_policy(model: BaseAlgorithm, normalizer: VecNormalize | None = None) -> PlainPolicy:
+def as_policy(model: BaseAlgorithm, normalizer: Normalizer = None) -> PlainPolicy:
     """The model as a policy that follows its training, and plays as the model plays in an env.
 
     It samples as PPO, MaskablePPO and A2C do, and is greedy for DQN and QRDQN. Observations go
-    through the `VecNormalize` of the model's env, or through `normalizer`.
+    through the `VecNormalize` of the model's env, or through `normalizer`. False says that the
+    model was trained on them as they are.
     """
     if _is_recurrent(model.policy):
         raise SmackdownError(
@@ -167,21 +175,29 @@ def as_policy(model: BaseAlgorithm, normalizer: VecNormalize | None = None) -> P
     return _ModelPolicy(model.policy, _normalizer_of(model, normalizer))
 
 
-def as_actor(model: BaseAlgorithm, normalizer: VecNormalize | None = None) -> Actor:
-    """The model as an actor. A recurrent one keeps its memory until it is reset."""
+def as_actor(
+    model: BaseAlgorithm, normalizer: Normalizer = None, *, skip_forced: bool | None = None
+) -> Actor:
+    """The model as an actor. A recurrent one keeps its memory until it is reset. If it was not
+    trained straight on one of our Gymnasium or SB3 envs, say whether its env had `skip_forced`."""
     if _is_recurrent(model.policy):
-        return _RecurrentActor(model.policy, _normalizer_of(model, normalizer))
-    return _SamplingActor(as_policy(model, normalizer))
+        return _RecurrentActor(model.policy, _normalizer_of(model, normalizer), skip_forced)
+    return PolicyActor(as_policy(model, normalizer))
 
 
 def _check_inputs_were_raw(attributes: dict[str, Any], what: str) -> None:
-    """A model keeps the last observation that it was given, and with VecNormalize the raw one."""
-    last, original = attributes.get("_last_obs"), attributes.get("_last_original_obs")
-    if isinstance(last, np.ndarray) and last.shape[-1] >= OBSERVATION_SIZE:
+    """A model keeps the last observation that it was given, until it is loaded with a new env.
+    Under VecNormalize, or off-policy, it keeps an original too, which alone proves nothing."""
+    last, box = attributes.get("_last_obs"), attributes["observation_space"]
+    if last is None and attributes.get("_last_original_obs") is not None:
+        raise SmackdownError(
+            f"{what} no longer says whether its observations were rescaled: use "
+            "as_policy(model, normalizer=False) if not, or else give its VecNormalize"
+        )
+    raw: Any = np.all(box.low == 0) and np.all(box.high == 1)
+    if isinstance(last, np.ndarray):
         counts = SUITS * last[..., :RANKS]
-        raw = last.min() >= 0 and last.max() <= 1 and np.allclose(counts, counts.round())
-    else:  # only off-policy models keep an original when nothing is normalised
-        raw = original is None or "buffer_size" in attributes
+        raw = raw and last.min() >= 0 and last.max() <= 1 and np.allclose(counts, counts.round())
     if not raw:
         raise SmackdownError(
             f"{what} was trained on rescaled observations, and their statistics are missing: in "
@@ -189,7 +205,7 @@ def _check_inputs_were_raw(attributes: dict[str, Any], what: str) -> None:
         )
 
 
-def load_model(path: Path) -> Policy | Actor:
+def load_model(path: Path) -> PlainPolicy | Actor:
     """A saved model, whatever its algorithm. This unpickles, so it can run code."""
     try:
         data, parameters, _ = load_from_zip_file(path, device="cpu")
@@ -200,5 +216,8 @@ def load_model(path: Path) -> Policy | Actor:
     except Exception as error:  # unpickling can raise anything
         reason = one_line(error, 200)
         raise SmackdownError(f"{path} is not an SB3 model that loads here: {reason}") from error
+    _training_of(policy)
     _check_inputs_were_raw(data, str(path))
-    return (_RecurrentActor if _is_recurrent(policy) else _ModelPolicy)(policy, None)
+    if _is_recurrent(policy):
+        return _RecurrentActor(policy, False, None)
+    return _ModelPolicy(policy, False)

@@ -1,11 +1,12 @@
-"""An actor that plays through text: a prompt out, and a reply back."""
+"""Agents that play through text: a prompt out, and a reply back."""
 
 import copy
 import re
 import threading
+import warnings
 from collections import Counter
-from collections.abc import Callable
-from typing import NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, PASS, Action
@@ -14,14 +15,38 @@ from smackdown_env.game.words import rules_in_words, verbs
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import call_users
 
-_HOPELESS = 20  # unreadable replies from the very first, after which it is not worth going on
+_HOPELESS = 20  # unreadable replies in a row, after which it is not worth going on
 _ONE_AT_A_TIME = threading.Lock()
+
+_ACTION = "|".join([*verbs(False), *verbs(True)])
+# [pass], with any stars or backslashes; or as TeX has it, \boxed{pass} or \boxed{\text{pass}}
+_BRACKETED = re.compile(rf"(?:\[|\\boxed\{{)(?:[\s*]|\\text\w*\{{)*({_ACTION})[\s*\\]*[\]}}]")
+_REASONING = "(?:think|thinking|reasoning)"
+
+
+class NoReplyError(SmackdownError):
+    """The model gave no finished reply. It counts as one that cannot be read."""
 
 
 class Exchange(NamedTuple):
     prompt: str
     reply: str
     readable: bool
+    fault: str | None = None
+    """Why there was no reply."""
+
+
+def read_reply(reply: str, answers: Sequence[str]) -> Action | None:
+    """`DECLARE` for the first of the two `answers`, `PASS` for the second, or None for neither.
+
+    The answer is the last action in brackets after any reasoning, or a reply of just that word.
+    """
+    said = re.split(f"</{_REASONING}>", reply.lower())[-1]
+    if re.search(f"<{_REASONING}>", said):  # it never finished thinking
+        return None
+    bracketed = _BRACKETED.findall(said)
+    word = bracketed[-1] if bracketed else said.strip(" \t\r\n.!*\"'`")
+    return dict(zip(answers, (DECLARE, PASS), strict=True)).get(word)
 
 
 class TextActor(Actor):
@@ -59,10 +84,8 @@ class TextActor(Actor):
 
     @staticmethod
     def read(reply: str, view: View) -> Action | None:
-        """The last legal word in brackets, or a reply that is just that word. Otherwise None."""
-        words = dict(zip(verbs(view.answering), (DECLARE, PASS), strict=True))
-        bracketed = re.findall(rf"\[[\s*]*({'|'.join(words)})[\s*]*\]", reply.lower())
-        return words.get(bracketed[-1] if bracketed else reply.lower().strip(" \t\r\n.!*\"'`"))
+        """The action that the reply gives, if it is a legal one."""
+        return read_reply(reply, verbs(view.answering))
 
     def act(self, view: View) -> Action:
         prompt, self.exchanges = self.prompt(view), []
@@ -76,21 +99,29 @@ class TextActor(Actor):
         return PASS
 
     def _asked(self, prompt: str, view: View) -> Action | None:
-        reply = call_users("the text function", self.ask, prompt)
+        try:
+            reply, fault = call_users("the text function", self.ask, prompt), None
+        except NoReplyError as error:
+            reply, fault = "", str(error)
+            warnings.warn(f"a reply was unreadable, as {fault}", stacklevel=1)
         if not isinstance(reply, str):
             raise SmackdownError(f"the text function returned {shown(reply)}, not text")
         action = self.read(reply, view)
-        self.exchanges.append(Exchange(prompt, reply, action is not None))
+        self.exchanges.append(Exchange(prompt, reply, action is not None, fault))
         with _ONE_AT_A_TIME:
-            self._counts["bad replies" if action is None else "good replies"] += 1
-        if self._counts["bad replies"] >= _HOPELESS and not self._counts["good replies"]:
+            in_a_row = self._counts["bad replies in a row"] + 1 if action is None else 0
+            self._counts["bad replies in a row"] = in_a_row % _HOPELESS
+        if in_a_row == _HOPELESS:
             form = " or ".join(f"[{word}]" for word in verbs(view.answering))
-            raise SmackdownError(
-                f"the first {_HOPELESS} replies were all unreadable. This one should have had "
-                f"{form}: {shown(reply)}"
-            )
+            why = fault or f"it should have had {form}, but was {shown(reply)}"
+            raise SmackdownError(f"{_HOPELESS} replies in a row were unreadable. The last: {why}")
         return action
 
-    def __deepcopy__(self, memo: object) -> Self:
-        """Copies share the function, which may hold a model or a connection, and the counts."""
-        return copy.copy(self)
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Copies share only the counts, and the function, which may hold a model."""
+        twin = memo[id(self)] = copy.copy(self)
+        memo[id(self._counts)] = self._counts
+        if getattr(self.ask, "__self__", None) is not self:  # else the copy's own method is due
+            memo[id(self.ask)] = self.ask
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin

@@ -46,8 +46,8 @@ class SoloTables:
         count: int,
         opponent: Opponent,
         skip_forced: bool,
-        strict: bool,
-        show_hands: bool,
+        strict: bool = False,
+        show_hands: bool = False,
         series: int | None = None,
     ) -> None:
         players, self.series = rules.num_players, checked_series(rules, series)

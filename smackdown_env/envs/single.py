@@ -14,7 +14,7 @@ from smackdown_env.game.observation import Masks, Observations
 from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
 from smackdown_env.game.series import checked_series
 from smackdown_env.game.shuffles import chosen_deal
-from smackdown_env.policies.seating import LEARNER, AnyAgent, SeatsAtOneTable, move_of
+from smackdown_env.policies.seating import LEARNER, AnyAgent, SeatsAtOneTable, seat_of
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 
 
@@ -67,7 +67,8 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         chosen = chosen_deal(self.rules, options)
         super().reset(seed=seed)
         game = self._game = Game(self.rules, self.np_random, chosen, self.series)
-        self._seated, self._members = self._seats.draw(self.np_random)
+        agents, self._members = self._seats.draw(self.np_random)
+        self._seated = [seat_of(agent, self.np_random) for agent in agents]
         self._deals_seen = 0
         self._paid = False
         self._play_until_learners_step(game)
@@ -110,10 +111,6 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         return game.mask(LEARNER)
 
     def _play_until_learners_step(self, game: Game) -> None:
-        while not game.showdown:
-            if game.mover == LEARNER and (game.has_choice or not self._skip_forced):
-                break
-            agent = self._seated[game.mover - 1]
-            game.play(move_of(agent, game, self.np_random) if game.has_choice else PASS)
+        game.play_until_asked([None, *self._seated], forced_too=not self._skip_forced)
         if self.render_mode == "human":
             self.render()

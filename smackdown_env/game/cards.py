@@ -11,8 +11,15 @@ SUITS = 4
 DECK_SIZE = RANKS * SUITS
 DECK = tuple(card // SUITS for card in range(DECK_SIZE))
 
+
+class Rank(int):
+    """A card of a hand that we hand out. A plain 7 could be a seven, or rank 7, which is a nine."""
+
+
 Cards = str | Iterable[str | int]
-"""Cards as people type them, in one string or one by one."""
+"""Cards as people type them, in one string or one by one; or a hand of ours, such as a view's."""
+
+_EVERY_RANK = tuple(map(Rank, range(RANKS)))
 
 # The Latin T is a ten; the Cyrillic letter that looks the same is an ace.
 _OTHER_NAMES = {"T": "10", "В": "J", "Д": "Q", "К": "K", "Т": "A", "А": "A"}
@@ -25,7 +32,14 @@ def parse_cards(cards: Cards) -> list[int]:
     """The ranks of typed cards, such as 'A a 10h', 'Q♠, K♦' or '10-J-J', in order."""
     if not isinstance(cards, Iterable):
         raise SmackdownError(f"cards must be text such as 'A A 2 3', not {shown(cards)}")
-    text = cards if isinstance(cards, str) else " ".join(map(str, cards))
+    given = [cards] if isinstance(cards, str) else list(cards)
+    bare = any(not isinstance(it, str | Rank) for it in given)
+    if bare and not any(isinstance(it, str) for it in given):
+        raise SmackdownError(
+            f"{shown(cards)} could be cards' faces, or their ranks from 0 to 12: "
+            "write them as text, such as '2 4 10 J'"
+        )
+    text = " ".join(RANK_NAMES[it] if isinstance(it, Rank) else str(it) for it in given)
     return [_parse_card(word) for word in _BETWEEN_CARDS.split(text) if word]
 
 
@@ -58,7 +72,7 @@ def check_one_deck(cards: Iterable[int]) -> None:
 
 def list_cards(counts: Iterable[int]) -> list[int]:
     """The cards of a hand given as rank counts, lowest first."""
-    return [rank for rank, count in enumerate(counts) for _ in range(count)]
+    return [rank for rank, count in zip(_EVERY_RANK, counts, strict=True) for _ in range(count)]
 
 
 def format_cards(cards: Iterable[int]) -> str:

@@ -1,5 +1,7 @@
 """The plain engine: a deal, a shuffled deck and the redeal rule, with players in their seats."""
 
+from collections.abc import Callable, Iterator, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,9 @@ from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.game.series import Recollection
 from smackdown_env.game.shuffles import ChosenDeal, Shuffle, shuffled_deal
 from smackdown_env.game.state import State, View, view_of
+
+Chooser = Callable[["Game"], Action]
+"""What makes one player's choices."""
 
 
 class Game:
@@ -30,17 +35,19 @@ class Game:
         self,
         rules: Rules,
         rng: np.random.Generator,
-        chosen: ChosenDeal | None = None,
+        chosen: ChosenDeal | Shuffle | None = None,
         series: int | None = None,
     ) -> None:
         self.rules, self.recollection = rules, Recollection(series) if series else None
         self.finished: list[tuple[int, Deal]] = []
         self.showdown: Showdown | None = None
         self._rng, self._players = rng, rules.num_players
-        self._start(chosen.complete(rng) if chosen else shuffled_deal(rules.num_players, rng))
-        if chosen:
+        if isinstance(chosen, ChosenDeal):
+            self._start(chosen.complete(rng))
             for action in chosen.actions:
                 self.play(action)
+        else:
+            self._start(chosen or shuffled_deal(rules.num_players, rng))
 
     def _start(self, shuffle: Shuffle) -> None:
         self.dealer, deck = shuffle
@@ -74,10 +81,36 @@ class Game:
         return seen
 
     def view(self, player: int) -> View:
-        if not (kept := self.recollection):
-            return view_of(self.deal, self.place_of(player))
-        memory = tuple(kept.memory.entries[player].tolist())
-        return view_of(self.deal, self.place_of(player), kept.past[player], memory)
+        place = self.place_of(player)
+        if kept := self.recollection:
+            memory = tuple(kept.memory.entries[player].tolist())
+            return view_of(self.deal, place, kept.past[player], memory, kept.memory.length)
+        void = tuple(
+            view_of(deal, (player - dealer - 1) % self._players)
+            for dealer, deal in self.finished
+            if deal is not self.deal
+        )
+        return view_of(self.deal, place, void)
+
+    def play_until_asked(self, seats: Sequence[Chooser | None], forced_too: bool = False) -> bool:
+        """Play on to the showdown, or until a player whose seat is None is to choose: then True.
+
+        With `forced_too`, it stops at that player's forced moves as well.
+        """
+        while not self.showdown:
+            seat = seats[self.mover]
+            if seat is None and (self.has_choice or forced_too):
+                return True
+            self.play(seat(self) if seat and self.has_choice else self.legal[0])
+        return False
+
+    def views(self, seats: Sequence[Chooser | None]) -> Iterator[View]:
+        """Each choice of the episode that no seat makes. `play` it, and then take the next."""
+        while True:
+            if self.play_until_asked(seats):
+                yield self.view(self.mover)
+            elif not self.go_on():
+                return
 
     def question(self) -> Observations:
         """What the mover's policy is asked: a batch of one, about this deal alone."""

@@ -50,6 +50,17 @@ def history_of_hands(rules: Rules, hands: Sequence[Cards]) -> list[int]:
     return all_passing(held)
 
 
+def turns_of(rules: Rules, history: Sequence[int]) -> list[tuple[int, int | None]]:
+    """For each turn so far, the card drawn, and then the action if it has been made."""
+    turns: list[tuple[int, int | None]] = []
+    for at in range(HAND_SIZE * rules.num_players + 1, len(history), 3):
+        action = history[at + 1] if at + 1 < len(history) else None
+        turns.append((history[at], action))
+        if action == DECLARE:
+            break
+    return turns
+
+
 def unseen_cards(seen: Sequence[int]) -> list[int]:
     """The rest of the deck, lowest first."""
     return sorted((Counter(DECK) - Counter(seen)).elements())

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown, suggestion, whole_number
-from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
+from smackdown_env.game.actions import DRAW, Action
 from smackdown_env.game.cards import DECK, DECK_SIZE, check_one_deck, parse_cards
-from smackdown_env.game.histories import unseen_cards
+from smackdown_env.game.deal import CHANCE
+from smackdown_env.game.histories import turns_of, unseen_cards
 from smackdown_env.game.rules import HAND_SIZE, Rules, describe_rules, same_game
 from smackdown_env.game.state import State
 
@@ -100,9 +101,12 @@ def _so_far(rules: Rules, state: object, dealer: int) -> tuple[dict[int, int], t
         )
     dealt, first = HAND_SIZE * rules.num_players, HAND_SIZE * (dealer + 1)
     cards = {(first + at) % dealt: rank for at, rank in enumerate(state.history[:dealt])}
-    played = state.history[dealt:][: 3 * (state.turn + 1)]
-    cards.update(enumerate(played[1::3], start=dealt))
-    actions = [DRAW, PASS] * state.turn + [DRAW, DECLARE][: len(played[3 * state.turn :: 2])]
+    actions = []
+    for at, (card, action) in enumerate(turns_of(rules, state.history), start=dealt):
+        cards[at] = card
+        actions += [DRAW] if action is None else [DRAW, Action(action)]
+    if state.current_player == CHANCE and len(state.history) > dealt:
+        actions.append(DRAW)
     return cards, (*actions, *state.answers.values())
 
 

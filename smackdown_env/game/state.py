@@ -11,13 +11,13 @@ import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.actions import Action, as_action
-from smackdown_env.game.cards import RANK_NAMES, RANKS, Cards, format_cards, list_cards
+from smackdown_env.game.cards import RANK_NAMES, RANKS, Cards, Rank, format_cards, list_cards
 from smackdown_env.game.deal import CHANCE, Deal, Showdown
 from smackdown_env.game.histories import as_seen, filled_in, history_of_hands, whose_moves
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.game.seen import Seen
-from smackdown_env.game.words import ending_in_words, position_in_words
+from smackdown_env.game.words import position_in_words, series_in_words
 
 
 class State:
@@ -169,24 +169,35 @@ class View(Seen):
     """What one player knows: an immutable value with nothing in it that the player cannot see.
 
     Attributes:
-        past: in a series, the finished deals as this player saw them, from the first.
+        past: the earlier deals of the episode, as this player saw them: a series', or void ones.
+        series: how many deals the series has, if this is one.
     """
 
     past: tuple["View", ...] = field(default=(), repr=False)
+    series: int | None = field(default=None, repr=False, compare=False)
 
     def sample(self, rng: np.random.Generator) -> State:
         """A state that fits the view, with the unseen cards dealt afresh, and evenly."""
         return replayed(self.rules, filled_in(self.rules, self.moves, rng))
 
     def text(self) -> str:
-        """The position in words, after a line for each deal of the `past`."""
-        lines = [f"Deal {at}: {ending_in_words(it)}" for at, it in enumerate(self.past, start=1)]
-        lines += ["", "This deal:"] if lines else []
-        return "\n".join([*lines, position_in_words(self)])
+        """The position in words. In a series, a short account of the `past` comes first."""
+        if not self.memory:
+            return position_in_words(self)
+        return f"{series_in_words(self.past, self.series)}\n{position_in_words(self)}"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A stored view may hold its cards as plain numbers."""
+        shown = tuple((place, tuple(map(Rank, hand))) for place, hand in state["shown"])
+        vars(self).update(state, hand=tuple(map(Rank, state["hand"])), shown=shown)
 
 
 def view_of(
-    deal: Deal, place: int, past: tuple[View, ...] = (), memory: tuple[float, ...] = ()
+    deal: Deal,
+    place: int,
+    past: tuple[View, ...] = (),
+    memory: tuple[float, ...] = (),
+    series: int | None = None,
 ) -> View:
     showdown = deal.showdown()
     moves = as_seen(deal.rules, deal.history, place, showdown.shown if showdown else None)
@@ -213,4 +224,5 @@ def view_of(
         payoff=showdown.payoffs[place] if showdown else None,
         memory=memory,
         past=past,
+        series=series,
     )

@@ -1,11 +1,14 @@
 """The rules and a player's position in plain English, for a language model."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from smackdown_env.game.cards import DECK_SIZE, count_ranks, format_cards
 from smackdown_env.game.combinations import DECLARABLE, strongest
 from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.game.seen import Seen
+
+_LATEST_DEALS = 5  # of a series, which are told in full
 
 
 def verbs(answering: bool) -> tuple[str, str]:
@@ -69,6 +72,31 @@ def ending_in_words(seen: Seen) -> str:
     parts.append(f"you held {_holding(seen.hand)}")
     parts += [f"{_who(seen, place)} showed {_holding(hand)}" for place, hand in seen.shown]
     return "; ".join([*parts, f"your payoff was {seen.payoff:+g}."])
+
+
+def series_in_words(past: Sequence[Seen], length: int | None) -> str:
+    """Tallies and the latest deals, so that its size does not grow with the series."""
+    lines = []
+    if past:
+        won = sum(it.payoff or 0 for it in past)
+        lines.append(f"Deals so far: {len(past)}. Your total is {won:+g}. How they ended:")
+        tallies = Counter(map(_kind_of_ending, past))
+        lines += [f"- {kind}: {count}" for kind, count in sorted(tallies.items())]
+        for number, seen in list(enumerate(past, start=1))[-_LATEST_DEALS:]:
+            lines.append(f"Deal {number}: {ending_in_words(seen)}")
+        lines.append("")
+    if length:
+        left = length - len(past) - 1
+        lines.append(f"This is deal {len(past) + 1} of {length}, with {left} left after it.")
+    return "\n".join(lines)
+
+
+def _kind_of_ending(seen: Seen) -> str:
+    who = "nobody" if seen.declarer is None else _who(seen, seen.declarer)
+    if seen.shown:
+        held = strongest(count_ranks(seen.shown[0][1]))
+        return f"{who} declared, and your opponent showed {held.cards or 'no combination'}"
+    return f"{who} declared, and {'it' if seen.declarer == seen.place else 'you'} folded"
 
 
 def _round(seen: Seen) -> int:

@@ -1,8 +1,10 @@
 """Who sits in a seat: one policy, or a pool to draw from."""
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -10,10 +12,14 @@ from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, real_number, shown
 from smackdown_env.game.actions import Action, as_action
-from smackdown_env.game.engine import Game
+from smackdown_env.game.engine import Chooser, Game
+from smackdown_env.game.observation import observation_size
 from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import first_memory
+from smackdown_env.game.state import View
 from smackdown_env.policies.actor import (
     Actor,
+    Sampler,
     action_of,
     is_actor,
     kept_apart,
@@ -135,9 +141,13 @@ class SeatsAtOneTable:
     def draw(self, rng: np.random.Generator) -> tuple[list[PlainPolicy | Actor], list[int]]:
         """Each seat's agent for a new episode, and its number among the pool's members."""
         members = self._seating.draw(1, rng)[0].tolist()
-        reset_actors(self._actors.values())
+        reset_actors(self._actors.values(), rng)
         policies = self._seating.policies
         return [self._actors.get(at, policies[it]) for at, it in enumerate(members)], members
+
+
+def seat_of(agent: PlainPolicy | Actor, rng: np.random.Generator) -> Chooser:
+    return partial(move_of, agent, rng=rng)
 
 
 def move_of(agent: PlainPolicy | Actor, game: Game, rng: np.random.Generator) -> Action:
@@ -145,3 +155,25 @@ def move_of(agent: PlainPolicy | Actor, game: Game, rng: np.random.Generator) ->
     if isinstance(agent, Actor):
         return action_of(agent, game.view(game.mover))
     return as_action(agent.choose(game.question(), rng)[0])
+
+
+class PolicyActor(Sampler):
+    """A policy, asked one choice at a time. One for series recalls the view's past."""
+
+    def __init__(self, policy: PlainPolicy) -> None:
+        super().__init__()
+        self.policy = self._now = policy
+
+    def reset(self) -> None:
+        self._now = self.policy
+
+    def act(self, view: View) -> Action:
+        if self.policy.series:
+            memory = np.array(view.memory, np.float32) if view.memory else first_memory()
+            self._now = self._now.recalling(view.past if view.memory else (), memory)
+        seen = view.observation[None, : observation_size(view.rules)]
+        return self.toss(self._now.at(view.rules).ask(seen)[0])
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Copies share the policy, which remembers nothing."""
+        return copy.copy(self)

@@ -1,8 +1,8 @@
 """Exact values, best responses and equilibria, in stakes per deal."""
 
-from smackdown_env.solver.core.bounds import Bounds
+from smackdown_env.intervals import Bounds, Worth
 from smackdown_env.solver.equilibrium import Equilibrium, solve
-from smackdown_env.solver.explanation import Explanation, Worth, explain
+from smackdown_env.solver.explanation import Explanation, explain
 from smackdown_env.solver.grading import BestResponse, best_response, exploitability, value, values
 from smackdown_env.solver.limits import MemoryLimitError
 from smackdown_env.solver.review import Mistake, mistakes

@@ -13,8 +13,8 @@ from smackdown_env.game.combinations import strengths
 from smackdown_env.game.observation import Observations, observe_hands, public_facts
 from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.game.seen import Seen
+from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Plan, Scope, following
 from smackdown_env.solver.core.strategy import by_choice

@@ -85,15 +85,16 @@ def scores_without_luck(
 ) -> Floats:
     """For each deal of a match, an unbiased score that spreads far less than its payoff.
 
-    `turns` has the turn in which each deal ended. One that outlasted the scope keeps its payoff.
+    `payoffs`, the result and `turns`, in which each deal ended, are `[pair of deals, place]`. A
+    deal that outlasted the scope keeps its payoff.
     """
-    scope, deals = quick_scope(rules, opponent), np.arange(len(payoffs))
+    scope, deals = quick_scope(rules, opponent), np.arange(payoffs.size)
     theirs = [plan_of(scope, opponent, place) for place in scope.places]
-    scores = payoffs * (turns >= scope.turns)
+    scores = (payoffs * (turns >= scope.turns)).ravel()
     for half, baseline in enumerate(halves(scope, chosen)):
         own = chosen.at(half_of(chosen.deals) == half)
         for place in scope.places:
             worths = Worths(scope, place, theirs[1 - place], baseline[place])
             scores += worths.value * ((half_of(deals) == half) & (deals % 2 == place))
             scores += np.bincount(own.deals, worths.advantages(own), len(deals))
-    return scores
+    return scores.reshape(payoffs.shape)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
 from smackdown_env.game.rules import HAND_SIZE, Rules, describe_game
+from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import ROUNDING, Plan, Scope, whole_game
 from smackdown_env.solver.core.strategy import Strategy

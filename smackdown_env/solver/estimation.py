@@ -15,7 +15,7 @@ from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.combinations import Combination
 from smackdown_env.game.observation import read_part
 from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range
-from smackdown_env.intervals import NORMAL_95
+from smackdown_env.intervals import NORMAL_95, Estimate
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.advantage import Chosen, Worths
 from smackdown_env.solver.baseline import half_of, halves
@@ -61,6 +61,11 @@ class Prober:
         earlier_more_often = 1 / (np.arange(horizon - HAND_SIZE) + 2.5)
         self.bets = 0.72 * bool(rules.wager) * earlier_more_often / earlier_more_often.sum()
 
+    @property
+    def most_choices(self) -> int:
+        """That the agent can have in one deal: each of its turns, and an answer."""
+        return len(self.bets) + bool(self.bets.any())
+
     def chance_of(self, place: int, choice: Choice) -> float:
         """That it lets an agent in `place` get to this choice."""
         turns_had = choice.size - HAND_SIZE - 1 + place  # the prober's, before the agent's draw
@@ -94,14 +99,13 @@ class Estimator:
         lower = min(most, max(0.0, -score - margin))
         return lower, min(most, max(lower, self._too_high_on_average() + margin))
 
-    def against_nash(self) -> tuple[float, float] | None:
-        """The agent's score, and its margin."""
+    def against_nash(self) -> Estimate | None:
         if not (nash := self._nash):
             return None
         ends: list[Any] = ["best"] if self._scope.whole else ["worst", "best"]
         scores = [self._score(lambda _, place: nash[1 - place], beyond) for beyond in ends]
         lower, upper = scores[0][0] - scores[0][1], scores[-1][0] + scores[-1][1]
-        return (lower + upper) / 2, (upper - lower) / 2
+        return Estimate((lower + upper) / 2, (upper - lower) / 2)
 
     def _score(self, opponent: Callable[[Plan, int], Plan], beyond: Any) -> tuple[float, float]:
         """Against `opponent(baseline, the agent's place)`: a mean over places, and its margin."""

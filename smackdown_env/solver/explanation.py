@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 
@@ -18,10 +17,9 @@ from smackdown_env.game.observation import (
     turn_of,
 )
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.intervals import with_margin
+from smackdown_env.intervals import Worth
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player, for_each_seat
-from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Scope, following, whole_game
 from smackdown_env.solver.core.strategy import plan_of
@@ -39,34 +37,6 @@ from smackdown_env.solver.two_players.duel import Duel
 
 _NEVER = 1e-9  # below this chance of the passes so far, rounding would show in the values
 _SAME = 1e-12
-
-
-class Worth(float):
-    """Expected stakes, which lie from `lower` to `upper`: for certain, or at 95% if `simulated`.
-
-    The number itself is the middle of that range.
-    """
-
-    lower: float
-    upper: float
-    simulated: bool
-
-    def __new__(cls, lower: float, upper: float, simulated: bool = False) -> Self:
-        worth = super().__new__(cls, (lower + upper) / 2)
-        worth.lower, worth.upper, worth.simulated = float(lower), float(upper), simulated
-        return worth
-
-    def __getnewargs__(self) -> Any:
-        return self.lower, self.upper, self.simulated
-
-    @property
-    def exact(self) -> bool:
-        return self.lower == self.upper
-
-    def __str__(self) -> str:
-        if self.simulated:
-            return with_margin(self, self.upper - self, digits=3)
-        return f"{self:+z.4f} (exact)" if self.exact else str(Bounds(self.lower, self.upper))
 
 
 @dataclass(frozen=True)

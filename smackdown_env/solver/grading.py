@@ -8,9 +8,9 @@ from typing import NamedTuple, Unpack
 
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver.core.bounds import Bounds, mean_of, negated
 from smackdown_env.solver.core.scope import ROUNDING, Scope, following
 from smackdown_env.solver.core.strategy import Strategy, plan_of
 from smackdown_env.solver.horizons import deepen, prospects_against
@@ -43,7 +43,7 @@ def values(
             for at in (scope.places if len(table) > 2 else [0])
         ]
         if len(table) == 2:
-            found.append(negated(found[0]))
+            found.append(Bounds(-found[0].upper, -found[0].lower))
         return max(it.gap for it in found), found
 
     return deepen(job, rules, table, limits)

@@ -15,8 +15,8 @@ from numpy import array
 from smackdown_env.compiled.cache import source_digest
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.intervals import Bounds
 from smackdown_env.solver import equilibrium
-from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.equilibrium import Equilibrium, SolveProgress
 from smackdown_env.solver.limits import (

@@ -9,9 +9,9 @@ import numpy as np
 from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.combinations import Combination
 from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver.core.bounds import Bounds
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Prospects, Reach, Scope, following
 from smackdown_env.solver.core.strategy import plan_of

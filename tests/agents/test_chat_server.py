@@ -51,7 +51,7 @@ def server(monkeypatch, tmp_path):
 @pytest.mark.integration
 def test_a_model_that_cannot_play_is_logged_and_stopped(cli, server):
     words = "evaluate", "chat:./model", "--rules", "bluff", "--max-rounds", 1, "--choices", 20
-    assert "the first 20 replies were all unreadable" in cli(*words, "--out", "out", status=1).err
+    assert "20 replies in a row were unreadable" in cli(*words, "--out", "out", status=1).err
     first = json.loads(Path("out/choices.jsonl").read_text().splitlines()[1])
     assert first["unreadable"] and "You hold" in first["exchanges"][0]["prompt"]
     assert first["exchanges"][0]["reply"]

@@ -97,7 +97,7 @@ def test_nash_follows_the_rules_in_play():
         load("nash", sd.Rules(penalty=1))
 
 
-@pytest.mark.parametrize("spec", ["ppo-trap", FIXTURES / "policy-v1.safetensors"])
+@pytest.mark.parametrize("spec", ["ppo-trap", FIXTURES / "run-v1"])
 def test_an_agent_plays_under_other_rules_with_a_note(spec):
     rules = sd.Rules(num_players=5)
     with pytest.warns(UserWarning, match="was made for .* and is playing classic, 5 players"):

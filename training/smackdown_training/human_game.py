@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
+from smackdown_env.game.actions import DECLARE, PASS, Action
 from smackdown_env.game.cards import RANK_NAMES, format_cards
 from smackdown_env.game.engine import Game
-from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.game.histories import turns_of
+from smackdown_env.game.rules import HAND_SIZE, Rules, per_deal
 from smackdown_env.game.series import Recollection
 from smackdown_env.game.shuffles import seeded
-from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import is_actor, kept_apart, reset_actors
 from smackdown_env.policies.policy import PlainPolicy, seated
-from smackdown_env.policies.seating import move_of
+from smackdown_env.policies.seating import seat_of
 from smackdown_env.render.scene import Scene, look_at
 from smackdown_env.solver import Explanation, explain
 
@@ -47,8 +47,7 @@ class HumanGame:
     Attributes:
         policies: the other seats' agents as they stand in this deal. One for series remembers the
             deals before it.
-        events: what you have seen happen in this deal, in sentences.
-        choices: what you have chosen in it, and where.
+        choices: what you have chosen in this deal, and where.
         totals: each player's stakes over the `deals` that have ended.
     """
 
@@ -75,11 +74,10 @@ class HumanGame:
 
     def deal(self) -> None:
         self._game = Game(self.rules, self._cards_rng)
-        reset_actors(self._agents)
+        reset_actors(self._agents, self._choices_rng)
         self.policies: list[Any] = self._agents
         if kept := self._recollection:
             self.policies = [self._agents[0].recalling(kept.past[1], kept.memory.entries[1])]
-        self.events: list[str] = []
         self.choices: list[tuple[Position, Action]] = []
         self._play_on()
 
@@ -97,6 +95,28 @@ class HumanGame:
         return Position(format_cards(state.hand(place)), place, state.declarer)
 
     @property
+    def events(self) -> list[str]:
+        """What you have seen happen in this deal, in sentences. Another player's forced pass reads
+        the same as a chosen one, and its answer stays secret until the end."""
+        game, events = self._game, []
+        chosen = {len(it.hand.split()) for it, _ in self.choices if it.declarer is None}
+        for turn, (card, action) in enumerate(turns_of(self.rules, game.deal.history)):
+            player, size = game.player_in(turn), HAND_SIZE + 1 + turn // len(self.names)
+            if player != YOU:
+                verb = "declares" if action == DECLARE else "passes"
+                events.append(f"{self.names[player]} draws and {verb}.")
+            elif action is not None and size not in chosen:
+                events.append(f"You draw {RANK_NAMES[card]}, hold no combination, and pass.")
+            else:
+                events.append(f"You draw {RANK_NAMES[card]}.")
+                if action is not None:
+                    events.append("You declare." if action == DECLARE else "You pass.")
+        for place, answer in game.deal.answers.items() if game.showdown else ():
+            player, verb = game.player_in(place), "call" if answer == DECLARE else "fold"
+            events.append(f"You {verb}." if player == YOU else f"{self.names[player]} {verb}s.")
+        return events
+
+    @property
     def scene(self) -> Scene:
         return look_at(self._game.state, YOU, self.names, self._game.dealer)
 
@@ -108,36 +128,15 @@ class HumanGame:
         if (position := self.position) is None or action not in (DECLARE, PASS):
             raise SmackdownError("that move cannot be made now")
         self.choices.append((position, action))
-        words = verbs(position.declarer is not None)
-        self.events.append(f"You {words[action == PASS]}.")
         self._game.play(action)
         self._play_on()
 
     def _play_on(self) -> None:
         game = self._game
-        while not game.showdown:
-            mover, answering = game.mover, game.state.declarer is not None
-            if not answering:
-                card = RANK_NAMES[game.stock[0]]
-                game.play(DRAW)
-                if mover == YOU:
-                    rest = "" if game.has_choice else ", hold no combination, and pass"
-                    self.events.append(f"You draw {card}{rest}.")
-            if mover == YOU and game.has_choice:
-                return
-            move = PASS
-            if game.has_choice:
-                move = move_of(self.policies[mover - 1], game, self._choices_rng)
-            # A forced pass must read the same as a chosen one, and an answer stays secret.
-            if mover != YOU and not answering:
-                verb = "declares" if move == DECLARE else "passes"
-                self.events.append(f"{self.names[mover]} draws and {verb}.")
-            game.play(move)
-        for place, answer in game.state.answers.items():
-            if (player := game.player_in(place)) != YOU:
-                self.events.append(
-                    f"{self.names[player]} {'calls' if answer == DECLARE else 'folds'}."
-                )
+        seats = [None, *(seat_of(agent, self._choices_rng) for agent in self.policies)]
+        if game.play_until_asked(seats):
+            return
+        assert game.showdown is not None
         if self._recollection:
             self._recollection.add(game.deal, [game.place_of(0), game.place_of(1)])
         self.deals += 1

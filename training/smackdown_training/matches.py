@@ -1,36 +1,51 @@
-"""Simulated matches, in which every deck is replayed with the agent in each place."""
+"""Simulated matches, in which the agent has each place equally often."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.batch.engine import Engine, Indices
-from smackdown_env.errors import whole_number
+from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.game.engine import Game
 from smackdown_env.game.rules import Rules, per_deal, resolve_rules
-from smackdown_env.game.shuffles import seeded
-from smackdown_env.intervals import margin_of
-from smackdown_env.policies.actor import is_actor, unreadable_replies
+from smackdown_env.game.shuffles import ChosenDeal, seeded
+from smackdown_env.intervals import Estimate, margin_of
+from smackdown_env.policies.actor import Actor, action_of, is_actor, unreadable_replies
 from smackdown_env.policies.policy import EAGER, PlainPolicy
-from smackdown_env.policies.seating import AnyAgent, Pool, Seating, for_each_seat, seat_together
+from smackdown_env.policies.seating import (
+    AnyAgent,
+    Player,
+    Pool,
+    Seating,
+    SeatsAtOneTable,
+    for_each_seat,
+    seat_of,
+    seat_together,
+)
+from smackdown_env.solver.advantage import chosen_from
+from smackdown_env.solver.baseline import scores_without_luck
+from smackdown_env.solver.core.examination import NotAFunctionError
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_training.actor_matches import play_one_by_one
+from smackdown_env.solver.mixing import as_one_policy
 from smackdown_training.settings.numbers import ACTOR_DEALS, MAX_DEALS
 
 __all__ = ["Match", "Score", "play_match"]
 
 _DECKS_AT_ONCE = 32_768
+_MOST_ACTORS_DEALS = 2_000_000
 
 
 @dataclass(frozen=True)
-class Score:
+class Score(Estimate):
     """Stakes per deal, give or take `margin` at 95%, and the shares of deals won, lost and void."""
 
-    mean: float
-    margin: float
     win: float
     loss: float
     void: float
@@ -55,10 +70,10 @@ def play_match(
 ) -> Match:
     """Play about `deals` deals: 200,000, or 1,000 if an actor plays.
 
-    A list of opponents sits clockwise from the agent's left. The overall interval treats each
-    deck's replays as one sample, since they share their luck. A `Pool` gives its seat a policy for
-    each deck. An actor is reset before each deal. Between one actor and one policy, the solver
-    takes the luck out of the scores.
+    A list of opponents sits clockwise from the agent's left. Between policies, every deck is
+    replayed with the agent in each place, and the overall interval treats those replays as one
+    sample. A `Pool` gives its seat a policy for each deck. An actor might remember a deck, so it
+    gets fresh ones. Between one actor and one policy, the solver takes the luck out of the scores.
     """
     rules, rng = per_deal(resolve_rules(rules)), seeded(seed)
     players, everyone = rules.num_players, [agent, *for_each_seat(opponent, rules.num_players - 1)]
@@ -67,7 +82,7 @@ def play_match(
     decks = max(2, -(-whole_number("deals", deals, 1, MAX_DEALS) // players))
     unread, totals = unreadable_replies(*everyone), np.zeros((players + 1, 4))
     batches: Any = (
-        [play_one_by_one(rules, everyone, decks, rng)]
+        [_one_by_one(rules, everyone, decks, rng)]
         if with_actors
         else _on_tables(rules, agent, opponent, decks, rng)
     )
@@ -123,6 +138,41 @@ def _replay(
     engine.play_out(engine.all_rows, policies, np.take_along_axis(table, seats, axis=1), rng)
     payoffs = engine.showdowns(engine.all_rows).payoffs
     return np.asarray(payoffs[engine.all_rows, agents], dtype=np.float64)
+
+
+def _one_by_one(
+    rules: Rules, everyone: Sequence[AnyAgent], decks: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """On the plain engine. At two players, a lone actor's choices are kept, for the solver."""
+    players = rules.num_players
+    if decks * players > _MOST_ACTORS_DEALS:
+        raise SmackdownError(f"a match with an actor has at most {_MOST_ACTORS_DEALS:,} deals")
+    table = SeatsAtOneTable(rules, everyone, players)
+    actors = [player for player, agent in enumerate(everyone) if is_actor(agent)]
+    watched = actors[0] if players == 2 and len(actors) == 1 else None
+    payoffs, turns = np.zeros((decks, players)), np.zeros((decks, players), dtype=np.int64)
+    made = []
+    for deck, place in itertools.product(range(decks), range(players)):
+        agents = table.draw(rng)[0]
+        game = Game(rules, rng, ChosenDeal(players, dealer=(-place - 1) % players, cards={}))
+        seats = [None if at == watched else seat_of(it, rng) for at, it in enumerate(agents)]
+        for view in game.views(seats):
+            action = action_of(cast(Actor, agents[game.mover]), view)
+            made.append((2 * deck + view.place, view, action))
+            game.play(action)
+        assert game.showdown is not None
+        payoffs[deck, place], turns[deck, place] = game.showdown.payoffs[0], game.deal.turn
+
+    scores = payoffs
+    with suppress(NotAFunctionError):  # the solver cannot stand in for a policy that samples inside
+        if watched is not None:
+            policy = as_one_policy(cast(Player, everyone[1 - watched]), rules)
+            without_luck = partial(scores_without_luck, rules, policy, chosen_from(rules, made))
+            if watched == 0:
+                scores = without_luck(payoffs, turns)
+            else:  # the actor is the opponent, so it has the other place and the other payoff
+                scores = -without_luck(-payoffs[:, ::-1], turns[:, ::-1])[:, ::-1]
+    return payoffs.T, scores.T
 
 
 def _score(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from smackdown_env.game.observation import turn_of
 from smackdown_env.game.rules import HAND_SIZE, Rules
-from smackdown_env.solver.core.bounds import Bounds
+from smackdown_env.intervals import Bounds
 from smackdown_env.solver.core.lattice import Floats, Lattice
 
 ROUNDING = 1e-10  # added to each side of bounds, so that they hold in floating point too

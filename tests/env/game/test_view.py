@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import smackdown_env as sd
-from support import DECLARE, any_rules, random_states, seeds
+from smackdown_env.game.cards import parse_cards
+from support import DECLARE, FIXTURES, any_rules, random_states, seeds
 
 
 @given(any_rules(), seeds, st.data())
@@ -38,3 +39,21 @@ def test_a_shown_hand_does_not_tell_which_card_came_last():
     )
     assert one == two
     assert "your opponent showed 2 3 5 Q K (combination: Q-K); your payoff was -1." in one.text()
+
+
+def test_a_hand_of_ours_goes_back_into_our_functions():
+    state = sd.State.from_hands("bluff", ["5 7 9 J Q", "2 4 6 8"])
+    view, stored = state.view(0), pickle.loads((FIXTURES / "view-v3.pickle").read_bytes())
+    for hand in (
+        view.hand,
+        sorted(view.hand),
+        state.hand(0),
+        pickle.loads(pickle.dumps(view)).hand,
+    ):
+        assert parse_cards(hand) == parse_cards("5 7 9 J Q")
+    assert sd.best_combination(view.hand) == sd.Combination.NONE
+    assert sd.State.from_hands("bluff", [state.hand(0), state.hand(1)]) == state
+    assert parse_cards(stored.hand) == list(stored.hand)
+    for bare in ([2, 4, 6, 8], np.array(view.hand), [*view.hand, 7]):
+        with pytest.raises(sd.SmackdownError, match="faces, or their ranks"):
+            sd.best_combination(bare)

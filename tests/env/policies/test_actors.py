@@ -1,9 +1,13 @@
+import random
+
 import gymnasium
 import numpy as np
 import pytest
+import torch
 
 import smackdown_env as sd
 from smackdown_agents import load, save
+from smackdown_env.policies.actor import kept_apart
 from smackdown_env.policies.policy import declaring_with
 from smackdown_env.solver import exploitability, value
 from smackdown_training import exploit
@@ -111,7 +115,39 @@ def test_a_score_without_luck_is_unbiased_for_an_actor_with_memory():
 
 def test_actors_at_a_larger_table_and_against_a_sampling_policy():
     rules = sd.Rules.preset("trap", num_players=3)
-    assert play_match(rules, Bold(), [Bold(), load("eager")], deals=90).overall.mean == 0
+    score = play_match(rules, Bold(), [Bold(), load("eager")], deals=9000).overall
+    assert abs(score.mean) < 1.5 * score.margin < 0.05
     rng = np.random.default_rng(0)
     sampling = lambda o, m: np.eye(3)[rng.integers(1, 3, len(m))]  # noqa: E731
     assert play_match("trap", Bold(), sampling, deals=20).deals == 20
+
+
+def test_an_actor_never_meets_a_deck_again():
+    class Watching(Bold):
+        hands = []
+
+        def act(self, view):
+            self.hands.append(view.hand)
+            return DECLARE
+
+    play_match("bluff", Watching(), Watching(), deals=40)
+    assert len(set(Watching.hands)) > 0.9 * len(Watching.hands) == 72
+
+
+@pytest.mark.parametrize(
+    ("make", "draw"),
+    [
+        (np.random.default_rng, lambda it: it.random()),
+        (np.random.RandomState, lambda it: it.random()),
+        (random.Random, lambda it: it.random()),
+        (lambda seed: torch.Generator().manual_seed(seed), lambda it: torch.rand((), generator=it)),
+    ],
+)
+def test_each_copy_of_an_actor_has_luck_of_its_own_which_a_seed_fixes(make, draw):
+    def draws():
+        actor = Bold()
+        actor.deep = {"rng": make(0)}
+        return [float(draw(it.deep["rng"])) for it in kept_apart([actor] * 8)]
+
+    assert len(set(draws())) == 8
+    assert draws() == draws()

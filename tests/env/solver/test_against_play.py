@@ -39,7 +39,7 @@ def test_a_value_agrees_with_the_plain_engine_closely_enough_to_see_a_wrong_pena
         while not env.terminations["player_0"]:
             seen = env.last()[0]
             policy = mine if env.agent_selection == "player_0" else theirs
-            move = choose(policy, seen["observation"][None], seen["action_mask"][None], rng)[0]
+            move = policy.choose(seen["observation"][None], rng)[0]
             env.step(move if seen["action_mask"][sd.Action.DECLARE] else sd.Action.PASS)
         returns.append(env.rewards["player_0"])
     allowed = 4 * np.std(returns) / len(returns) ** 0.5

@@ -5,6 +5,7 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.game.cards import parse_cards
 from smackdown_env.game.observation import turn_of
+from smackdown_env.policies.policy import seated
 from smackdown_env.solver import explain
 from smackdown_env.solver.many_players.rollouts import roll_out
 from support import DECLARE, PASS, Quirky
@@ -39,7 +40,15 @@ def test_exact_values_agree_with_simulation(wager, place, answering):
     mine, theirs = Quirky(0), Quirky(1)
     found = explain(rules, mine, hand, place, theirs, answering=answering)
     turn = turn_of(rules, 6, place, 1 - place if answering else None)
-    played = roll_out(rules, [mine, theirs], parse_cards(hand), place, turn, 100_000, 0)
+    played = roll_out(
+        rules,
+        [seated(mine, rules), seated(theirs, rules)],
+        parse_cards(hand),
+        place,
+        turn,
+        100_000,
+        0,
+    )
     for action, exact in ((DECLARE, found.declare_value), (PASS, found.pass_value)):
         mean, margin = played.stakes[action]
         assert exact.exact

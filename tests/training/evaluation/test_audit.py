@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import os
 import runpy
@@ -9,13 +10,16 @@ import gymnasium
 import numpy as np
 import pytest
 from PIL import Image
+from sb3_contrib import RecurrentPPO
 
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.sb3 import as_actor
+from smackdown_agents.text import TextActor
+from smackdown_env.game.engine import Game
 from smackdown_env.solver import exploitability, mistakes, value
 from smackdown_training import audit
-from support import DECLARE, ENV_ID, PASS, ROOT
+from support import DECLARE, ENV_ID, PASS, ROOT, Quirky
 
 SHORT = sd.Rules.preset("bluff", max_rounds=2)
 
@@ -77,7 +81,7 @@ def test_a_log_goes_on_from_wherever_it_was_cut_and_extends(asked, tmp_path):
         log.write_bytes(log.read_bytes()[: -cut or None])
         kept = log.read_bytes().count(b"\n") - 1
         asked.clear()
-        assert audit(SHORT, Counting(), choices=300, log=log) == whole
+        assert audit(SHORT, Counting(), choices=300, log=log, resume=True) == whole
         assert len(asked) <= max(0, whole.choices - kept) + 9
 
 
@@ -91,7 +95,7 @@ def test_a_log_of_another_audit_is_refused_and_kept(tmp_path):
         (SHORT, "eager", 1),
     ]:
         with pytest.raises(sd.SmackdownError, match="another audit"):
-            audit(rules, load(agent), choices=99, seed=seed, log=log)
+            audit(rules, load(agent), choices=99, seed=seed, log=log, resume=True)
     assert log.read_bytes() == before
     log.write_text("my notes")
     with pytest.raises(sd.SmackdownError, match="not an audit's log"):
@@ -133,30 +137,91 @@ def test_the_command_goes_on_after_a_kill(cli):
     command = [sys.executable, "-m", "smackdown_training", *WORDS, "--out", "out"]
     assert subprocess.run(command, env=os.environ | {"KILL_AT": "501"}).returncode == -9
     assert len(Path("out/choices.jsonl").read_text().splitlines()) == 1 + 500
-    assert cli(*WORDS, "--out", "out").out == cli(*WORDS).out
+    assert cli(*WORDS, "--out", "out", "--resume").out == cli(*WORDS).out
     assert len(Path("out/choices.jsonl").read_text().splitlines()) == 1 + 1998
 
 
-def test_a_recurrent_model_plays_as_it_did_in_its_env(tmp_path):
-    from sb3_contrib import RecurrentPPO
+@pytest.mark.parametrize("skip_forced", [False, True])
+@pytest.mark.parametrize("rules", [SHORT, sd.Rules.preset("trap", max_rounds=2)])
+def test_a_recurrent_model_remembers_what_it_did_in_its_env(tmp_path, rules, skip_forced):
+    env = gymnasium.make(ENV_ID, rules=rules, opponent=load("never"), skip_forced=skip_forced)
+    recurrent(env).save(tmp_path / "model.zip")
+    model, actor = RecurrentPPO.load(tmp_path / "model.zip"), load(f"sb3:{tmp_path}/model.zip")
+    redealt = 0
+    for seed in range(30):
+        (seen, info), memory, over = env.reset(seed=seed), None, False
+        actor.reset()
+        while not over:
+            _, memory = model.predict(seen, memory, np.array([memory is None]))
+            if info["action_mask"][DECLARE]:
+                actor.act(view := env.unwrapped.current_view())
+                np.testing.assert_allclose(actor._memory, memory, atol=1e-6)
+                redealt += bool(view.past)
+            seen, _, over, _, info = env.step(np.flatnonzero(info["action_mask"])[-1])
+    assert redealt > 3
 
-    for skip_forced in (False, True):
-        env = gymnasium.make(
-            ENV_ID, rules=SHORT, opponent=load("never"), skip_forced=skip_forced, on_tie="end"
-        )
-        small = {"lstm_hidden_size": 4, "net_arch": []}
-        model = RecurrentPPO("MlpLstmPolicy", env, n_steps=8, batch_size=8, policy_kwargs=small)
-        model.save(tmp_path / "model.zip")
-        for actor in (as_actor(model), load(f"sb3:{tmp_path}/model.zip")):
-            (seen, info), memory, over = env.reset(seed=0), None, False
-            while not over:
-                _, memory = model.predict(seen, memory, np.array([memory is None]))
-                if info["action_mask"][DECLARE]:
-                    state = env.unwrapped.current_state()
-                    actor.act(state.view(state.current_player))
-                    np.testing.assert_allclose(actor._memory, memory, atol=1e-6)
-                seen, _, over, _, info = env.step(np.flatnonzero(info["action_mask"])[-1])
-    assert audit(SHORT, actor, choices=50).upper > 0
+
+def recurrent(env):
+    small = {"lstm_hidden_size": 4, "net_arch": []}
+    return RecurrentPPO("MlpLstmPolicy", env, n_steps=8, batch_size=8, policy_kwargs=small)
+
+
+def test_a_recurrent_model_plays_alike_each_time_and_forgets_between_deals():
+    model = recurrent(gymnasium.make(ENV_ID, rules=SHORT, skip_forced=True))
+    actor, afresh = as_actor(model), as_actor(model)
+    assert audit(SHORT, actor, choices=99) == audit(SHORT, actor, choices=99, workers=8)
+    actor.reset()
+    game = Game(SHORT, np.random.default_rng(0), series=4)
+    for view in game.views([None, lambda _: DECLARE]):
+        afresh.reset()
+        actor.act(view), afresh.act(dataclasses.replace(view, past=(), memory=()))
+        np.testing.assert_allclose(actor._memory, afresh._memory)
+        game.play(DECLARE)
+
+    model.policy.observation_space = gymnasium.spaces.Box(0, 1, (28,))
+    with pytest.raises(sd.SmackdownError, match="skip_forced=True"):
+        as_actor(model)
+    assert as_actor(model, skip_forced=False).act(view) in (DECLARE, PASS)
+
+
+def test_a_log_is_used_only_to_resume_and_only_for_the_same_agent(tmp_path):
+    def bold(prompt):
+        return "[call]" if "[call]" in prompt else "[declare]"
+
+    class Reworded(TextActor):
+        def prompt(self, view):
+            return f"Hello. {super().prompt(view)}"
+
+    pairs = {
+        "answers": [Quirky(0), Quirky(1)],
+        "source": [
+            TextActor(lambda it: bold(it)),
+            TextActor(lambda it: "[fold]" if "[call]" in it else "[pass]"),
+        ],
+        "wording": [TextActor(bold), Reworded(bold)],
+    }
+    for differing, (first, second) in pairs.items():
+        log = tmp_path / differing
+        audit(SHORT, first, choices=20, log=log)
+        with pytest.raises(sd.SmackdownError, match="resume=True"):
+            audit(SHORT, first, choices=20, log=log)
+        with pytest.raises(sd.SmackdownError, match=f"{differing} was"):
+            audit(SHORT, second, choices=20, log=log, resume=True)
+
+
+def test_lines_of_another_log_are_refused_and_a_last_line_needs_no_newline(asked, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    found = audit(SHORT, Counting(), choices=50, log=first)
+    audit(SHORT, Counting(), choices=50, log=second, seed=1)
+    whole = first.read_text()
+    first.write_text(whole.strip())
+    asked.clear()
+    assert audit(SHORT, Counting(), choices=50, log=first, resume=True) == found
+    assert (asked, first.read_text()) == ([], whole)
+    for theirs in (second.read_text(), second.read_text().partition("\n")[2]):
+        first.write_text(whole + theirs)
+        with pytest.raises(sd.SmackdownError, match="another log"):
+            audit(SHORT, Counting(), choices=50, log=first, resume=True)
 
 
 @pytest.mark.slow

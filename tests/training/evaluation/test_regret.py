@@ -104,10 +104,8 @@ def test_bayes_posterior_is_calibrated_and_it_learns():
 
 
 def test_a_text_actor_reads_the_past(cli):
-    Path("reader.py").write_text(
-        "def ask(it):\n    return '[call][pass]' if 'Deal 2:' in it else '?'"
-    )
-    words = "--rules", "bluff", "--max-rounds", 2, "--series", 8, "--episodes", 2, "--json"
+    Path("reader.py").write_text("def ask(it):\n    return '[pass]' if 'Deal 2:' in it else '?'")
+    words = "--rules", "bluff", "--max-rounds", 2, "--series", 7, "--episodes", 2, "--json"
     report = json.loads(cli("evaluate", "text:reader:ask", *words, "--against", "never").out)
     assert report["regrets"]["never"]["unreadable"] == 2 * 2 * 2
     assert Image.open(next(Path("runs").glob("*/regret.png"))).width > 600
@@ -178,7 +176,7 @@ def test_training_on_series_resumes_exactly(cli, monkeypatch, algorithm):
     monkeypatch.setattr(Trainee, "update", stopping)
     with pytest.raises(KeyboardInterrupt):
         st.train(out="cut", **settings)
-    assert "regret, 95%" in cli("train", "--resume", "cut").out
+    assert "last deal" in cli("train", "--resume", "cut").out
     assert (
         read_agent(Path("cut/policy.safetensors")).curve[-1]["regret"] == whole.curve[-1]["regret"]
     )
@@ -204,3 +202,30 @@ def test_a_users_learner_can_train_on_series(cli):
 )
 def test_what_cannot_train_on_series(refused, words, message):
     assert message in refused("train", "rules=bluff", "series=50", *words)
+
+
+def test_a_rare_member_of_a_pool_is_always_played_and_weighted_exactly():
+    nash, never = load("nash", SHORT), load("never")
+    truth = true_regret(SHORT, nash, never) / 20 + 19 * true_regret(SHORT, nash, nash) / 20
+    pool = sd.Pool([nash, never], [19, 1])
+    found = [regret(SHORT, nash, pool, episodes=20, seed=it, exposure=False) for it in range(20)]
+    assert sum(abs(it.mean - truth) < it.margin for it in found) >= 19
+    assert all(it.by_opponent[1].mean > 0.2 > it.by_opponent[0].mean for it in found)
+
+
+def test_exposure_has_an_interval():
+    known, bayes = population("known", SHORT), load("bayes", SHORT)
+    a, b = (regret(SHORT, bayes, known, series=8, episodes=60, seed=it) for it in (0, 1))
+    assert 0 < abs(a.exposure - b.exposure) < a.exposure_margin + b.exposure_margin < 0.2
+
+
+def test_bayes_reads_each_deal_of_a_series_once(monkeypatch):
+    read, likelihoods = [], Bayes._likelihoods_of
+    monkeypatch.setattr(Bayes, "_likelihoods_of", lambda *it: read.append(1) or likelihoods(*it))
+    regret(SHORT, load("bayes", SHORT), load("random"), series=40, episodes=2, exposure=False)
+    assert len(read) == 2 * 39
+
+
+def test_too_many_series_get_a_line_about_episodes():
+    with pytest.raises(sd.SmackdownError, match="episodes must be"):
+        regret(SHORT, load("eager"), load("eager"), series=1, episodes=20_000_000)

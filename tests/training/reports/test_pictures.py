@@ -4,9 +4,9 @@ import pytest
 
 
 @pytest.mark.slow
-def test_pictures_replace_only_our_own(cli):
+def test_a_picture_replaces_no_other(cli):
     Path("strategy.png").write_text("mine")
-    for _ in range(2):
-        cli("evaluate", "eager", "--max-rounds", 1, "--deals", 99, "--plots", ".")
+    for agent in ("eager", "never"):
+        cli("evaluate", agent, "--max-rounds", 1, "--deals", 99, "--plots", ".")
     assert Path("strategy.png").read_text() == "mine"
-    assert sorted(it.name for it in Path().iterdir()) == ["strategy-2.png", "strategy.png"]
+    assert Path("strategy-2.png").read_bytes() != Path("strategy-3.png").read_bytes()

@@ -102,6 +102,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     )
     add("--workers", type=_COUNT, metavar="N", help="deals to ask about at once (default: 1)")
     add("--out", type=_path, metavar="DIR", help="for the log of choices, the report and a picture")
+    add("--resume", action="store_true", help="go on from the log in --out")
     add = parser.add_argument_group("series, for agents that adapt to their opponent").add_argument
     add(
         "--series", type=_COUNT, metavar="N", help="deals in each (default opponents: known unseen)"

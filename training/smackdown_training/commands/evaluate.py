@@ -27,7 +27,7 @@ def run(args: Namespace) -> None:
     if args.choices or (is_actor(agent.policy) and not wants_matches):
         run_audit(args, rules, agent, notes)
         return
-    refuse_flags(args, ("workers", "out"), "matches, but of an audit: add --choices N")
+    refuse_flags(args, ("workers", "out", "resume"), "matches, but of an audit: add --choices N")
     if is_actor(agent.policy):
         refuse_flags(args, ("symmetrised", "exploit", "plots"), "an actor's matches: see --choices")
         args.no_exact = True

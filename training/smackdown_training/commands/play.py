@@ -82,7 +82,7 @@ class Terminal:
         while True:
             for event in game.events[told:]:
                 say(event)
-            told = len(game.events) + 1  # you need not be told of your own move
+            told = len(game.events)
             say()
             for line in draw_text(game.scene).split("\n"):
                 say(line, "yellow" if line.startswith("*") else "")

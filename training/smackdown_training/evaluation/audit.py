@@ -1,43 +1,36 @@
 """How far an agent is from perfect play, told from its choices alone."""
 
-import dataclasses
-import hashlib
-import math
+import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from functools import lru_cache
 
-from smackdown_agents.text import TextActor
+import numpy as np
+
 from smackdown_env.errors import whole_number
-from smackdown_env.game.actions import DECLARE, PASS
-from smackdown_env.game.observation import assorted_choices
+from smackdown_env.game.actions import DECLARE, PASS, Action
+from smackdown_env.game.cards import DECK
+from smackdown_env.game.engine import Game
 from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.game.shuffles import Shuffle
+from smackdown_env.intervals import Bounds, Estimate
 from smackdown_env.policies.actor import Actor
-from smackdown_env.policies.seating import AnyAgent
+from smackdown_env.policies.seating import AnyAgent, PolicyActor
 from smackdown_env.solver.advantage import chosen_from
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.estimation import Estimator, Prober, SeenMistake
 from smackdown_env.solver.limits import two_player_rules, why_no_quick_equilibrium
 from smackdown_env.solver.mixing import as_one_policy
 from smackdown_env.solver.nash import quick_equilibrium
-from smackdown_training.evaluation.choice_log import opened_log
 from smackdown_training.evaluation.habits import charts_of_choices
-from smackdown_training.evaluation.probing import Probed, Probing, longest_deal
+from smackdown_training.evaluation.questioning import Asking, Episode, Questioner
 from smackdown_training.settings.numbers import AUDIT_CHOICES
 
-MAX_CHOICES, MAX_WORKERS = 1_000_000, 256
+MAX_CHOICES = 1_000_000
+_BLOCK = 256  # deals that are shuffled at once
 _MISTAKES = 5
 _LEAST_DEALS = 4  # one in each place, for each half
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Stakes per deal, give or take `margin` at 95%."""
-
-    mean: float
-    margin: float
 
 
 @dataclass(frozen=True)
@@ -64,9 +57,8 @@ class Audit:
     charts: dict[str, Floats] = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        lower, upper = math.floor(self.lower * 1e4) / 1e4, math.ceil(self.upper * 1e4) / 1e4
         return (
-            f"between {lower:.4f} and {upper:.4f}, with 95% confidence "
+            f"{Bounds(self.lower, self.upper).between(4)}, with 95% confidence "
             f"({self.choices:,} choices, {self.unreadable:,} unreadable)"
         )
 
@@ -79,6 +71,7 @@ def audit(
     seed: int = 0,
     workers: int = 1,
     log: str | os.PathLike[str] | None = None,
+    resume: bool = False,
     name: str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Audit:
@@ -87,54 +80,67 @@ def audit(
     Args:
         choices: the most that the agent is asked for. About 2,000 tell bad from fair, and 20,000
             tell fair from good.
-        workers: how many deals are asked about at once, each in a thread with a copy of the actor.
-        log: a file that gets each choice as it is made. An audit goes on from what is there.
-        name: by which the log knows the agent again. By default, that of its class or function.
+        workers, log, resume, name: as in `Asking`.
         progress: is told the share of the choices that have been made.
     """
     rules = per_deal(two_player_rules(rules, "an audit"))
     prober, seed = Prober(rules), whole_number("seed", seed, 0)
-    choices = whole_number("choices", choices, _LEAST_DEALS * longest_deal(prober), MAX_CHOICES)
-    workers = whole_number("workers", workers, 1, MAX_WORKERS)
-    ready = agent if isinstance(agent, Actor) else as_one_policy(agent, rules)
-    whose = {
-        "agent": name or _name_of(ready, rules),
-        "rules": dataclasses.asdict(rules),
-        "seed": seed,
-    }
-    with opened_log(None if log is None else Path(log), whose) as kept:
-        probing = Probing(prober, ready, kept, workers)
-        deals = probing.run(choices, seed, lambda made: progress and progress(made / choices))
-    return audit_of(prober, deals)
+    longest = prober.most_choices
+    choices = whole_number("choices", choices, _LEAST_DEALS * longest, MAX_CHOICES)
+    actor = agent if isinstance(agent, Actor) else PolicyActor(as_one_policy(agent, rules))
 
+    def room(made: int, playing: int) -> bool:
+        """However long the deals turn out to be, so the same are played by any number at once."""
+        if progress:
+            progress(made / choices)
+        return made + longest * (playing + 1) <= choices
 
-def audit_of(prober: Prober, deals: Sequence[Probed]) -> Audit:
-    rules = prober.scope.rules
-    made = [(deal, view, it) for deal, probed in enumerate(deals) for view, it in probed]
-    chosen = chosen_from(
-        rules, [(deal, view, DECLARE if it.declared else PASS) for deal, view, it in made]
-    )
+    asking, made, unreadable, deals = Asking(workers, log, resume, name), [], 0, 0
+    with asking.opened(actor, rules, seed=seed, series=None) as kept:
+        questioner = Questioner(actor, _dealer(prober, seed), kept, workers)
+        for episode, answers in questioner.run(itertools.count(), room):
+            made += [(episode.number, view, it.action) for view, it in answers]
+            unreadable += sum(it.unreadable for _, it in answers)
+            deals += 1
+
+    chosen = chosen_from(rules, sorted(made, key=lambda it: it[0]))
     nash = None if why_no_quick_equilibrium(rules) else quick_equilibrium(rules).policy
-    estimator = Estimator(prober, chosen, len(deals), nash)
-    score = estimator.against_nash()
+    estimator = Estimator(prober, chosen, deals, nash)
     return Audit(
         rules,
         *estimator.exploitability(),
         choices=len(made),
-        deals=len(deals),
-        unreadable=sum(it.unreadable for _, _, it in made),
-        against_nash=score and Estimate(*score),
+        deals=deals,
+        unreadable=unreadable,
+        against_nash=estimator.against_nash(),
         mistakes=estimator.mistakes(_MISTAKES),
         charts=charts_of_choices(rules, chosen, len(prober.bets)),
     )
 
 
-def _name_of(agent: Any, rules: Rules) -> str:
-    if getattr(
-        agent, "pure", False
-    ):  # ours share a few classes, and are told apart by their answers
-        answers = agent.ask(assorted_choices(rules)).round(3)
-        return f"a policy with the digest {hashlib.sha256(answers.tobytes()).hexdigest()[:16]}"
-    named = agent.ask if isinstance(agent, TextActor) else agent
-    own = getattr(named, "__qualname__", type(named).__qualname__)
-    return f"{getattr(named, '__module__', '')}:{own}"
+def _dealer(prober: Prober, seed: int) -> Callable[[int], Episode]:
+    """From a deal's number to that deal against the prober. Stored logs rely on these cards."""
+    rules, unused = prober.scope.rules, np.random.default_rng(0)
+
+    @lru_cache(maxsize=4)
+    def luck_of(block: int) -> list[tuple[list[int], int, list[float]]]:
+        rng = np.random.default_rng([seed, block])
+        decks = rng.permuted(np.tile(DECK, (_BLOCK, 1)), axis=1)
+        bets = np.searchsorted(prober.bets.cumsum(), rng.random(_BLOCK), side="right")
+        coins = rng.random((_BLOCK, len(prober.bets) + 1))
+        return list(zip(decks.tolist(), bets.tolist(), coins.tolist(), strict=True))
+
+    def begin(number: int) -> Episode:
+        cards, betting_round, coins = luck_of(number // _BLOCK)[number % _BLOCK]
+        place = number % 2
+
+        def probe(game: Game) -> Action:
+            its_bet = game.deal.turn == 2 * betting_round + 1 - place
+            return DECLARE if its_bet else PASS
+
+        game = Game(rules, unused, Shuffle(dealer=1, deck=cards))  # so players are places
+        views = game.views([None, probe] if place == 0 else [probe, None])
+        in_scope = itertools.takewhile(lambda view: view.turn < prober.scope.turns, views)
+        return Episode(number, game, in_scope, itertools.cycle(coins))
+
+    return begin

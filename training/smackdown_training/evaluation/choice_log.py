@@ -1,19 +1,29 @@
-"""An audit's choices on disk, a line of JSON each, so that none need be paid for twice."""
+"""An agent's choices on disk, a line of JSON each, so that none need be paid for twice."""
 
+import hashlib
+import inspect
 import json
+import operator
 import os
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from filelock import FileLock, Timeout
 
+from smackdown_agents.text import Exchange, TextActor
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.cards import format_cards
-from smackdown_env.game.state import View
+from smackdown_env.game.actions import DECLARE, PASS, Action
+from smackdown_env.game.cards import DECK, format_cards
+from smackdown_env.game.observation import assorted_choices
+from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.state import State, View
 from smackdown_env.game.words import verbs
+from smackdown_env.policies.actor import Actor
+from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
+from smackdown_env.policies.seating import PolicyActor
 from smackdown_env.storage.formats import VERSIONS, upgraded
 from smackdown_env.storage.writing import write_atomically
 
@@ -21,92 +31,151 @@ _DECLARED = {"declare": True, "call": True, "pass": False, "fold": False}
 
 
 class Made(NamedTuple):
-    declared: bool
+    """One choice. The last three are known of one that was read from a log."""
+
+    action: Action
     unreadable: bool = False
+    place: int | None = None
+    hand: str | None = None
+    prompt: str | None = None
 
 
 class ChoiceLog:
     """Its first line says whose choices they are. With no path, it keeps nothing.
 
     Attributes:
-        deals: by number, the choices that earlier runs made. A deal may be unfinished.
+        episodes: by number, the choices that earlier runs made. An episode may be unfinished.
     """
 
-    def __init__(self, file: BinaryIO | None = None) -> None:
-        self._file, self._lock = file, threading.Lock()
-        self.deals: dict[int, list[Made]] = {}
+    def __init__(self, path: Path | None = None, file: BinaryIO | None = None) -> None:
+        self.path, self._file, self._lock = path, file, threading.Lock()
+        self.episodes: dict[int, list[Made]] = {}
 
-    def add(self, deal: int, number: int, view: View, made: Made, exchanges: Sequence[Any]) -> None:
-        if self._file:
-            where = {
-                "deal": deal,
-                "choice": number,
-                "place": view.place,
-                "hand": format_cards(view.hand),
-            }
-            said = {
-                "action": verbs(view.answering)[not made.declared],
-                "unreadable": made.unreadable,
-            }
-            self.write(where | said | {"exchanges": [it._asdict() for it in exchanges]})
-
-    def write(self, line: dict[str, Any]) -> None:
-        assert self._file is not None
+    def add(self, episode: int, number: int, view: View, made: Made, said: list[Exchange]) -> None:
+        if self._file is None:
+            return
+        line = {
+            "deal": episode,
+            "choice": number,
+            "place": view.place,
+            "hand": format_cards(view.hand),
+            "action": verbs(view.answering)[made.action == PASS],
+            "unreadable": made.unreadable,
+            "exchanges": [it._asdict() for it in said],
+        }
         with self._lock:
             self._file.write(json.dumps(line).encode() + b"\n")
             self._file.flush()
 
+    def read(self, file: BinaryIO) -> None:
+        """Unreadable choices at its end are left out, to be asked again: the fault that ended the
+        run may have made them."""
+        lines = []
+        for number, text in enumerate(file, start=2):
+            try:
+                if text.strip():
+                    lines.append(_read_line(text))
+            except (ValueError, LookupError, TypeError):
+                if text.endswith(b"\n"):
+                    raise SmackdownError(
+                        f"{self.path}, line {number} is damaged, or is the start of another log"
+                    ) from None
+                file.truncate(file.seek(-len(text), os.SEEK_END))  # it was cut off by a kill
+                break
+            if not text.endswith(b"\n"):
+                file.write(b"\n")
+        while lines and lines[-1][2].unreadable:
+            lines.pop()
+        for episode, choice, made in lines:
+            earlier = self.episodes.get(episode, [])[:choice]  # an episode may have begun again
+            if len(earlier) == choice:
+                self.episodes[episode] = [*earlier, made]
+
+
+def _read_line(text: bytes) -> tuple[int, int, Made]:
+    it = json.loads(text)
+    action = DECLARE if _DECLARED[it["action"]] else PASS
+    prompt = it["exchanges"][0]["prompt"] if it["exchanges"] else None
+    made = Made(action, bool(it["unreadable"]), it["place"], it["hand"], prompt)
+    return operator.index(it["deal"]), operator.index(it["choice"]), made
+
 
 @contextmanager
-def opened_log(path: Path | None, whose: dict[str, Any]) -> Iterator[ChoiceLog]:
-    """A log that is new, or that an audit with the same agent, rules and seed began."""
-    if path is None:
-        yield ChoiceLog()
-        return
+def opened_log(path: Path, whose: dict[str, Any], resume: bool) -> Iterator[ChoiceLog]:
+    """A new log; or to `resume`, one whose first line agrees with `whose`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
     except Timeout:
         raise SmackdownError(f"{path} is being written by another audit") from None
     header = {"format": "smackdown-choices", "format_version": VERSIONS["choice log"], **whose}
-    if not path.exists() or path.stat().st_size == 0:
-        write_atomically(path, json.dumps(header) + "\n")
-    with held, path.open("r+b") as file:
-        log = ChoiceLog(file)
-        _check_header(path, file.readline(1 << 16), header)
-        _read_choices(path, file, log.deals)
-        yield log
+    with held:
+        is_new = not path.exists() or path.stat().st_size == 0
+        if is_new:
+            write_atomically(path, json.dumps(header) + "\n")
+        with path.open("r+b") as file:
+            found = _read_header(path, file.readline(1 << 16))
+            if not (is_new or resume):
+                raise SmackdownError(
+                    f"{path} holds a log already: if it is of this very agent, go on from it "
+                    "with --resume or resume=True, and otherwise choose another place"
+                )
+            _check_same(path, found, json.loads(json.dumps(whose)))
+            log = ChoiceLog(path, file)
+            log.read(file)
+            yield log
 
 
-def _check_header(path: Path, line: bytes, expected: dict[str, Any]) -> None:
-    try:
-        found = json.loads(line)
-        ours = found["format"] == expected["format"] and line.endswith(b"\n")
-    except (ValueError, LookupError, TypeError):
-        ours = False
-    if not ours:
-        raise SmackdownError(f"{path} is not an audit's log: choose another place for it")
-    found = upgraded("choice log", {"format_version": 1} | found, str(path))
-    for key, value in expected.items():
-        if found.get(key) != value:
+def _read_header(path: Path, line: bytes) -> dict[str, Any]:
+    with suppress(ValueError, LookupError, TypeError):
+        if (found := json.loads(line))["format"] == "smackdown-choices" and line.endswith(b"\n"):
+            return {"format_version": 1, "series": None} | dict(found)
+    raise SmackdownError(f"{path} is not an audit's log: choose another place for it")
+
+
+def _check_same(path: Path, found: dict[str, Any], whose: dict[str, Any]) -> None:
+    """A stored log may know less about its agent than we do."""
+    found = upgraded("choice log", found, str(path))
+    for key, value in whose.items():
+        if found.get(key, value) != value:
             raise SmackdownError(
-                f"{path} is the log of another audit, whose {key} was {shown(found.get(key))}: "
+                f"{path} is the log of another audit, whose {key} was {shown(found[key])}: "
                 "choose another place for this one"
             )
 
 
-def _read_choices(path: Path, file: BinaryIO, deals: dict[int, list[Made]]) -> None:
-    for number, line in enumerate(file, start=2):
-        if not line.endswith(b"\n"):  # it was cut off by a kill
-            file.truncate(file.seek(-len(line), os.SEEK_END))
-            break
-        try:
-            if line.strip():
-                it = json.loads(line)
-                declared = _DECLARED[it["action"]]
-                # A deal that was cut off starts again from its first choice.
-                earlier = deals.get(it["deal"], [])[: it["choice"]]
-                if len(earlier) == it["choice"]:
-                    deals[it["deal"]] = [*earlier, Made(declared, bool(it["unreadable"]))]
-        except (ValueError, LookupError, TypeError):
-            raise SmackdownError(f"{path}, line {number} is damaged: delete that line") from None
+def identity_of(agent: Actor, rules: Rules) -> dict[str, Any]:
+    """All that can be known of which agent this is."""
+    if isinstance(agent, PolicyActor):
+        policy = in_a_first_deal(agent.policy)
+        digest = digest_of_answers(policy, rules)
+        if policy.pure:
+            return {"agent": f"a policy with the digest {digest}", "answers": digest}
+        samples_inside = digest != digest_of_answers(policy, rules)
+        known = _named(getattr(policy, "function", policy))
+        return known | {"answers": None if samples_inside else digest}
+    if isinstance(agent, TextActor):
+        hand = format_cards(DECK[: HAND_SIZE + 1]), format_cards(DECK[-HAND_SIZE:])
+        prompt = agent.prompt(State.from_hands(rules, hand).view(0))
+        return _named(agent.ask) | {"prompt's wording": _digest(prompt.encode())}
+    return _named(agent)
+
+
+def _named(code: Any) -> dict[str, Any]:
+    """Our own agents have an `identity`. A user's is known by its source."""
+    defined = code if hasattr(code, "__qualname__") else type(code)
+    name = f"{getattr(code, '__module__', '')}:{defined.__qualname__}"
+    if name.startswith("smackdown_"):
+        return {"agent": name, **getattr(code, "identity", {})}
+    try:
+        return {"agent": name, "source": _digest(inspect.getsource(defined).encode())}
+    except (OSError, TypeError):  # it was typed at a prompt, or is built in
+        return {"agent": name}
+
+
+def digest_of_answers(policy: PlainPolicy, rules: Rules) -> str:
+    return _digest(policy.ask(assorted_choices(rules)).round(3).tobytes())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

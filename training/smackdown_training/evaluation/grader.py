@@ -7,10 +7,10 @@ from typing import Any
 
 from smackdown_env import solver
 from smackdown_env.game.rules import Rules
+from smackdown_env.intervals import mean_of
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Bounds
-from smackdown_env.solver.core.bounds import mean_of
 from smackdown_env.solver.limits import TOLERANCE, Limits, quick_horizon, why_not_exact
 from smackdown_env.solver.review import review
 from smackdown_training.evaluation.exploiter import LowerBound, exploit

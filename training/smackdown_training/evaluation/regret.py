@@ -1,5 +1,7 @@
 """How far short an agent falls, over a series, of one who knows its opponent."""
 
+import itertools
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -7,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from smackdown_env.batch.engine import MAX_TABLES
 from smackdown_env.batch.solo import SoloTables
-from smackdown_env.errors import whole_number
+from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.actions import DECLARE, PASS
 from smackdown_env.game.engine import Game
 from smackdown_env.game.observation import Observations, observation_size
@@ -16,45 +19,54 @@ from smackdown_env.game.rules import Rules, per_deal, resolve_rules
 from smackdown_env.game.series import checked_series
 from smackdown_env.game.shuffles import seeded
 from smackdown_env.game.state import View
-from smackdown_env.intervals import margin_of
-from smackdown_env.policies.actor import Actor, is_actor, reset_actors, unreadable_replies
+from smackdown_env.intervals import Estimate, largest_payoff, margin_of, weighted_estimate
+from smackdown_env.policies.actor import Actor, coins_from, is_actor
 from smackdown_env.policies.policy import PlainPolicy, seated
-from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, Pool, move_of
+from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, PolicyActor, Pool, seat_of
 from smackdown_env.solver.advantage import Chosen, Worths, chosen_from, quick_scope
 from smackdown_env.solver.bayes import Bayes
 from smackdown_env.solver.core.examination import NotAFunctionError
 from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.grading import exploitability_in_passing
 from smackdown_env.solver.mixing import as_one_policy
+from smackdown_training.evaluation.choice_log import digest_of_answers
+from smackdown_training.evaluation.questioning import Asking, Episode, Questioner
 
 MAX_DEALS_IN_ALL = 20_000_000
-_EXPOSED_SERIES = 12
+_EXPOSED_SERIES = 60
+
+Remembered = tuple[Sequence[View], Observations]
+"""The past and the memory, as the last deal of one series began."""
 
 
 @dataclass(frozen=True)
-class Regret:
+class Regret(Estimate):
     """`mean` stakes per deal, give or take `margin` at 95%.
 
     Attributes:
-        by_deal: the mean in each deal of the series, from the first.
-        exposure: the agent's exploitability with its memory held as it was at the end of a series,
-            averaged over a dozen series. None for an actor, whose memory cannot be held still.
+        by_deal, by_deal_margins: the same for each deal of the series, from the first.
+        by_opponent: against each member of the pool that has any weight.
+        exposure, exposure_margin: the agent's mean exploitability with its memory held as it was
+            at the end of a series. None for an actor, whose memory cannot be held still.
         unreadable: choices that were made for a text actor, as its replies could not be read.
     """
 
-    mean: float
-    margin: float
     by_deal: tuple[float, ...] = field(repr=False)
+    by_deal_margins: tuple[float, ...] = field(repr=False)
+    by_opponent: tuple[Estimate, ...] = field(repr=False)
     exposure: float | None
+    exposure_margin: float | None
     episodes: int
-    unreadable: int = 0
+    unreadable: int
 
 
 class Costs:
-    """Adds up what the choices against one opponent cost, as `[episode, deal]`."""
+    """Adds up what the choices against one opponent cost, in a `table` of `[episode, deal]`."""
 
     def __init__(self, rules: Rules, opponent: PlainPolicy, episodes: int, series: int) -> None:
         self._worths = (_remembered_worths if opponent.pure else _worths)(rules, opponent)
+        self.opponent, self.unreadable = opponent, 0
+        self.remembered: dict[int, Remembered] = {}
         self._turns = quick_scope(rules, opponent).turns
         self.table = np.zeros((episodes, series))
         self.doubt = max(it.best.gap for it in self._worths if it.best) / 2
@@ -88,60 +100,91 @@ def regret(
     episodes: int | None = None,
     seed: int = 0,
     exposure: bool = True,
+    workers: int = 1,
+    log: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    name: str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Regret:
     """The mean cost of the agent's choices, in series against one of `opponents` each.
 
     It plays 2,000 `episodes`; or 200 of `bayes` and 20 of an actor, which go a deal at a time.
+    Every member of a pool is played, in at least one. `workers`, `log`, `resume` and `name` are
+    for an actor, as in `Asking`.
     """
-    rules, rng = per_deal(resolve_rules(rules)), seeded(seed)
+    rules, seed = per_deal(resolve_rules(rules)), whole_number("seed", seed, 0)
     series = checked_series(rules, series) or 1
-    ready = agent if isinstance(agent, Actor) else _one_policy(agent, rules)
-    one_by_one = is_actor(ready) or isinstance(ready, Bayes)
-    if episodes is None:
-        episodes = 20 if is_actor(ready) else 200 if one_by_one else 2000
-    episodes = whole_number("episodes", episodes, 2, MAX_DEALS_IN_ALL // series)
-    pool, unread = Pool([opponents]), unreadable_replies(agent)
-    play = _play_one_by_one if one_by_one else _play_on_tables
-    tables, at_the_end, doubt = [], [], 0.0
-    for member, count in zip(pool.policies, rng.multinomial(episodes, pool.weights), strict=True):
-        if count:
-            opponent = seated(member, rules)
-            costs = Costs(rules, opponent, count, series)
-            at_the_end += play(rules, ready, opponent, costs, rng)
-            tables.append(costs.table)
-            doubt += costs.doubt * count / episodes
+    if isinstance(agent, Pool):
+        agent = as_one_policy(agent, rules)
+    ready = agent if isinstance(agent, Actor) else seated(agent, rules, remembering=True)
+    asking = Asking(workers, log, resume, name)
+    if asking != Asking(name=name) and not is_actor(ready):
+        raise SmackdownError("workers and logs are for actors: a policy's series take seconds")
+    pool = Pool([opponents])
+    members = [seated(it, rules) for it in itertools.compress(pool.policies, pool.weights)]
+    weights = [weight for weight in pool.weights if weight]
+    counts = shared_out(episodes_for(ready, series, episodes), weights)
+    costs = [Costs(rules, it, count, series) for it, count in zip(members, counts, strict=True)]
+
+    if isinstance(ready, Actor | Bayes):
+        actor = ready if isinstance(ready, Actor) else PolicyActor(ready)
+        _play_one_by_one(rules, actor, costs, seed, asking, progress)
+    else:
+        rng = seeded(seed)
+        for done, each in enumerate(costs, start=1):
+            _play_on_tables(rules, ready, each, rng)
             if progress:
-                progress(sum(map(len, tables)) / episodes)
-    totals = np.concatenate(tables).sum(axis=1)
-    margin = margin_of(rules, float(totals.var()) * episodes, episodes) / series + doubt
+                progress(done / len(costs))
+
+    tables, largest = [it.table for it in costs], largest_payoff(rules)
+    means = [table.mean(axis=1) for table in tables]
+    overall = weighted_estimate(means, weights, largest / series)
+    doubt = float(np.dot([it.doubt for it in costs], weights))
+    by_deal = [
+        weighted_estimate([table[:, deal] for table in tables], weights, largest)
+        for deal in range(series)
+    ]
+    exposed = None
+    if exposure and not isinstance(ready, Actor):
+        exposed = _exposure(rules, ready, costs, weights)
     return Regret(
-        mean=float(totals.mean()) / series,
-        margin=margin,
-        by_deal=tuple(np.concatenate(tables).mean(axis=0).tolist()),
-        exposure=_exposure(rules, ready, at_the_end) if exposure else None,
-        episodes=episodes,
-        unreadable=unreadable_replies(agent) - unread,
+        mean=overall.mean,
+        margin=overall.margin + doubt,
+        by_deal=tuple(it.mean for it in by_deal),
+        by_deal_margins=tuple(it.margin + doubt for it in by_deal),
+        by_opponent=tuple(_against_one(rules, it) for it in costs),
+        exposure=exposed.mean if exposed else None,
+        exposure_margin=exposed.margin if exposed else None,
+        episodes=sum(counts),
+        unreadable=sum(it.unreadable for it in costs),
     )
 
 
-def _one_policy(agent: Player, rules: Rules) -> PlainPolicy:
-    if isinstance(agent, Pool):
-        return as_one_policy(agent, rules)
-    return seated(agent, rules, remembering=True)
+def episodes_for(agent: object, series: int, asked: int | None) -> int:
+    if asked is None:
+        return 20 if is_actor(agent) else 200 if isinstance(agent, Bayes) else 2000
+    return whole_number("episodes", asked, 2, min(MAX_TABLES, MAX_DEALS_IN_ALL // series))
 
 
-Remembered = tuple[tuple[View, ...], Observations]
-"""The past and the memory, as the last deal of one series began."""
+def shared_out(total: int, weights: Sequence[float]) -> list[int]:
+    """One for each, and the rest as nearly in proportion to the weights as can be."""
+    rest = max(0, total - len(weights))
+    edges = np.rint(rest * np.cumsum([0, *weights]) / sum(weights)).astype(int)
+    return [1 + int(it) for it in np.diff(edges)]
+
+
+def _against_one(rules: Rules, costs: Costs) -> Estimate:
+    totals, series = costs.table.sum(axis=1), costs.table.shape[1]
+    margin = margin_of(rules, float(totals.var()) * len(totals), len(totals))
+    per_deal_margin = margin / series if len(totals) > 1 else margin
+    return Estimate(float(costs.table.mean()), per_deal_margin + costs.doubt)
 
 
 def _play_on_tables(
-    rules: Rules, policy: Any, opponent: PlainPolicy, costs: Costs, rng: np.random.Generator
-) -> list[Remembered]:
-    episodes, series = costs.table.shape
-    tables = SoloTables(
-        rules, episodes, opponent, skip_forced=True, strict=False, show_hands=False, series=series
-    )
+    rules: Rules, policy: PlainPolicy, costs: Costs, rng: np.random.Generator
+) -> None:
+    (episodes, series), size = costs.table.shape, observation_size(rules, policy.series)
+    tables = SoloTables(rules, episodes, costs.opponent, skip_forced=True, series=series)
     tables.reset(rng, None)
     assert tables.memory is not None
     over, last_memories = np.zeros(episodes, np.bool_), tables.memory.entries.copy()
@@ -150,9 +193,7 @@ def _play_on_tables(
         last_memories[~over] = tables.memory.entries[~over]
         deals = series * np.arange(episodes) + tables.memory.played
         rows = np.flatnonzero(tables.masks[:, DECLARE])
-        actions[rows] = policy.choose(
-            observations[rows, : observation_size(rules, policy.series)], rng
-        )
+        actions[rows] = policy.choose(observations[rows, :size], rng)
         costs.add_choices(Chosen(observations[rows], actions[rows] == DECLARE, deals[rows]))
         played = tables.play(actions, over)
         if played.endings:
@@ -161,50 +202,59 @@ def _play_on_tables(
                 deals[paid], played.endings.place, played.endings.turn, played.rewards[paid]
             )
         over |= played.done
-    return [((), memory) for memory in last_memories]
+    costs.remembered = {at: ((), it) for at, it in enumerate(last_memories[:_EXPOSED_SERIES])}
 
 
 def _play_one_by_one(
-    rules: Rules, agent: Any, opponent: PlainPolicy, costs: Costs, rng: np.random.Generator
-) -> list[Remembered]:
-    (episodes, series), remembered = costs.table.shape, []
-    for episode in range(episodes):
-        game, made = Game(rules, rng, series=series), []
-        assert game.recollection is not None
-        reset_actors([agent])
-        for deal in range(episode * series, (episode + 1) * series):
-            so_far = (
-                game.recollection.past[LEARNER],
-                game.recollection.memory.entries[LEARNER].copy(),
-            )
-            seats = [agent if is_actor(agent) else agent.recalling(*so_far), opponent]
-            game.skip_forced()
-            while not game.showdown:
-                action = move_of(seats[game.mover], game, rng)
-                if game.mover == LEARNER:
-                    made.append((deal, game.view(LEARNER), action))
-                game.play(action)
-                game.skip_forced()
-            costs.add_endings(
-                deal, game.place_of(LEARNER), game.deal.turn, game.showdown.payoffs[LEARNER]
-            )
-            game.go_on()
-        costs.add_choices(chosen_from(rules, made))
-        if not is_actor(agent):
-            remembered.append(so_far)
-    return remembered
+    rules: Rules,
+    actor: Actor,
+    costs: Sequence[Costs],
+    seed: int,
+    asking: Asking,
+    progress: Callable[[float], None] | None,
+) -> None:
+    """The opponents take turns in the episodes' numbers, so that more episodes extend a log."""
+    series, members = costs[0].table.shape[1], len(costs)
+    numbers = sorted(
+        row * members + member for member, it in enumerate(costs) for row in range(len(it.table))
+    )
+
+    def begin(number: int) -> Episode:
+        cards, theirs, own = np.random.default_rng([seed, number]).spawn(3)
+        game = Game(rules, cards, series=series)
+        views = game.views([None, seat_of(costs[number % members].opponent, theirs)])
+        return Episode(number, game, views, coins_from(own))
+
+    opponents = asking.log and [digest_of_answers(it.opponent, rules) for it in costs]
+    with asking.opened(actor, rules, seed=seed, series=series, opponents=opponents) as log:
+        answered = Questioner(actor, begin, log, asking.workers).run(numbers, lambda *_: True)
+        for done, (episode, answers) in enumerate(answered, start=1):
+            row, member = divmod(episode.number, members)
+            its, first = costs[member], row * series
+            made = [(first + len(view.past), view, it.action) for view, it in answers]
+            its.add_choices(chosen_from(rules, made))
+            its.unreadable += sum(it.unreadable for _, it in answers)
+            past = episode.game.view(LEARNER).past
+            for deal, seen in enumerate(past, start=first):
+                its.add_endings(deal, seen.place, seen.turn, seen.payoff)
+            if row < _EXPOSED_SERIES and isinstance(actor, PolicyActor):
+                its.remembered[row] = past[:-1], np.array(past[-1].memory, np.float32)
+            if progress:
+                progress(done / len(numbers))
 
 
 def _exposure(
-    rules: Rules, agent: PlainPolicy | Actor, remembered: Sequence[Remembered]
-) -> float | None:
-    if isinstance(agent, Actor):
-        return None
-    # They are in order of opponent, so evenly spaced ones meet each about as often as its weight.
-    count = min(_EXPOSED_SERIES, len(remembered)) if agent.series else 1
-    spaced = (remembered[int((at + 0.5) * len(remembered) / count)] for at in range(count))
+    rules: Rules, policy: PlainPolicy, costs: Sequence[Costs], weights: Sequence[float]
+) -> Estimate | None:
     try:
-        each = [exploitability_in_passing(rules, agent.recalling(*it)).upper for it in spaced]
+        if not policy.series:
+            found = exploitability_in_passing(rules, policy)
+            return Estimate(found.middle, found.gap / 2)
+        groups = []
+        for its, count in zip(costs, shared_out(_EXPOSED_SERIES, weights), strict=True):
+            held_still = (policy.recalling(*it) for it in list(its.remembered.values())[:count])
+            groups.append([exploitability_in_passing(rules, it) for it in held_still])
     except NotAFunctionError:  # it samples inside, and so is no more a policy than an actor is
         return None
-    return float(np.mean(each))
+    mean = weighted_estimate([[it.middle for it in group] for group in groups], weights, 0)
+    return Estimate(mean.mean, mean.margin + max(it.gap for group in groups for it in group) / 2)

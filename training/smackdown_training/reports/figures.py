@@ -11,7 +11,6 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
-from PIL import Image
 
 from smackdown_env.storage.writing import write_atomically
 from smackdown_training.console import printable
@@ -53,17 +52,9 @@ def picture(path: Path, width: float, height: float) -> Iterator[Figure]:
 
 
 def free_path(path: Path) -> Path:
-    """`path`, unless a file that we did not draw is there: then the next such name, numbered."""
+    """`path`, unless a file is there: then the next such name, numbered."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(it for it in itertools.chain([path], numbered) if not it.exists() or _is_ours(it))
-
-
-def _is_ours(path: Path) -> bool:
-    try:
-        with Image.open(path) as image:
-            return bool(image.info.get("Software") == _MAKER)
-    except OSError:
-        return False
+    return next(it for it in itertools.chain([path], numbered) if not it.exists())
 
 
 def label(name: str, longest: int = 40) -> str:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from smackdown_env.game.rules import Rules, describe_game, describe_rules
 from smackdown_env.game.words import verbs
-from smackdown_env.intervals import with_margin
+from smackdown_env.intervals import Estimate
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Bounds, Mistake
 from smackdown_training.console import say, show_table
@@ -33,8 +33,7 @@ LEAST_SHOWN_LOSS = 5e-6  # a smaller one would show as 0.00000
 def _solved(bounds: Bounds) -> str:
     if bounds.exact:
         return f"{bounds.lower:+z.6f}"
-    lower, upper = math.floor(bounds.lower * 1e4), math.ceil(bounds.upper * 1e4)
-    return f"{lower / 1e4:+.4f} to {upper / 1e4:+.4f}"
+    return bounds.between(4, "{} to {}", sign="+")
 
 
 def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True) -> None:
@@ -45,7 +44,7 @@ def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True)
     def row(against: str, place: str, score: Score, bounds: Bounds | None) -> list[str]:
         exact = [_solved(bounds) if bounds else ""] if solved else []
         rates = (f"{rate:.1%}" for rate in (score.win, score.loss, score.void))
-        played = [with_margin(score.mean, score.margin), *exact, *rates]
+        played = [str(score), *exact, *rates]
         return [against, place, *(played if simulated else exact)]
 
     for it in results:
@@ -77,7 +76,7 @@ def show_figures(evaluation: Evaluation) -> None:
             say("For closer bounds, at more cost, use evaluate's --tolerance.")
     if exploiter := evaluation.exploiter:
         say()
-        wins = with_margin(exploiter.score.mean, exploiter.score.margin)
+        wins = exploiter.score
         say(f"An exploiter trained for {exploiter.steps:,} steps wins {wins} from a table of it.")
         say(f"Lower bound on exploitability: {exploiter}.", "bold")
     if evaluation.caveat:
@@ -140,7 +139,7 @@ def show_charts(rules: Rules, charts: Mapping[str, NDArray[np.float64]]) -> None
 
 def show_tournament(tournament: Tournament) -> None:
     ranking = tournament.ranking
-    rows = [[str(it.rank), it.agent, with_margin(it.mean, it.margin)] for it in ranking]
+    rows = [[str(it.rank), it.agent, str(Estimate(it.mean, it.margin))] for it in ranking]
     title = f"Ranking at {describe_rules(tournament.rules)}: stakes per deal, with 95% intervals"
     show_table(title, ["rank", "agent", "mean over opponents"], rows, 2)
     for start in range(0, len(ranking), 4):  # so that any number of agents fits a terminal
@@ -149,7 +148,7 @@ def show_tournament(tournament: Tournament) -> None:
             [
                 f"{it.rank} {it.agent}",
                 *(
-                    with_margin(s.mean, s.margin, digits=3).replace(" ", "") if s else ""
+                    s.bounds.plus_minus(digits=3).replace(" ", "") if s else ""
                     for s in it.against[columns]
                 ),
             ]
@@ -168,7 +167,7 @@ def show_audit(agent: str, found: Audit) -> None:
             f"place {it.place}, round {it.round}, {short_name(it.combination)}",
             it.example,
             f"{verbs(it.answering)[not it.declared]}, {it.times} times",
-            with_margin(it.loss, it.margin, sign=""),
+            Estimate(it.loss, it.margin).bounds.plus_minus(sign=""),
         ]
         for it in found.mistakes
     ]
@@ -178,28 +177,24 @@ def show_audit(agent: str, found: Audit) -> None:
     say()
     say(f"{agent} at {describe_game(found.rules)}, from {found.deals:,} deals against a prober:")
     if score := found.against_nash:
-        won = with_margin(score.mean, score.margin)
-        say(f"Against nash, with the luck taken out: {won} a deal.")
+        say(f"Against nash, with the luck taken out: {score} a deal.")
     say(f"Exploitability: {found}. Perfect play has 0.", "bold")
     say("About 2,000 choices tell bad from fair, and 20,000 tell fair from good: see --choices.")
 
 
 def show_regrets(agent: str, rules: Rules, regrets: Mapping[str, Regret]) -> None:
     def row(against: str, it: Regret) -> list[str]:
-        ends = (f"{it.by_deal[at]:z.3f}" for at in (0, -1))
-        exposure = "unknown" if it.exposure is None else f"{it.exposure:.3f}"
-        return [
-            against,
-            with_margin(it.mean, it.margin, sign=""),
-            *ends,
-            exposure,
-            f"{it.unreadable:,}",
-        ]
+        ends = [short(it.by_deal[at], it.by_deal_margins[at]) for at in (0, -1)]
+        exposure = "unknown" if it.exposure is None else short(it.exposure, it.exposure_margin or 0)
+        return [against, it.bounds.plus_minus(sign=""), *ends, exposure, f"{it.unreadable:,}"]
+
+    def short(mean: float, margin: float) -> str:
+        return Estimate(mean, margin).bounds.plus_minus(digits=3, sign="")
 
     first = next(iter(regrets.values()))
-    size = f"{first.episodes:,} series of {len(first.by_deal)} deals"
+    size = f"{first.episodes:,} series of {len(first.by_deal)} deals, with 95% intervals"
     title = f"{agent} at {describe_game(rules)}, in {size}"
-    header = ["against", "regret, 95%", "first deal", "last deal", "exposure", "unreadable"]
+    header = ["against", "regret", "first deal", "last deal", "exposure", "unreadable"]
     show_table(title, header, [row(*it) for it in regrets.items()])
     say()
     say("Regret is the stakes per deal by which it falls short of one who knows the opponent.")

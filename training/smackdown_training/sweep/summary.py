@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.intervals import with_margin
+from smackdown_env.intervals import Estimate
 from smackdown_training.console import printable, show_table
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.runs.folder import RESULTS
@@ -106,7 +106,9 @@ def _in_words(group: Group, metric: str) -> str:
     (mean, margin), digits = _mean_and_margin_of(group, metric), _DECIMALS[metric]
     if mean is None:
         return ""
-    return f"{mean:z.{digits}f}" if margin is None else with_margin(mean, margin, digits, sign="")
+    if margin is None:
+        return f"{mean:z.{digits}f}"
+    return Estimate(mean, margin).bounds.plus_minus(digits, sign="")
 
 
 def show_summary(groups: Sequence[Group]) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 import smackdown_env as sd
 from smackdown_agents import load, save
+from smackdown_env.policies.policy import seated
 from smackdown_env.solver import best_response, exploitability, mistakes, symmetrised, values
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, following, whole_game
@@ -31,7 +32,7 @@ def figures(bounds):
 def test_at_two_players_it_agrees_with_the_other_method(rounds, wager):
     rules = sd.Rules(penalty=1.5, max_rounds=rounds, wager=wager)
     scope = Scope(rules, lattice_of(True), whole_game(rules))
-    plans = [plan_of(scope, Quirky(place, True), place) for place in (0, 1)]
+    plans = [plan_of(scope, seated(Quirky(place, True), rules), place) for place in (0, 1)]
     reaches = [scope.reach(plan) for plan in plans]
     for place, ours in enumerate(table_prospects(scope, reaches)):
         both = ours, Duel(scope, place, reaches[1 - place])

@@ -63,7 +63,6 @@ def test_a_saved_model_whose_statistics_are_missing_is_refused(tmp_path):
     for unwrapped in (
         lambda: load(f"sb3:{tmp_path}/model.zip"),
         lambda: as_policy(MaskablePPO.load(tmp_path / "model.zip")),
-        lambda: as_policy(MaskablePPO.load(tmp_path / "model.zip", tables(32))),
     ):
         with pytest.raises(sd.SmackdownError, match="statistics are missing"):
             unwrapped()
@@ -80,3 +79,18 @@ def test_a_model_that_has_just_trained_can_be_an_opponent():
     model = MaskablePPO("MlpPolicy", tables(32), n_steps=2).learn(64)
     with warnings.catch_warnings(action="error"):
         assert gymnasium.make(ENV_ID, opponent=as_policy(model)).spec.id == "Smackdown-v0"
+
+
+@pytest.mark.parametrize(("algorithm", "rescaled"), [(DQN, True), (DQN, False), (PPO, False)])
+@pytest.mark.filterwarnings("ignore")
+def test_a_model_that_no_longer_says_what_it_saw_is_refused_until_we_are_told(
+    tmp_path, algorithm, rescaled
+):
+    small = {"n_steps": 2} if algorithm is PPO else {"buffer_size": 99}
+    model = algorithm("MlpPolicy", VecNormalize(tables(8), norm_obs=rescaled), **small).learn(16)
+    model.save(tmp_path / "model")
+    loaded = algorithm.load(tmp_path / "model", tables(8))
+    with pytest.raises(sd.SmackdownError, match="normalizer=False"):
+        as_policy(loaded)
+    told = as_policy(loaded, model.get_vec_normalize_env() if rescaled else False)
+    assert exploitability(SHORT, told) == exploitability(SHORT, as_policy(model))
