@@ -16,6 +16,9 @@ from smackdown_env.storage.writing import write_atomically
 
 Arrays = dict[str, NDArray[Any]]
 
+# An AttributeError comes of a type that NumPy lacks, such as float8.
+_OF_FOREIGN_CONTENT = KeyError, TypeError, AttributeError, RecursionError
+
 
 def write_arrays(path: Path, kind: str, arrays: Arrays, about: Mapping[str, Any]) -> None:
     header = {"format": f"smackdown-{kind}", "format_version": VERSIONS[kind], **about}
@@ -37,5 +40,5 @@ def read_arrays(
             about["arrays"] = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         about = upgraded(kind, about, str(path), migrations)
         return about.pop("arrays"), about
-    except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError, RecursionError):
+    except (safetensors.SafetensorError, json.JSONDecodeError, *_OF_FOREIGN_CONTENT):
         raise foreign from None

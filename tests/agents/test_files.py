@@ -105,3 +105,13 @@ def test_loading_a_run_imports_nothing_that_it_names(tmp_path, monkeypatch):
     (tmp_path / "model.zip").write_text("not to be opened")
     rewritten(NETWORK, tmp_path / "policy.safetensors", command="planted:policy")
     assert load(tmp_path, "trap").symmetric
+
+
+def test_a_policy_file_of_float8_gets_one_line(tmp_path):
+    import torch
+    from safetensors.torch import save_file
+
+    header = {"smackdown": json.dumps({"format": "smackdown-policy", "format_version": 3})}
+    save_file({"layer.0.bias": torch.zeros(3).to(torch.float8_e4m3fn)}, tmp_path / "it", header)
+    with pytest.raises(sd.SmackdownError, match="not a Smackdown policy file"):
+        load(tmp_path / "it")

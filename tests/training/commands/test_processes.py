@@ -1,8 +1,13 @@
 import os
+import re
 import subprocess
 import sys
 
 import pytest
+
+from smackdown_agents.specs import load
+from smackdown_training.matches import play_match
+from support import python
 
 
 def test_too_many_deals_are_refused_at_once():
@@ -33,15 +38,12 @@ def test_a_large_tournament_stays_small(tmp_path):
         + "".join(f"p{it} = FixedChance({it / 60})\n" for it in range(60))
     )
     words = ["tournament", *(f"many:p{it}" for it in range(60)), "--deals", "20"]
-    code = f"import smackdown_training.cli as c; c.main({words})"
+    code = f"import smackdown_training.cli as c; assert c.main({words}) == 0"
     code += "; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    peaks = [
-        subprocess.run(
-            [sys.executable, "-c", code], cwd=tmp_path, capture_output=True
-        ).stdout.split()[-1]
-        for _ in range(2)
-    ]
-    assert int(peaks[-1]) < 400_000  # kilobytes, once the engine is compiled
+    play_match("classic", load("eager"), load("never"), deals=4)  # so that the engine is compiled
+    printed = python("-c", code, cwd=tmp_path)
+    assert re.search(r"^60 +many:p", printed, re.M)
+    assert int(printed.split()[-1]) < 400_000  # kilobytes
 
 
 @pytest.mark.slow

@@ -47,7 +47,7 @@ def test_a_learner_gets_a_run_folder_with_exact_curves(cli):
         run.exploitability == exploitability(SHORT, Quirky(10)) == exploitability(SHORT, run.policy)
     )
     assert [row["steps"] for row in run.curve] == [0, 20]
-    assert st.train(resume="run", quiet=True).curve == run.curve
+    assert st.train(resume="run", trust_code=True, quiet=True).curve == run.curve
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ class WithTorch(st.Learner):
 def test_a_torch_learner_is_stored_as_its_weights_and_resumes(cli):
     run = st.train(rules=SHORT, algorithm=WithTorch, steps=20, exact=False, out="run", **SMALL)
     assert run.policy_file.stat().st_size < 10_000
-    assert st.train(resume="run", quiet=True).curve == run.curve
+    assert st.train(resume="run", trust_code=True, quiet=True).curve == run.curve
 
 
 def test_a_module_plays_as_it_scores():
@@ -191,5 +191,5 @@ def test_a_run_that_is_cut_off_in_its_final_grading_keeps_its_last_row(cli, monk
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Grader, "exploitability", lambda *_: 1 / 0)
         st.train(out="cut", **settings)
-    resumed, unbroken = st.train(resume="cut", quiet=True), st.train(**settings)
+    resumed, unbroken = st.train(resume="cut", trust_code=True, quiet=True), st.train(**settings)
     assert resumed.curve[-1] | {"seconds": 0} == unbroken.curve[-1] | {"seconds": 0}

@@ -2,6 +2,7 @@ import csv
 import errno
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -96,7 +97,7 @@ def test_a_stopped_run_resumes_to_exactly_where_an_unbroken_one_ends(cli, monkey
     monkeypatch.setattr(Trainee, "update", interrupted)
     stopped = cli(*words, "--out", "мой прогон: 1", status=130 if algorithm == "ppo" else 143)
     assert "--resume 'мой прогон: 1'" in stopped.err
-    cli("train", "--resume", "мой прогон: 1")
+    cli(*shlex.split(stopped.err.rpartition("To carry on: smackdown")[2]))
     assert outcome("мой прогон: 1") == outcome("unbroken")
 
 
@@ -217,11 +218,35 @@ def test_a_missing_policy_file_is_written_again(cli):
 
 
 @pytest.mark.slow
-def test_an_opponent_that_was_replaced_gets_a_note(cli):
+def test_only_the_length_and_the_reporting_may_change_on_resuming(cli):
     shutil.copy(PRETRAINED["ppo-trap"], "rival")
-    cli("train", *TINY, "opponents=rival", "--out", "run")
+    cli("train", *TINY, "opponents=rival", "pictures=false", "--out", "run")
+    config = Path("run/config.yaml")
+    began = config.read_text()
+    for old, new in [("seed: 0", "seed: 1"), ("rate: 0.015", "rate: 0.1"), ("rival", "eager")]:
+        config.write_text(began.replace(old, new))
+        assert "began with" in cli("train", "--resume", "run", status=1).err
+    config.write_text(
+        began.replace("steps: 4096", "steps: 8192").replace("reports: 2", "reports: 1")
+    )
+    assert "8,192 steps" in cli("train", "--resume", "run").out
     shutil.copy(PRETRAINED["ppo-classic"], "rival")
-    assert "the opponent rival has changed" in cli("train", "--resume", "run").err
+    assert "the opponent rival has changed" in cli("train", "--resume", "run", status=1).err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "algorithm: theirs:It",
+        "network: theirs:it",
+        "opponents: [self, theirs:it]",
+        "opponents: {'adapted:sb3:old/model.zip': 1}",
+    ],
+)
+def test_a_strangers_run_folder_runs_no_code(refused, old_run, line):
+    Path("theirs.py").write_text("raise SystemExit('imported')")
+    (old_run / "config.yaml").write_text(line)
+    assert "--trust-code" in refused("train", "--resume", old_run)
 
 
 @pytest.mark.slow

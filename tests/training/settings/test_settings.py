@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_training.settings.reading import load_settings, make_settings
+from smackdown_training.settings.tuned import WITH_A_WAGER
 from support import FIXTURES, ROOT
 
 CLEAN = "rules: trap\nsteps: 1000000\nlearning_rate: 0.0003\n"
@@ -181,11 +182,13 @@ def test_tuned_defaults_are_for_self_play_with_a_wager_and_never_change_a_stored
     assert make_settings({"rules": "bluff", "entropy": 0.2}).entropy == 0.2
     assert make_settings({"rules": "bluff", "opponents": "eager"}).entropy == 0.1
     assert make_settings({"rules": "trap"}).entropy == 0.1
-    stored = make_settings({"rules": "bluff"}, tuned=False)
+    stored = make_settings({"rules": "bluff"}, edition=0)
     as_released = stored.model_dump(exclude={"averaging", "pictures", "series"})
     assert make_settings(as_released) == stored
 
 
-def test_a_small_learning_rate_does_not_rise_to_the_tuned_end():
-    assert load_settings(None, ["rules=bluff"]).final_learning_rate > 3e-4
-    assert load_settings(None, ["rules=bluff", "learning_rate=3e-4"]).final_learning_rate == 0
+def test_typing_a_default_changes_nothing_and_no_default_schedule_rises():
+    for algorithm, tuned in WITH_A_WAGER.items():
+        game = {"rules": "bluff", "algorithm": algorithm}
+        assert all(make_settings(game | {it: tuned[it]}) == make_settings(game) for it in tuned)
+    assert load_settings(None, ["rules=bluff", "learning_rate=3e-4"]).final_learning_rate == 3e-4

@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -19,7 +20,7 @@ from smackdown_agents.specs import PRETRAINED
 from smackdown_training.commands.sweep import _as_begun
 from smackdown_training.reports.figures import make_logarithmic
 from smackdown_training.settings.algorithms import BUILT_IN
-from smackdown_training.sweep.curves import at_equal_times
+from smackdown_training.sweep.curves import mean_by_report
 from smackdown_training.sweep.folder import SweepFolder
 from smackdown_training.sweep.plan import read_sweep
 from smackdown_training.sweep.summary import (
@@ -199,11 +200,54 @@ def test_lists_need_no_spaces_where_they_are_clear(tmp_path):
     assert len(read_sweep(tmp_path / "plan")) == 2 * 2 * 3 * 2
 
 
-def test_seeds_are_averaged_at_equal_times():
-    quick, slow = np.array([[0, 1, 2], [1, 0.4, 0.2]]), np.array([[0, 2, 4], [1, 0.6, 0.1]])
-    times, heights = at_equal_times([quick, slow])
-    assert times.tolist() == [0, 1, 2]
-    assert heights.mean(axis=0) == pytest.approx([1, 0.6, 0.4])
+def test_the_mean_curve_joins_what_was_measured_and_ends_as_the_table_does():
+    quick, slow = np.array([[0, 2], [1, 0.2]]), np.array([[0, 2, 4], [1, 0.6, 0.1]])
+    np.testing.assert_allclose(mean_by_report([quick, slow]), [[0, 3], [1, 0.15]])
+
+
+def test_variants_that_differ_only_from_a_tuned_default_are_both_kept(tmp_path):
+    plan = tmp_path / "plan.yaml"
+    plan.write_text("games: {bluff: }\nvariants: {default: {}, plain: {averaging: 0}}\nseeds: [0]")
+    assert len(_as_begun(read_sweep(plan), plan, SweepFolder(tmp_path / "out", plan))) == 2
+
+
+@pytest.mark.slow
+def test_a_sweep_is_refused_once_its_code_or_a_default_has_changed(cli, refused):
+    source = (ROOT / "examples/own_learner.py").read_text()
+    Path("mine.py").write_text(source)
+    settings = "algorithm: 'mine:Tabular', max_rounds: 1, steps: 9, reports: 1, eval_deals: 100"
+    Path("plan.yaml").write_text(f"settings: {{{settings}, pictures: false}}\nseeds: [0]")
+    cli("sweep", "plan.yaml")
+    for old, new, told in [("200.0", "5.0", "setting step_size"), ("4096", "99", "the code of")]:
+        Path("mine.py").write_text(source.replace(old, new))
+        del sys.modules["mine"]
+        assert told in refused("sweep", "plan.yaml")
+    assert len(list(Path().glob("sweeps/plan/*/policy.safetensors"))) == 1
+
+
+@pytest.mark.slow
+def test_a_scheduler_that_is_killed_gets_one_line(cli, tmp_path):
+    local = "--host=127.0.0.1", "--port=0", "--no-dashboard", "--dashboard-address=127.0.0.1:0"
+    command = [
+        sys.executable,
+        "-m",
+        "distributed.cli.dask_scheduler",
+        "--scheduler-file=at",
+        *local,
+    ]
+    Path("plan.yaml").write_text(f"{SETTINGS}seeds: [0, 1]")
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            (address,) = wait_for(
+                lambda: Path("at").exists() and re.findall(r"tcp://[\d.:]+", Path("at").read_text())
+            )
+            threading.Timer(6, scheduler.kill).start()
+            words = "-m", "smackdown_training", "sweep", "plan.yaml", "--scheduler", address
+            done = subprocess.run([sys.executable, *words], capture_output=True, text=True)
+        finally:
+            scheduler.kill()
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    assert "scheduler" in done.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize("span", [(0.42, 0.43), (0.2, 0.9), (0.03, 0.6), (1e-5, 1)])
@@ -265,7 +309,7 @@ def test_a_sweep_begun_before_the_tuning_keeps_its_settings(tmp_path):
     folder, (today,), (before,) = (
         SweepFolder(tmp_path / "out", plan),
         read_sweep(plan),
-        read_sweep(plan, tuned=False),
+        read_sweep(plan, edition=0),
     )
     assert (before.settings.averaging, today.settings.averaging) == (0, 0.2)
     assert _as_begun([today], plan, folder) == [today]

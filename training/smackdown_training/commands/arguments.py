@@ -81,6 +81,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", help="the same as seed=N")
     add("--out", type=_path, metavar="DIR", help="a new or empty folder (default: one in runs/)")
     add("--resume", type=_path, metavar="DIR", help="carry on the run in this folder")
+    add("--trust-code", action="store_true", help="let --resume run code that the run names")
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:

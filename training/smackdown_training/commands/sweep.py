@@ -1,5 +1,6 @@
 """`smackdown sweep`."""
 
+import shutil
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -8,8 +9,10 @@ from pathlib import Path
 
 from smackdown_env.errors import SmackdownError
 from smackdown_training.console import note, say
-from smackdown_training.runs.folder import CONFIG
-from smackdown_training.settings.reading import load_settings
+from smackdown_training.runs.folder import CONFIG, RECORD, code_digests, code_named_in, read_record
+from smackdown_training.settings.reading import make_settings
+from smackdown_training.settings.text import read_file
+from smackdown_training.settings.tuned import EDITION
 from smackdown_training.sweep.curves import draw_curves
 from smackdown_training.sweep.folder import SweepFolder
 from smackdown_training.sweep.plan import Trial, read_sweep
@@ -65,21 +68,42 @@ def run(args: Namespace) -> None:
 
 
 def _as_begun(trials: list[Trial], file: Path, folder: SweepFolder) -> list[Trial]:
-    """A sweep that was begun before the defaults were tuned goes on with the settings it had."""
-    with warnings.catch_warnings(action="ignore"):  # they have been given once
-        untuned = read_sweep(file, tuned=False)
-    own = {it.name for it in untuned} - {it.name for it in trials}
-    if any(folder.finished(name).exists() or folder.unfinished(name).exists() for name in own):
-        note("note: this sweep keeps the defaults that it began with: a new --out gets today's")
-        return untuned
+    """A sweep that was begun with an earlier edition of the defaults goes on with that edition.
+    It is known by a trial that has a name which today's would not give."""
+    todays = {it.name for it in trials}
+    for edition in reversed(range(EDITION)):
+        # Its warnings have been given, and a file that it would refuse was not begun with it.
+        with warnings.catch_warnings(action="ignore"), suppress(SmackdownError):
+            earlier = read_sweep(file, edition)
+            if any(folder.has(it.name) for it in earlier if it.name not in todays):
+                note("note: this sweep keeps the defaults that it began with: see --out")
+                return earlier
     return trials
 
 
 def _is_done(trial: Trial, folder: SweepFolder) -> bool:
-    path = folder.finished(trial.name)
-    if (path / CONFIG).exists() and load_settings(path / CONFIG) != trial.settings:
-        note(f"note: {path} is kept, but was run with other settings: delete it to run it again")
-    return path.exists()
+    """A trial that was begun with other code or other defaults is not this one. If it is
+    unfinished it starts again, and if it is finished we refuse to go on, so that it is not lost."""
+    finished, unfinished = folder.finished(trial.name), folder.unfinished(trial.name)
+    if (unfinished / RECORD).exists() and _change_since(trial, unfinished):
+        shutil.rmtree(unfinished)
+    if (finished / RECORD).exists() and (change := _change_since(trial, finished)):
+        raise SmackdownError(
+            f"{change} has changed since {finished} was run: choose another --out, "
+            "or move that trial away to run it again"
+        )
+    return finished.exists()
+
+
+def _change_since(trial: Trial, path: Path) -> str | None:
+    config, planned = read_file(path / CONFIG), trial.settings.model_dump()
+    if code_named_in(config) != code_named_in(planned):
+        return "the code that it names"
+    stored = make_settings(config).model_dump()
+    changes = [f"the setting {name}" for name in planned if stored.get(name) != planned[name]]
+    then, now = read_record(path)["code_digests"], code_digests(planned)
+    changes += [f"the code of {it}" for it in then.keys() & now.keys() if then[it] != now[it]]
+    return changes[0] if changes else None
 
 
 def _run_trials(trials: Sequence[Trial], folder: SweepFolder, args: Namespace) -> Iterator[Outcome]:

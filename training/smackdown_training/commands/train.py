@@ -13,7 +13,7 @@ def run(args: Namespace) -> int:
         raise SmackdownError("--resume takes the run's own settings, and no other arguments")
     try:
         if args.resume:
-            resume_run(args.resume)
+            resume_run(args.resume, args.trust_code)
         else:
             start_run(load_settings(args.config, overrides), args.out, args.command)
     except Stopped as stopped:

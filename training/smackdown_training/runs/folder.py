@@ -9,25 +9,33 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
-from smackdown_agents.specs import load
-from smackdown_env.errors import SmackdownError
+from smackdown_agents.imports import is_import
+from smackdown_agents.specs import load, runs_code
+from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Bounds
 from smackdown_env.storage.formats import VERSIONS, upgraded
 from smackdown_env.storage.writing import write_atomically
 from smackdown_training.settings.base import Settings
-from smackdown_training.settings.reading import load_settings
+from smackdown_training.settings.reading import make_settings
+from smackdown_training.settings.text import read_file
 
 CONFIG, RECORD, METRICS = "config.yaml", "run.json", "metrics.csv"
 CHECKPOINT, RESULTS, TENSORBOARD = "checkpoint.safetensors", "results.json", "tensorboard"
 OUR_FILES = (CONFIG, RECORD, METRICS, CHECKPOINT, RESULTS, TENSORBOARD, POLICY_FILE)
 
+# A run may be resumed with other values of these, which are its length, reporting and hardware.
+_FREE_TO_CHANGE = {
+    *("steps", "seconds", "threads", "device", "checkpoint_every"),
+    *("reports", "eval_deals", "exact", "exact_curve", "pictures"),
+}
 _PACKAGES = "smackdown gymnasium numba numpy sb3-contrib stable-baselines3 torch"
 
 
@@ -104,6 +112,8 @@ def create_run(
         "started": datetime.now().astimezone().isoformat(timespec="seconds"),
         "versions": versions,
         "opponent_digests": dict(opponent_digests),
+        "code_digests": code_digests(settings.model_dump()),
+        "settings": settings.model_dump(mode="json"),
     }
     try:
         write_atomically(folder / CONFIG, settings.to_yaml())
@@ -115,22 +125,58 @@ def create_run(
     return Run(folder, settings, command, opponent_digests)
 
 
-def open_run(folder: Path) -> Run:
+def code_named_in(config: Mapping[str, Any]) -> list[str]:
+    """The specs in a config that would run code. It may be unchecked, and nothing is imported."""
+    opponents = config.get("opponents", [])
+    specs = [opponents] if isinstance(opponents, str) else list(map(str, opponents))
+    own = [str(config.get(key)).strip() for key in ("algorithm", "network")]
+    return [*filter(is_import, own), *filter(runs_code, specs)]
+
+
+def code_digests(config: Mapping[str, Any]) -> dict[str, str]:
+    """Of the file of each module that a config names, where it can be found here."""
+    digests = {}
+    for spec in code_named_in(config):
+        with suppress(ImportError, ValueError, OSError, AttributeError, TypeError):
+            module: Any = find_spec(spec.split(":")[-2])
+            digests[spec] = digest_of(Path(module.origin))
+    return digests
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """`run.json`. A stored one may lack the digests and the settings."""
     try:
         record = upgraded("run", json.loads((folder / RECORD).read_bytes()), str(folder))
-        command, digests = str(record["command"]), dict(record.get("opponent_digests", {}))
+        parts = ("opponent_digests", "code_digests", "settings")
+        return {"command": str(record["command"])} | {it: dict(record.get(it, {})) for it in parts}
     except (FileNotFoundError, NotADirectoryError):
         raise SmackdownError(f"{folder} is not a run folder: it has no {RECORD}") from None
     except SmackdownError:
         raise
     except (ValueError, KeyError, TypeError):
         raise SmackdownError(f"{folder / RECORD} is damaged") from None
+
+
+def open_run(folder: Path, trust_code: bool) -> Run:
+    record, config = read_record(folder), read_file(folder / CONFIG)
+    if not trust_code and (code := code_named_in(config)):
+        raise SmackdownError(
+            f"resuming {folder} would run the code of {shown(code[0])}: if you trust it, add "
+            "--trust-code, or in Python trust_code=True"
+        )
     if not (folder / CHECKPOINT).exists() and (folder / POLICY_FILE).exists():
         raise SmackdownError(
             f"{folder} has an agent but no {CHECKPOINT}, so resuming would start again and "
             f"overwrite it: to train afresh, use --config {folder / CONFIG}"
         )
-    return Run(folder, load_settings(folder / CONFIG), command, digests)
+    settings = make_settings(config)
+    for name, value in settings.model_dump(mode="json", exclude=_FREE_TO_CHANGE).items():
+        if (began := record["settings"].get(name, value)) != value:
+            raise SmackdownError(
+                f"{folder} began with {name}: {began}, and only a run's length and reporting may "
+                f"change: put it back, or train afresh with --config {folder / CONFIG}"
+            )
+    return Run(folder, settings, record["command"], record["opponent_digests"])
 
 
 @contextmanager

@@ -23,7 +23,11 @@ def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
     """It uses none of the learner's randomness."""
     settings, policy, rules = trainee.settings, trainee.policy(), trainee.settings.game
     in_one_deal = in_a_first_deal(policy)
-    row = {"vs_eager": play_match(rules, in_one_deal, EAGER, deals=_DEALS).overall.mean}
+    row = {
+        "vs_eager": play_match(
+            rules, in_one_deal, EAGER, deals=_DEALS, seed=settings.seed
+        ).overall.mean
+    }
     if series := settings.series:
         row["regret"] = regret(
             rules,
@@ -31,6 +35,7 @@ def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
             trainee.opponents.fixed_pool(),
             exposure=False,
             series=series,
+            seed=settings.seed,
             episodes=max(24, _DEALS // series),
         ).mean
     elif solve and rules.num_players == 2:

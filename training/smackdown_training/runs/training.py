@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import shlex
-import warnings
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -26,7 +25,16 @@ from smackdown_training.evaluation.regret import regret
 from smackdown_training.evaluation.results import Evaluation, to_json
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.reports.text import show_figures, show_matches, show_regrets
-from smackdown_training.runs.folder import RESULTS, Run, alone_in, create_run, digest_of, open_run
+from smackdown_training.runs.folder import (
+    CONFIG,
+    RESULTS,
+    Run,
+    alone_in,
+    code_named_in,
+    create_run,
+    digest_of,
+    open_run,
+)
 from smackdown_training.runs.loop import run_loop
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.base import Settings
@@ -64,18 +72,19 @@ def train(
     config: AnyPath | None = None,
     out: AnyPath | None = None,
     resume: AnyPath | None = None,
+    trust_code: bool = False,
     quiet: bool = False,
     **settings: Any,
 ) -> Run:
     """What `smackdown train` does, with each setting as a keyword.
 
     `rules` may be a `Rules`, `algorithm` a `Learner` class and `network` a function. Ctrl-C saves
-    the run, and then raises KeyboardInterrupt.
+    the run, and then raises KeyboardInterrupt. A run that names code needs `trust_code` to resume.
     """
     if resume is not None:
         if config or out or settings:
             raise SmackdownError("resume takes the run's own settings, and no others")
-        return resume_run(Path(resume), RunOptions(quiet))
+        return resume_run(Path(resume), trust_code, RunOptions(quiet))
     if isinstance(rules := settings.get("rules"), Rules):
         settings = dataclasses.asdict(rules) | settings | {"rules": nearest_preset(rules)[0]}
     for name in ("algorithm", "network"):
@@ -104,12 +113,15 @@ def start_run(
         return _carry_out(run, trainee, fixed, options)
 
 
-def resume_run(folder: Path, options: RunOptions = _USUAL_OPTIONS) -> Run:
-    run = open_run(folder)
+def resume_run(folder: Path, trust_code: bool, options: RunOptions = _USUAL_OPTIONS) -> Run:
+    run = open_run(folder, trust_code)
     trainee, fixed, digests = _get_ready(run.settings, options, resuming=True)
-    for spec, digest in digests.items():
-        if run.opponent_digests.get(spec, digest) != digest:
-            warnings.warn(f"the opponent {spec} has changed since this run began", stacklevel=2)
+    for spec, digest in run.opponent_digests.items():
+        if digests.get(spec) != digest:
+            raise SmackdownError(
+                f"the opponent {spec} has changed since this run began: put its file back, or "
+                f"train afresh with --config {folder / CONFIG}"
+            )
     with alone_in(run.folder):
         return _carry_out(run, trainee, fixed, options)
 
@@ -123,7 +135,8 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Player], options:
         say(f"{settings.algorithm} on {game}, against {against}, for {length}, in {run.folder}")
     stopped, signal, exploitability = run_loop(run, trainee, quiet, options.pause_after)
     if stopped:
-        note(f"Stopped and saved. To carry on: smackdown train --resume {folder}")
+        trust = " --trust-code" if code_named_in(settings.model_dump()) else ""
+        note(f"Stopped and saved. To carry on: smackdown train --resume {folder}{trust}")
         raise Stopped(signal)
     evaluation = _report(run, fixed, exploitability, quiet)
     if not quiet:

@@ -14,7 +14,7 @@ from smackdown_env.storage.formats import upgraded
 from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name, settings_class
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.text import read_file, read_overrides
-from smackdown_training.settings.tuned import tuned_defaults
+from smackdown_training.settings.tuned import EDITION, tuned_defaults
 
 _OF_A_PRESET = ("penalty", "max_rounds", "wager")
 # A run's own config.yaml has these, and lists every other setting too, used or not.
@@ -29,7 +29,7 @@ def load_settings(config: Path | None, overrides: Iterable[str] = ()) -> Setting
     return make_settings(read_file(config) if config else {}, read_overrides(overrides))
 
 
-def make_settings(*layers: Mapping[str, Any], tuned: bool = True) -> Settings:
+def make_settings(*layers: Mapping[str, Any], edition: int = EDITION) -> Settings:
     """The learner's defaults, changed by each layer in turn. A setting that it does not use gets
     a warning."""
     data: dict[str, Any] = {}
@@ -49,8 +49,8 @@ def make_settings(*layers: Mapping[str, Any], tuned: bool = True) -> Settings:
     own = {key: value for key, value in data.items() if key in kind.model_fields}
     given = {name: getattr(preset, name) for name in RULE_FIELDS} | own
     settings = _validated(kind, given)
-    if tuned and not any(_is_whole(layer, algorithm) for layer in layers):
-        settings = _validated(kind, tuned_defaults(settings, given) | given)
+    if not any(_is_whole(layer, algorithm) for layer in layers):
+        settings = _validated(kind, tuned_defaults(settings, given, edition) | given)
     if settings.two_players_only and settings.num_players != 2:
         raise TableSizeError(f"{algorithm} is for 2 players, not {settings.num_players}: try mmd")
 

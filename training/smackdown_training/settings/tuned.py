@@ -1,7 +1,7 @@
 """Defaults for self-play with a wager, which is harder to settle.
 
-Each is that learner's best variant in `configs/tuning.yaml`. A run's own config.yaml lists every
-setting, so a stored run never meets them.
+A run's own config.yaml lists every setting, so a stored run never meets them. A stored sweep lists
+only what its user chose, so it goes on with the edition of the defaults that it began with.
 """
 
 from collections.abc import Iterable
@@ -9,6 +9,9 @@ from typing import Any
 
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.fields import SELF
+
+EDITION = 2
+"""Edition 0 had no tuning. In edition 1, a schedule whose start was given had an untuned end."""
 
 WITH_A_WAGER: dict[str, dict[str, Any]] = {
     "ppo": {
@@ -49,10 +52,19 @@ WITH_A_WAGER: dict[str, dict[str, Any]] = {
 }
 
 
-def tuned_defaults(settings: Settings, given: Iterable[str]) -> dict[str, Any]:
-    """Whoever gives the start of a schedule does not get our end for it, which may be higher."""
-    if not settings.wager or SELF not in settings.opponents:
+def tuned_defaults(settings: Settings, given: Iterable[str], edition: int) -> dict[str, Any]:
+    """`settings` are those `given`, over the learner's untuned defaults."""
+    if edition == 0 or not settings.wager or SELF not in settings.opponents:
         return {}
-    ends = {f"final_{name}" for name in given}
     tuned = WITH_A_WAGER.get(settings.algorithm, {})
-    return {name: value for name, value in tuned.items() if name not in ends}
+    if edition == 1:
+        ends = {f"final_{name}" for name in given}
+        return {name: value for name, value in tuned.items() if name not in ends}
+    # By default a schedule does not rise: it ends no higher than it starts.
+    starts = tuned | settings.model_dump(include=set(given))
+    return {
+        name: min(value, starts.get(name.removeprefix("final_"), value))
+        if name.startswith("final_")
+        else value
+        for name, value in tuned.items()
+    }

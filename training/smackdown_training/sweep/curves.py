@@ -69,12 +69,9 @@ def _draw_panel(axes: Axes, groups: Sequence[Group], along: str, contenders: lis
             for curve in group.curves
         )
         if seeds := [np.transpose(each) for each in points if each]:
-            times, heights = at_equal_times(seeds)
             for x, y in seeds:
-                finer = np.union1d(x, times)  # so that on a log axis the mean lies between them
-                axes.plot(finer, np.interp(finer, x, y), color=style["color"], lw=0.6, alpha=0.45)
-            marked = np.flatnonzero(np.isin(times, seeds[0][0])).tolist()
-            axes.plot(times, heights.mean(axis=0), lw=1.8, markersize=4, markevery=marked, **style)
+                axes.plot(x, y, color=style["color"], lw=0.6, alpha=0.45)
+            axes.plot(*mean_by_report(seeds), lw=1.8, markersize=4, **style)
     xlabel = "seconds of learning" if along == "seconds" else steps_label(rows)
     ylabel = "regret" if metric == "regret" else "stakes per deal against eager"
     axes.set(title=label(groups[0].game), xlabel=xlabel, ylabel=ylabel)
@@ -85,11 +82,8 @@ def _draw_panel(axes: Axes, groups: Sequence[Group], along: str, contenders: lis
         axes.set(ylabel=f"exploitability ({'exact' if exact else 'upper bound'})")
 
 
-def at_equal_times(
-    seeds: Sequence[NDArray[np.float64]],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The times at which any seed reported while all were running, and each seed's height then."""
-    start, end = max(x[0] for x, _ in seeds), min(x[-1] for x, _ in seeds)
-    times = np.unique(np.concatenate([x for x, _ in seeds]))
-    times = times[(start <= times) & (times <= end)]
-    return times, np.array([np.interp(times, x, y) for x, y in seeds])
+def mean_by_report(seeds: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
+    """The mean place and height of the seeds' first reports, of their second, and so on. If some
+    have more reports than others, their last ones still go together, as in the summary."""
+    shared = min(seed.shape[1] for seed in seeds)
+    return np.asarray(np.mean([seed[:, [*range(shared - 1), -1]] for seed in seeds], axis=0))

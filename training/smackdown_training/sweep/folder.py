@@ -76,6 +76,9 @@ class SweepFolder:
         """It appears whole, so that its being there means that the trial is done."""
         return self.path / name
 
+    def has(self, name: str) -> bool:
+        return self.finished(name).exists() or self.unfinished(name).exists()
+
     def unfinished(self, name: str) -> Path:
         return self.path / "unfinished" / name
 

@@ -20,6 +20,7 @@ from smackdown_training.settings.base import Settings
 from smackdown_training.settings.numbers import HAS_A_COMMA
 from smackdown_training.settings.reading import TableSizeError, in_current_format, make_settings
 from smackdown_training.settings.text import lower_keys, read_file
+from smackdown_training.settings.tuned import EDITION
 
 MAX_TRIALS = 10_000
 GAME, VARIANT = "game", "variant"
@@ -59,7 +60,7 @@ def label_of(point: dict[str, str]) -> str:
     return ", ".join(parts) or "the settings"
 
 
-def read_sweep(path: Path, tuned: bool = True) -> list[Trial]:
+def read_sweep(path: Path, edition: int = EDITION) -> list[Trial]:
     data = read_file(path)
     if not data:
         raise SmackdownError(f"{path} is empty: {_WHAT_IT_HAS}")
@@ -86,7 +87,9 @@ def read_sweep(path: Path, tuned: bool = True) -> list[Trial]:
         names = {key: name for key, name in ((GAME, game), (VARIANT, variant)) if name}
         point = dict(zip(axes, values, strict=True))
         try:
-            settings = make_settings(base | games[game] | variants[variant] | point, tuned=tuned)
+            settings = make_settings(
+                base | games[game] | variants[variant] | point, edition=edition
+            )
         except TableSizeError as error:
             warnings.warn(
                 f"some trials are left out, as {str(error).partition(':')[0]}", stacklevel=1

@@ -62,7 +62,7 @@ def read_groups(trials: Sequence[Trial], folder: Path) -> list[Group]:
     groups: dict[str, Group] = {}
     for trial in trials:
         group = groups.setdefault(trial.label, Group(trial.point, [], [], [], []))
-        finals, curve = _read_trial(folder / trial.name)
+        finals, curve = _read_trial(folder / trial.name, trial.settings.opponents)
         group.names.append(trial.name)
         group.seeds.append(trial.settings.seed)
         group.finals.append(finals)
@@ -70,7 +70,7 @@ def read_groups(trials: Sequence[Trial], folder: Path) -> list[Group]:
     return list(groups.values())
 
 
-def _read_trial(folder: Path) -> tuple[dict[str, float], Curve]:
+def _read_trial(folder: Path, opponents: dict[str, float]) -> tuple[dict[str, float], Curve]:
     curve = read_agent(folder / POLICY_FILE).curve
     try:
         results = json.loads((folder / RESULTS).read_bytes())
@@ -79,8 +79,9 @@ def _read_trial(folder: Path) -> tuple[dict[str, float], Curve]:
             "vs_eager": eager["simulated"]["overall"]["mean"],
             "seconds": curve[-1]["seconds"],
         }
-        if "regret" in curve[-1]:
-            finals["regret"] = curve[-1]["regret"]
+        if regrets := results.get("regrets"):
+            means = [regrets[name]["mean"] for name in opponents]
+            finals["regret"] = float(np.average(means, weights=list(opponents.values())))
         if bounds := results["exploitability"]:
             finals |= {"exploitability": bounds["upper"], "gap": bounds["upper"] - bounds["lower"]}
     except (ValueError, LookupError, TypeError, StopIteration):

@@ -94,14 +94,16 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _train(scratch: Path, folder: Path, copies: dict[str, str], pause_after: float | None) -> int:
-    from smackdown_training.runs.folder import CONFIG, RECORD
+    from smackdown_training.runs.folder import CONFIG, RECORD, code_named_in
     from smackdown_training.runs.training import RunOptions, Stopped, resume_run, start_run
     from smackdown_training.settings.reading import load_settings
+    from smackdown_training.settings.text import read_file
 
     options = RunOptions(copies=copies, pause_after=pause_after)
     try:
         if (folder / RECORD).exists():
-            resume_run(folder, options)
+            planned, stored = (code_named_in(read_file(it / CONFIG)) for it in (scratch, folder))
+            resume_run(folder, stored == planned, options)
         else:
             shutil.rmtree(folder, ignore_errors=True)  # it was cut off before it began
             command = f"smackdown train --config {CONFIG}"

@@ -1,9 +1,11 @@
 """Where trials run. Each way yields every trial as it ends, with its error if it failed."""
 
+import logging
 import operator
 import pickle
 import pkgutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
@@ -47,10 +49,12 @@ def run_on_dask(trials: Sequence[Trial], folder: SweepFolder, address: str) -> I
     import dask.config
     from distributed import Client, as_completed
 
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we tell of faults, in one line
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SmackdownError(f"no Dask scheduler answers at {shown(address)}: {error}") from None
+    lost = SmackdownError(f"the scheduler at {address} has gone: run the command again to go on")
     # A task carries its checkpoint on purpose: so the scheduler has it, if the worker dies.
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "10GB"}):
         if not client.nthreads():
@@ -60,6 +64,8 @@ def run_on_dask(trials: Sequence[Trial], folder: SweepFolder, address: str) -> I
         function, sent = client.submit(pkgutil.resolve_name, name, pure=False), {}
 
         def send(trial: Trial) -> Any:
+            if client.status != "running":
+                raise lost
             job = Job(trial.settings.to_yaml(), trial.files, 1, SECONDS_AWAY)
             message = pickle.dumps((job, read_files(folder.unfinished(trial.name))))
             future = client.submit(operator.call, function, message, pure=False)
@@ -71,6 +77,8 @@ def run_on_dask(trials: Sequence[Trial], folder: SweepFolder, address: str) -> I
             trial = sent.pop(future)
             try:
                 finished, files = pickle.loads(future.result())
+            except CancelledError:
+                raise lost from None
             except Exception as error:  # too many workers died on it, or one lacks our package
                 finished, files = f"{type(error).__name__}: {error}", {}
             future.release()

@@ -8,7 +8,8 @@ import smackdown_training as st
 from smackdown_env.game.observation import assorted_choices
 from smackdown_training.learners.sb3.learner import SB3Learner
 from smackdown_training.sb3 import as_policy
-from smackdown_training.settings.reading import make_settings
+from smackdown_training.settings.reading import load_settings, make_settings
+from support import TINY
 
 SETTINGS = {"rules": "bluff", "max_rounds": 1, "tables": 64, "batch_size": 128, "averaging": 1}
 
@@ -34,3 +35,12 @@ def test_a_run_can_skip_its_pictures(tmp_path):
     run = st.train(out=tmp_path / "run", quiet=True, **SETTINGS, **small)
     assert (run.folder / "results.json").exists()
     assert not list(run.folder.glob("*.png"))
+
+
+def test_the_saved_model_has_its_optimisers_state():
+    learner = SB3Learner(load_settings(None, [*TINY, "averaging=0.5"]))
+    learner.update(0)
+    saved = MaskablePPO.load(io.BytesIO(learner.files()["model.zip"]))
+    theirs, ours = (it.policy.optimizer.state_dict()["state"] for it in (saved, learner.model))
+    assert theirs.keys() == ours.keys() != set()
+    assert all(theirs[at]["exp_avg"].equal(ours[at]["exp_avg"]) for at in ours)

@@ -111,7 +111,9 @@ class SB3Learner(Learner):
 
     def files(self) -> dict[str, bytes]:
         saved, model = io.BytesIO(), copy.copy(self.model)
-        model.policy = self.average or model.policy
+        if self.average:
+            self.average.optimizer.load_state_dict(model.policy.optimizer.state_dict())
+            model.policy = self.average
         model.save(saved, exclude=["_last_obs", "_last_original_obs", "_last_episode_starts"])
         return {"model.zip": saved.getvalue()}
 
