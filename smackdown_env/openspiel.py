@@ -207,7 +207,7 @@ class _ForOpenSpiel(spiel_policy.Policy):  # type: ignore[misc]
 
 def to_openspiel(game: Any, policy: Player) -> Any:
     """One of our policies, or a `Pool`, as an `open_spiel.python.policy.Policy`."""
-    from smackdown_env.solver.mixing import as_one_policy  # loads Numba
+    from smackdown_env.solver.grading.mixing import as_one_policy  # loads Numba
 
     return _ForOpenSpiel(game, as_one_policy(policy, rules_of(game)))
 

@@ -30,8 +30,8 @@ def storable(player: Player, rules: Rules, most_entries: int | None = None) -> P
     # The solver loads Numba, which networks do without.
     from smackdown_env.solver import tabulate
     from smackdown_env.solver.core.strategy import Strategy
+    from smackdown_env.solver.grading.mixing import Mixture, as_one_policy
     from smackdown_env.solver.limits import why_no_table
-    from smackdown_env.solver.mixing import Mixture, as_one_policy
 
     policy = as_one_policy(player, rules)
     if isinstance(policy, Strategy) and _fits(policy, rules):
@@ -88,7 +88,7 @@ def unpack(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> PlainPolic
             return OneHotNetwork.from_parts(rules, arrays, bool(about["greedy"]))
         return _network(arrays, about, rules)
     from smackdown_env.solver.core.strategy import Strategy
-    from smackdown_env.solver.mixing import Mixture
+    from smackdown_env.solver.grading.mixing import Mixture
 
     if about["kind"] == "table":
         return Strategy.from_arrays(rules, arrays, bool(about["symmetric"]), about.get("places", 2))

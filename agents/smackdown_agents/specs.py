@@ -141,8 +141,8 @@ def _find(spec: str, rules: Rules | None) -> Agent:
 
 def _solved(name: str, rules: Rules) -> Player:
     # The solver loads Numba, which the other agents do without.
-    from smackdown_env.solver.bayes import Bayes
-    from smackdown_env.solver.nash import quick_equilibrium
+    from smackdown_agents.bayes import Bayes
+    from smackdown_env.solver.equilibria.nash import quick_equilibrium
 
     if name == "nash":
         return quick_equilibrium(rules).policy

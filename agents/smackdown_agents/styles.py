@@ -107,7 +107,7 @@ POPULATIONS = {
 
 def population(name: str, rules: Rules | str) -> Pool:
     """`known`, a dozen opponents to train against, or `unseen`, half a dozen for testing only."""
-    from smackdown_env.solver.nash import quick_equilibrium  # loads Numba
+    from smackdown_env.solver.equilibria.nash import quick_equilibrium  # loads Numba
 
     if (key := str(name).strip().lower()) not in POPULATIONS:
         raise SmackdownError(f"unknown population {shown(name)}: use {' or '.join(POPULATIONS)}")

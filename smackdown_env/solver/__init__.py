@@ -1,12 +1,18 @@
 """Exact values, best responses and equilibria, in stakes per deal."""
 
 from smackdown_env.intervals import Bounds, Worth
-from smackdown_env.solver.equilibrium import Equilibrium, solve
-from smackdown_env.solver.explanation import Explanation, explain
-from smackdown_env.solver.grading import BestResponse, best_response, exploitability, value, values
+from smackdown_env.solver.equilibria.solving import Equilibrium, solve
+from smackdown_env.solver.grading.explanation import Explanation, explain
+from smackdown_env.solver.grading.figures import (
+    BestResponse,
+    best_response,
+    exploitability,
+    value,
+    values,
+)
+from smackdown_env.solver.grading.review import Mistake, mistakes
+from smackdown_env.solver.grading.transforms import mixture, symmetrised, tabulate
 from smackdown_env.solver.limits import MemoryLimitError
-from smackdown_env.solver.review import Mistake, mistakes
-from smackdown_env.solver.transforms import mixture, symmetrised, tabulate
 
 __all__ = [
     "BestResponse",

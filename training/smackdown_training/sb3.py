@@ -6,7 +6,7 @@ from smackdown_agents.sb3 import as_actor, as_policy
 from smackdown_env.errors import whole_number
 from smackdown_env.game.rules import Rules
 from smackdown_env.solver import Bounds
-from smackdown_env.solver.grading import exploitability_in_passing
+from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.limits import two_player_rules
 from smackdown_training.learners.sb3.vec_env import SmackdownVecEnv
 

@@ -1,1 +1,1 @@
-"""Showdowns against one opponent, and the regret minimiser that finds equilibria."""
+"""Showdowns against one opponent."""

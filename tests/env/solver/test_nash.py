@@ -2,8 +2,8 @@ import pytest
 
 import smackdown_env as sd
 from smackdown_agents.specs import load
-from smackdown_env.solver import nash
-from smackdown_env.solver.equilibrium import solve
+from smackdown_env.solver.equilibria import nash
+from smackdown_env.solver.equilibria.solving import solve
 
 
 def test_a_damaged_equilibrium_is_solved_again(tmp_path, monkeypatch):
@@ -21,7 +21,7 @@ def test_a_damaged_equilibrium_is_solved_again(tmp_path, monkeypatch):
 
 
 def test_running_out_of_iterations_is_an_error_unless_the_caller_set_the_cap(monkeypatch):
-    monkeypatch.setattr("smackdown_env.solver.equilibrium.MOST_ITERATIONS", 3)
+    monkeypatch.setattr("smackdown_env.solver.equilibria.solving.MOST_ITERATIONS", 3)
     rules = sd.Rules(wager=3.21, max_rounds=2)
     with pytest.raises(sd.SmackdownError, match="after 3 iterations"):
         load("nash", rules)

@@ -12,18 +12,18 @@ from torch import nn
 import smackdown_env as sd
 import smackdown_training as st
 from smackdown_agents import load, population
+from smackdown_agents.bayes import Bayes
 from smackdown_agents.files import read_agent
 from smackdown_agents.styles import POPULATIONS
 from smackdown_env.game.cards import count_ranks, parse_cards
 from smackdown_env.game.engine import Game
 from smackdown_env.policies.seating import move_of
 from smackdown_env.solver import best_response, exploitability, value
-from smackdown_env.solver.bayes import Bayes
-from smackdown_env.solver.explanation import explain
+from smackdown_env.solver.grading.explanation import explain
 from smackdown_training import regret
-from smackdown_training.human_game import HumanGame, Position
+from smackdown_training.playing.coach import Coach
+from smackdown_training.playing.human_game import HumanGame, Position
 from smackdown_training.runs.trainee import Trainee
-from smackdown_training.web.coach import Coach
 from support import DECLARE, ENV_ID, PASS
 
 SHORT = sd.Rules.preset("bluff", max_rounds=2)

@@ -13,11 +13,11 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.specs import PRETRAINED
 from smackdown_env.solver import best_response, explain
-from smackdown_training.human_game import HumanGame
 from smackdown_training.matches import play_match
+from smackdown_training.playing.coach import Choice, Coach
+from smackdown_training.playing.human_game import HumanGame
 from smackdown_training.web import games, jobs
 from smackdown_training.web.app import make_app
-from smackdown_training.web.coach import Choice, Coach
 from support import wait_for
 
 TRAP = {"game": "trap", "players": 2}

@@ -5,7 +5,7 @@ from argparse import Namespace
 from smackdown_agents.specs import own_rules
 from smackdown_env.policies.policy import as_plain_policy
 from smackdown_env.solver import explain
-from smackdown_env.solver.explanation import checked_position
+from smackdown_env.solver.grading.explanation import checked_position
 from smackdown_training.commands.seating import rules_from, seat_agents
 from smackdown_training.console import say, say_verbatim
 from smackdown_training.evaluation.results import as_plain, to_json

@@ -19,7 +19,7 @@ from smackdown_env.render.text import draw_text
 from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_training.commands.seating import rules_from, seat_agents
 from smackdown_training.console import say
-from smackdown_training.human_game import HumanGame, Position
+from smackdown_training.playing.human_game import HumanGame, Position
 from smackdown_training.reports.reasons import reasons
 from smackdown_training.waiting import solve_in_view
 

@@ -12,7 +12,7 @@ from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy, other_rules_note, seated
 from smackdown_env.policies.seating import Pool
-from smackdown_env.solver.mixing import as_one_policy
+from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_training.console import note
 from smackdown_training.runs.folder import digest_of
 from smackdown_training.settings.numbers import ACTOR_DEALS

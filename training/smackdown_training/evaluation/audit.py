@@ -17,12 +17,12 @@ from smackdown_env.game.shuffles import Shuffle
 from smackdown_env.intervals import Bounds, Estimate
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.seating import AnyAgent, PolicyActor
-from smackdown_env.solver.advantage import chosen_from
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.estimation import Estimator, Prober, SeenMistake
+from smackdown_env.solver.equilibria.nash import quick_equilibrium
+from smackdown_env.solver.from_choices.estimation import Estimator, Prober, SeenMistake
+from smackdown_env.solver.grading.mixing import as_one_policy
+from smackdown_env.solver.grading.worths import chosen_from
 from smackdown_env.solver.limits import two_player_rules, why_no_quick_equilibrium
-from smackdown_env.solver.mixing import as_one_policy
-from smackdown_env.solver.nash import quick_equilibrium
 from smackdown_training.evaluation.habits import charts_of_choices
 from smackdown_training.evaluation.questioning import Asking, Episode, Questioner
 from smackdown_training.settings.numbers import AUDIT_CHOICES

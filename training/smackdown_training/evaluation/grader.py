@@ -11,8 +11,8 @@ from smackdown_env.intervals import mean_of
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Bounds
+from smackdown_env.solver.grading.review import review
 from smackdown_env.solver.limits import TOLERANCE, Limits, quick_horizon, why_not_exact
-from smackdown_env.solver.review import review
 from smackdown_training.evaluation.exploiter import LowerBound, exploit
 from smackdown_training.evaluation.results import Result
 from smackdown_training.matches import play_match

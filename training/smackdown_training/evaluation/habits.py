@@ -8,7 +8,7 @@ from smackdown_env.game.observation import is_answering, read_part
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
-from smackdown_env.solver.advantage import Chosen
+from smackdown_env.solver.grading.worths import Chosen
 
 HANDS = 60_000
 _LEAST_WEIGHT = 6  # one hand in 10,000

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from smackdown_agents.bayes import Bayes
 from smackdown_env.batch.engine import MAX_TABLES
 from smackdown_env.batch.solo import SoloTables
 from smackdown_env.errors import SmackdownError, whole_number
@@ -23,12 +24,11 @@ from smackdown_env.intervals import Estimate, largest_payoff, margin_of, weighte
 from smackdown_env.policies.actor import Actor, coins_from, is_actor
 from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, PolicyActor, Pool, seat_of
-from smackdown_env.solver.advantage import Chosen, Worths, chosen_from, quick_scope
-from smackdown_env.solver.bayes import Bayes
 from smackdown_env.solver.core.examination import NotAFunctionError
 from smackdown_env.solver.core.strategy import plan_of
-from smackdown_env.solver.grading import exploitability_in_passing
-from smackdown_env.solver.mixing import as_one_policy
+from smackdown_env.solver.grading.figures import exploitability_in_passing
+from smackdown_env.solver.grading.mixing import as_one_policy
+from smackdown_env.solver.grading.worths import Chosen, Worths, chosen_from, quick_scope
 from smackdown_training.evaluation.choice_log import digest_of_answers
 from smackdown_training.evaluation.questioning import Asking, Episode, Questioner
 

@@ -12,9 +12,9 @@ from smackdown_agents.files import Agent, Curve
 from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
 from smackdown_env.game.rules import Rules, describe_rules
 from smackdown_env.policies.policy import EAGER, PlainPolicy
-from smackdown_env.solver.grading import exploitability_in_passing
+from smackdown_env.solver.equilibria.nash import quick_equilibrium
+from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.limits import why_no_quick_equilibrium
-from smackdown_env.solver.nash import quick_equilibrium
 from smackdown_training.evaluation.habits import (
     charted,
     place_name,

@@ -8,7 +8,7 @@ from pathlib import Path
 from smackdown_agents.files import Curve
 from smackdown_env.policies.policy import EAGER, in_a_first_deal
 from smackdown_env.solver import Bounds, exploitability
-from smackdown_env.solver.grading import exploitability_in_passing
+from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.limits import why_not_exact
 from smackdown_training.evaluation.regret import regret
 from smackdown_training.matches import play_match

@@ -16,11 +16,11 @@ from smackdown_env.game.observation import declarer_for
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import in_a_first_deal
 from smackdown_env.solver import explain
-from smackdown_env.solver.explanation import checked_position
+from smackdown_env.solver.grading.explanation import checked_position
 from smackdown_training.evaluation.results import as_plain
-from smackdown_training.human_game import HumanGame
+from smackdown_training.playing.coach import Coach
+from smackdown_training.playing.human_game import HumanGame
 from smackdown_training.web import explorer
-from smackdown_training.web.coach import Coach
 from smackdown_training.web.games import Games, HeldGame, UnknownGameError
 from smackdown_training.web.gate import Gate
 from smackdown_training.web.jobs import BusyError, Job, Jobs, Pending

@@ -11,8 +11,8 @@ from smackdown_env.game.cards import DECK_SIZE, format_cards, list_cards, parse_
 from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
+from smackdown_env.solver.grading.review import review
 from smackdown_env.solver.limits import Limits, quick_horizon, why_not_exact
-from smackdown_env.solver.review import review
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.habits import HANDS, charted, mean_chances
 from smackdown_training.evaluation.results import as_plain

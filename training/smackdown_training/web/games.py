@@ -8,8 +8,8 @@ from typing import Any
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, PASS
-from smackdown_training.human_game import YOU, HumanGame
-from smackdown_training.web.coach import Choice, Coach
+from smackdown_training.playing.coach import Choice, Coach
+from smackdown_training.playing.human_game import YOU, HumanGame
 
 MAX_GAMES = 200
 

@@ -29,9 +29,9 @@ from smackdown_env.policies.policy import (
     other_rules_note,
 )
 from smackdown_env.policies.seating import Pool, for_each_seat
+from smackdown_env.solver.equilibria.nash import quick_equilibrium, tolerance_for
+from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.limits import why_no_bayes, why_no_quick_equilibrium
-from smackdown_env.solver.mixing import as_one_policy
-from smackdown_env.solver.nash import quick_equilibrium, tolerance_for
 from smackdown_training.web.jobs import Job
 
 NASH, BAYES = "nash", "bayes"

@@ -11,10 +11,10 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import ROUNDING, Plan, Scope, whole_game
 from smackdown_env.solver.core.strategy import Strategy
-from smackdown_env.solver.grading import exploitability_from
+from smackdown_env.solver.equilibria.regret import RegretMinimiser
+from smackdown_env.solver.grading.figures import exploitability_from
 from smackdown_env.solver.limits import MEMORY_GB, check_memory, gigabytes, two_player_rules
 from smackdown_env.solver.two_players.duel import Duel
-from smackdown_env.solver.two_players.regret import RegretMinimiser
 
 _FIRST_HORIZON = 12
 _CHECK_EVERY = 20

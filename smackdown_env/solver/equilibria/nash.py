@@ -16,9 +16,8 @@ from smackdown_env.compiled.cache import source_digest
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.rules import Rules, per_deal
 from smackdown_env.intervals import Bounds
-from smackdown_env.solver import equilibrium
 from smackdown_env.solver.core.strategy import Strategy
-from smackdown_env.solver.equilibrium import Equilibrium, SolveProgress
+from smackdown_env.solver.equilibria.solving import Equilibrium, SolveProgress, solve
 from smackdown_env.solver.limits import (
     QUICK_ROUNDS,
     TOLERANCE,
@@ -45,7 +44,7 @@ def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Eq
             path = _cache_file(rules)
             found = _read(path, rules)
             if found is None:
-                found = equilibrium.solve(rules, tolerance=tolerance_for(rules), progress=progress)
+                found = solve(rules, tolerance=tolerance_for(rules), progress=progress)
                 _write(path, found)
             _KNOWN[rules] = found
     return _KNOWN[rules]
@@ -54,7 +53,7 @@ def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Eq
 def _cache_file(rules: Rules) -> Path:
     """Named for the rules and for the solver's source, so that an upgrade solves afresh."""
     folder = os.environ.get("SMACKDOWN_CACHE") or platformdirs.user_cache_path("smackdown")
-    key = f"{rules} {tolerance_for(rules)} {source_digest(equilibrium.__name__)}"
+    key = f"{rules} {tolerance_for(rules)} {source_digest(solve.__module__)}"
     return Path(folder) / f"nash-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
 
 

@@ -13,10 +13,10 @@ from smackdown_env.batch.engine import Indices
 from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.advantage import Chosen, Worths, quick_scope
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats
 from smackdown_env.solver.core.scope import Choice, Plan, Scope
 from smackdown_env.solver.core.strategy import by_choice, plan_of
+from smackdown_env.solver.grading.worths import Chosen, Worths, quick_scope
 
 # What a choice is known by: (answering, place, hand size, strength, what `nash` does there)
 _CELLS = 2, 2, LARGEST_HAND + 1, STRENGTHS, 3

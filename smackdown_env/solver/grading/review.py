@@ -15,10 +15,10 @@ from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Prospects, Reach, Scope, following
 from smackdown_env.solver.core.strategy import plan_of
-from smackdown_env.solver.grading import exploitability_from
-from smackdown_env.solver.horizons import deepen, prospects_against
+from smackdown_env.solver.grading.figures import exploitability_from
+from smackdown_env.solver.grading.horizons import deepen, prospects_against
+from smackdown_env.solver.grading.mixing import as_policies
 from smackdown_env.solver.limits import LimitKeywords, Limits
-from smackdown_env.solver.mixing import as_policies
 
 _NEGLIGIBLE = 1e-12
 

@@ -23,6 +23,8 @@ from smackdown_env.policies.seating import Player, for_each_seat
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Scope, following, whole_game
 from smackdown_env.solver.core.strategy import plan_of
+from smackdown_env.solver.equilibria.nash import quick_equilibrium
+from smackdown_env.solver.grading.mixing import as_policies
 from smackdown_env.solver.limits import (
     MEMORY_GB,
     check_memory,
@@ -31,8 +33,6 @@ from smackdown_env.solver.limits import (
     why_no_quick_equilibrium,
 )
 from smackdown_env.solver.many_players.rollouts import roll_out
-from smackdown_env.solver.mixing import as_policies
-from smackdown_env.solver.nash import quick_equilibrium
 from smackdown_env.solver.two_players.duel import Duel
 
 _NEVER = 1e-9  # below this chance of the passes so far, rounding would show in the values

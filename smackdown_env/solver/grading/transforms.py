@@ -11,8 +11,8 @@ from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, whole_game
 from smackdown_env.solver.core.strategy import Strategy, plan_of
+from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.limits import MEMORY_GB, QUICK_HANDS, check_memory, why_no_table
-from smackdown_env.solver.mixing import as_one_policy
 
 
 def tabulate(rules: Rules | str, policy: Player, *, memory_gb: float = MEMORY_GB) -> PlainPolicy:

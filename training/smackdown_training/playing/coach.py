@@ -10,10 +10,10 @@ from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Explanation, best_response
-from smackdown_env.solver.advantage import advantage
+from smackdown_env.solver.grading.worths import advantage
 from smackdown_env.solver.limits import quick_horizon
 from smackdown_training.evaluation.results import as_plain
-from smackdown_training.human_game import Position
+from smackdown_training.playing.human_game import Position
 
 MAX_UNREVIEWED = 500  # choices in one game
 

@@ -13,9 +13,9 @@ from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.scope import ROUNDING, Scope, following
 from smackdown_env.solver.core.strategy import Strategy, plan_of
-from smackdown_env.solver.horizons import deepen, prospects_against
+from smackdown_env.solver.grading.horizons import deepen, prospects_against
+from smackdown_env.solver.grading.mixing import as_one_policy, as_policies
 from smackdown_env.solver.limits import LimitKeywords, Limits, quick_horizon, two_player_rules
-from smackdown_env.solver.mixing import as_one_policy, as_policies
 
 
 class BestResponse(NamedTuple):

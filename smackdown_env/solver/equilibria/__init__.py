@@ -1,0 +1,1 @@
+"""Finding an equilibrium at two players, and keeping it."""

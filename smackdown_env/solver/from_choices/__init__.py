@@ -1,0 +1,1 @@
+"""Grading an agent that is known only by some of its choices."""

@@ -1,0 +1,1 @@
+"""Grading a policy: what it wins, its best response, its mistakes, and what a choice is worth."""
