@@ -18,9 +18,8 @@ from smackdown_env.game.cards import RANK_NAMES, format_cards, parse_cards
 from smackdown_env.game.histories import turns_of
 from smackdown_env.game.rules import HAND_SIZE, Rules, nearest_preset, resolve_rules
 from smackdown_env.game.state import State
-from smackdown_env.render.scene import look_at
-from smackdown_env.render.text import draw_text
-from smackdown_env.storage.formats import VERSIONS, upgraded
+from smackdown_env.render.scene import draw_text, look_at
+from smackdown_env.storage import VERSIONS, upgraded
 
 MAX_LINE = 4096  # characters; the longest deal takes under 1,000
 

@@ -16,11 +16,11 @@ from smackdown_env.game.series import MAX_SERIES
 from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import Pool
+from smackdown_env.solver.core.duel import Duel
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
 from smackdown_env.solver.core.strategy import by_choice, check_covers, plan_of
 from smackdown_env.solver.limits import why_no_bayes
-from smackdown_env.solver.two_players.duel import Duel
 
 
 class _Members:

@@ -1,13 +1,30 @@
-"""The user's own code, named as `module:name`."""
+"""Code that may not be there: our optional parts, and the user's own, named as `module:name`."""
 
 import importlib
 import operator
+import re
+from importlib import metadata
 from typing import Any
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.policies.border import users_code
 
 _GIVEN: dict[str, Any] = {}
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    """Stop with the install command if any package of this extra is missing."""
+    needs = [line.partition(";") for line in metadata.requires("smackdown") or []]
+    wanted = [need.strip() for need, _, marker in needs if f'extra == "{extra}"' in marker]
+    try:
+        for need in wanted:
+            metadata.version(re.split(r"[^\w.-]", need)[0])
+    except metadata.PackageNotFoundError:
+        quoted = " ".join(f'"{need}"' for need in wanted)  # as every shell reads it
+        raise SmackdownError(
+            f'{purpose} needs the {extra} extra. In a clone, run: pip install ".[{extra}]" '
+            f"-c constraints.txt   Elsewhere: pip install {quoted}"
+        ) from None
 
 
 def is_import(spec: str) -> bool:

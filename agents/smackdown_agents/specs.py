@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from smackdown_agents.adapted import Adapted
-from smackdown_agents.extras import require_extra
 from smackdown_agents.files import POLICY_FILE, Agent, read_agent
-from smackdown_agents.imports import imported, is_import
+from smackdown_agents.imports import imported, is_import, require_extra
 from smackdown_agents.scripted import SCRIPTED, threshold
 from smackdown_agents.styles import POPULATIONS, population, style
 from smackdown_agents.text import TextActor

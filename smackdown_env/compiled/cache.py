@@ -20,7 +20,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import write_atomically
 
 
 def cache_on_disk(kernel: Any, function: Callable[..., Any]) -> None:

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.engine import Game
 from smackdown_env.game.rules import Rules, player_names
-from smackdown_env.render.scene import look_at
-from smackdown_env.render.text import draw_text
+from smackdown_env.render.scene import draw_text, look_at
 
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
 

@@ -1,4 +1,4 @@
-"""What one viewer may see of a game. Text and pictures are drawn from this alone."""
+"""What one viewer may see of a game, and that as plain text. Pictures are drawn from it too."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from smackdown_env.game.cards import DECK_SIZE, RANK_NAMES, count_ranks
 from smackdown_env.game.combinations import NEEDS, Combination, strongest
 from smackdown_env.game.rules import in_the_pot
 from smackdown_env.game.state import State
+
+_CARDS_IN_A_LINE = 13
 
 
 @dataclass(frozen=True)
@@ -110,3 +112,26 @@ def _status(state: State, names: Sequence[str]) -> str:
     if showdown.winner is not None:
         return f"{cause}: {names[showdown.winner]} won with {best}"
     return f"{cause}: void, {f'{best} is shared' if showdown.combination else 'no combinations'}"
+
+
+def draw_text(scene: Scene) -> str:
+    header = f"{scene.round}   Stock {scene.stock}   Pot {scene.pot}"
+    names = max(len(seat.name) for seat in scene.seats)
+    widest = min(_CARDS_IN_A_LINE, max(len(seat.cards) for seat in scene.seats))
+    lines = []
+    for seat in scene.seats:
+        cards = [_card(card) for card in seat.cards]
+        first, *more = ("".join(cards[at : at + widest]) for at in range(0, len(cards), widest))
+        about = "  ".join(filter(None, [seat.holding, seat.note and f"<{seat.note}>"]))
+        marker = ">" if seat.to_act else "*" if seat.won else " "
+        lines.append(f"{marker} {seat.name:<{names}}  {first:<{4 * widest}}  {about}")
+        lines += [" " * (names + 4) + line for line in more]
+    lines = [line.rstrip() for line in lines]
+    rule = "-" * max(map(len, [header, scene.status, *lines]))
+    return "\n".join([header, rule, *lines, rule, scene.status])
+
+
+def _card(card: Card) -> str:
+    """Four characters wide, with the winning cards in brackets."""
+    name = card.name or "##"
+    return f"{f'[{name}]' if card.winning else f'{name} ':>4}"

@@ -10,8 +10,8 @@ from smackdown_env.solver.grading.figures import (
     value,
     values,
 )
+from smackdown_env.solver.grading.mixing import mixture, symmetrised, tabulate
 from smackdown_env.solver.grading.review import Mistake, mistakes
-from smackdown_env.solver.grading.transforms import mixture, symmetrised, tabulate
 from smackdown_env.solver.limits import MemoryLimitError
 
 __all__ = [

@@ -8,11 +8,11 @@ from smackdown_env.errors import SmackdownError, real_number, whole_number
 from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import HAND_SIZE, Rules, describe_game, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.solver.core.duel import ALWAYS_BY_EXCLUSION
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Lattice, lattice_of
 from smackdown_env.solver.core.scope import whole_game
 from smackdown_env.solver.many_players import fourier
 from smackdown_env.solver.many_players.fourier import Progress
-from smackdown_env.solver.two_players.showdown import ALWAYS_BY_EXCLUSION
 
 TOLERANCE = 1e-3
 MEMORY_GB = 4.0

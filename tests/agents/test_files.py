@@ -11,7 +11,7 @@ import smackdown_env as sd
 from smackdown_agents import load, save
 from smackdown_agents.specs import PRETRAINED
 from smackdown_env.solver import best_response, exploitability
-from smackdown_env.storage.arrays import read_arrays
+from smackdown_env.storage import read_arrays
 from support import FIXTURES, Quirky
 
 NETWORK, TABLE = PRETRAINED["ppo-trap"], FIXTURES / "policy-v1.safetensors"

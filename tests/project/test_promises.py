@@ -14,7 +14,7 @@ from smackdown_agents import load
 from smackdown_agents.files import read_agent
 from smackdown_agents.text import TextActor
 from smackdown_env.solver import exploitability
-from smackdown_env.storage.formats import VERSIONS
+from smackdown_env.storage import VERSIONS
 from smackdown_training.evaluation.audit import audit
 from support import FIXTURES, run_the_python_of
 

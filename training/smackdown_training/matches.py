@@ -29,8 +29,8 @@ from smackdown_env.policies.seating import (
     seat_of,
     seat_together,
 )
-from smackdown_env.solver.core.examination import NotAFunctionError
 from smackdown_env.solver.core.lattice import Floats
+from smackdown_env.solver.core.strategy import NotAFunctionError
 from smackdown_env.solver.from_choices.baseline import scores_without_luck
 from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.grading.worths import chosen_from

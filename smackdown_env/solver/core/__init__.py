@@ -1,1 +1,1 @@
-"""What all table sizes share: every hand, numbered, and the passes forward and back over them."""
+"""Every hand, numbered; the passes forward and back over them; and showdowns at two players."""

@@ -3,7 +3,7 @@
 Values are counterfactual: they carry the chance that no other player has declared yet.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from smackdown_env.game.observation import turn_of
 from smackdown_env.game.rules import HAND_SIZE, Rules
-from smackdown_env.intervals import Bounds
+from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.solver.core.lattice import Floats, Lattice
 
 ROUNDING = 1e-10  # added to each side of bounds, so that they hold in floating point too
@@ -181,3 +181,12 @@ def following(plan: Plan) -> Decide:
         return passing + plan[choice] * (declaring - passing)
 
     return follow
+
+
+def exploitability_from(wins: Sequence[Bounds]) -> Bounds:
+    """The mean over places. Copying a policy wins 0 from it, so a best response wins no less.
+
+    An upper bound below 0 by more than rounding would be our mistake, and is left for all to see.
+    """
+    lower, upper = mean_of(*wins)
+    return Bounds(lower, upper) if upper < -ROUNDING else Bounds(max(0.0, lower), max(0.0, upper))

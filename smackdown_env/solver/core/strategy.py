@@ -6,25 +6,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.errors import whole_number
-from smackdown_env.game.cards import DECK_SIZE
+from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.game.cards import DECK_SIZE, format_cards, list_cards
+from smackdown_env.game.combinations import INTERCHANGEABLE
 from smackdown_env.game.observation import (
     ANSWERING,
     DRAWN,
     Observations,
+    assorted_choices,
     is_answering,
     observe_hands,
     public_facts,
     read_part,
 )
 from smackdown_env.game.rules import HAND_SIZE, MAX_PLAYERS, Rules, describe_game, same_game
+from smackdown_env.policies.border import Chances
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.examination import cross_examine
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, Indices, Lattice, lattice_of
 from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
 
 _VERBS = ("declare", "call")
 _BATCH = 8192
+
+_SPOT_CHECKS = 256
+_TOLERANCE = 1e-4  # float32 networks differ a little from one batch size to another
+_NEAR_TIES = 1 / 4000  # the share of hands at which that may tip a greedy network the other way
 
 
 class Strategy(PlainPolicy):
@@ -141,3 +147,65 @@ def chances_at(scope: Scope, policy: PlainPolicy, place: int, choice: Choice) ->
         if not policy.pure:
             cross_examine(rules, policy, observations, chances[numbers], thoroughly=start == 0)
     return chances
+
+
+class NotAFunctionError(SmackdownError):
+    """The policy gave two answers for one observation."""
+
+
+def cross_examine(
+    rules: Rules,
+    policy: PlainPolicy,
+    observations: Observations,
+    answers: Chances,
+    thoroughly: bool,
+) -> None:
+    """Refuse a policy that does not stand by its `answers`: all of them, or a sample.
+
+    An exact figure is true only of a function of the observation. One that samples, remembers, or
+    looks at the rest of its batch would play otherwise than it answers the solver.
+    """
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(len(answers))[: len(answers) if thoroughly else _SPOT_CHECKS]
+    again = _asked_in_other_batches(rules, policy, observations[rows])
+    changed = np.count_nonzero(np.abs(again - answers[rows]) > _TOLERANCE)
+    if changed and (
+        changed > _NEAR_TIES * len(answers) or (policy.ask(observations) != answers).any()
+    ):
+        raise NotAFunctionError(
+            "the policy's answer is not a function of the observation, so it has no exact figure: "
+            "it gave two answers for one hand. Return probabilities, not samples, switch dropout "
+            "off, and use nothing from the rest of the batch. Or grade it by its choices, with "
+            "smackdown_training.audit or `smackdown evaluate AGENT --choices N`"
+        )
+    if policy.symmetric:
+        _check_symmetry(policy, observations[rows], rng)
+
+
+def _asked_in_other_batches(
+    rules: Rules, policy: PlainPolicy, observations: Observations
+) -> Chances:
+    """The solver's batches are large, and each is of one moment. These are as unlike as can be."""
+    strangers = assorted_choices(rules)
+    parts = np.split(observations, [8])
+    answers = [policy.ask(np.concatenate([strangers, part]))[len(strangers) :] for part in parts]
+    return np.concatenate(answers)
+
+
+def _check_symmetry(
+    policy: PlainPolicy, observations: Observations, rng: np.random.Generator
+) -> None:
+    twins = observations.copy()
+    for group in map(list, INTERCHANGEABLE):
+        twins[:, group] = rng.permuted(twins[:, group], axis=1)
+    answers, theirs = policy.ask(observations), policy.ask(twins)
+    worst = np.abs(theirs - answers).argmax()
+    if abs(theirs[worst] - answers[worst]) > _TOLERANCE:
+        hand, twin = (
+            format_cards(list_cards(read_part(each, "ranks")[worst]))
+            for each in (observations, twins)
+        )
+        raise SmackdownError(
+            f"the policy says that it is symmetric, but declares {answers[worst]:.2%} of "
+            f"the time with {hand} and {theirs[worst]:.2%} with {twin}: set symmetric = False"
+        )

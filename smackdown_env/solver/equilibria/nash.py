@@ -24,7 +24,7 @@ from smackdown_env.solver.limits import (
     equilibrium_tolerance,
     why_no_quick_equilibrium,
 )
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import write_atomically
 
 _KNOWN: dict[Rules, Equilibrium] = {}
 _SOLVING: dict[Rules, Any] = defaultdict(threading.Lock)

@@ -17,13 +17,13 @@ from smackdown_env.game.observation import read_part
 from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range
 from smackdown_env.intervals import NORMAL_95, Estimate
 from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.solver.core.duel import Duel
 from smackdown_env.solver.core.lattice import Floats, lattice_of, symmetric_numbers
 from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope, whole_game
 from smackdown_env.solver.core.strategy import by_choice, plan_of
 from smackdown_env.solver.from_choices.baseline import half_of, halves
 from smackdown_env.solver.grading.worths import Chosen, Worths
 from smackdown_env.solver.limits import gigabytes
-from smackdown_env.solver.two_players.duel import Duel
 
 _MOST_GB = 0.6  # for the pass that tells every rank apart
 _LEAST_ROUNDS = 6

@@ -20,6 +20,7 @@ from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.intervals import Worth
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player, for_each_seat
+from smackdown_env.solver.core.duel import Duel
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Scope, following, whole_game
 from smackdown_env.solver.core.strategy import plan_of
@@ -33,7 +34,6 @@ from smackdown_env.solver.limits import (
     why_no_quick_equilibrium,
 )
 from smackdown_env.solver.many_players.rollouts import roll_out
-from smackdown_env.solver.two_players.duel import Duel
 
 _NEVER = 1e-9  # below this chance of the passes so far, rounding would show in the values
 _SAME = 1e-12

@@ -13,10 +13,16 @@ from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import Choice, Prospects, Reach, Scope, following
+from smackdown_env.solver.core.scope import (
+    Choice,
+    Prospects,
+    Reach,
+    Scope,
+    exploitability_from,
+    following,
+)
 from smackdown_env.solver.core.strategy import plan_of
-from smackdown_env.solver.grading.figures import exploitability_from
-from smackdown_env.solver.grading.horizons import deepen, prospects_against
+from smackdown_env.solver.grading.figures import deepen, prospects_against
 from smackdown_env.solver.grading.mixing import as_policies
 from smackdown_env.solver.limits import LimitKeywords, Limits
 

@@ -15,11 +15,11 @@ from smackdown_env.game.rules import HAND_SIZE, Rules
 from smackdown_env.game.seen import Seen
 from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.solver.core.duel import Duel
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import Choice, Plan, Scope, following
 from smackdown_env.solver.core.strategy import by_choice
 from smackdown_env.solver.limits import quick_horizon
-from smackdown_env.solver.two_players.duel import Duel
 
 _NEVER = 1e-9  # below this chance, rounding would show in a worth
 

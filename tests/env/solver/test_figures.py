@@ -7,7 +7,7 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.solver import Bounds, exploitability, solve, value
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.grading.figures import exploitability_from
+from smackdown_env.solver.core.scope import exploitability_from
 from smackdown_training.matches import play_match
 
 EAGER = load("eager")

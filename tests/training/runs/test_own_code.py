@@ -13,7 +13,7 @@ import smackdown_env as sd
 import smackdown_training as st
 from smackdown_agents import load
 from smackdown_env.solver import exploitability
-from smackdown_env.storage.arrays import read_arrays
+from smackdown_env.storage import read_arrays
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint
 from smackdown_training.settings.reading import load_settings

@@ -20,7 +20,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from smackdown_agents import load
 from smackdown_agents.specs import PRETRAINED
 from smackdown_env.solver import exploitability
-from smackdown_env.storage.arrays import read_arrays
+from smackdown_env.storage import read_arrays
 from smackdown_training.runs.folder import create_run
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.reading import load_settings

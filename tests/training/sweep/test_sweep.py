@@ -19,7 +19,7 @@ from PIL import Image
 from smackdown_agents.specs import PRETRAINED
 from smackdown_training.commands.sweep import _as_begun
 from smackdown_training.reports.figures import make_logarithmic
-from smackdown_training.settings.algorithms import BUILT_IN
+from smackdown_training.settings.reading import BUILT_IN
 from smackdown_training.sweep.curves import mean_by_report
 from smackdown_training.sweep.folder import SweepFolder
 from smackdown_training.sweep.plan import read_sweep

@@ -1,24 +1,49 @@
-"""`smackdown evaluate`."""
+"""`smackdown evaluate`: of single deals, by an audit, or over series."""
 
 import dataclasses
 from argparse import Namespace
+from pathlib import Path
+from typing import Any
 
+from smackdown_agents.files import Agent
 from smackdown_agents.specs import own_rules
+from smackdown_agents.styles import POPULATIONS, POPULATIONS_VERSION
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import checked_series
+from smackdown_env.game.shuffles import seeded
 from smackdown_env.policies.actor import is_actor
-from smackdown_env.policies.policy import Symmetrised, other_rules_note, seated
-from smackdown_training.commands.audit import run_audit
-from smackdown_training.commands.seating import deals_from, refuse_flags, rules_from, seat_agents
+from smackdown_env.policies.policy import FixedChance, Symmetrised, other_rules_note, seated
+from smackdown_env.policies.seating import Player
+from smackdown_env.solver.limits import two_player_rules
+from smackdown_env.storage import write_atomically
+from smackdown_training.commands.seating import (
+    asking_from,
+    deals_from,
+    refuse_flags,
+    rules_from,
+    seat_agents,
+)
 from smackdown_training.console import note, progress_bar, say_verbatim
+from smackdown_training.evaluation.audit import audit
 from smackdown_training.evaluation.grader import Grader
-from smackdown_training.evaluation.results import Evaluation, to_json
-from smackdown_training.reports.text import show_figures, show_matches
+from smackdown_training.evaluation.regret import episodes_for, regret
+from smackdown_training.evaluation.results import Evaluation, as_plain, to_json
+from smackdown_training.learners.rollouts.collector import Collector
+from smackdown_training.reports.figures import free_path
+from smackdown_training.reports.pictures import draw_agent, draw_regrets, draw_strategy
+from smackdown_training.reports.text import show_audit, show_figures, show_matches, show_regrets
+from smackdown_training.runs.folder import new_folder
+from smackdown_training.settings.numbers import AUDIT_CHOICES
+from smackdown_training.waiting import solve_in_view
+
+_NOT_OF_AN_AUDIT = ("against", "deals", "tolerance", "symmetrised", "exploit")
+
+_NOT_OF_A_SERIES = ("choices", "deals", "tolerance", "symmetrised", "exploit")
 
 
 def run(args: Namespace) -> None:
     rules, against = rules_from(args, own_rules(args.agent)), args.against or ["eager"]
     if args.series:
-        from smackdown_training.commands.series import run_series  # loads Matplotlib
-
         run_series(args, rules)
         return
     refuse_flags(args, ["episodes"], "single deals: add --series N")
@@ -49,8 +74,6 @@ def run(args: Namespace) -> None:
     tables = [opponents] if one_table else [[each] for each in opponents]
     evaluation.results = [grader.simulate(table) for table in tables]
     if args.plots:
-        from smackdown_training.reports.pictures import draw_agent  # loads Matplotlib
-
         drawn = draw_agent(args.plots, evaluation.agent, agent, rules, keep_others=True)
         note(f"Drew {' and '.join(map(str, drawn))}")
     slow = rules.num_players > 2 and not args.json  # so the simulated results go first
@@ -74,3 +97,71 @@ def run(args: Namespace) -> None:
     if not slow or any(result.exact for result in evaluation.results):
         show_matches(evaluation, by_place=True, simulated=not slow)
     show_figures(evaluation)
+
+
+def run_audit(args: Namespace, rules: Rules, agent: Agent, notes: list[str]) -> None:
+    refuse_flags(args, _NOT_OF_AN_AUDIT, "an audit, which --choices caps")
+    choices = args.choices or AUDIT_CHOICES
+    solve_in_view(two_player_rules(rules, "an audit"))
+    asking = asking_from(args, args.out and args.out / "choices.jsonl")
+    with progress_bar("Asking for choices") as advance:
+
+        def progress(share: float) -> None:
+            advance(share, status=f"{round(share * choices):,} of at most {choices:,}")
+
+        found = audit(
+            rules, agent.policy, choices=choices, seed=args.seed, progress=progress, **asking
+        )
+    report = to_json({"agent": args.agent, **as_plain(found), "notes": notes})
+    if args.out:
+        write_atomically(args.out / "audit.json", report)
+    if folder := args.plots or args.out:
+        folder.mkdir(parents=True, exist_ok=True)
+        draw_strategy(
+            picture := free_path(folder / "strategy.png"), args.agent, found.charts, rules
+        )
+        note(f"Drew {picture}")
+    if args.json:
+        say_verbatim(report)
+    else:
+        show_audit(args.agent, found)
+
+
+def run_series(args: Namespace, rules: Rules) -> None:
+    refuse_flags(args, _NOT_OF_A_SERIES, "a series: its size is --episodes")
+    checked_series(rules, args.series)
+    against, regrets = list(dict.fromkeys(args.against or POPULATIONS)), {}
+    agents, notes = seat_agents([args.agent, *against], rules, keep_pools=True)
+    agent = agents[args.agent].policy
+    episodes = episodes_for(agent, args.series, args.episodes)
+    if not is_actor(agent):
+        refuse_flags(args, ("workers", "resume"), "a policy's series, which take seconds")
+    else:
+        opponents = [agents[spec].policy for spec in against]
+        calls = sum(_choices_a_deal(rules, it) for it in opponents) * episodes * args.series
+        note(f"Expect about {calls:,.0f} choices, if it ends deals as soon as random play does.")
+    folder = args.out or args.plots or new_folder(Path("runs"), "series")
+    folder.mkdir(parents=True, exist_ok=True)
+    size = {"series": args.series, "episodes": episodes, "seed": args.seed}
+    for number, spec in enumerate(against, start=1):
+        options: dict[str, Any] = size | {"exposure": not args.no_exact}
+        if is_actor(agent):
+            options |= asking_from(args, folder / f"choices-{number}.jsonl")
+        with progress_bar(f"Playing {spec}") as advance:
+            regrets[spec] = regret(rules, agent, agents[spec].policy, progress=advance, **options)
+    about = {"agent": args.agent, "rules": rules, "series": args.series, "notes": notes}
+    report = to_json(about | {"populations_version": POPULATIONS_VERSION, "regrets": regrets})
+    write_atomically(saved := free_path(folder / "regret.json"), report)
+    if args.json:
+        say_verbatim(report)
+    else:
+        show_regrets(args.agent, rules, regrets)
+    path = free_path((args.plots or folder) / "regret.png")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draw_regrets(path, args.agent, rules, regrets)
+    note(f"Wrote {saved}, and drew {path}")
+
+
+def _choices_a_deal(rules: Rules, opponent: Player) -> float:
+    deals, coin = 2000, FixedChance(0.5)
+    return len(Collector(rules, deals).play(coin, seeded(0), opponent).made_by(coin)) / deals

@@ -9,7 +9,7 @@ from smackdown_env.solver.grading.explanation import checked_position
 from smackdown_training.commands.seating import rules_from, seat_agents
 from smackdown_training.console import say, say_verbatim
 from smackdown_training.evaluation.results import as_plain, to_json
-from smackdown_training.reports.reasons import position, reasons
+from smackdown_training.reports.text import position, reasons
 from smackdown_training.waiting import solve_in_view
 
 

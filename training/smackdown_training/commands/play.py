@@ -15,12 +15,12 @@ from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import for_each_seat
-from smackdown_env.render.text import draw_text
+from smackdown_env.render.scene import draw_text
 from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_training.commands.seating import rules_from, seat_agents
 from smackdown_training.console import say
 from smackdown_training.playing.human_game import HumanGame, Position
-from smackdown_training.reports.reasons import reasons
+from smackdown_training.reports.text import reasons
 from smackdown_training.waiting import solve_in_view
 
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import write_atomically
 from smackdown_training.commands.seating import deals_from, rules_from, seat_agents
 from smackdown_training.console import note, say_verbatim
 from smackdown_training.evaluation.results import to_json

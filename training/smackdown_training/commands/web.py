@@ -6,7 +6,7 @@ import webbrowser
 from argparse import Namespace
 from contextlib import suppress
 
-from smackdown_agents.extras import require_extra
+from smackdown_agents.imports import require_extra
 from smackdown_env.errors import SmackdownError
 from smackdown_training.console import say
 

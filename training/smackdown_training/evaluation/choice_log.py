@@ -24,8 +24,7 @@ from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
 from smackdown_env.policies.seating import PolicyActor
-from smackdown_env.storage.formats import VERSIONS, upgraded
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import VERSIONS, upgraded, write_atomically
 
 _DECLARED = {"declare": True, "call": True, "pass": False, "fold": False}
 

@@ -24,8 +24,7 @@ from smackdown_env.intervals import Estimate, largest_payoff, margin_of, weighte
 from smackdown_env.policies.actor import Actor, coins_from, is_actor
 from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, PolicyActor, Pool, seat_of
-from smackdown_env.solver.core.examination import NotAFunctionError
-from smackdown_env.solver.core.strategy import plan_of
+from smackdown_env.solver.core.strategy import NotAFunctionError, plan_of
 from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.grading.worths import Chosen, Worths, chosen_from, quick_scope

@@ -11,7 +11,7 @@ import numpy as np
 from smackdown_env.game.combinations import Combination
 from smackdown_env.game.rules import Rules
 from smackdown_env.solver import Bounds, Mistake, Worth
-from smackdown_env.storage.formats import VERSIONS
+from smackdown_env.storage import VERSIONS
 from smackdown_training.evaluation.exploiter import LowerBound
 from smackdown_training.evaluation.regret import Regret
 from smackdown_training.matches import Match

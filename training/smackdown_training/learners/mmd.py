@@ -20,8 +20,16 @@ from smackdown_training.learners.rollouts.collector import Collector
 from smackdown_training.learners.rollouts.gradient import policy_gradient, warm_up
 from smackdown_training.learners.rollouts.gradient_kernel import Terms
 from smackdown_training.learners.rollouts.self_play import ThreadedSelfPlay
-from smackdown_training.settings.base import ModelSettings
-from smackdown_training.settings.fields import SELF, Batch, Count, Rate, Share, Steps, Weight
+from smackdown_training.settings.base import (
+    SELF,
+    Batch,
+    Count,
+    ModelSettings,
+    Rate,
+    Share,
+    Steps,
+    Weight,
+)
 
 _MODELS = ("model", "magnet", "average")
 _DEALS_AT_ONCE = 1 << 16  # in threaded self-play: a tenth of a second or so

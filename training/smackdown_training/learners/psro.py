@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linprog
 
-from smackdown_agents.packing import pack, storable, unpack
+from smackdown_agents.files import pack, storable, unpack
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState
@@ -23,8 +23,16 @@ from smackdown_training.learners.rollouts.collector import Collector
 from smackdown_training.learners.rollouts.gradient import policy_gradient, warm_up
 from smackdown_training.learners.rollouts.gradient_kernel import Terms
 from smackdown_training.matches import play_match
-from smackdown_training.settings.base import ModelSettings
-from smackdown_training.settings.fields import Batch, Count, Rate, Share, Steps, Weight, Word
+from smackdown_training.settings.base import (
+    Batch,
+    Count,
+    ModelSettings,
+    Rate,
+    Share,
+    Steps,
+    Weight,
+    Word,
+)
 
 
 class PSROSettings(ModelSettings):

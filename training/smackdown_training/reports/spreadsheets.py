@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import write_atomically
 from smackdown_training.console import printable
 
 

@@ -2,20 +2,22 @@
 
 import dataclasses
 import json
+import sys
 import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.rules import Rules
-from smackdown_env.storage.arrays import Arrays, read_arrays, write_arrays
-from smackdown_env.storage.formats import Content
+from smackdown_env.storage import Arrays, Content, read_arrays, write_arrays
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.runs.checkpoint_v1 import state_from_v1
-from smackdown_training.runs.learner_state import with_arrays, without_arrays
-from smackdown_training.settings.base import Settings
-from smackdown_training.settings.fields import PAST
+from smackdown_training.settings.base import PAST, Settings
+
+# What JSON cannot hold is written as a dict with one of these keys.
+_ARRAY, _TENSOR, _DICT = "$array", "$tensor", "$dict"
 
 
 def _identity(settings: Settings) -> dict[str, Any]:
@@ -77,3 +79,46 @@ def _from_version_2(content: Content) -> Content:
     """Its JSON was in the header."""
     _check_sum(content["arrays"], content["checksum"])
     return _content(with_arrays(content["state"], content["arrays"]), content["identity"])
+
+
+def without_arrays(value: Any, arrays: Arrays, where: str = "state") -> Any:
+    """`value` as JSON can hold it. Each array moves to `arrays`, and leaves a number behind."""
+    torch = sys.modules.get("torch")  # if it is not loaded, there are no tensors
+    if torch and isinstance(value, torch.Tensor):
+        wide = value.float() if value.dtype == torch.bfloat16 else value  # NumPy has no bfloat16
+        kind = str(value.dtype).removeprefix("torch.")
+        return {_TENSOR: [without_arrays(wide.numpy(force=True), arrays, where), kind]}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.itemsize <= 8:
+        name = str(len(arrays))
+        arrays[name] = value.astype(value.dtype.newbyteorder("="), copy=False)
+        return {_ARRAY: name}
+    if isinstance(value, dict) and all(isinstance(key, str | int) for key in value):
+        inner = {key: without_arrays(it, arrays, f"{where}/{key}") for key, it in value.items()}
+        plain = all(isinstance(key, str) and not key.startswith("$") for key in value)
+        return inner if plain else {_DICT: list(inner.items())}
+    if isinstance(value, list | tuple):
+        return [without_arrays(it, arrays, f"{where}/{at}") for at, it in enumerate(value)]
+    scalar = value.item() if isinstance(value, np.generic) else value
+    if scalar is None or isinstance(scalar, bool | int | float | str):
+        return scalar
+    raise SmackdownError(
+        f"{where} is {shown(value)}, but a learner's state may hold only NumPy arrays and torch "
+        "tensors of numbers, and what JSON can hold"
+    )
+
+
+def with_arrays(value: Any, arrays: Arrays) -> Any:
+    """What `without_arrays` was given. Tuples come back as lists, and tensors on the CPU."""
+    if isinstance(value, list):
+        return [with_arrays(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value.keys() == {_ARRAY}:
+        return arrays[value[_ARRAY]]
+    if value.keys() == {_TENSOR}:
+        import torch
+
+        array, kind = with_arrays(value[_TENSOR], arrays)
+        return torch.tensor(array, dtype=getattr(torch, kind))
+    pairs = value[_DICT] if value.keys() == {_DICT} else value.items()
+    return {key: with_arrays(item, arrays) for key, item in pairs}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.storage.formats import Content
+from smackdown_env.storage import Content
 from smackdown_training.learners.interface import LearnerState
 
 _COUNTERS = ("steps", "updates", "deals", "winnings", "opponents_rng")

@@ -21,8 +21,7 @@ from smackdown_agents.specs import load, runs_code
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Bounds
-from smackdown_env.storage.formats import VERSIONS, upgraded
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import VERSIONS, upgraded, write_atomically
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.reading import make_settings
 from smackdown_training.settings.text import read_file

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from smackdown_agents.files import Agent, Curve, write_agent
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Bounds
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import write_atomically
 from smackdown_training.console import Advance, progress_bar
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.runs.folder import CHECKPOINT, Run

@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from smackdown_agents.files import Curve
-from smackdown_agents.packing import pack, storable
+from smackdown_agents.files import Curve, pack, storable
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
 from smackdown_env.policies.border import users_code
@@ -20,11 +19,10 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_training.learners.interface import Learner
 from smackdown_training.learners.rollouts.opponents import TrainingOpponents
-from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint
+from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint, without_arrays
 from smackdown_training.runs.folder import OUR_FILES
-from smackdown_training.runs.learner_state import without_arrays
-from smackdown_training.settings.algorithms import BUILT_IN, learner_class
 from smackdown_training.settings.base import Settings
+from smackdown_training.settings.reading import BUILT_IN, learner_class
 
 _TABLE_ENTRIES = 5_000_000  # a larger table is too slow to make for every row of metrics
 _MOST_IDLE_UPDATES = 1000

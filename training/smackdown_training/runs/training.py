@@ -18,7 +18,7 @@ from smackdown_env.policies.policy import UnfitError, in_a_first_deal
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import write_atomically
 from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.regret import regret

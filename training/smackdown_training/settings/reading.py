@@ -1,4 +1,4 @@
-"""From files and overrides to one validated `Settings`."""
+"""From files and overrides to one validated `Settings`, of the class that its `algorithm` has."""
 
 import re
 import warnings
@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from smackdown_agents.imports import imported, is_import, require_extra
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game.rules import RULE_FIELDS, Rules
-from smackdown_env.storage.formats import upgraded
-from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name, settings_class
+from smackdown_env.storage import upgraded
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.text import read_file, read_overrides
 from smackdown_training.settings.tuned import EDITION, tuned_defaults
@@ -19,6 +19,13 @@ from smackdown_training.settings.tuned import EDITION, tuned_defaults
 _OF_A_PRESET = ("penalty", "max_rounds", "wager")
 # A run's own config.yaml has these, and lists every other setting too, used or not.
 _OF_A_WHOLE_CONFIG = {"format_version", "algorithm", "stake", "on_tie", "pool_every", "eval_deals"}
+
+_SB3 = ("ppo", "a2c", "dqn")
+BUILT_IN = dict.fromkeys(_SB3, "smackdown_training.learners.sb3.learner:SB3Learner") | {
+    "mmd": "smackdown_training.learners.mmd:MMD",
+    "nfsp": "smackdown_training.learners.nfsp:NFSP",
+    "psro": "smackdown_training.learners.psro:PSRO",
+}
 
 
 class TableSizeError(SmackdownError):
@@ -95,3 +102,38 @@ def _one_line(error: ValidationError) -> SmackdownError:
     name = ".".join(map(str, first["loc"]))
     given = "" if first["type"] == "missing" else f" = {shown(first['input'])}"
     return SmackdownError(f"setting {name}{given}: {problem}")
+
+
+def algorithm_name(typed: object) -> str:
+    name = str(typed).strip()
+    if name.lower() in BUILT_IN:
+        return name.lower()
+    if not isinstance(typed, str) or not is_import(name):
+        raise SmackdownError(
+            f"unknown algorithm {shown(typed)}{suggestion(name, BUILT_IN)}: "
+            f"use {', '.join(BUILT_IN)} or <module>:<Class>"
+        )
+    return name
+
+
+def require_learner(algorithm: str) -> None:
+    if algorithm in _SB3:
+        require_extra("train", f"algorithm={algorithm}, unlike algorithm=mmd,")
+
+
+def learner_class(algorithm: str) -> Any:
+    require_learner(algorithm)
+    found = imported(BUILT_IN.get(algorithm, algorithm), "algorithm")
+    own = getattr(found, "Settings", None)
+    if not (isinstance(found, type) and isinstance(own, type) and issubclass(own, Settings)):
+        raise SmackdownError(
+            f"{algorithm} must be a subclass of smackdown_training.Learner, "
+            "and its Settings of smackdown_training.Settings"
+        )
+    return found
+
+
+def settings_class(algorithm: str) -> Any:
+    if algorithm in _SB3:  # their settings can be read without torch
+        return imported("smackdown_training.learners.sb3.settings:SB3Settings", "settings")
+    return learner_class(algorithm).Settings

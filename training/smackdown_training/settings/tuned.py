@@ -7,8 +7,7 @@ only what its user chose, so it goes on with the edition of the defaults that it
 from collections.abc import Iterable
 from typing import Any
 
-from smackdown_training.settings.base import Settings
-from smackdown_training.settings.fields import SELF
+from smackdown_training.settings.base import SELF, Settings
 
 EDITION = 2
 """Edition 0 had no tuning. In edition 1, a schedule whose start was given had an untuned end."""

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.storage.formats import VERSIONS, upgraded
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import VERSIONS, upgraded, write_atomically
 
 PLAN = "sweep.yaml"
 OUTPUTS = (

@@ -15,10 +15,14 @@ from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game.rules import PRESETS, RULE_FIELDS, Rules
 from smackdown_training.learners.rollouts.opponents import fixed_specs
-from smackdown_training.settings.algorithms import BUILT_IN
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.numbers import HAS_A_COMMA
-from smackdown_training.settings.reading import TableSizeError, in_current_format, make_settings
+from smackdown_training.settings.reading import (
+    BUILT_IN,
+    TableSizeError,
+    in_current_format,
+    make_settings,
+)
 from smackdown_training.settings.text import lower_keys, read_file
 from smackdown_training.settings.tuned import EDITION
 

@@ -21,7 +21,7 @@ import psutil
 
 from smackdown_agents.specs import with_path
 from smackdown_env.errors import SmackdownError
-from smackdown_env.storage.writing import write_atomically
+from smackdown_env.storage import write_atomically
 from smackdown_training.guard import guarded
 
 Files = dict[str, bytes]

@@ -7,11 +7,11 @@ import smackdown_env as sd
 from smackdown_agents import load, save
 from smackdown_env.policies.policy import seated
 from smackdown_env.solver import best_response, exploitability, mistakes, symmetrised, values
+from smackdown_env.solver.core.duel import Duel
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, following, whole_game
 from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.many_players.fourier import table_prospects
-from smackdown_env.solver.two_players.duel import Duel
 from smackdown_training.matches import play_match
 from support import Quirky
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smackdown_agents.extras import require_extra
+from smackdown_agents.imports import require_extra
 from smackdown_env.game.rules import per_deal
 from smackdown_training.learners.models.model import Model
 from smackdown_training.learners.models.perceptron import Perceptron

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping
 
-from smackdown_agents.packing import pack, unpack
+from smackdown_agents.files import pack, unpack
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_training.learners.interface import LearnerState
-from smackdown_training.settings.base import Settings
-from smackdown_training.settings.fields import PAST, SELF
+from smackdown_training.settings.base import PAST, SELF, Settings
 
 
 def fixed_specs(settings: Settings) -> list[str]:

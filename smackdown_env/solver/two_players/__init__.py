@@ -1,1 +1,0 @@
-"""Showdowns against one opponent."""

@@ -1,0 +1,97 @@
+"""Stored files: their format versions, and writing them whole or not at all."""
+
+import json
+import os
+import uuid
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from smackdown_env.errors import SmackdownError, shown
+
+VERSIONS = {
+    "policy": 3,
+    "checkpoint": 3,
+    "run": 1,
+    "config": 1,
+    "sweep": 1,
+    "report": 1,
+    "record": 1,
+    "choice log": 1,
+}
+
+Content = dict[str, Any]
+Migrations = Mapping[int, Callable[[Content], Content]]
+"""By version, a function from that version's content to the next one's. A version with no entry
+is a valid file of the next version as it stands."""
+
+Arrays = dict[str, NDArray[Any]]
+
+# An AttributeError comes of a type that NumPy lacks, such as float8.
+_OF_FOREIGN_CONTENT = KeyError, TypeError, AttributeError, RecursionError
+
+
+def upgraded(
+    kind: str, content: Content, where: str = "", migrations: Migrations | None = None
+) -> Content:
+    """`content`, whose `format_version` may be an older one, in the current form of its kind."""
+    version, current, where = content["format_version"], VERSIONS[kind], where or f"the {kind}"
+    if isinstance(version, float) and version.is_integer():
+        version = int(version)
+    if type(version) is not int or version < 1:
+        raise SmackdownError(f"{where} has format version {shown(version)}, which does not exist")
+    if version > current:
+        raise SmackdownError(
+            f"{where} has format version {version}, but this Smackdown reads up to {current}: "
+            "upgrade Smackdown"
+        )
+    for old in range(version, current):
+        if migrations and old in migrations:
+            content = migrations[old](content)
+    return content | {"format_version": current}
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """If this fails, or the process is killed, whatever was at `path` is still there."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_arrays(path: Path, kind: str, arrays: Arrays, about: Mapping[str, Any]) -> None:
+    header = {"format": f"smackdown-{kind}", "format_version": VERSIONS[kind], **about}
+    packed = {name: np.array(array, order="C") for name, array in arrays.items()}
+    write_atomically(path, safetensors.numpy.save(packed, {"smackdown": json.dumps(header)}))
+
+
+def read_arrays(
+    path: Path, kind: str, migrations: Migrations | None = None
+) -> tuple[Arrays, dict[str, Any]]:
+    """In the current format. A migration is given the JSON, with the arrays under `arrays`."""
+    foreign = SmackdownError(f"{path} is not a Smackdown {kind} file, or is damaged or cut short")
+    path.open("rb").close()  # safetensors would call a file that it may not read missing
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            about = json.loads((file.metadata() or {})["smackdown"])
+            if about["format"] != f"smackdown-{kind}":
+                raise foreign
+            about["arrays"] = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        about = upgraded(kind, about, str(path), migrations)
+        return about.pop("arrays"), about
+    except (safetensors.SafetensorError, json.JSONDecodeError, *_OF_FOREIGN_CONTENT):
+        raise foreign from None

@@ -1,1 +1,0 @@
-"""Stored files: their format versions, and writing them whole or not at all."""
