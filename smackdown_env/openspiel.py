@@ -4,6 +4,7 @@ A game is one deal, and OpenSpiel's players are our places. The information stat
 observation, so a policy learnt there can be graded here.
 """
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -48,7 +49,8 @@ except ModuleNotFoundError as error:
 __all__ = ["from_openspiel", "rules_of", "to_openspiel"]
 
 # OpenSpiel needs a default of the right type for each. -1 leaves a house rule as the preset has it.
-_HOUSE_RULES = {"num_players": -1, "stake": -1.0, "penalty": -1.0, "max_rounds": -1, "wager": -1.0}
+_UNSET: dict[Any, Any] = {int: -1, int | None: -1, float: -1.0}
+_HOUSE_RULES = {it.name: _UNSET[it.type] for it in dataclasses.fields(Rules) if it.type in _UNSET}
 _PARAMETERS = {"rules": "classic", "players": 2, "on_tie": "end", **_HOUSE_RULES}
 
 _TYPE = pyspiel.GameType(
@@ -78,7 +80,9 @@ def _rules_from(given: Mapping[str, Any]) -> Rules:
     parameters: dict[str, Any] = _PARAMETERS | dict(given)
     if parameters["on_tie"] != "end":
         raise SmackdownError("an OpenSpiel game is one deal, so on_tie can only be 'end'")
-    changes = {name: parameters[name] for name in _HOUSE_RULES if parameters[name] != -1}
+    changes = {
+        name: parameters[name] for name, unset in _HOUSE_RULES.items() if parameters[name] != unset
+    }
     if changes.get("max_rounds") == 0:  # there is no None among OpenSpiel's parameters
         changes["max_rounds"] = None
     changes = {"num_players": parameters["players"], "on_tie": "end"} | changes

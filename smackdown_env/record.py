@@ -1,6 +1,5 @@
 """A finished deal as one line of text or JSON."""
 
-import dataclasses
 import json
 import math
 import re
@@ -66,7 +65,7 @@ class Record:
     def to_json(self) -> str:
         hands, moves = self._hands_and_moves()
         about = {"format_version": VERSIONS["record"]}
-        deal = {"rules": dataclasses.asdict(self.state.rules), "hands": hands, "moves": moves}
+        deal = {"rules": self.state.rules.to_data(), "hands": hands, "moves": moves}
         return json.dumps(about | deal | {"returns": self.state.returns})
 
     def _hands_and_moves(self) -> tuple[list[str], list[str]]:
@@ -142,16 +141,16 @@ def _from_json(line: str) -> dict[str, Any]:
         raise SmackdownError(f"not valid JSON on one line: {error}") from None
     if isinstance(data.get("rules"), str):
         data["rules"] = _rules_from_text(data["rules"].lower())
-    return {"format_version": 1} | data
+    return data
 
 
 def _from_text(line: str) -> dict[str, Any]:
     fields = [field.strip() for field in line.lower().strip("|").split("|")]
-    version = re.fullmatch(r"smackdown\s*(\d{1,9})(\.0+)?", fields[0])
+    version = re.fullmatch(r"smackdown\s*([\d.]+)", fields[0])
     if not version or len(fields) not in (4, 5):
         raise SmackdownError(f"{shown(line)} is not a record such as {_EXAMPLE!r}")
     return {
-        "format_version": int(version[1]),
+        "format_version": version[1],
         "rules": _rules_from_text(fields[1]),
         "hands": fields[2].split("/"),
         "moves": [move for move in re.split("[,;]", fields[3]) if move.strip()],

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -40,12 +41,15 @@ _OF_FOREIGN_CONTENT = KeyError, TypeError, AttributeError, RecursionError
 def upgraded(
     kind: str, content: Content, where: str = "", migrations: Migrations | None = None
 ) -> Content:
-    """`content`, whose `format_version` may be an older one, in the current form of its kind."""
-    version, current, where = content["format_version"], VERSIONS[kind], where or f"the {kind}"
-    if isinstance(version, float) and version.is_integer():
-        version = int(version)
-    if type(version) is not int or version < 1:
+    """`content` in the current form of its kind. If it names no version, it is of the first."""
+    version, current, where = (
+        content.get("format_version", 1),
+        VERSIONS[kind],
+        where or f"the {kind}",
+    )
+    if not (whole := re.fullmatch(r"([1-9]\d{0,8})(\.0+)?", str(version))):
         raise SmackdownError(f"{where} has format version {shown(version)}, which does not exist")
+    version = int(whole[1])
     if version > current:
         raise SmackdownError(
             f"{where} has format version {version}, but this Smackdown reads up to {current}: "

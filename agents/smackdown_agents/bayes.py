@@ -120,7 +120,7 @@ class Bayes(PlainPolicy):
         return int(self._scope.lattice.number(np.array([count_ranks(hand)], np.int8))[0])
 
     def _best_plan(self, place: int, belief: tuple[float, ...]) -> Plan:
-        return self._scope.best_reply(place, _Mixed(self._members[place], np.array(belief)))[1]
+        return self._scope.play(place, _Mixed(self._members[place], np.array(belief)))[1]
 
     def declaring(self, observations: Observations) -> Floats:
         chance, belief = np.ones(len(observations)), tuple(self.belief.round(4).tolist())

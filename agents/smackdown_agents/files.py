@@ -1,6 +1,5 @@
 """The portable policy file: a policy as arrays and JSON, and back."""
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,14 +45,14 @@ def write_agent(agent: Agent, path: Path) -> None:
     """Its policy must be `storable` already."""
     arrays, about = pack(agent.policy)
     assert agent.rules is not None
-    origin = {"rules": dataclasses.asdict(agent.rules), "command": agent.command}
+    origin = {"rules": agent.rules.to_data(), "command": agent.command}
     write_arrays(path, "policy", arrays, about | origin | {"curve": agent.curve})
 
 
 def read_agent(path: Path) -> Agent:
     arrays, about = read_arrays(path, "policy")
     try:
-        rules = Rules(**about["rules"])
+        rules = Rules.from_data(about["rules"])
         curve = [{key: float(value) for key, value in row.items()} for row in about["curve"]]
         return Agent(unpack(arrays, about, rules), rules, str(about["command"]), curve)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:

@@ -63,6 +63,15 @@ class Rules:
             )
         return resolve_rules(PRESETS[key], **changes)
 
+    def to_data(self) -> dict[str, Any]:
+        """As our files hold it."""
+        return {name: getattr(self, name) for name in RULE_FIELDS}
+
+    @staticmethod
+    def from_data(data: Mapping[str, Any]) -> "Rules":
+        """From `to_data`'s. A field that is left out has its default."""
+        return resolve_rules(Rules(), **data)
+
     @cached_property
     def turns(self) -> int:
         """The most turns that one deal can last."""
@@ -118,8 +127,8 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
 
     def changes(name: str) -> dict[str, Any]:
         fields = (field for field in RULE_FIELDS if field != "num_players")
-        mine, its = dataclasses.asdict(rules), dataclasses.asdict(PRESETS[name])
-        return {field: mine[field] for field in fields if mine[field] != its[field]}
+        its = PRESETS[name]
+        return {it: getattr(rules, it) for it in fields if getattr(rules, it) != getattr(its, it)}
 
     name = min(PRESETS, key=lambda name: (len(changes(name)), "wager" in changes(name)))
     return name, changes(name)

@@ -12,9 +12,11 @@ from smackdown_env.solver.grading.figures import (
 )
 from smackdown_env.solver.grading.mixing import mixture, symmetrised, tabulate
 from smackdown_env.solver.grading.review import Mistake, mistakes
+from smackdown_env.solver.grading.worths import ActionValues, action_values
 from smackdown_env.solver.limits import MemoryLimitError
 
 __all__ = [
+    "ActionValues",
     "BestResponse",
     "Bounds",
     "Equilibrium",
@@ -22,6 +24,7 @@ __all__ = [
     "MemoryLimitError",
     "Mistake",
     "Worth",
+    "action_values",
     "best_response",
     "explain",
     "exploitability",

@@ -123,8 +123,9 @@ def two_player_rules(rules: Rules | str, what: str) -> Rules:
 
 def quick_horizon(rules: Rules, policies: Sequence[PlainPolicy], seconds: int = 5) -> int:
     """The largest horizon that takes about one second, or a few, at two players."""
-    largest = (16, 12) if seconds > 1 else (12, 10)
-    return min(whole_game(rules), largest[not all(it.symmetric for it in policies)])
+    if all(it.symmetric for it in policies):
+        return min(whole_game(rules), 16 if seconds > 1 else 12)
+    return min(whole_game(rules), 12 if seconds > 1 else 10)
 
 
 def gigabytes(rules: Rules, lattice: Lattice, horizon: int, vectors: int = 7) -> float:

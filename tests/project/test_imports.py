@@ -13,9 +13,9 @@ SURFACE = {
     "smackdown_training": "Audit Choices Collector Learner LowerBound Regret Run Settings "
     "audit exploit module_policy regret train",
     "smackdown_env.batch": "Step Tables",
-    "smackdown_env.solver": "BestResponse Bounds Equilibrium Explanation MemoryLimitError "
-    "Mistake Worth best_response explain exploitability mistakes mixture solve symmetrised "
-    "tabulate value values",
+    "smackdown_env.solver": "ActionValues BestResponse Bounds Equilibrium Explanation "
+    "MemoryLimitError Mistake Worth action_values best_response explain exploitability mistakes "
+    "mixture solve symmetrised tabulate value values",
     "smackdown_agents": "TextActor load population save",
     "smackdown_training.matches": "Match Score play_match",
     "smackdown_training.sb3": "ExploitabilityCallback SmackdownVecEnv as_actor as_policy",

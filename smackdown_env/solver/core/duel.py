@@ -12,7 +12,7 @@ from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import Rules, find_winner, payoffs, per_deal
 from smackdown_env.solver.core import kernel
 from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, Lattice
-from smackdown_env.solver.core.scope import Choice, Reach, Scope
+from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope
 
 _EVEN = np.ones((STRENGTHS, STRENGTHS))  # one stake, whatever the hands
 
@@ -49,6 +49,10 @@ def stakes_of(rules: Rules) -> Stakes:
     return Stakes(endings[0], endings[1], endings[2], at_worst, at_best)
 
 
+def duel_against(scope: Scope, place: int, opponent: Plan) -> "Duel":
+    return Duel(scope, place, scope.reach(opponent))
+
+
 class Duel:
     """The `Prospects` of `place`. Each is worked out when it is asked for, and not kept."""
 
@@ -73,9 +77,7 @@ class Duel:
         return showdown_values(self._lattice, size, theirs, [ending])
 
     def folding(self, size: int) -> Floats:
-        theirs = size + self._place
-        declared = self._opponent.declared[theirs]
-        return -disjoint_means(self._lattice, size, theirs, declared.copy(), [declared])
+        return -self.arriving(Choice(size, answering=1))
 
     def answering(self, choice: Choice) -> tuple[Floats, Floats]:
         return self.showing(choice.size), self.folding(choice.size)
@@ -86,19 +88,30 @@ class Duel:
         folds = self._opponent.passed[theirs] - self._opponent.called[Choice(theirs, 1)]
         return disjoint_means(self._lattice, size, theirs, folds.copy(), [folds])
 
+    def arriving(self, choice: Choice) -> Floats:
+        """For each hand of mine, the chance that the opponent lets play come to this choice."""
+        theirs, reach = self._reach_at(choice)
+        return disjoint_means(self._lattice, choice.size, theirs, reach.copy(), [reach])
+
     def at_horizon(self) -> Floats:
         size, stakes = self._scope.horizon, self._stakes
         tables = [stakes.all_show] if self._scope.whole else [stakes.at_worst, stakes.at_best]
         endings = ([(self._opponent.passed[size], table)] for table in tables)
         return np.array([showdown_values(self._lattice, size, size, each) for each in endings])
 
-    def opposing(self, size: int, answering: int) -> Floats:
-        """For each hand of mine, the chance that play comes to this choice with the opponent
-        holding each strength."""
-        theirs = size + self._place - (not answering)
-        reach = (self._opponent.declared if answering else self._opponent.passed)[theirs]
+    def opposing(self, choice: Choice) -> Floats:
+        """`arriving`, with a column for each strength that the opponent may hold."""
+        theirs, reach = self._reach_at(choice)
         table = reach[:, None] * np.eye(STRENGTHS)[self._lattice.strengths(theirs)]
-        return disjoint_means(self._lattice, size, theirs, table, [reach])
+        return disjoint_means(self._lattice, choice.size, theirs, table, [reach])
+
+    def _reach_at(self, choice: Choice) -> tuple[int, Floats]:
+        """The size of the opponent's hand, and its chance of bringing play here with each."""
+        if choice.answering:
+            theirs = choice.size + self._place
+            return theirs, self._opponent.declared[theirs]
+        theirs = choice.size - 1 + self._place
+        return theirs, self._opponent.passed[theirs]
 
 
 def showdown_values(

@@ -46,6 +46,10 @@ The last two have a row for each bound, the lower first, or a single row if they
 """
 
 
+Watch = Callable[[Choice, Floats, Floats], None]
+"""It is shown what a `Decide` is given."""
+
+
 class Reach(NamedTuple):
     """By hand size or choice, the chance that a player gets to do this with each hand."""
 
@@ -120,67 +124,50 @@ class Scope:
         return reach
 
     def work_back(
-        self,
-        place: int,
-        prospects: Prospects,
-        decide: Decide,
-        down_to: int = HAND_SIZE,
-        ending: Floats | None = None,
+        self, place: int, prospects: Prospects, decide: Decide, ending: Floats | None = None
     ) -> Floats:
-        """What each hand of `down_to` cards is worth once it has passed, or has been dealt.
-
-        An `ending` stands in for the prospects at the horizon.
-        """
+        """What each dealt hand is worth. An `ending` stands in for the prospects at the horizon."""
         passing = prospects.at_horizon() if ending is None else ending.copy()
-        for size in reversed(range(down_to, self.largest(place) + 1)):
+        for size in reversed(range(HAND_SIZE, self.largest(place) + 1)):
             # Until my next turn, another player may declare.
             for choice in self._answers(place, size):
                 calling, folding = prospects.answering(choice)
                 passing += decide(choice, calling, np.array([folding]))
             if not self.rules.wager:
                 passing += prospects.showing(size)
-            if size > down_to:
+            if size > HAND_SIZE:
                 values = decide(Choice(size), prospects.declaring(size), passing)
                 passing = np.array([self.lattice.mean_of_supersets(size - 1, it) for it in values])
         return passing
 
-    def winnings(self, place: int, prospects: Prospects, decide: Decide) -> Bounds:
-        """What the player in `place` wins by playing as `decide` says."""
-        dealt = self.work_back(place, prospects, decide)
-        totals = (dealt * self.lattice.chances(HAND_SIZE)).sum(axis=1).tolist()
-        if len(totals) == 1:
-            return Bounds(totals[0], totals[0])
-        return Bounds(totals[0] - ROUNDING, totals[1] + ROUNDING)
-
-    def best_reply(
+    def play(
         self,
         place: int,
         prospects: Prospects,
-        watch: Callable[[Choice, Floats], None] | None = None,
+        plan: Plan | None = None,
+        watch: Watch | None = None,
+        ending: Floats | None = None,
     ) -> tuple[Bounds, Plan]:
-        """The most that `place` can win, and a plan that wins at least the lower bound.
+        """What `place` wins by `plan`, and that plan. With none, it plays the best response, whose
+        plan wins at least the lower bound.
 
-        `watch` is shown, choice by choice, what declaring gains over passing. Where only bounds
-        are known, it is shown whatever between them is nearest to 0.
+        Every figure for what a choice is worth comes from what `watch` is shown here.
         """
-        plan = {}
+        best = {}
 
-        def choose_best(choice: Choice, declaring: Floats, passing: Floats) -> Floats:
-            allowed = self.allowed(choice.size)
-            plan[choice] = allowed & (declaring >= passing[0])
+        def decide(choice: Choice, declaring: Floats, passing: Floats) -> Floats:
             if watch:
-                gain = np.clip(0, declaring - passing[-1], declaring - passing[0])
-                watch(choice, gain * allowed)
-            return np.maximum(passing, declaring, out=passing, where=allowed)
+                watch(choice, declaring, passing)
+            if plan is not None:
+                return passing + plan[choice] * (declaring - passing)
+            allowed = self.allowed(choice.size)
+            best[choice] = allowed & (declaring >= passing[0])
+            return np.where(allowed, np.maximum(passing, declaring), passing)
 
-        return self.winnings(place, prospects, choose_best), plan
-
-
-def following(plan: Plan) -> Decide:
-    def follow(choice: Choice, declaring: Floats, passing: Floats) -> Floats:
-        return passing + plan[choice] * (declaring - passing)
-
-    return follow
+        dealt = self.work_back(place, prospects, decide, ending)
+        totals = (dealt * self.lattice.chances(HAND_SIZE)).sum(axis=1).tolist()
+        rounding = ROUNDING if len(totals) > 1 else 0
+        return Bounds(totals[0] - rounding, totals[-1] + rounding), best if plan is None else plan
 
 
 def exploitability_from(wins: Sequence[Bounds]) -> Bounds:

@@ -125,10 +125,9 @@ def by_choice(
         yield place, Choice(size, answering), rows, hands[rows]
 
 
-def plan_of(scope: Scope, policy: PlainPolicy, place: int, smallest: int = 0) -> Plan:
-    """The policy's play with every hand that it can hold in `place`, from `smallest` cards up."""
-    choices = (choice for choice in scope.choices(place) if choice.size >= smallest)
-    return {choice: chances_at(scope, policy, place, choice) for choice in choices}
+def plan_of(scope: Scope, policy: PlainPolicy, place: int) -> Plan:
+    """The policy's play with every hand that it can hold in `place`."""
+    return {choice: chances_at(scope, policy, place, choice) for choice in scope.choices(place)}
 
 
 def chances_at(scope: Scope, policy: PlainPolicy, place: int, choice: Choice) -> Floats:

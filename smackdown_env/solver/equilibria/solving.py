@@ -10,7 +10,7 @@ from smackdown_env.errors import SmackdownError, real_number, whole_number
 from smackdown_env.game.rules import HAND_SIZE, Rules, describe_game
 from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.duel import Duel
+from smackdown_env.solver.core.duel import Duel, duel_against
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import (
     ROUNDING,
@@ -170,7 +170,7 @@ def _declaring_at_once(
 
 
 def _certify(scope: Scope, plans: Sequence[Plan]) -> Equilibrium:
-    wins = [scope.best_reply(at, Duel(scope, at, scope.reach(plans[1 - at])))[0] for at in (0, 1)]
+    wins = [scope.play(at, duel_against(scope, at, plans[1 - at]))[0] for at in (0, 1)]
     # The first mover's plan guarantees the lower end, and the second's holds it to the upper.
     value = Bounds(-wins[1].upper - ROUNDING, wins[0].upper + ROUNDING)
     return Equilibrium(

@@ -94,7 +94,7 @@ def scores_without_luck(
     for half, baseline in enumerate(halves(scope, chosen)):
         own = chosen.at(half_of(chosen.deals) == half)
         for place in scope.places:
-            worths = Worths(scope, place, theirs[1 - place], baseline[place])
-            scores += worths.value * ((half_of(deals) == half) & (deals % 2 == place))
+            worths = Worths(scope, place, theirs[1 - place], baseline[place], "nothing")
+            scores += worths.value.lower * ((half_of(deals) == half) & (deals % 2 == place))
             scores += np.bincount(own.deals, worths.advantages(own), len(deals))
     return scores.reshape(payoffs.shape)

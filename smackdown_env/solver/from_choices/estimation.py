@@ -6,43 +6,24 @@ The agent has place `deal % 2`. docs/audit.md has the method in full.
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from smackdown_env.game.cards import format_cards, list_cards
-from smackdown_env.game.combinations import Combination
-from smackdown_env.game.observation import read_part
 from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range
 from smackdown_env.intervals import NORMAL_95, Estimate
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.duel import Duel
+from smackdown_env.solver.core.duel import Duel, duel_against
 from smackdown_env.solver.core.lattice import Floats, lattice_of, symmetric_numbers
 from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope, whole_game
 from smackdown_env.solver.core.strategy import by_choice, plan_of
 from smackdown_env.solver.from_choices.baseline import half_of, halves
-from smackdown_env.solver.grading.worths import Chosen, Worths
+from smackdown_env.solver.grading.review import Mistake, mistakes_among
+from smackdown_env.solver.grading.worths import Beyond, Chosen, Worths
 from smackdown_env.solver.limits import gigabytes
 
 _MOST_GB = 0.6  # for the pass that tells every rank apart
 _LEAST_ROUNDS = 6
 _LEAST_LOSS = 1e-4
-
-
-@dataclass(frozen=True)
-class SeenMistake:
-    """The choices of one kind that cost the agent stakes: `loss` a deal, give or take `margin`."""
-
-    place: int
-    round: int
-    combination: Combination
-    answering: bool
-    declared: bool
-    times: int
-    example: str
-    loss: float
-    margin: float
 
 
 class Prober:
@@ -92,7 +73,7 @@ class Estimator:
         scope = self._scope
 
         def responder(baseline: Plan, place: int) -> Plan:
-            return scope.best_reply(1 - place, Duel(scope, 1 - place, scope.reach(baseline)))[1]
+            return scope.play(1 - place, duel_against(scope, 1 - place, baseline))[1]
 
         score, margin = self._score(responder, "best")
         most = payoff_range(scope.rules)[1]
@@ -102,12 +83,12 @@ class Estimator:
     def against_nash(self) -> Estimate | None:
         if not (nash := self._nash):
             return None
-        ends: list[Any] = ["best"] if self._scope.whole else ["worst", "best"]
+        ends: list[Beyond] = ["best"] if self._scope.whole else ["worst", "best"]
         scores = [self._score(lambda _, place: nash[1 - place], beyond) for beyond in ends]
         lower, upper = scores[0][0] - scores[0][1], scores[-1][0] + scores[-1][1]
         return Estimate((lower + upper) / 2, (upper - lower) / 2)
 
-    def _score(self, opponent: Callable[[Plan, int], Plan], beyond: Any) -> tuple[float, float]:
+    def _score(self, opponent: Callable[[Plan, int], Plan], beyond: Beyond) -> tuple[float, float]:
         """Against `opponent(baseline, the agent's place)`: a mean over places, and its margin."""
         chosen, deals = self._chosen, self._deals
         scores, largest = np.zeros(len(deals)), 0.0
@@ -115,9 +96,9 @@ class Estimator:
             baseline = self._baselines[half][place]
             worths = Worths(self._scope, place, opponent(baseline, place), baseline, beyond)
             own = self._weights * (half_of(chosen.deals) == half)
-            scores += worths.value * ((half_of(deals) == half) & (deals % 2 == place))
+            scores += worths.value.lower * ((half_of(deals) == half) & (deals % 2 == place))
             scores += np.bincount(chosen.deals, own * worths.advantages(chosen, False), len(deals))
-            for choice in worths.leads:
+            for choice in worths.declaring:
                 seldom = self._prober.chance_of(place, choice)
                 largest = max(largest, worths.largest_advantage(choice) / seldom)
         by_place = scores[0::2], scores[1::2]
@@ -138,7 +119,7 @@ class Estimator:
             )
             duel = Duel(scope, 1 - place, Reach(*summed))
             del reaches
-            wins.append(scope.best_reply(1 - place, duel)[0].upper)
+            wins.append(scope.play(1 - place, duel)[0].upper)
         return sum(wins) / 2
 
     def _estimated_reach(self, scope: Scope, half: int, place: int) -> Reach:
@@ -160,26 +141,15 @@ class Estimator:
             chances *= share
         return reach
 
-    def mistakes(self, most: int) -> list[SeenMistake]:
+    def mistakes(self, most: int) -> list[Mistake]:
         """Against `nash`, with the best response playing on: those surest to cost the most."""
         if not self._nash:
             return []
-        scope, chosen, found = self._scope, self._chosen, []
-        each = (
-            Worths(scope, place, self._nash[1 - place], beyond="worst") for place in scope.places
-        )
-        costs = -sum(it.advantages(chosen, False) for it in each) * self._weights / len(self._deals)
+        scope, chosen, found = self._scope, self._chosen, list[Mistake]()
+        worths = [Worths(scope, at, self._nash[1 - at], beyond="worst") for at in scope.places]
         for place, choice, rows, hands in by_choice(scope.lattice, chosen.observations):
-            turn = choice.turn(scope.rules, place)
-            for combination, declared in itertools.product(Combination, (True, False)):
-                alike = scope.lattice.strengths(choice.size)[hands] == combination
-                wrong = rows[alike & (chosen.declared[rows] == declared) & (costs[rows] > 1e-9)]
-                if len(wrong):
-                    worst = read_part(chosen.observations[wrong], "ranks")[costs[wrong].argmax()]
-                    where = place, turn // 2 + 1, combination, choice.answering > 0, declared
-                    size = float(costs[wrong].sum()), NORMAL_95 * math.hypot(*costs[wrong])
-                    found.append(
-                        SeenMistake(*where, len(wrong), format_cards(list_cards(worst)), *size)
-                    )
+            gain, shares = worths[place].lead(choice, hands), self._weights[rows] / len(self._deals)
+            declared = shares * chosen.declared[rows]
+            found += mistakes_among(scope, place, choice, gain, declared, shares - declared, hands)
         clear = (it for it in found if it.loss - it.margin > _LEAST_LOSS)
         return sorted(clear, key=lambda it: it.margin - it.loss)[:most]

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.actions import DECLARE, PASS
+from smackdown_env.game.actions import DECLARE
 from smackdown_env.game.cards import Cards, check_one_deck, count_ranks, format_cards, parse_cards
 from smackdown_env.game.combinations import Combination, strongest
 from smackdown_env.game.observation import (
@@ -16,27 +17,17 @@ from smackdown_env.game.observation import (
     declarer_for,
     turn_of,
 )
-from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.rules import HAND_SIZE, Rules, resolve_rules
+from smackdown_env.game.state import View
 from smackdown_env.intervals import Worth
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player, for_each_seat
-from smackdown_env.solver.core.duel import Duel
-from smackdown_env.solver.core.lattice import Floats, lattice_of
-from smackdown_env.solver.core.scope import Choice, Scope, following, whole_game
-from smackdown_env.solver.core.strategy import plan_of
+from smackdown_env.solver.core.strategy import by_choice
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
-from smackdown_env.solver.grading.mixing import as_policies
-from smackdown_env.solver.limits import (
-    MEMORY_GB,
-    check_memory,
-    gigabytes,
-    quick_horizon,
-    why_no_quick_equilibrium,
-)
-from smackdown_env.solver.many_players.rollouts import roll_out
-
-_NEVER = 1e-9  # below this chance of the passes so far, rounding would show in the values
-_SAME = 1e-12
+from smackdown_env.solver.grading.mixing import as_one_policy, as_policies
+from smackdown_env.solver.grading.worths import Worths, check_view, worths_for
+from smackdown_env.solver.limits import MEMORY_GB, why_no_quick_equilibrium
+from smackdown_env.solver.many_players.rollouts import Weighed, roll_out
 
 
 @dataclass(frozen=True)
@@ -49,7 +40,7 @@ class Explanation:
         declares: the policy's chance of declaring.
         equilibrium: the equilibrium's, where one is on offer.
         declare_value: None if the hand may not declare.
-        pass_value: with the policy playing on.
+        pass_value: with the policy playing on, unless `explain` was told otherwise.
         opponents: for each other place, the chance that it holds each combination.
     """
 
@@ -82,12 +73,13 @@ def checked_position(
 def explain(
     rules: Rules | str,
     policy: Player,
-    hand: Cards,
-    place: int = 0,
+    hand: Cards | View,
+    place: int | None = None,
     against: Player | Sequence[Player] | None = None,
     *,
     answering: bool = False,
     declarer: int | None = None,
+    playing_on: Player | Literal["policy"] | None = "policy",
     horizon: int | None = None,
     memory_gb: float = MEMORY_GB,
     deals: int = 50_000,
@@ -96,25 +88,41 @@ def explain(
 ) -> Explanation:
     """The choice of the player in `place` who has just drawn to `hand`, or is `answering` with it.
 
+    A `View` says all of that by itself. Otherwise the place is 0 unless it is given.
+
     The others play `against`, which may be a list clockwise from this player's left, or else
-    `policy` too. They have passed so far. Two players get exact
-    figures. In a long game, `pass_value` may be bounds, which a larger `horizon` narrows. Larger
-    tables get `deals` simulated deals, and an answer there needs the `declarer`'s place.
-    Without `equilibrium`, the game is not solved to say what `nash` would do.
+    `policy` too. They have passed so far. After a pass, `playing_on` finishes the deal: the policy,
+    another, or with None the best response, which needs two players.
+
+    Two players get exact figures. In a long game, `pass_value` may be bounds, which a larger
+    `horizon` narrows. Larger tables get `deals` simulated deals, and an answer there needs the
+    `declarer`'s place. Without `equilibrium`, the game is not solved to say what `nash` would do.
     """
     rules = resolve_rules(rules)
+    if isinstance(hand, View):
+        check_view(rules, hand)
+        if place not in (None, hand.place) or declarer not in (None, hand.declarer):
+            raise SmackdownError("a view has its own place and declarer: leave them out")
+        place, declarer, hand = hand.place, hand.declarer, hand.hand
+    place = place or 0
     cards, observations, masks = checked_position(rules, hand, place, answering, declarer)
     declarer, may_declare = declarer_for(rules, place, answering, declarer), masks[0, DECLARE]
     others = for_each_seat(policy if against is None else against, rules.num_players - 1)
     mine, *theirs = as_policies([policy, *others], rules, memory_gb)
+    finisher: PlainPolicy | None = mine
+    if playing_on != "policy":
+        finisher = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
     turn = turn_of(rules, len(cards), place, declarer)
 
     if rules.num_players == 2:
-        choice = Choice(len(cards), int(declarer is not None))
-        found = _solved(rules, mine, theirs[0], cards, place, choice, horizon, memory_gb)
+        largest = HAND_SIZE + 1 + turn // 2
+        worths = worths_for(rules, place, largest, theirs[0], finisher, horizon, memory_gb)
+        found = _solved(worths, observations)
+    elif finisher is None:
+        raise SmackdownError("the best response can play on only at 2 players")
     else:
         deals = whole_number("deals", deals, 2, 1_000_000)
-        found = _simulated(rules, [mine, *theirs], cards, place, turn, deals, seed)
+        found = roll_out(rules, [finisher, *theirs], cards, place, turn, deals, seed)
     if found is None:
         raise SmackdownError(
             f"play hardly ever comes to this point in round {turn // rules.num_players + 1}, as "
@@ -134,63 +142,21 @@ def explain(
         declarer=declarer,
         declares=chance_of(mine),
         equilibrium=chance_of(quick_equilibrium(rules).policy) if solvable else None,
-        declare_value=found[0] if may_declare else None,
-        pass_value=found[1],
+        declare_value=found.declaring if may_declare else None,
+        pass_value=found.passing,
         opponents={
             other: dict(zip(Combination, np.clip(chances, 0, 1).tolist(), strict=True))
-            for other, chances in found[2].items()
+            for other, chances in found.holdings.items()
         },
     )
 
 
-Found = tuple[Worth, Worth, dict[int, Floats]]
-
-
-def _solved(
-    rules: Rules,
-    mine: PlainPolicy,
-    theirs: PlainPolicy,
-    cards: list[int],
-    place: int,
-    choice: Choice,
-    horizon: int | None,
-    memory_gb: float,
-) -> Found | None:
-    size, lattice = choice.size, lattice_of(mine.symmetric and theirs.symmetric)
-    if horizon is None:  # an answer ends the deal, so nothing past it counts
-        horizon = max(size + 1, 0 if choice.answering else quick_horizon(rules, [mine, theirs], 1))
-    horizon = min(whole_game(rules), whole_number("horizon", horizon, size + choice.answering))
-    check_memory(gigabytes(rules, lattice, horizon), memory_gb, horizon, lattice.symmetric)
-    counts = np.array([count_ranks(cards)], dtype=np.int8)
-    scope, hand = Scope(rules, lattice, horizon), lattice.number(counts)[0]
-    duel = Duel(scope, place, scope.reach(plan_of(scope, theirs, 1 - place)))
-    holding = duel.opposing(size, choice.answering)[hand]
-    if (reached := holding.sum()) < _NEVER:
+def _solved(worths: Worths, observation: Observations) -> Weighed | None:
+    ((place, choice, _, hands),) = by_choice(worths.scope.lattice, observation)
+    (declaring,), (lower,), (upper,) = worths.of_hands(choice, hands)
+    if np.isnan(lower):
         return None
-    if choice.answering:
-        bold, timid = duel.showing(size)[hand] / reached, np.array([-1.0])
-    else:
-        playing_on = following(plan_of(scope, mine, place, smallest=size))
-        bold = duel.declaring(size)[hand] / reached
-        timid = scope.work_back(place, duel, playing_on, down_to=size)[:, hand] / reached
-    lower, upper = timid[0], timid[-1] if timid[-1] - timid[0] > _SAME else timid[0]
-    return Worth(bold, bold), Worth(lower, upper), {1 - place: holding / reached}
-
-
-def _simulated(
-    rules: Rules,
-    policies: list[PlainPolicy],
-    cards: list[int],
-    place: int,
-    turn: int,
-    deals: int,
-    seed: int,
-) -> Found | None:
-    found = roll_out(rules, policies, cards, place, turn, deals, seed)
-    if found is None:
-        return None
-    bold, timid = (
-        Worth(mean - margin, mean + margin, simulated=True)
-        for mean, margin in (found.stakes[DECLARE], found.stakes[PASS])
+    holding = worths.duel.opposing(choice)[hands[0]]
+    return Weighed(
+        Worth(declaring, declaring), Worth(lower, upper), {1 - place: holding / holding.sum()}
     )
-    return bold, timid, found.holdings

@@ -15,14 +15,13 @@ from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.sampling import follow_hands
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver.core.duel import Duel
+from smackdown_env.solver.core.duel import duel_against
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import (
     ROUNDING,
     Prospects,
     Scope,
     exploitability_from,
-    following,
     whole_game,
 )
 from smackdown_env.solver.core.strategy import Strategy, plan_of
@@ -65,7 +64,7 @@ def values(
     def job(scope: Scope) -> tuple[float, list[Bounds]]:
         prospects = prospects_against(scope, table, limits.progress)
         found = [
-            scope.winnings(at, prospects(at), following(plan_of(scope, table[at], at)))
+            scope.play(at, prospects(at), plan_of(scope, table[at], at))[0]
             for at in (scope.places if len(table) > 2 else [0])
         ]
         if len(table) == 2:
@@ -92,9 +91,7 @@ def best_response(
 
     def job(scope: Scope) -> tuple[float, BestResponse]:
         prospects = prospects_against(scope, table, limits.progress)
-        wins, plans = zip(
-            *(scope.best_reply(at, prospects(at)) for at in scope.places), strict=True
-        )
+        wins, plans = zip(*(scope.play(at, prospects(at)) for at in scope.places), strict=True)
         mean = exploitability_from(wins)
         return mean.gap, BestResponse(Strategy(rules, plans, scope.lattice.symmetric), mean)
 
@@ -121,7 +118,7 @@ def prospects_against(
 ) -> Callable[[int], Prospects]:
     """For any place, its prospects when each other place plays its entry of `policies`."""
     if len(scope.places) == 2:
-        return lambda at: Duel(scope, at, scope.reach(plan_of(scope, policies[1 - at], 1 - at)))
+        return lambda at: duel_against(scope, at, plan_of(scope, policies[1 - at], 1 - at))
     reaches = [scope.reach(plan_of(scope, policies[place], place)) for place in scope.places]
     return table_prospects(scope, reaches, progress).__getitem__
 
@@ -165,7 +162,9 @@ def _least_horizon(rules: Rules, policies: Sequence[PlainPolicy], tolerance: flo
     rounds = zip(*(follow_hands(rules, p, at, 4096) for at, p in enumerate(policies)), strict=False)
     for size, players in enumerate(rounds, start=HAND_SIZE + 1):
         passing = sorted(float(np.mean(each.arrives * (1 - each.declares))) for each in players)
-        lasting = math.prod(passing[rules.num_players > 2 :])  # a responder may wait for ever
+        if rules.num_players > 2:
+            del passing[0]  # a responder in that place may wait for ever
+        lasting = math.prod(passing)
         if size >= _FIRST_HORIZON and lasting * at_stake <= tolerance:
             return size
     return whole_game(rules)

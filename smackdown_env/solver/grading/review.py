@@ -1,26 +1,22 @@
 """Where a policy loses stakes that the best response to the same opponents would keep."""
 
+import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Unpack
 
 import numpy as np
 
+from smackdown_env.batch.engine import Indices
 from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.combinations import Combination
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.intervals import Bounds
+from smackdown_env.intervals import NORMAL_95, Bounds
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import (
-    Choice,
-    Prospects,
-    Reach,
-    Scope,
-    exploitability_from,
-    following,
-)
+from smackdown_env.solver.core.scope import Choice, Prospects, Scope, exploitability_from
 from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.grading.figures import deepen, prospects_against
 from smackdown_env.solver.grading.mixing import as_policies
@@ -39,9 +35,11 @@ class Mistake:
         declares: how often the policy declares, or calls, with these hands.
         should_declare: what the best response does with them.
         loss: in stakes per deal, over all places.
-        exact: false if large hands were left out, so that the true loss may be greater.
+        exact: false if large hands were left out, so that the true loss may be greater, or if it
+            is from an audit.
         answering: whether the choice is to call or fold.
         declarer: then, the place of whoever made the wager.
+        times, margin: in an audit, how often it was seen, and the loss's margin at 95%.
     """
 
     place: int
@@ -54,6 +52,8 @@ class Mistake:
     exact: bool
     answering: bool = False
     declarer: int | None = None
+    times: int | None = None
+    margin: float = 0.0
 
 
 class Review(NamedTuple):
@@ -99,35 +99,56 @@ def _review_place(
     scope: Scope, policy: PlainPolicy, place: int, prospects: Prospects, found: Review
 ) -> None:
     plan = plan_of(scope, policy, place)
-    found.wins.append(scope.winnings(place, prospects, following(plan)))
+    found.wins.append(scope.play(place, prospects, plan)[0])
     mine = scope.reach(plan)
     del plan  # in a long game, it is hundreds of megabytes
 
-    def watch(choice: Choice, gain: Floats) -> None:
-        found.mistakes.extend(_faults(scope, place, choice, mine, gain))
+    def watch(choice: Choice, declaring: Floats, passing: Floats) -> None:
+        # Where only bounds are known, the gain is whatever between them is nearest to 0.
+        size = choice.size
+        gain = np.clip(0, declaring - passing[-1], declaring - passing[0]) * scope.allowed(size)
+        dealt = scope.lattice.chances(size) / len(scope.places)  # of all deals, in this place
+        if choice.answering:
+            declared = dealt * mine.called[choice]
+            passed = dealt * mine.passed[size] - declared
+        else:
+            declared, passed = dealt * mine.declared[size], dealt * mine.passed[size]
+        found.mistakes.extend(mistakes_among(scope, place, choice, gain, declared, passed))
 
-    found.best_wins.append(scope.best_reply(place, prospects, watch)[0])
+    found.best_wins.append(scope.play(place, prospects, watch=watch)[0])
 
 
-def _faults(
-    scope: Scope, place: int, choice: Choice, mine: Reach, gain: Floats
+def mistakes_among(
+    scope: Scope,
+    place: int,
+    choice: Choice,
+    gain: Floats,
+    declared: Floats,
+    passed: Floats,
+    seen: Indices | None = None,
 ) -> Iterator[Mistake]:
-    lattice, players, size = scope.lattice, len(scope.places), choice.size
-    answering, declarer = choice.answering > 0, choice.declarer(scope.rules, place)
-    dealt = lattice.chances(size) / players  # so many of all deals are played in this place
-    declared = dealt * (mine.called[choice] if answering else mine.declared[size])
-    passed = dealt * mine.passed[size] - declared * answering
+    """From what declaring gains with each hand, and the share of all deals in which the agent
+    declares, and passes, with it. The arrays are of every hand, or of the hands that were `seen`.
+    """
+    strengths = scope.lattice.strengths(choice.size)
+    hands = np.arange(len(strengths)) if seen is None else seen
     losses = np.where(gain > 0, passed * gain, declared * -gain)
-    turn = choice.turn(scope.rules, place)
-    for combination in Combination:
-        holding = lattice.strengths(size) == combination
-        for should_declare in (True, False):
-            hands = np.flatnonzero(holding & (gain > 0 if should_declare else gain < 0))
-            loss = float(losses[hands].sum())
-            if loss > _NEGLIGIBLE:
-                worst = lattice.counts(size, hands[[losses[hands].argmax()]])[0]
-                example = format_cards(list_cards(worst))
-                declares = float(declared[hands].sum() / (declared[hands] + passed[hands]).sum())
-                situation = place, turn // players + 1, combination, example
-                verdict = declares, should_declare, loss, scope.whole
-                yield Mistake(*situation, *verdict, answering, declarer)
+    for combination, should_declare in itertools.product(Combination, (True, False)):
+        wrong = gain > 0 if should_declare else gain < 0
+        rows = np.flatnonzero((strengths[hands] == combination) & wrong)
+        if (loss := float(losses[rows].sum())) > _NEGLIGIBLE:
+            worst = hands[rows[losses[rows].argmax()]]
+            yield Mistake(
+                place=place,
+                round=choice.turn(scope.rules, place) // len(scope.places) + 1,
+                combination=combination,
+                example=format_cards(list_cards(scope.lattice.counts(choice.size, worst[None])[0])),
+                declares=float(declared[rows].sum() / (declared[rows] + passed[rows]).sum()),
+                should_declare=should_declare,
+                loss=loss,
+                exact=scope.whole and seen is None,
+                answering=choice.answering > 0,
+                declarer=choice.declarer(scope.rules, place),
+                times=None if seen is None else int(np.count_nonzero(losses[rows])),
+                margin=0.0 if seen is None else NORMAL_95 * math.hypot(*losses[rows]),
+            )

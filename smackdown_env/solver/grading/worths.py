@@ -1,37 +1,48 @@
-"""What a choice gains or costs, with the luck of the cards taken out."""
+"""What each action is worth at a choice, at two players, with the luck of the cards taken out."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.batch.engine import Indices
+from smackdown_env.errors import SmackdownError, shown, whole_number
 from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.cards import RANKS, count_ranks
 from smackdown_env.game.combinations import strengths
-from smackdown_env.game.observation import Observations, observe_hands, public_facts
-from smackdown_env.game.rules import HAND_SIZE, Rules
-from smackdown_env.game.seen import Seen
-from smackdown_env.intervals import Bounds
+from smackdown_env.game.observation import (
+    TO_DRAW,
+    Observations,
+    decision_observations,
+    is_answering,
+    observation_size,
+    observe_hands,
+    public_facts,
+    read_part,
+)
+from smackdown_env.game.rules import Rules, describe_game, same_game
+from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.duel import Duel
+from smackdown_env.policies.seating import Player
+from smackdown_env.solver.core.duel import duel_against
 from smackdown_env.solver.core.lattice import Floats, lattice_of
-from smackdown_env.solver.core.scope import Choice, Plan, Scope, following
-from smackdown_env.solver.core.strategy import by_choice
-from smackdown_env.solver.limits import quick_horizon
+from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
+from smackdown_env.solver.core.strategy import by_choice, plan_of
+from smackdown_env.solver.grading.mixing import as_one_policy
+from smackdown_env.solver.limits import (
+    MEMORY_GB,
+    check_memory,
+    gigabytes,
+    quick_horizon,
+    two_player_rules,
+)
 
-_NEVER = 1e-9  # below this chance, rounding would show in a worth
+NEVER = 1e-9  # below this chance that play gets to a choice, rounding would show in its worth
+_SAME = 1e-12
 
-
-def advantage(declared: Any, chance: Any, lead: Any) -> Any:
-    """What a choice gains over a baseline policy, which would have declared with `chance`.
-
-    `lead` is what declaring is worth beyond passing, with the baseline playing on. Over a deal,
-    the advantages add up, on average, to what the player wins beyond the baseline. If that is the
-    best response, none is above 0, and each is minus the cost of its choice.
-    """
-    return (declared - chance) * lead
+Beyond = Literal["bounds", "nothing", "worst", "best"]
+"""What a deal that outlasts the scope counts as."""
 
 
 class Chosen(NamedTuple):
@@ -45,13 +56,19 @@ class Chosen(NamedTuple):
         return Chosen(*(column[rows] for column in self))
 
 
-def chosen_from(rules: Rules, made: Sequence[tuple[int, Seen, Action]]) -> Chosen:
+def chosen_from(rules: Rules, made: Sequence[tuple[int, View, Action]]) -> Chosen:
     """From each choice's deal, view and action."""
-    counts = np.array([count_ranks(view.hand) for _, view, _ in made], np.int8).reshape(-1, RANKS)
-    moments = np.array([(it.turn, it.stage, it.place) for _, it, _ in made], int).reshape(-1, 3)
-    observations = observe_hands(public_facts(rules)[*moments.T], counts, strengths(counts))
-    declared = np.array([action == DECLARE for _, _, action in made], dtype=np.bool_)
-    return Chosen(observations, declared, np.array([deal for deal, _, _ in made], dtype=np.int64))
+    return Chosen(
+        observations_of(rules, [view for _, view, _ in made]),
+        np.array([action == DECLARE for _, _, action in made], dtype=np.bool_),
+        np.array([deal for deal, _, _ in made], dtype=np.int64),
+    )
+
+
+def observations_of(rules: Rules, views: Sequence[View]) -> Observations:
+    counts = np.array([count_ranks(view.hand) for view in views], np.int8).reshape(-1, RANKS)
+    moments = np.array([(it.turn, it.stage, it.place) for it in views], int).reshape(-1, 3)
+    return observe_hands(public_facts(rules)[*moments.T], counts, strengths(counts))
 
 
 def quick_scope(rules: Rules, *policies: PlainPolicy) -> Scope:
@@ -61,15 +78,13 @@ def quick_scope(rules: Rules, *policies: PlainPolicy) -> Scope:
 
 
 class Worths:
-    """What each choice in one `place` is worth against a known opponent, at two players.
-
-    Args:
-        baseline: who plays on. None means the best response, so that advantages are costs.
-        beyond: what a deal that outlasts the scope counts as: nothing, the worst or the best.
+    """What each choice in one `place` is worth against an `opponent`, with `plan` playing on.
 
     Attributes:
-        value: what the baseline wins.
-        best: what the best response wins, if that is the baseline.
+        plan: the one that was given, or else the best response.
+        value: what it wins.
+        declaring, passing: for each choice and hand, the action's worth times the chance that the
+            opponent lets play get there. `passing` has a row for each bound, or one if exact.
     """
 
     def __init__(
@@ -77,50 +92,152 @@ class Worths:
         scope: Scope,
         place: int,
         opponent: Plan,
-        baseline: Plan | None = None,
-        beyond: Literal["nothing", "worst", "best"] = "nothing",
+        plan: Plan | None = None,
+        beyond: Beyond = "bounds",
     ) -> None:
-        self._scope, self._place = scope, place
-        self._duel = Duel(scope, place, scope.reach(opponent))
-        self.best: Bounds | None = None
-        if baseline is None:
-            self.best, baseline = scope.best_reply(place, self._duel)
-        self._baseline = baseline
-        self.leads: dict[Choice, Floats] = {}
-        """As the solver's values are: times the chance that the opponent lets play get there."""
+        self.scope, self.place, self.duel = scope, place, duel_against(scope, place, opponent)
+        self.declaring: dict[Choice, Floats] = {}
+        self.passing: dict[Choice, Floats] = {}
         self._arriving: dict[Choice, Floats] = {}
-        ending = self._duel.at_horizon()
-        if not scope.whole:
+        ending = self.duel.at_horizon()
+        if not scope.whole and beyond != "bounds":
             ending = {"nothing": 0 * ending[:1], "worst": ending[:1], "best": ending[1:]}[beyond]
-        dealt = scope.work_back(place, self._duel, self._follow, ending=ending)
-        self.value = float(dealt[0] @ scope.lattice.chances(HAND_SIZE))
+        self.value, self.plan = scope.play(place, self.duel, plan, self._keep, ending)
 
-    def _follow(self, choice: Choice, declaring: Floats, passing: Floats) -> Floats:
-        self.leads[choice] = (declaring - passing[0]) * self._scope.allowed(choice.size)
-        return following(self._baseline)(choice, declaring, passing)
+    def _keep(self, choice: Choice, declaring: Floats, passing: Floats) -> None:
+        self.declaring[choice], self.passing[choice] = declaring, passing
+
+    def arriving(self, choice: Choice) -> Floats:
+        if choice not in self._arriving:
+            self._arriving[choice] = self.duel.arriving(choice)
+        return self._arriving[choice]
+
+    def of_hands(self, choice: Choice, hands: Indices) -> tuple[Floats, Floats, Floats]:
+        """In stakes: declaring, and the two bounds on passing. NaN where there is no such thing."""
+        arriving = self.arriving(choice)[hands]
+        arriving = np.where(arriving < NEVER, np.nan, arriving)
+        allowed = self.scope.allowed(choice.size)[hands]
+        declaring = np.where(allowed, self.declaring[choice][hands] / arriving, np.nan)
+        lower, upper = self.passing[choice][[0, -1]][:, hands] / arriving
+        return declaring, lower, np.where(upper - lower > _SAME, upper, lower)
+
+    def lead(self, choice: Choice, hands: Any = slice(None)) -> Floats:
+        """What declaring gains over passing, times the chance that play gets there."""
+        gain: Floats = self.declaring[choice][hands] - self.passing[choice][0, hands]
+        return np.asarray(gain * self.scope.allowed(choice.size)[hands])
 
     def advantages(self, chosen: Chosen, in_play: bool = True) -> Floats:
-        """Of each choice that is of this place and within the scope; else 0.
+        """What each choice of this place, and within the scope, gains over the plan; else 0.
 
-        They are for choices made `in_play` against this opponent. Otherwise each is multiplied by
-        the chance that the opponent would have let play get there.
+        Over a deal they add up, on average, to what the player wins beyond the plan. They are for
+        choices made `in_play` against this opponent. Otherwise each is multiplied by the chance
+        that the opponent would have let play get there.
         """
         found = np.zeros(len(chosen.declared))
-        for place, choice, rows, hands in by_choice(self._scope.lattice, chosen.observations):
-            if place == self._place and choice in self.leads:
-                lead = self.leads[choice][hands]
-                lead = lead / self._chance_of_arriving(choice)[hands] if in_play else lead
-                found[rows] = advantage(
-                    chosen.declared[rows] * 1.0, self._baseline[choice][hands], lead
-                )
+        for place, choice, rows, hands in by_choice(self.scope.lattice, chosen.observations):
+            if place == self.place and choice in self.declaring:
+                surprise = chosen.declared[rows] * 1.0 - self.plan[choice][hands]
+                found[rows] = surprise * self.lead(choice, hands)
+                if in_play:
+                    found[rows] /= np.maximum(self.arriving(choice)[hands], NEVER)
         return found
-
-    def _chance_of_arriving(self, choice: Choice) -> Floats:
-        if choice not in self._arriving:
-            self._arriving[choice] = np.maximum(self._duel.opposing(*choice).sum(axis=1), _NEVER)
-        return self._arriving[choice]
 
     def largest_advantage(self, choice: Choice) -> float:
         """With any hand and either action, and not `in_play`."""
-        chance = self._baseline[choice] * 1.0
-        return float(np.abs(np.maximum(chance, 1 - chance) * self.leads[choice]).max())
+        chance = self.plan[choice] * 1.0
+        return float(np.abs(np.maximum(chance, 1 - chance) * self.lead(choice)).max())
+
+
+def worths_for(
+    rules: Rules,
+    place: int,
+    largest: int,
+    opponent: PlainPolicy,
+    playing_on: PlainPolicy | None,
+    horizon: int | None,
+    memory_gb: float,
+) -> Worths:
+    """For hands of up to `largest` cards. With no `horizon`, as deep as takes about a second."""
+    policies = [opponent] if playing_on is None else [opponent, playing_on]
+    if horizon is None:
+        horizon = max(largest + 1, quick_horizon(rules, policies, seconds=1))
+    horizon = min(whole_game(rules), whole_number("horizon", horizon, largest))
+    lattice = lattice_of(all(it.symmetric for it in policies))
+    check_memory(gigabytes(rules, lattice, horizon, 10), memory_gb, horizon, lattice.symmetric)
+    scope = Scope(rules, lattice, horizon)
+    plan = None if playing_on is None else plan_of(scope, playing_on, place)
+    return Worths(scope, place, plan_of(scope, opponent, 1 - place), plan)
+
+
+class ActionValues(NamedTuple):
+    """In stakes, an entry for each position. In answer to a wager, they are to call and to fold.
+
+    Both are NaN where the opponent would hardly ever let play get there, and `declare_value` where
+    the hand may not declare. `pass_value` is right to within `margin`, which is 0 where the game is
+    solved whole.
+    """
+
+    declare_value: Floats
+    pass_value: Floats
+    margin: Floats
+
+
+def action_values(
+    rules: Rules | str,
+    positions: Sequence[View] | ArrayLike,
+    against: Player,
+    playing_on: Player | None = None,
+    *,
+    horizon: int | None = None,
+    memory_gb: float = MEMORY_GB,
+) -> ActionValues:
+    """What each action is worth in many `positions`: views, or an array of observations.
+
+    `playing_on` finishes the deal after a pass. With None, the best response to `against` does.
+    """
+    rules = two_player_rules(rules, "action_values")
+    observations = _checked_positions(rules, positions)
+    opponent = as_one_policy(against, rules, memory_gb)
+    mine = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
+    declaring, lower, upper = np.empty((3, len(observations)))
+    places = read_part(observations, "place")[:, 0]
+    # A hand that answers needs the round that the declarer has begun.
+    sizes = read_part(observations, "ranks").sum(axis=1) + is_answering(observations) * places
+    for place in np.unique(places).tolist():
+        own = np.flatnonzero(places == place)
+        worths = worths_for(rules, place, int(sizes.max()), opponent, mine, horizon, memory_gb)
+        for _, choice, rows, hands in by_choice(worths.scope.lattice, observations[own]):
+            at = own[rows]
+            declaring[at], lower[at], upper[at] = worths.of_hands(choice, hands)
+    return ActionValues(declaring, (lower + upper) / 2, np.nan_to_num(upper - lower) / 2)
+
+
+def check_view(rules: Rules, view: View) -> None:
+    if not same_game(view.rules, rules):
+        theirs, ours = describe_game(view.rules), describe_game(rules)
+        raise SmackdownError(f"the view is of {theirs}, not {ours}")
+    if view.mover != view.place or view.stage == TO_DRAW:
+        raise SmackdownError("the view's player has neither just drawn nor a wager to answer")
+
+
+def _checked_positions(rules: Rules, positions: Any) -> Observations:
+    if isinstance(positions, Sequence) and all(isinstance(it, View) for it in positions):
+        for view in positions:
+            check_view(rules, view)
+        return observations_of(rules, positions)
+    given, size = np.asarray(positions), observation_size(rules)
+    widths = size, observation_size(rules, series=1)
+    if given.ndim != 2 or given.shape[1] not in widths or given.dtype.kind != "f":
+        raise SmackdownError(
+            f"positions must be a list of views, or observations of shape (B, {size}), "
+            f"not {shown(positions)}"
+        )
+    given = np.nan_to_num(given[:, :size], nan=-1).clip(-1, 2).astype(np.float32)
+    counts, places = read_part(given, "ranks"), read_part(given, "place")[:, 0]
+    rebuilt, answering = np.empty_like(given), is_answering(given) & bool(rules.wager)
+    for place, answers in set(zip(places.tolist(), answering.tolist(), strict=True)):
+        rows = (places == place) & (answering == answers)
+        rebuilt[rows] = decision_observations(rules, counts[rows], place, answers)[0]
+    if (wrong := np.flatnonzero(np.abs(rebuilt - given).max(axis=1, initial=0) > 1e-3)).size:
+        raise SmackdownError(f"row {wrong[0]} is of no choice at {describe_game(rules)}")
+    return np.asarray(rebuilt)

@@ -8,18 +8,18 @@ import numpy as np
 
 from smackdown_env.batch.engine import Engine
 from smackdown_env.batch.layout import STRENGTH_SHIFT
-from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
+from smackdown_env.game.actions import DECLARE, DRAW, PASS
 from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import HAND_SIZE, Rules, per_deal
 from smackdown_env.game.shuffles import ChosenDeal, seeded
-from smackdown_env.intervals import margin_of
+from smackdown_env.intervals import Worth, margin_of
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
 
 
-class Rollouts(NamedTuple):
-    stakes: dict[Action, tuple[float, float]]
-    """Each action's mean, and its margin at 95%."""
+class Weighed(NamedTuple):
+    declaring: Worth
+    passing: Worth
     holdings: dict[int, Floats]
     """For each other place, the chance of each strength."""
 
@@ -32,7 +32,7 @@ def roll_out(
     turn: int,
     deals: int,
     seed: int,
-) -> Rollouts | None:
+) -> Weighed | None:
     """`policies` run clockwise from mine. If `turn` is another's, it declares and I answer.
 
     Every deal is steered to that point, and weighted by the chance that the others would have
@@ -75,9 +75,10 @@ def roll_out(
         played.play(rows, np.full(len(rows), action))
         played.play_out(rows, policies, seating, copy.deepcopy(rng))
         stakes[action] = _weighted(rules, played.showdowns(rows).payoffs[:, place], weights[rows])
-    return Rollouts(stakes, holdings)
+    return Weighed(stakes[DECLARE], stakes[PASS], holdings)
 
 
-def _weighted(rules: Rules, payoffs: Any, weights: Floats) -> tuple[float, float]:
+def _weighted(rules: Rules, payoffs: Any, weights: Floats) -> Worth:
     mean, count = float(weights @ payoffs), 1 / float(weights @ weights)  # as many unweighted deals
-    return mean, margin_of(rules, count**2 * float(weights**2 @ (payoffs - mean) ** 2), count)
+    margin = margin_of(rules, count**2 * float(weights**2 @ (payoffs - mean) ** 2), count)
+    return Worth(mean - margin, mean + margin, simulated=True)

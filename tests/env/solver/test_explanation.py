@@ -3,12 +3,14 @@ import pytest
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.game.cards import parse_cards
+from smackdown_env.game.cards import count_ranks, parse_cards
 from smackdown_env.game.observation import turn_of
 from smackdown_env.policies.policy import seated
 from smackdown_env.solver import explain
+from smackdown_env.solver.grading.figures import best_response
+from smackdown_env.solver.grading.worths import action_values
 from smackdown_env.solver.many_players.rollouts import roll_out
-from support import DECLARE, PASS, Quirky
+from support import DECLARE, PASS, Quirky, random_states
 
 EAGER, NEVER = load("eager"), load("never")
 
@@ -27,7 +29,8 @@ def test_a_known_answer():
 def test_what_passes_give_away():
     found = explain("trap", NEVER, "2 3 5 9 J 7", place=1, against=EAGER)
     assert found.opponents[0][sd.Combination.NONE] == pytest.approx(1)
-    assert (found.declares, found.equilibrium) == (0, pytest.approx(1, abs=0.5))
+    seen = sd.decision_observations("trap", [count_ranks(parse_cards(found.hand))], 1)
+    assert (found.declares, found.equilibrium) == (0, load("nash", "trap")(*seen)[0, DECLARE])
     assert explain("trap", EAGER, "2 3 5 9 J").declare_value is None
 
 
@@ -49,8 +52,8 @@ def test_exact_values_agree_with_simulation(wager, place, answering):
         100_000,
         0,
     )
-    for action, exact in ((DECLARE, found.declare_value), (PASS, found.pass_value)):
-        mean, margin = played.stakes[action]
+    for simulated, exact in zip(played, (found.declare_value, found.pass_value), strict=False):
+        mean, margin = float(simulated), simulated.upper - simulated
         assert exact.exact
         assert exact == pytest.approx(mean, abs=2 * margin)
     np.testing.assert_allclose(
@@ -86,3 +89,43 @@ def test_in_a_long_game_passing_has_bounds_that_a_horizon_narrows():
         True,
         True,
     )
+
+
+def views_of_play(rules, deals):
+    states = (state for seed in range(deals) for state in random_states(rules, seed))
+    return [it.view(it.current_player) for it in states if PASS in it.legal_actions()]
+
+
+@pytest.mark.parametrize(
+    "rules", [sd.Rules(penalty=1, max_rounds=3), sd.Rules(2, 1, 1, 2, wager=3)]
+)
+def test_action_values_are_what_play_pays(rules):
+    theirs, views = Quirky(1, symmetric=True), views_of_play(rules, 3)
+    best = best_response(rules, theirs).policy
+    found = action_values(rules, views, theirs)
+    np.testing.assert_allclose(found, action_values(rules, views, theirs, playing_on=best))
+    np.testing.assert_equal(found, action_values(rules, [it.observation for it in views], theirs))
+    assert not found.margin.any()
+    for view, declaring, passing, _ in zip(views, *found, strict=True):
+        table = [best, seated(theirs, rules)]
+        played = roll_out(rules, table, view.hand, view.place, view.turn, 20_000, 0)
+        assert passing == pytest.approx(played.passing, abs=2 * (played.passing.upper - played[1]))
+        one = explain(rules, NEVER, view, against=theirs, playing_on=None, equilibrium=False)
+        assert (one.pass_value, one.declares) == (passing, 0)
+        if DECLARE in view.legal_actions():
+            margin = played.declaring.upper - played.declaring
+            assert one.declare_value == declaring == pytest.approx(played[0], abs=2 * margin)
+        else:
+            assert np.isnan(declaring)
+
+
+def test_action_values_say_what_they_do_not_know():
+    rules = sd.Rules(penalty=1, max_rounds=9)
+    views = [sd.State.from_hands(rules, ["2 4 5 9 J", "3 3 7 7"]).view(0)]
+    near, whole = (action_values(rules, views, load("random"), horizon=it) for it in (7, 13))
+    assert whole.margin == 0 < abs(near.pass_value - whole.pass_value) <= near.margin + 1e-12
+    late = sd.State.from_hands("bluff", ["2 4 5 9 J", "3 3 7 7 8"]).view(1)
+    assert np.isnan(action_values("bluff", [late], EAGER)[:2]).all()
+    for wrong in (views, [views[0].observation], [late.observation + 0.01], "2 4 5 9 J"):
+        with pytest.raises(sd.SmackdownError):
+            action_values("bluff", wrong, EAGER)

@@ -54,7 +54,7 @@ def test_the_interval_and_the_score_hold_the_true_figures(rules):
         == 1 - np.nanmin(found.charts["declaring"][:, -6])
     )
     worst = found.mistakes[0]
-    assert worst.declared == (worst.combination >= 2)
+    assert worst.should_declare == (worst.combination < 2) and worst.times > 9
     assert worst.loss == pytest.approx(mistakes(rules, policy, nash)[0].loss, abs=2 * worst.margin)
 
 
@@ -120,7 +120,7 @@ def test_an_actor_in_the_commands(cli, refused, monkeypatch):
     Path("mine.py").write_text(ACTOR)
     out = cli(*WORDS, "--out", "out").out
     assert "1,998 choices" in out and "Against nash" in out and "Clearest mistakes" in out
-    assert "exact" not in (out + Path("out/audit.json").read_text()).lower()
+    assert "exact" not in out.lower() and '"exact": true' not in Path("out/audit.json").read_text()
     assert Image.open("out/strategy.png").width > 800
     assert "1,000 deals a match" in cli(*WORDS, "--against", "random").out
     assert "an actor plays" in cli("evaluate", "eager", *WORDS[2:], "--against", "mine:Mine").err

@@ -126,7 +126,7 @@ def test_a_dask_sweep_comes_home_as_it_goes_and_outlives_a_killed_worker(cli, cl
         ("grid: {stepz: [5]}", "did you mean 'steps'"),
         ("grid: {steps: [1e3, 1000]}", "asks twice"),
         ("grid: {entropy: [0,05]}", "'0,05' has a comma"),
-        ("grid: {entropy: [0,1, 0,2]}", "has a comma"),
+        ("grid: {entropy: [0,1, 0,2]}", "asks twice for entropy=0"),
         ("grid: {steps: [1,000, 2,000]}", "has a comma"),
         ("settings: {entropy: 0,5}", "'0,5' has a comma"),
         ("games: {trap: }\ngrid: {rules: [bluff]}", "'trap' means rules: trap, which clashes"),

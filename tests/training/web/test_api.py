@@ -196,9 +196,10 @@ def test_limits(client, ask, monkeypatch):
     assert client.post("/api/games", content=iter([b" " * 3000] * 2)).status_code == 413
     padded = {"Content-Length": "0000000000100000"}
     assert client.post("/api/games", content=" " * 100_000, headers=padded).status_code == 413
-    monkeypatch.setattr(games, "MAX_GAMES", 0)
+    monkeypatch.setattr(games, "MAX_GAMES", 1)
     held = games.Games()
     held.add(game := type("Held", (), {"id": "oldest"}))
+    held.add(type("Held", (), {"id": "newest"}))
     with pytest.raises(games.UnknownGameError):
         held[game.id]
     assert "no longer holds" in ask("games/nothing", status=404)["error"]
@@ -258,7 +259,9 @@ def test_bayes_remembers_from_deal_to_deal_and_the_coach_knows(ask):
     while view["deals"] < 40:
         view = move(ask, view, "pass" if view["position"] else "deal")
     assert view["totals"][0] <= -30, "it learns to bet against one who always folds"
-    assert ask(f"games/{view['id']}/coach")
+    coached = ask(f"games/{view['id']}/coach")
+    assert coached["given_away"] > 20, "to fold to one who has learnt to bluff is costly"
+    assert coached["choices"][-1]["explanation"]["opponents"]
 
 
 def test_three_player_bluff_has_a_trained_adviser(ask):

@@ -55,7 +55,7 @@ def _path(text: str) -> Path:
 def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> None:
     add = parser.add_argument_group("rules").add_argument
     add("--rules", metavar="NAME", help=f"classic, trap or bluff (default: {default})")
-    add("--players", type=_WHOLE, metavar="N", help="2 to 12")
+    add("--players", dest="num_players", type=_WHOLE, metavar="N", help="2 to 12")
     add("--penalty", type=_REAL, metavar="X", help="extra stakes that a beaten declarer pays")
     add("--wager", type=_REAL, metavar="X", help="extra stakes that a declaration bets")
     add("--max-rounds", type=_COUNT, metavar="N", help="rounds after which all show")
@@ -124,6 +124,7 @@ def _explain(parser: argparse.ArgumentParser) -> None:
     add("--place", type=_WHOLE, default=0, metavar="N", help="the first mover has 0 (default: 0)")
     add("--against", metavar="AGENT", help="who the others are (default: the agent too)")
     add("--answering", action="store_true", help="the choice is to call a wager or fold")
+    add("--best-plays-on", action="store_true", help="the best response finishes the deal")
     add("--declarer", type=_WHOLE, metavar="N", help="whose wager, at three or more players")
     _add_rules(parser, "the agent's own, else classic")
     add("--horizon", type=_COUNT, metavar="N", help="in a long game, the largest hand to consider")

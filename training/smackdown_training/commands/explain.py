@@ -28,6 +28,7 @@ def run(args: Namespace) -> None:
         agents[against].policy,
         answering=args.answering,
         declarer=args.declarer,
+        playing_on=None if args.best_plays_on else "policy",
         horizon=args.horizon,
         seed=args.seed,
     )
@@ -37,5 +38,5 @@ def run(args: Namespace) -> None:
         )
         return
     say(position(found), "bold")
-    for line in reasons(found, args.agent, against):
+    for line in reasons(found, args.agent, against, args.best_plays_on):
         say(line)

@@ -26,8 +26,8 @@ from smackdown_training.waiting import solve_in_view
 
 def run(args: Namespace) -> None:
     against = args.against or ["eager"]
-    if args.players is None and len(against) > 1:
-        args.players = len(against) + 1
+    if args.num_players is None and len(against) > 1:
+        args.num_players = len(against) + 1
     rules = rules_from(args, own_rules(against[0]))
     against = for_each_seat(against, rules.num_players - 1)
     agents, _ = seat_agents([*against, *filter(None, [args.adviser])], rules)

@@ -8,7 +8,7 @@ from typing import Any
 from smackdown_agents.files import Agent
 from smackdown_agents.specs import SOLVED, load_agent, stored_path
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.rules import RULE_FIELDS, Rules, resolve_rules
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy, other_rules_note, seated
 from smackdown_env.policies.seating import Pool
@@ -21,8 +21,7 @@ from smackdown_training.waiting import solve_in_view
 
 def rules_from(args: Namespace, own: Rules | None = None) -> Rules:
     """`--rules`, or else an agent's `own` rules, or else classic; changed by the other flags."""
-    flags = {"num_players": args.players, "penalty": args.penalty, "wager": args.wager}
-    flags["max_rounds"] = args.max_rounds
+    flags = {name: getattr(args, name, None) for name in RULE_FIELDS}
     changes = {name: value for name, value in flags.items() if value is not None}
     return resolve_rules(own or "classic" if args.rules is None else args.rules, **changes)
 

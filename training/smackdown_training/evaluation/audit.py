@@ -19,8 +19,9 @@ from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.seating import AnyAgent, PolicyActor
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
-from smackdown_env.solver.from_choices.estimation import Estimator, Prober, SeenMistake
+from smackdown_env.solver.from_choices.estimation import Estimator, Prober
 from smackdown_env.solver.grading.mixing import as_one_policy
+from smackdown_env.solver.grading.review import Mistake
 from smackdown_env.solver.grading.worths import chosen_from
 from smackdown_env.solver.limits import two_player_rules, why_no_quick_equilibrium
 from smackdown_training.evaluation.habits import charts_of_choices
@@ -53,7 +54,7 @@ class Audit:
     deals: int
     unreadable: int
     against_nash: Estimate | None
-    mistakes: list[SeenMistake]
+    mistakes: list[Mistake]
     charts: dict[str, Floats] = field(repr=False, compare=False)
 
     def __str__(self) -> str:

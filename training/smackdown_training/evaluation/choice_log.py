@@ -128,7 +128,7 @@ def opened_log(path: Path, whose: dict[str, Any], resume: bool) -> Iterator[Choi
 def _read_header(path: Path, line: bytes) -> dict[str, Any]:
     with suppress(ValueError, LookupError, TypeError):
         if (found := json.loads(line))["format"] == "smackdown-choices" and line.endswith(b"\n"):
-            return {"format_version": 1, "series": None} | dict(found)
+            return {"series": None} | dict(found)
     raise SmackdownError(f"{path} is not an audit's log: choose another place for it")
 
 

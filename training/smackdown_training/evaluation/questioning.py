@@ -1,6 +1,5 @@
 """Asking an actor for its choices in many episodes: several at once, and none of them twice."""
 
-import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -56,7 +55,7 @@ class Asking:
         whole_number("workers", self.workers, 1, MAX_WORKERS)
         if self.log is None:
             return nullcontext(ChoiceLog())
-        whose = identity_of(actor, rules) | {"rules": dataclasses.asdict(rules)} | about
+        whose = identity_of(actor, rules) | {"rules": rules.to_data()} | about
         whose["agent"] = self.name or whose["agent"]
         return opened_log(Path(self.log), whose, self.resume)
 

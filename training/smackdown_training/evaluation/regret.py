@@ -20,10 +20,11 @@ from smackdown_env.game.rules import Rules, per_deal, resolve_rules
 from smackdown_env.game.series import checked_series
 from smackdown_env.game.shuffles import seeded
 from smackdown_env.game.state import View
-from smackdown_env.intervals import Estimate, largest_payoff, margin_of, weighted_estimate
+from smackdown_env.intervals import Bounds, Estimate, largest_payoff, margin_of, weighted_estimate
 from smackdown_env.policies.actor import Actor, coins_from, is_actor
 from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, PolicyActor, Pool, seat_of
+from smackdown_env.solver.core.duel import duel_against
 from smackdown_env.solver.core.strategy import NotAFunctionError, plan_of
 from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.grading.mixing import as_one_policy
@@ -63,14 +64,17 @@ class Costs:
     """Adds up what the choices against one opponent cost, in a `table` of `[episode, deal]`."""
 
     def __init__(self, rules: Rules, opponent: PlainPolicy, episodes: int, series: int) -> None:
-        self._worths = (_remembered_worths if opponent.pure else _worths)(rules, opponent)
+        find = _remembered_worths if opponent.pure else _worths
+        bests, self._worths = find(rules, opponent)
         self.opponent, self.unreadable = opponent, 0
         self.remembered: dict[int, Remembered] = {}
         self._turns = quick_scope(rules, opponent).turns
         self.table = np.zeros((episodes, series))
-        self.doubt = max(it.best.gap for it in self._worths if it.best) / 2
+        self.doubt = max(it.gap for it in bests) / 2
         # It is 0 unless the game is too long to be solved whole.
-        self._start = np.array([sum(it.best or ()) / 2 - it.value for it in self._worths])
+        self._start = np.array([it.middle for it in bests]) - [
+            it.value.lower for it in self._worths
+        ]
 
     def add_choices(self, chosen: Chosen) -> None:
         """Its `deals` are numbered through the table."""
@@ -82,9 +86,15 @@ class Costs:
         self.table.ravel()[deals] += self._start[places] - payoffs * (turns >= self._turns)
 
 
-def _worths(rules: Rules, opponent: PlainPolicy) -> list[Worths]:
-    scope = quick_scope(rules, opponent)
-    return [Worths(scope, place, plan_of(scope, opponent, 1 - place)) for place in scope.places]
+def _worths(rules: Rules, opponent: PlainPolicy) -> tuple[list[Bounds], list[Worths]]:
+    """By place: what the best response wins, and what each choice is worth with it playing on."""
+    scope, bests, worths = quick_scope(rules, opponent), [], []
+    for place in scope.places:
+        theirs = plan_of(scope, opponent, 1 - place)
+        best, plan = scope.play(place, duel_against(scope, place, theirs))
+        bests.append(best)
+        worths.append(Worths(scope, place, theirs, plan, beyond="nothing"))
+    return bests, worths
 
 
 _remembered_worths = lru_cache(maxsize=18)(_worths)  # training measures again and again

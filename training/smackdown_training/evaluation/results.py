@@ -51,6 +51,8 @@ def to_json(report: object) -> str:
 
 
 def as_plain(value: Any) -> Any:
+    if isinstance(value, Rules):
+        return value.to_data()
     if dataclasses.is_dataclass(value):
         return {it.name: as_plain(getattr(value, it.name)) for it in dataclasses.fields(value)}
     if isinstance(value, Bounds):

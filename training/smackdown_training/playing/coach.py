@@ -1,5 +1,6 @@
 """Hints, and a review of the choices made in each deal."""
 
+import dataclasses
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -8,10 +9,8 @@ from typing import Any, NamedTuple
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver import Explanation, best_response
-from smackdown_env.solver.grading.worths import advantage
-from smackdown_env.solver.limits import quick_horizon
+from smackdown_env.policies.policy import EAGER, PlainPolicy
+from smackdown_env.solver import Explanation
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.playing.human_game import Position
 
@@ -34,25 +33,18 @@ class Coach:
 
     def __init__(self, rules: Rules, adviser: PlainPolicy | None) -> None:
         self._rules, self._adviser = rules, adviser
-        self._response: tuple[PlainPolicy, PlainPolicy] | None = (
-            None  # an opponent, and the best to it
-        )
         self._lock = threading.Lock()
         self.unreviewed: deque[Choice] = deque(maxlen=MAX_UNREVIEWED)
         self._reviewed: list[dict[str, Any]] = []
         self._given_away = 0.0
 
     def weigh(self, position: Position, opponents: Sequence[PlainPolicy]) -> Explanation:
-        plays_on = self._adviser or self._response_to(opponents[0])
-        return position.explained(self._rules, plays_on, opponents)
-
-    def _response_to(self, opponent: PlainPolicy) -> PlainPolicy:
-        known = self._response
-        if known is None or known[0] is not opponent:
-            horizon = quick_horizon(self._rules, [opponent], seconds=1)
-            found = best_response(self._rules, opponent, horizon=horizon)
-            known = self._response = opponent, found.policy
-        return known[1]
+        """Its `declares` is that of whoever plays on."""
+        if self._adviser:
+            return position.explained(self._rules, self._adviser, opponents)
+        found = position.explained(self._rules, EAGER, opponents, playing_on=None)
+        declares = found.declare_value is not None and found.declare_value >= found.pass_value.lower
+        return dataclasses.replace(found, declares=float(declares))
 
     def review(self, between_choices: Callable[[], None]) -> dict[str, Any]:
         """Review every choice of the deals that have ended, and give the latest deal's."""
@@ -72,5 +64,5 @@ class Coach:
         except SmackdownError as error:
             return row | {"error": str(error)}
         lead = float(found.declare_value or 0) - found.pass_value
-        cost = -advantage(declared, found.declares, lead)
+        cost = (found.declares - declared) * lead
         return row | {"explanation": as_plain(found), "cost": cost}

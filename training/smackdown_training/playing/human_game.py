@@ -28,17 +28,11 @@ class Position(NamedTuple):
     declarer: int | None
 
     def explained(
-        self,
-        rules: Rules,
-        policy: PlainPolicy,
-        against: Sequence[PlainPolicy],
-        equilibrium: bool = False,
+        self, rules: Rules, policy: PlainPolicy, against: Sequence[PlainPolicy], **options: Any
     ) -> Explanation:
         """`against` has the other seats' policies, clockwise from your left."""
-        hand, place, declarer = self
-        return explain(
-            rules, policy, hand, place, against, declarer=declarer, equilibrium=equilibrium
-        )
+        options = {"declarer": self.declarer, "equilibrium": False} | options
+        return explain(rules, policy, self.hand, self.place, against, **options)
 
 
 class HumanGame:

@@ -168,7 +168,7 @@ def show_audit(agent: str, found: Audit) -> None:
         [
             f"place {it.place}, round {it.round}, {short_name(it.combination)}",
             it.example,
-            f"{verbs(it.answering)[not it.declared]}, {it.times} times",
+            f"{verbs(it.answering)[it.should_declare]}, {it.times} times",
             Estimate(it.loss, it.margin).bounds.plus_minus(sign=""),
         ]
         for it in found.mistakes
@@ -211,7 +211,7 @@ def position(it: Explanation) -> str:
     )
 
 
-def reasons(it: Explanation, agent: str, against: str) -> list[str]:
+def reasons(it: Explanation, agent: str, against: str, best_plays_on: bool = False) -> list[str]:
     bold, timid = verbs(it.answering)
     lines = [
         f"With this hand, {agent} would {bold} {it.declares:.0%} and {timid} {1 - it.declares:.0%}."
@@ -221,7 +221,8 @@ def reasons(it: Explanation, agent: str, against: str) -> list[str]:
     elif it.equilibrium is not None and agent != "nash":
         lines.append(f"The equilibrium would {bold} {it.equilibrium:.0%}.")
     how = "simulated, with 95% intervals" if it.pass_value.simulated else "in stakes"
-    lines.append(f"Against {against}, with {agent} playing on, each action is worth ({how}):")
+    who = "the best response" if best_plays_on else agent
+    lines.append(f"Against {against}, with {who} playing on, each action is worth ({how}):")
     for verb, worth in ((bold, it.declare_value), (timid, it.pass_value)):
         lines += [] if worth is None else [f"  {verb:<8}{worth!s}"]
     lines.append("Given the play so far, the chance of each holding is:")

@@ -1,6 +1,5 @@
 """All that a run needs to carry on exactly, as arrays and JSON in one file."""
 
-import dataclasses
 import json
 import sys
 import zlib
@@ -22,7 +21,7 @@ _ARRAY, _TENSOR, _DICT = "$array", "$tensor", "$dict"
 
 def _identity(settings: Settings) -> dict[str, Any]:
     """What may not change when a run is resumed."""
-    return dataclasses.asdict(settings.game) | {
+    return settings.game.to_data() | {
         "algorithm": settings.algorithm,
         "opponents": [name == PAST for name in settings.opponents],
         "pool_size": settings.pool_size,
@@ -55,7 +54,7 @@ def load_checkpoint(path: Path, settings: Settings) -> LearnerState:
     arrays, about = read_arrays(path, "checkpoint", {1: _from_version_1, 2: _from_version_2})
     _check_sum(arrays, about["checksum"])
     # What is newer than the checkpoint had its default.
-    identity = dataclasses.asdict(Rules()) | {"series": None} | about["identity"]
+    identity = Rules().to_data() | {"series": None} | about["identity"]
     for name, expected in _identity(settings).items():
         if identity[name] != expected:
             raise ValueError(f"they differ in {name}")

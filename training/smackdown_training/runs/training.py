@@ -86,7 +86,7 @@ def train(
             raise SmackdownError("resume takes the run's own settings, and no others")
         return resume_run(Path(resume), trust_code, RunOptions(quiet))
     if isinstance(rules := settings.get("rules"), Rules):
-        settings = dataclasses.asdict(rules) | settings | {"rules": nearest_preset(rules)[0]}
+        settings = rules.to_data() | settings | {"rules": nearest_preset(rules)[0]}
     for name in ("algorithm", "network"):
         if callable(settings.get(name)):
             settings[name] = spec_of(settings[name])

@@ -3,16 +3,17 @@
 Each type takes a value as Python gives it, or as text that someone typed.
 """
 
+import dataclasses
 import math
 from typing import Annotated, Any, ClassVar, Self
 
 import yaml
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    create_model,
     field_validator,
     model_validator,
 )
@@ -100,23 +101,33 @@ Opponents = Annotated[
 ]
 
 
-class Settings(BaseModel):
-    """A pydantic model. Subclass it to add a learner's settings, or to change a default."""
+_AS_A_SETTING: dict[Any, Any] = {
+    int: Whole,
+    float: Real,
+    int | None: Annotated[Whole | None, Optional],
+}
+_RULE_SETTINGS: dict[str, Any] = {
+    it.name: (_AS_A_SETTING.get(it.type, Annotated[str, Word]), ...)
+    for it in dataclasses.fields(Rules)
+}
+_OfTheGame: Any = create_model(
+    "OfTheGame",
+    format_version=(Whole, VERSIONS["config"]),
+    rules=(Annotated[str, Word], "classic"),
+    **_RULE_SETTINGS,
+)
+
+
+class Settings(_OfTheGame):  # type: ignore[misc]
+    """A pydantic model. Subclass it to add a learner's settings, or to change a default.
+
+    It also has `format_version`, `rules` and each field of `Rules`.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     two_players_only: ClassVar[bool] = False
     single_deals_only: ClassVar[bool] = False
-
-    format_version: Whole = VERSIONS["config"]
-
-    rules: Annotated[str, Word] = "classic"
-    num_players: Whole
-    stake: Real
-    penalty: Real
-    max_rounds: Annotated[Whole | None, Optional]
-    on_tie: Annotated[str, Word]
-    wager: Real
 
     algorithm: str = "ppo"
     series: Annotated[Whole | None, Optional] = None

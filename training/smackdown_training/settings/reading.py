@@ -1,6 +1,5 @@
 """From files and overrides to one validated `Settings`, of the class that its `algorithm` has."""
 
-import re
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -43,7 +42,7 @@ def make_settings(*layers: Mapping[str, Any], edition: int = EDITION) -> Setting
     for layer in layers:
         if "rules" in layer:  # a later preset replaces what an earlier layer spelt out
             data = {key: v for key, v in data.items() if key not in _OF_A_PRESET}
-        data |= in_current_format("config", layer)
+        data |= upgraded("config", dict(layer))
     algorithm = data["algorithm"] = algorithm_name(data.get("algorithm", "ppo"))
     kind = settings_class(algorithm)
     for key in data.keys() - kind.model_fields.keys():
@@ -58,8 +57,10 @@ def make_settings(*layers: Mapping[str, Any], edition: int = EDITION) -> Setting
     settings = _validated(kind, given)
     if not any(_is_whole(layer, algorithm) for layer in layers):
         settings = _validated(kind, tuned_defaults(settings, given, edition) | given)
-    if settings.two_players_only and settings.num_players != 2:
-        raise TableSizeError(f"{algorithm} is for 2 players, not {settings.num_players}: try mmd")
+    if settings.two_players_only and settings.game.num_players != 2:
+        raise TableSizeError(
+            f"{algorithm} is for 2 players, not {settings.game.num_players}: try mmd"
+        )
 
     unused = (data.keys() - own.keys()) | settings.unused()
     for layer in layers:
@@ -78,13 +79,6 @@ def _validated(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
         return kind(**values)
     except ValidationError as error:
         raise _one_line(error) from None
-
-
-def in_current_format(kind: str, data: Mapping[str, Any]) -> dict[str, Any]:
-    """A file that names no version is of the first."""
-    version = str(data.get("format_version", 1))
-    whole = re.fullmatch(r"(\d{1,9})(\.0+)?", version)
-    return upgraded(kind, {**data, "format_version": int(whole[1]) if whole else version})
 
 
 def _check_some_learner_has(key: str, kind: type[Settings]) -> None:

@@ -53,7 +53,7 @@ WITH_A_WAGER: dict[str, dict[str, Any]] = {
 
 def tuned_defaults(settings: Settings, given: Iterable[str], edition: int) -> dict[str, Any]:
     """`settings` are those `given`, over the learner's untuned defaults."""
-    if edition == 0 or not settings.wager or SELF not in settings.opponents:
+    if edition == 0 or not settings.game.wager or SELF not in settings.opponents:
         return {}
     tuned = WITH_A_WAGER.get(settings.algorithm, {})
     if edition == 1:

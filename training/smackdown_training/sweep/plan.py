@@ -1,6 +1,5 @@
 """From a sweep file to its trials."""
 
-import dataclasses
 import hashlib
 import itertools
 import json
@@ -14,15 +13,10 @@ from typing import Any
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game.rules import PRESETS, RULE_FIELDS, Rules
+from smackdown_env.storage import upgraded
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.settings.base import Settings
-from smackdown_training.settings.numbers import HAS_A_COMMA
-from smackdown_training.settings.reading import (
-    BUILT_IN,
-    TableSizeError,
-    in_current_format,
-    make_settings,
-)
+from smackdown_training.settings.reading import BUILT_IN, TableSizeError, make_settings
 from smackdown_training.settings.text import lower_keys, read_file
 from smackdown_training.settings.tuned import EDITION
 
@@ -68,7 +62,7 @@ def read_sweep(path: Path, edition: int = EDITION) -> list[Trial]:
     data = read_file(path)
     if not data:
         raise SmackdownError(f"{path} is empty: {_WHAT_IT_HAS}")
-    data = in_current_format("sweep", data)
+    data = upgraded("sweep", data)
     for key in data:
         if key not in _SECTIONS:
             raise SmackdownError(
@@ -103,7 +97,6 @@ def read_sweep(path: Path, edition: int = EDITION) -> list[Trial]:
         _check_no_clash(
             path, settings, f"the variant {shown(variant)}", variants[variant], ["algorithm"]
         )
-        _check_commas(path, settings, grid)
         trial = _trial(settings, names, dict(zip(grid, values, strict=False)), files)
         if trials.setdefault(trial.name, trial) is not trial:
             raise SmackdownError(f"{path} asks twice for {trial.label}, seed {settings.seed}")
@@ -149,15 +142,6 @@ def _check_no_clash(
             )
 
 
-def _check_commas(path: Path, settings: Settings, grid: dict[str, Any]) -> None:
-    for key, values in grid.items():
-        if values.doubtful and isinstance(getattr(settings, key, None), float):
-            raise SmackdownError(
-                f"{path}: {key}: {shown(values.doubtful)} {HAS_A_COMMA}, "
-                "and put a space between two values"
-            )
-
-
 def _trial(
     settings: Settings, names: dict[str, str], varied: dict[str, Any], read: dict[str, bytes]
 ) -> Trial:
@@ -167,7 +151,7 @@ def _trial(
             files[spec] = read[spec] = read.get(spec) or path.read_bytes()
     values = settings.model_dump(mode="json")
     defaults = {name: field.default for name, field in type(settings).model_fields.items()}
-    defaults |= dataclasses.asdict(Rules())
+    defaults |= Rules().to_data()
     named = {"format_version": 1} | {
         key: values[key] for key in _ALWAYS_IN_A_NAME.split() if key in values
     }

@@ -3,8 +3,9 @@
 import dataclasses
 import secrets
 import threading
-from collections import OrderedDict
 from typing import Any
+
+from cachetools import LRUCache
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, PASS
@@ -63,18 +64,15 @@ class Games:
     """Past the limit, the game that has waited longest is dropped."""
 
     def __init__(self) -> None:
-        self._held: OrderedDict[str, HeldGame] = OrderedDict()
+        self._held: LRUCache[str, HeldGame] = LRUCache(MAX_GAMES)
         self._lock = threading.Lock()
 
     def add(self, game: HeldGame) -> None:
         with self._lock:
             self._held[game.id] = game
-            if len(self._held) > MAX_GAMES:
-                self._held.popitem(last=False)
 
     def __getitem__(self, key: str) -> HeldGame:
         with self._lock:
             if key not in self._held:
                 raise UnknownGameError("the server no longer holds this game")
-            self._held.move_to_end(key)
             return self._held[key]

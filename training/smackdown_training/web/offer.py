@@ -149,7 +149,7 @@ class Offer:
 
         def game(name: str, rules: Rules) -> dict[str, Any]:
             tables = {count: table(self.rules(name, count)) for count in range(2, MAX_PLAYERS + 1)}
-            return {"name": name, **dataclasses.asdict(rules), "tables": tables}
+            return {"name": name, **rules.to_data(), "tables": tables}
 
         return {
             "games": [game(name, rules) for name, rules in self._games.items()],

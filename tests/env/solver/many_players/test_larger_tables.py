@@ -9,7 +9,7 @@ from smackdown_env.policies.policy import seated
 from smackdown_env.solver import best_response, exploitability, mistakes, symmetrised, values
 from smackdown_env.solver.core.duel import Duel
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import Scope, following, whole_game
+from smackdown_env.solver.core.scope import Scope, whole_game
 from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.many_players.fourier import table_prospects
 from smackdown_training.matches import play_match
@@ -37,8 +37,8 @@ def test_at_two_players_it_agrees_with_the_other_method(rounds, wager):
     for place, ours in enumerate(table_prospects(scope, reaches)):
         both = ours, Duel(scope, place, reaches[1 - place])
         for figure in (
-            lambda it: scope.best_reply(place, it)[0],  # noqa: B023
-            lambda it: scope.winnings(place, it, following(plans[place])),  # noqa: B023
+            lambda it: scope.play(place, it)[0],  # noqa: B023
+            lambda it: scope.play(place, it, plans[place])[0],  # noqa: B023
         ):
             assert figure(both[0]) == pytest.approx(figure(both[1]), abs=1e-9)
         np.testing.assert_allclose(*(it.declaring(scope.horizon) for it in both), atol=1e-9)

@@ -1,0 +1,13 @@
+from .evaluation.audit import Audit as Audit
+from .evaluation.audit import audit as audit
+from .evaluation.exploiter import LowerBound as LowerBound
+from .evaluation.exploiter import exploit as exploit
+from .evaluation.regret import Regret as Regret
+from .evaluation.regret import regret as regret
+from .learners.interface import Learner as Learner
+from .learners.models.torch_model import module_policy as module_policy
+from .learners.rollouts.collector import Choices as Choices
+from .learners.rollouts.collector import Collector as Collector
+from .runs.folder import Run as Run
+from .runs.training import train as train
+from .settings.base import Settings as Settings
