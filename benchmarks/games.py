@@ -11,11 +11,11 @@ import numpy as np
 
 import smackdown_env as sd
 from smackdown_agents import load
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.observation import is_answering
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import best_response, exploitability
-from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import Scope, whole_game
+from smackdown_env.solver.limits import information_states
 
 RESPONSES = 20
 
@@ -28,18 +28,7 @@ class Thresholds(PlainPolicy):
 
     def declaring(self, observations: Any) -> Any:
         strength = observations[:, sd.OBSERVATION_LAYOUT["combination"]].argmax(axis=1)
-        return strength >= np.take(self.least, is_answering(observations))
-
-
-def information_states(rules: sd.Rules) -> int:
-    """The hands, by place and round, in which there is a real choice."""
-    scope = Scope(rules, lattice_of(True), whole_game(rules))
-    total = 0
-    for size, _ in itertools.chain(scope.choices(0), scope.choices(1)):
-        counts = scope.lattice.counts(size, np.flatnonzero(scope.allowed(size)))
-        queens_and_kings = 1 + (counts[:, 10] != counts[:, 11])
-        total += int(scope.lattice.low.twins[scope.lattice.low.number(counts)] @ queens_and_kings)
-    return total
+        return strength >= np.take(self.least, is_answering(STANDARD_DECK, observations))
 
 
 def ours(game: str) -> None:

@@ -8,8 +8,9 @@ from smackdown_env.envs.aec import env
 from smackdown_env.envs.parallel import parallel_env
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import Action
-from smackdown_env.game.combinations import Combination, best_combination
+from smackdown_env.game.combinations import Combination
 from smackdown_env.game.deal import CHANCE
+from smackdown_env.game.deck import Deck
 from smackdown_env.game.observation import (
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
@@ -17,7 +18,7 @@ from smackdown_env.game.observation import (
     observation_layout,
     observation_size,
 )
-from smackdown_env.game.rules import Rules
+from smackdown_env.game.rules import Rules, best_combination
 from smackdown_env.game.state import State, View
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import Policy
@@ -33,6 +34,7 @@ __all__ = [
     "Action",
     "Actor",
     "Combination",
+    "Deck",
     "Policy",
     "Pool",
     "Record",

@@ -25,12 +25,6 @@ def shown(value: object) -> str:
         return "a number that large"
 
 
-def relies_on(holds: object, what: str) -> None:
-    """For code that assumes something of the game. A fork that changes it is told where to look."""
-    if not holds:
-        raise NotImplementedError(f"{what}. See 'Changing the game' in docs/architecture.md")
-
-
 def suggestion(word: str, known: Iterable[str]) -> str:
     """' (did you mean ...?)' if `word` looks like a slip for a known word, else nothing."""
     close = difflib.get_close_matches(word.lower(), list(known), n=1)

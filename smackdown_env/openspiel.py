@@ -12,18 +12,19 @@ import numpy as np
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import ACTIONS, DECLARE, PASS, Action
-from smackdown_env.game.cards import DECK_SIZE, RANK_NAMES, RANKS, format_cards, list_cards
+from smackdown_env.game.cards import RANK_NAMES, RANKS, format_cards, list_cards
 from smackdown_env.game.deal import CHANCE
-from smackdown_env.game.histories import all_passing, hand_sizes, unseen_cards
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.histories import all_passing
 from smackdown_env.game.observation import (
     Observations,
     is_answering,
     observation_layout,
     observation_size,
     read_part,
+    turns_in,
 )
 from smackdown_env.game.rules import (
-    HAND_SIZE,
     MAX_PLAYERS,
     Rules,
     describe_game,
@@ -48,8 +49,8 @@ except ModuleNotFoundError as error:
 
 __all__ = ["from_openspiel", "rules_of", "to_openspiel"]
 
-# OpenSpiel needs a default of the right type for each. -1 leaves a house rule as the preset has it.
-_UNSET: dict[Any, Any] = {int: -1, int | None: -1, float: -1.0}
+# OpenSpiel needs a default of the right type for each. These leave a rule as the preset has it.
+_UNSET: dict[Any, Any] = {int: -1, int | None: -1, float: -1.0, Deck: ""}
 _HOUSE_RULES = {it.name: _UNSET[it.type] for it in dataclasses.fields(Rules) if it.type in _UNSET}
 _PARAMETERS = {"rules": "classic", "players": 2, "on_tie": "end", **_HOUSE_RULES}
 
@@ -108,7 +109,7 @@ class SmackdownGame(pyspiel.Game):  # type: ignore[misc]
         return SmackdownGame, (self.get_parameters(),)
 
     def max_chance_nodes_in_history(self) -> int:
-        return HAND_SIZE * self.rules.num_players + self.rules.turns
+        return self.rules.dealt + self.rules.turns
 
     def new_initial_state(self) -> "SmackdownState":
         return SmackdownState(self, State(self.rules))
@@ -180,11 +181,7 @@ class _Observer:
 
     def string_from(self, state: SmackdownState, player: int) -> str:
         deal = state.deal
-        stage = (
-            "drawn"
-            if len(deal.history) > HAND_SIZE * deal.rules.num_players + 3 * deal.turn + 1
-            else "to draw"
-        )
+        stage = "drawn" if len(deal.history) > deal.rules.dealt + 3 * deal.turn + 1 else "to draw"
         if deal.declarer is not None and deal.rules.wager:
             stage = "declared"
         if player in deal.answers:
@@ -229,21 +226,21 @@ class _FromOpenSpiel(PlainPolicy):
         return self
 
     def declaring(self, observations: Observations) -> Any:
-        stock = DECK_SIZE - HAND_SIZE * self._rules.num_players
-        turns = stock - 1 - read_part(observations, "stock")[:, 0]
-        facts = read_part(observations, "ranks"), read_part(observations, "place")[:, 0], turns
-        rows = zip(*(it.tolist() for it in (*facts, is_answering(observations))), strict=True)
+        deck = self._rules.deck
+        counts, places = (read_part(deck, observations, it) for it in ("ranks", "place"))
+        facts = counts, places[:, 0], turns_in(deck, observations), is_answering(deck, observations)
+        rows = zip(*(it.tolist() for it in facts), strict=True)
         return np.array([self._chance(*row) for row in rows])
 
     def _chance(self, counts: list[int], place: int, turn: int, answering: bool) -> float:
         """Ask about some state that looks like this. The others' cards make no difference."""
         players, mine = self._rules.num_players, list_cards(counts)
-        spare = unseen_cards(mine)
+        spare = self._rules.deck.without(mine)
         hands = [
             mine if at == place else [spare.pop() for _ in range(size)]
-            for at, size in enumerate(hand_sizes(players, turn + 1))
+            for at, size in enumerate(self._rules.hand_sizes(turn + 1))
         ]
-        moves = all_passing(hands)
+        moves = all_passing(self._rules, hands)
         moves += [DECLARE, *[PASS] * ((place - turn - 1) % players)] if answering else []
         state = _after(self._game, moves)
         with users_code("the OpenSpiel policy"):

@@ -15,7 +15,7 @@ from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, DRAW, PASS
 from smackdown_env.game.cards import RANK_NAMES, format_cards, parse_cards
 from smackdown_env.game.histories import turns_of
-from smackdown_env.game.rules import HAND_SIZE, Rules, nearest_preset, resolve_rules
+from smackdown_env.game.rules import Rules, nearest_preset
 from smackdown_env.game.state import State
 from smackdown_env.render.scene import draw_text, look_at
 from smackdown_env.storage import VERSIONS, upgraded
@@ -69,9 +69,10 @@ class Record:
         return json.dumps(about | deal | {"returns": self.state.returns})
 
     def _hands_and_moves(self) -> tuple[list[str], list[str]]:
-        history, dealt = self.state.history, HAND_SIZE * self.state.rules.num_players
-        hands = [format_cards(history[at : at + HAND_SIZE]) for at in range(0, dealt, HAND_SIZE)]
-        turns = turns_of(self.state.rules, history)
+        history, rules = self.state.history, self.state.rules
+        size = rules.deck.hand_size
+        hands = [format_cards(history[at : at + size]) for at in range(0, rules.dealt, size)]
+        turns = turns_of(rules, history)
         moves = [f"{RANK_NAMES[rank]} {_word(_TURNS, action)}" for rank, action in turns]
         return hands, moves + [_word(_ANSWERS, answer) for answer in self.state.answers.values()]
 
@@ -186,9 +187,11 @@ def _played(
     returns: Sequence[Any] | None,
 ) -> Record:
     changes: dict[str, Any] = {"num_players": len(hands)} | fields
-    rules = resolve_rules(Rules.preset(changes.pop("preset", "classic")), **changes)
-    if any(len(parse_cards(hand)) != HAND_SIZE for hand in hands):
-        raise SmackdownError(f"each place is dealt {HAND_SIZE} cards, not {shown(hands)}")
+    rules = Rules.preset(changes.pop("preset", "classic"), **changes)
+    if any(len(parse_cards(hand)) != rules.deck.hand_size for hand in hands):
+        raise SmackdownError(
+            f"each place is dealt {rules.deck.hand_size} cards, not {shown(hands)}"
+        )
     state = State.from_hands(rules, hands)
     for move in moves:
         *card, word = move.lower().split() or [""]

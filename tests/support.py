@@ -1,17 +1,20 @@
 """Rules, policies and drivers that several test files use."""
 
+import dataclasses
 import re
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
+from hypothesis import assume
 from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_env.game.cards import format_cards, list_cards
-from smackdown_env.game.combinations import INTERCHANGEABLE
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.observation import read_part
 from smackdown_env.policies.policy import declaring_with
 
@@ -37,13 +40,41 @@ def any_rules(players=st.integers(2, 12), max_rounds=st.none() | st.integers(1, 
     )
 
 
+@st.composite
+def own_rules(draw, players=st.integers(2, 12), most_cards=52, max_rounds=st.integers(1, 25)):  # noqa: B008
+    """With a deck of any shape."""
+    suits = draw(st.integers(1, 4))
+    names = st.sampled_from(sd.Deck().ranks)
+    most = min(13, most_cards // suits)
+    ranks = draw(st.lists(names, min_size=1 if suits > 2 else 3, max_size=most, unique=True))
+    cards = ranks * suits
+    hand_size = draw(st.integers(1, min(5, (len(cards) - 1) // 2)))
+    rng, found = np.random.default_rng(draw(seeds)), []
+    for _ in range(draw(st.sampled_from([1, 3, 6, 14, 40]))):
+        size = rng.integers(1, min(4, hand_size + 2, (len(cards) + 1) // 2) + 1)
+        found.append("-".join(sorted(rng.choice(cards, size, replace=False))))
+    ladder = sorted(list(dict.fromkeys(found))[:14], key=lambda it: it.count("-"))
+    deck = sd.Deck(ranks, suits, hand_size, ladder)
+    others = draw(any_rules(players, st.none() | max_rounds))
+    try:
+        return dataclasses.replace(
+            others, num_players=min(others.num_players, deck.most_players), deck=deck
+        )
+    except sd.SmackdownError:  # it can never be decided
+        assume(False)
+
+
+def any_game():
+    return any_rules() | own_rules()
+
+
 class Quirky:
     """A user's policy, which is mixed and depends on everything that it sees."""
 
     def __init__(self, seed, symmetric=False):
         self.symmetric = symmetric
         self.weights = np.random.default_rng(seed).normal(size=sd.OBSERVATION_SIZE + 1) * 5
-        for group in INTERCHANGEABLE if symmetric else ():
+        for group in sd.Deck().interchangeable if symmetric else ():
             self.weights[list(group)] = self.weights[group[0]]
 
     def __call__(self, observations, masks):
@@ -93,21 +124,25 @@ def eagerly(mask):
     return int(np.argmax(mask))
 
 
-def deals_of_tables(players, count, seed, deals):
+def deals_of_tables(rules, count, seed, deals):
     """The first `deals` deals of each table of a `Tables`, as options for `reset`.
 
     A table's deals do not depend on the play, so passing to the end of the stock shows them.
     """
     from smackdown_env.batch import Tables
 
-    tables = Tables(sd.Rules(players, on_tie="end"), count, seed)
+    players = rules.num_players
+    with mock.patch("smackdown_env.game.rules._can_be_decided", lambda *_: True):
+        tables = Tables(sd.Rules(players, on_tie="end", deck=rules.deck), count, seed)
     step, found = tables.reset(), [[] for _ in range(count)]
     for _ in range(deals):
         dealers, dealt, drawn = (step.players - 1) % players, _hands(tables), []
         for _turn in range(tables.rules.turns):
-            before = read_part(step.observations, "ranks")
+            before = read_part(STANDARD_DECK, step.observations, "ranks")
             step = tables.step([DRAW] * count)
-            drawn.append((read_part(step.observations, "ranks") - before).argmax(axis=1))
+            drawn.append(
+                (read_part(STANDARD_DECK, step.observations, "ranks") - before).argmax(axis=1)
+            )
             step = tables.step([PASS] * count)
         assert step.done.all()
         for table, stock in enumerate(np.transpose(drawn)):
@@ -120,7 +155,11 @@ def deals_of_tables(players, count, seed, deals):
 def _hands(tables):
     engine = tables._engine
     return [
-        read_part(engine.observe(engine.all_rows, np.full(tables.count, player))[0], "ranks")
+        read_part(
+            STANDARD_DECK,
+            engine.observe(engine.all_rows, np.full(tables.count, player))[0],
+            "ranks",
+        )
         for player in range(tables.rules.num_players)
     ]
 

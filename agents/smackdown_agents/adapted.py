@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smackdown_env.game.observation import ANSWERING_AT, COMBINATION_AT, Observations, is_answering
+from smackdown_env.game.observation import COMBINATION_AT, Observations, is_answering, start_of
 from smackdown_env.game.rules import Rules, resolve_rules, same_game
 from smackdown_env.policies.border import Chances
 from smackdown_env.policies.policy import PlainPolicy, Wrapping
@@ -17,6 +17,7 @@ class Adapted(Wrapping):
 
     def __init__(self, policy: PlainPolicy, rules: Rules) -> None:
         own = policy.made_for or resolve_rules(rules, wager=0 if rules.wager else 1)
+        policy.check_deck(own.deck, rules)
         super().__init__(policy.at(own))
         self.name, self.made_for = f"adapted:{policy.name}", rules
         self._rules, self._knows_wagers = rules, bool(own.wager)
@@ -27,9 +28,11 @@ class Adapted(Wrapping):
     def declaring(self, observations: Observations) -> Chances:
         if self._knows_wagers == bool(self._rules.wager):
             return self.policy.ask(observations)
+        deck = self._rules.deck
+        answering_at = start_of(deck, "answering")
         if self._knows_wagers:
-            return self.policy.ask(np.insert(observations, ANSWERING_AT, 0, axis=1))
+            return self.policy.ask(np.insert(observations, answering_at, 0, axis=1))
         holds = observations[:, COMBINATION_AT] == 0
-        chances, own_turn = holds.astype(np.float64), holds & ~is_answering(observations)
-        chances[own_turn] = self.policy.ask(np.delete(observations[own_turn], ANSWERING_AT, axis=1))
+        chances, own_turn = holds.astype(np.float64), holds & ~is_answering(deck, observations)
+        chances[own_turn] = self.policy.ask(np.delete(observations[own_turn], answering_at, axis=1))
         return np.asarray(chances)

@@ -11,14 +11,14 @@ from scipy.special import softmax
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.cards import count_ranks
 from smackdown_env.game.observation import Observations
-from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.game.series import MAX_SERIES
 from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import Pool
 from smackdown_env.solver.core.duel import Duel
-from smackdown_env.solver.core.lattice import Floats, lattice_of
-from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
+from smackdown_env.solver.core.lattice import Floats
+from smackdown_env.solver.core.scope import Choice, Plan, Scope
 from smackdown_env.solver.core.strategy import by_choice, check_covers, plan_of
 from smackdown_env.solver.limits import why_no_bayes
 
@@ -29,17 +29,15 @@ class _Members:
     def __init__(self, scope: Scope, place: int, plans: Sequence[Plan]) -> None:
         self.reaches = reaches = [scope.reach(plan) for plan in plans]
         duels = [Duel(scope, place, it) for it in reaches]
-        sizes = range(HAND_SIZE, scope.horizon + 1)
+        turns = [it.size for it in scope.choices(place) if not it.answering]
         answers = [it.size for it in scope.choices(place) if it.answering]
-        self.declaring = {
-            size: np.array([it.declaring(size) for it in duels]) for size in sizes[1:]
-        }
+        sizes = range(scope.hand_size, scope.largest(place) + 1)
+        self.declaring = {size: np.array([it.declaring(size) for it in duels]) for size in turns}
         self.showing = {size: np.array([it.showing(size) for it in duels]) for size in sizes}
         self.folding = {size: np.array([it.folding(size) for it in duels]) for size in answers}
         self.at_horizon = np.array([it.at_horizon()[0] for it in duels])
-        self.uncalled = {
-            size: np.array([it.uncalled(size) for it in duels]) for size in sizes[1:] if answers
-        }
+        bets = turns if scope.rules.wager else []
+        self.uncalled = {size: np.array([it.uncalled(size) for it in duels]) for size in bets}
 
 
 class _Mixed:
@@ -73,7 +71,7 @@ class Bayes(PlainPolicy):
         if reason := why_no_bayes(rules):
             raise SmackdownError(reason)
         self.made_for, self.series = rules, MAX_SERIES
-        self._scope = scope = Scope(rules, lattice_of(True), whole_game(rules))
+        self._scope = scope = Scope(rules, symmetric=True)
         self._deals_seen, self._logs = 0, np.log(pool.weights)
         members = [seated(it, rules) for it in pool.policies]
         self._members = [

@@ -89,7 +89,8 @@ def storable(player: Player, rules: Rules, most_entries: int | None = None) -> P
 def _fits(policy: PlainPolicy, rules: Rules) -> bool:
     """Whether it would come back the same from a file that names `rules`."""
     if isinstance(policy, Network) and policy.made_for:
-        return bool(policy.made_for.wager) == bool(rules.wager)
+        own = policy.made_for
+        return own.deck == rules.deck and bool(own.wager) == bool(rules.wager)
     return policy.made_for is not None and same_game(policy.made_for, rules)
 
 

@@ -8,15 +8,13 @@ from numpy.typing import NDArray
 
 from smackdown_env.game.actions import Action
 from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.combinations import INTERCHANGEABLE
+from smackdown_env.game.deck import Deck
 from smackdown_env.game.observation import (
-    FACTS_AT,
-    OBSERVATION_LAYOUT,
-    OBSERVATION_SIZE,
-    PARTS,
     Observations,
     observation_size,
+    parts_of,
     sorted_ranks,
+    start_of,
 )
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
@@ -26,7 +24,7 @@ Floats32 = NDArray[np.float32]
 # Stored networks depend on these features, so a change needs a new policy format.
 _ONE_HOT = {"place": 4, "round": 8}  # the last entry of each stands for that value or more
 _PLAIN = ("place", "round", "stock")
-_FEATURES = FACTS_AT + sum(_ONE_HOT.values()) + len(_PLAIN) + 1
+_FACTS = sum(_ONE_HOT.values()) + len(_PLAIN) + 1  # in place of an observation's six
 
 ACTIVATIONS: dict[str, Callable[[Floats32], object]] = {
     "relu": lambda scores: np.maximum(scores, 0, out=scores),
@@ -36,7 +34,7 @@ ACTIVATIONS: dict[str, Callable[[Floats32], object]] = {
 
 
 def feature_count(observation_size: int) -> int:
-    return _FEATURES + observation_size - OBSERVATION_SIZE
+    return observation_size - 6 + _FACTS
 
 
 def input_width(rules: Rules, inputs: str, series: int | None) -> int:
@@ -44,29 +42,30 @@ def input_width(rules: Rules, inputs: str, series: int | None) -> int:
     return {"features": feature_count(size), "sorted": size, "raw": size}[inputs]
 
 
-def features(observations: Observations) -> Floats32:
+def features(deck: Deck, observations: Observations) -> Floats32:
     """Rank counts with interchangeable ranks sorted, which makes any network symmetric; the
     combination; the place and the round, one-hot; whether this is the last round; and then, as
     they are, `answering` with a wager and the memory in a series."""
     entries = np.ascontiguousarray(observations.T, dtype=np.float32)  # rows are quick to work on
     result = np.empty((feature_count(len(entries)), len(observations)), dtype=np.float32)
-    result[:FACTS_AT] = entries[:FACTS_AT]
-    for group in INTERCHANGEABLE:
+    at, parts = start_of(deck, "place"), parts_of(deck)
+    result[:at] = entries[:at]
+    for group in deck.interchangeable:
         _sort_rows(result, group)
     result[:RANKS] = SUITS * result[:RANKS] - 0.5
 
     def number(name: str) -> Floats32:
-        whole: Floats32 = np.rint(entries[OBSERVATION_LAYOUT[name].start] * PARTS[name][1])
+        whole: Floats32 = np.rint(entries[parts[name].where.start] * parts[name].divisor)
         return whole
 
-    at = FACTS_AT
     for name, width in _ONE_HOT.items():
         values = np.arange(width, dtype=np.float32)[:, None]
         result[at : at + width] = np.minimum(number(name), width - 1) == values
         at += width
-    result[at : _FEATURES - 1] = entries[[OBSERVATION_LAYOUT[name].start for name in _PLAIN]]
-    result[_FEATURES - 1] = number("rounds_left") == 1
-    result[_FEATURES:] = entries[OBSERVATION_SIZE:]
+    result[at : at + len(_PLAIN)] = entries[[parts[name].where.start for name in _PLAIN]]
+    at += len(_PLAIN)
+    result[at] = number("rounds_left") == 1
+    result[at + 1 :] = entries[parts["answering"].where.start :]
     return result.T
 
 
@@ -77,10 +76,10 @@ def _sort_rows(table: Floats32, rows: Sequence[int]) -> None:
             table[a], table[b] = np.minimum(table[a], table[b]), np.maximum(table[a], table[b])
 
 
-INPUTS: dict[str, Callable[[Observations], Floats32]] = {
+INPUTS: dict[str, Callable[[Deck, Observations], Floats32]] = {
     "features": features,
     "sorted": sorted_ranks,
-    "raw": np.array,
+    "raw": lambda _, observations: np.array(observations),
 }
 
 
@@ -100,7 +99,7 @@ class Network(PlainPolicy):
         activations: Sequence[str] | None = None,
         series: int | None = None,
     ) -> None:
-        self.made_for, self.series = rules, series
+        self.made_for, self.series, self._deck = rules, series, rules.deck
         self.layers, self.greedy, self.inputs = list(layers), greedy, inputs
         self.symmetric = inputs != "raw"
         self.activations = (
@@ -108,7 +107,7 @@ class Network(PlainPolicy):
         )
 
     def declaring(self, observations: Observations) -> NDArray[np.float64]:
-        scores = INPUTS[self.inputs](observations).T
+        scores = INPUTS[self.inputs](self._deck, observations).T
         for depth, (weight, bias) in enumerate(self.layers):
             if depth:
                 ACTIVATIONS[self.activations[depth - 1]](scores)

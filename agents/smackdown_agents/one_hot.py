@@ -7,9 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from smackdown_agents.network import Floats32
-from smackdown_agents.one_hot_features import ACTIVE, CARD_FEATURES, GROUPS, OUTPUTS, Trace, Weights
-from smackdown_env.errors import relies_on
-from smackdown_env.game.combinations import INTERCHANGEABLE, STRENGTHS
+from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace, Weights, encoding_of
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
@@ -35,18 +33,15 @@ class OneHotNetwork(PlainPolicy):
         greedy: bool = False,
         weights: Floats32 | None = None,
     ) -> None:
-        relies_on(
-            all(any(it == group[: len(it)] for group in GROUPS) for it in INTERCHANGEABLE),
-            "each set of interchangeable ranks must start one of the GROUPS in one_hot_features.py",
-        )
         self.made_for = rules
         self.rules, self.hidden, self.greedy = rules, list(hidden), greedy
         players = rules.num_players
         self.counts = players, min(rules.rounds, _MOST_ROUNDS), players if rules.wager else 0
         places, rounds, declarers = self.counts
         stages = 2 if declarers else 1
-        situations = stages * STRENGTHS * (1 + places * rounds) + (1 + declarers) * places * rounds
-        self.features = CARD_FEATURES + situations
+        self.encoding, moments = encoding_of(rules.deck), places * rounds
+        situations = stages * self.encoding.strengths * (1 + moments) + (1 + declarers) * moments
+        self.features = self.encoding.card_features + situations
         self.widths = np.array([-(-width // 16) * 16 for width in [*hidden, OUTPUTS]])
         total = self.features * self.widths[0] + (self.widths[:-1] + 1) @ self.widths[1:]
         self.weights = np.zeros(total, dtype=np.float32) if weights is None else weights
@@ -89,7 +84,9 @@ class OneHotNetwork(PlainPolicy):
 
     @property
     def compiled(self) -> Weights:
-        return Weights(self.weights, self.widths, self.counts, self.features, self.greedy)
+        return Weights(
+            self.weights, self.widths, self.counts, self.features, self.greedy, self.encoding
+        )
 
     def declaring(self, observations: Observations) -> Floats32:
         from smackdown_agents import one_hot_kernel as kernel  # loads Numba

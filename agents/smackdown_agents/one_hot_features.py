@@ -7,35 +7,65 @@ Stored networks depend on these features, so a change needs a new kind of policy
 """
 
 import itertools
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game.cards import SUITS, parse_cards
-from smackdown_env.game.combinations import INTERCHANGEABLE
+from smackdown_env.game.cards import RANKS, SUITS, parse_cards
+from smackdown_env.game.deck import STANDARD_DECK, Deck
+from smackdown_env.game.observation import COMBINATION_AT, parts_of, start_of
 
-GROUPS = tuple(tuple(parse_cards(it)) for it in ("2 4", "6 8", "3 5 7 9", "10 J", "Q K A"))
-ACTIVE = len(GROUPS) + 3
+GROUPS, _RANKS_IN_A_GROUP = 5, 4
+GROUP_BITS = 10  # enough for a group's counts, read in base 5
+ACTIVE = GROUPS + 3
 OUTPUTS = 3
 DECLARING, PASSING, VALUE = range(OUTPUTS)
 
 
-def _card_rows() -> NDArray[np.uint16]:
-    """`[group, its counts read in base 5]`: the feature that they switch on."""
-    table = np.zeros((len(GROUPS), (SUITS + 1) ** 4), dtype=np.uint16)
-    rows: dict[tuple[int, ...], int] = {}
-    for at, group in enumerate(GROUPS):
-        alike = max(len(it) if it == group[: len(it)] else 0 for it in INTERCHANGEABLE)
+class Encoding(NamedTuple):
+    """How a deck's observations are read."""
+
+    digits: NDArray[np.float64]
+    """The sum of the rank entries times these has each group's counts in its own `GROUP_BITS`."""
+    card_rows: NDArray[np.uint16]
+    """`[group, its counts]`: the feature that they switch on."""
+    card_features: int
+    strengths: int
+    """The entries of the combination, which the facts follow."""
+    divisors: tuple[np.float32, ...]
+    """Of `place`, `round`, `stock` and `players`."""
+    deck_size: int
+    hand_size: int
+
+
+def _groups_of(deck: Deck) -> list[list[int]]:
+    """Interchangeable ranks stay together."""
+    if deck == STANDARD_DECK:
+        return [parse_cards(it) for it in ("2 4", "6 8", "3 5 7 9", "10 J", "Q K A")]
+    groups: list[list[int]] = [[] for _ in range(GROUPS)]
+    for alike in sorted(deck.rank_groups, key=len, reverse=True):
+        next(it for it in groups if len(it) + len(alike) <= _RANKS_IN_A_GROUP).extend(alike)
+    return groups
+
+
+@lru_cache(maxsize=64)
+def encoding_of(deck: Deck) -> Encoding:
+    digits, table = np.zeros(RANKS), np.zeros((GROUPS, 1 << GROUP_BITS), dtype=np.uint16)
+    rows: dict[object, int] = {}
+    for at, group in enumerate(_groups_of(deck)):
+        for power, rank in enumerate(reversed(group)):
+            digits[rank] = SUITS * (SUITS + 1) ** power << GROUP_BITS * at
+        alike = [it for it in deck.rank_groups if it[0] in group]
         for code, counts in enumerate(itertools.product(range(SUITS + 1), repeat=len(group))):
-            table[at, code] = rows.setdefault(
-                (at, *sorted(counts[:alike]), *counts[alike:]), len(rows)
-            )
-    return table
-
-
-CARD_ROWS = _card_rows()
-CARD_FEATURES = int(CARD_ROWS.max()) + 1
+            held = dict(zip(group, counts, strict=True))
+            in_order = tuple(tuple(sorted(held[rank] for rank in ranks)) for ranks in alike)
+            table[at, code] = rows.setdefault((at, in_order), len(rows))
+    parts = parts_of(deck)
+    divisors = (np.float32(parts[it].divisor) for it in ("place", "round", "stock", "players"))
+    strengths = start_of(deck, "place") - COMBINATION_AT
+    return Encoding(digits, table, len(rows), strengths, tuple(divisors), deck.size, deck.hand_size)
 
 
 class Weights(NamedTuple):
@@ -46,6 +76,7 @@ class Weights(NamedTuple):
     counts: tuple[int, int, int]
     features: int
     greedy: bool
+    encoding: Encoding
 
 
 class Trace(NamedTuple):

@@ -7,9 +7,8 @@ import numpy as np
 
 from smackdown_agents.one_hot_features import (
     ACTIVE,
-    CARD_FEATURES,
-    CARD_ROWS,
     DECLARING,
+    GROUP_BITS,
     GROUPS,
     OUTPUTS,
     PASSING,
@@ -17,19 +16,13 @@ from smackdown_agents.one_hot_features import (
 )
 from smackdown_env.compiled.jit import Array, compiled, inlined, shared, u64
 from smackdown_env.compiled.vectors import REALS, load, store, where_positive
-from smackdown_env.game.cards import DECK_SIZE, SUITS
-from smackdown_env.game.combinations import STRENGTHS
-from smackdown_env.game.observation import ANSWERING_AT, COMBINATION_AT, OBSERVATION_LAYOUT, PARTS
-from smackdown_env.game.rules import HAND_SIZE
+from smackdown_env.game.cards import RANKS, SUITS
+from smackdown_env.game.observation import COMBINATION_AT
 
 TILE = 64  # rows whose activations stay in the processor's nearest cache
 
-_PLACE, _ROUND, _STOCK, _PLAYERS = (
-    (OBSERVATION_LAYOUT[name].start, PARTS[name][1])
-    for name in ("place", "round", "stock", "players")
-)
-_A, _B, _C, _D, _E = GROUPS
-_ROWS: Any = CARD_ROWS
+_PLACE, _ROUND, _STOCK, _PLAYERS, _ANSWERING = 0, 1, 3, 4, 6  # among an observation's facts
+_MOST_CARDS = RANKS * SUITS
 
 
 @inlined
@@ -39,39 +32,40 @@ def _within(number: Any, count: int) -> Any:
 
 
 @inlined
-def _read(observation: Array, part: tuple[int, int], count: int) -> Any:
-    return _within(observation[part[0]] * np.float32(part[1]), count)
+def _encode(network: Weights, observation: Array, rows: Array) -> None:
+    (places, rounds, declarers), encoding = network.counts, network.encoding
+    codes = 0.0
+    for rank in range(RANKS):
+        codes += encoding.digits[rank] * observation[rank]
+    for group in range(GROUPS):
+        code = np.int64(codes) >> GROUP_BITS * group & (1 << GROUP_BITS) - 1
+        rows[group] = encoding.card_rows[group, u64(code)]
 
-
-@inlined
-def _card_row(observation: Array, at: int, ranks: Any) -> Any:
-    code = np.float32(0)
-    for rank in ranks:
-        code = np.float32(SUITS + 1) * code + observation[rank]
-    return _ROWS[at, u64(_within(np.float32(SUITS) * code, _ROWS.shape[1]))]
-
-
-@inlined
-def _encode(counts: tuple[int, int, int], observation: Array, rows: Array) -> None:
-    places, rounds, declarers = counts
-    rows[0], rows[1] = _card_row(observation, 0, _A), _card_row(observation, 1, _B)
-    rows[2], rows[3] = _card_row(observation, 2, _C), _card_row(observation, 3, _D)
-    rows[4] = _card_row(observation, 4, _E)
-    strength = np.float32(0)
-    for each in range(1, STRENGTHS):
+    strengths, strength = encoding.strengths, np.float32(0)
+    for each in range(1, 8):  # a loop of constant length is much quicker, and is usually all
         strength += np.float32(each) * observation[COMBINATION_AT + each]
-    moments = places * rounds
-    moment = _read(observation, _PLACE, places) * rounds + _read(observation, _ROUND, rounds)
-    holding, holdings, wager = _within(strength, STRENGTHS), STRENGTHS, 0
+    for each in range(8, strengths):
+        strength += np.float32(each) * observation[u64(COMBINATION_AT + each)]
+
+    facts, (per_place, per_round, per_card, per_player) = (
+        COMBINATION_AT + strengths,
+        encoding.divisors,
+    )
+    place = _within(per_place * observation[u64(facts + _PLACE)], places)
+    moment = place * rounds + _within(per_round * observation[u64(facts + _ROUND)], rounds)
+    moments, holding, holdings, wager = places * rounds, _within(strength, strengths), strengths, 0
     if declarers:
-        answering, players = observation[ANSWERING_AT] > 0, max(2, _read(observation, _PLAYERS, 13))
-        turn = DECK_SIZE - HAND_SIZE * players - _read(observation, _STOCK, DECK_SIZE) - 1
+        answering = observation[u64(facts + _ANSWERING)] > 0
+        players = max(2, _within(per_player * observation[u64(facts + _PLAYERS)], 13))
+        stock = _within(per_card * observation[u64(facts + _STOCK)], _MOST_CARDS)
+        turn = encoding.deck_size - encoding.hand_size * players - stock - 1
         declarer: Any = min(np.uint32(turn) % np.uint32(players), declarers - 1)
-        holding, holdings = holding + STRENGTHS * answering, 2 * STRENGTHS
+        holding, holdings = holding + strengths * answering, 2 * strengths
         wager = answering * (1 + declarer)
-    rows[5] = CARD_FEATURES + holding
-    rows[6] = CARD_FEATURES + holdings * (1 + moment) + holding
-    rows[7] = CARD_FEATURES + holdings * (1 + moments) + wager * moments + moment
+    first = encoding.card_features
+    rows[GROUPS] = first + holding
+    rows[GROUPS + 1] = first + holdings * (1 + moment) + holding
+    rows[GROUPS + 2] = first + holdings * (1 + moments) + wager * moments + moment
 
 
 @inlined
@@ -94,7 +88,7 @@ def _forward_tile(network: Weights, observations: Array, rows: Array, activation
     weights, widths = network.flat, network.widths
     count, step, flat = len(observations), activations.shape[1], activations.reshape(-1)
     for row in range(count):
-        _encode(network.counts, observations[row], rows[row])
+        _encode(network, observations[row], rows[row])
     padded = count + -count % 4
     for row in range(padded):
         on = rows[min(row, count - 1)]

@@ -20,7 +20,7 @@ from smackdown_env.game.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE, Act
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.deal import Deal
 from smackdown_env.game.observation import Observations, observation_size
-from smackdown_env.game.rules import Rules
+from smackdown_env.game.rules import Rules, describe_game
 from smackdown_env.game.series import first_memory
 from smackdown_env.game.state import View, view_of
 from smackdown_env.policies.actor import Actor, Sampler
@@ -47,6 +47,7 @@ class _ModelPolicy(PlainPolicy):
         self.symmetric = getattr(policy, "symmetric", False) and not normalizer
 
     def at(self, rules: Rules) -> PlainPolicy:
+        self.check_deck(self._training.deck, rules)
         if self._training.wager != bool(rules.wager):
             raise self.unfit(rules, "knows no wager" if rules.wager else "expects a wager")
         return self
@@ -102,9 +103,11 @@ class _RecurrentActor(Sampler):
         self._deal, self._moves_fed = 0, 0  # how far through the episode it has been fed
 
     def act(self, view: View) -> Action:
-        if self._training.wager != bool(view.rules.wager):
-            had = "a wager" if self._training.wager else "no wager"
-            raise SmackdownError(f"the model was trained with {had}: give it those rules")
+        if (self._training.deck, self._training.wager) != (view.rules.deck, bool(view.rules.wager)):
+            raise SmackdownError(
+                f"the model's deck or wager is not that of {describe_game(view.rules)}: "
+                "give it the rules that it was trained at"
+            )
         deals = (*view.past, view)
         if view.memory and not self._training.series and self._deal < len(view.past):
             self.reset()  # each deal of a series is an episode of its own to it

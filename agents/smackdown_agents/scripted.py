@@ -5,8 +5,9 @@ from typing import Any
 
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.cards import parse_cards
-from smackdown_env.game.combinations import DECLARABLE, Combination
-from smackdown_env.game.observation import COMBINATION_AT, FACTS_AT, Observations
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.observation import COMBINATION_AT, Observations, start_of
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import EAGER, FixedChance, PlainPolicy
 
 SCRIPTED: dict[str, PlainPolicy] = {
@@ -20,27 +21,37 @@ SCRIPTED: dict[str, PlainPolicy] = {
 class Threshold(PlainPolicy):
     """Declares, and calls, with `lowest` or anything stronger."""
 
-    lowest: Combination
+    deck: Deck
+    lowest: int
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        self.check_deck(self.deck, rules)
+        return self
 
     def declaring(self, observations: Observations) -> Any:
-        return sum(observations.T[COMBINATION_AT + self.lowest : FACTS_AT])
+        return sum(observations.T[COMBINATION_AT + self.lowest : start_of(self.deck, "place")])
 
 
-THRESHOLDS: dict[str, PlainPolicy] = {
-    f"threshold:{it.cards}": Threshold(it) for it in DECLARABLE[1:]
-}
-"""All but the lowest, which with no wager is `eager`."""
+def thresholds(rules: Rules) -> dict[str, PlainPolicy]:
+    """By spec. With no wager the lowest is `eager`, and so is left out."""
+    ladder = rules.deck.ladder[1 if rules.wager else 2 :]
+    return {f"threshold:{it.cards}": Threshold(rules.deck, it) for it in ladder}
 
 
-def threshold(text: str) -> Threshold:
+def cautious(deck: Deck) -> str:
+    """The spec of the threshold at the top band of the ladder."""
+    return f"threshold:{deck.ladder[deck.bands[-1]].cards}"
+
+
+def threshold(text: str, deck: Deck) -> Threshold:
     """From a combination's cards, such as 'Q-K', or its name, such as 'dirty_play'."""
     name = "_".join(text.upper().replace("-", " ").split())
     try:
         cards = sorted(parse_cards(text))
     except SmackdownError:
         cards = []
-    for combination in DECLARABLE:
+    for combination in deck.ladder[1:]:
         if name == combination.name or cards == parse_cards(combination.cards):
-            return Threshold(combination)
-    allowed = ", ".join(combination.cards for combination in DECLARABLE)
+            return Threshold(deck, combination)
+    allowed = ", ".join(deck.combinations)
     raise SmackdownError(f"unknown threshold {shown(text)}: use one of {allowed}")

@@ -9,9 +9,10 @@ from smackdown_agents.adapted import Adapted
 from smackdown_agents.files import POLICY_FILE, Agent, read_agent
 from smackdown_agents.imports import imported, is_import, require_extra
 from smackdown_agents.scripted import SCRIPTED, threshold
-from smackdown_agents.styles import POPULATIONS, population, style
+from smackdown_agents.styles import POPULATIONS, population, style, styles_like
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, suggestion
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import call_users
@@ -112,10 +113,11 @@ def _find(spec: str, rules: Rules | None) -> Agent:
         if rules is None:
             raise SmackdownError(f"{spec} is made for one game: use load({shown(spec)}, rules)")
         return Agent(_adapted(rest, rules) if kind == "adapted" else _solved(kind, rules))
+    deck = rules.deck if rules else STANDARD_DECK
     if kind == "threshold":
-        return Agent(threshold(rest))
+        return Agent(threshold(rest, deck))
     if kind == "style":
-        return Agent(style(rest))
+        return Agent(style(rest, deck))
     if kind == "text" and is_import(rest):
         return Agent(TextActor(imported(rest, "text function")))
     if kind == "chat":
@@ -145,7 +147,7 @@ def _solved(name: str, rules: Rules) -> Player:
 
     if name == "nash":
         return quick_equilibrium(rules).policy
-    return Bayes(rules, population("known", rules)) if name == "bayes" else population(name, rules)
+    return Bayes(rules, styles_like("known", rules)) if name == "bayes" else population(name, rules)
 
 
 def _adapted(spec: str, rules: Rules) -> Player:

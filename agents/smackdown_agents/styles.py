@@ -1,15 +1,17 @@
 """Imperfect opponents with a style of their own, and the two populations of them."""
 
+import dataclasses
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from smackdown_agents.scripted import threshold
 from smackdown_env.errors import SmackdownError, real_number, shown, whole_number
-from smackdown_env.game.combinations import STRENGTHS, Combination
-from smackdown_env.game.observation import COMBINATION_AT, FACTS_AT, Observations, is_answering
+from smackdown_env.game.deck import STANDARD_DECK, Deck
+from smackdown_env.game.observation import Observations, is_answering, parts_of
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy, Wrapping
 from smackdown_env.policies.seating import Pool
@@ -22,7 +24,7 @@ class Style(PlainPolicy):
     Attributes:
         declares, calls: the weakest combination with which it does each.
         bluffs: the share of its hands with nothing that it declares.
-        waits: the share of its Q-K and A-A that it does not.
+        waits: the share of its top band of combinations, Q-K and A-A, that it does not.
         slips: the share of its choices in which it does the opposite of what it meant.
     """
 
@@ -31,13 +33,24 @@ class Style(PlainPolicy):
     bluffs: float
     waits: float
     slips: float = 0.05
+    deck: Deck = field(default=STANDARD_DECK, repr=False)
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        self.check_deck(self.deck, rules)
+        return self
+
+    def on_the_ladder_of(self, deck: Deck) -> "Style":
+        """The same habits, from as far up another deck's ladder."""
+        scale = len(deck.combinations) / len(self.deck.combinations)
+        declares, calls = (math.ceil(it * scale) for it in (self.declares, self.calls))
+        return dataclasses.replace(self, declares=declares, calls=calls, deck=deck)
 
     def declaring(self, observations: Observations) -> Any:
-        strength = np.arange(STRENGTHS)
-        bets = (strength >= self.declares) * (1 - self.waits * (strength >= Combination.DIRTY_PLAY))
+        strength = np.arange(len(self.deck.ladder))
+        bets = (strength >= self.declares) * (1 - self.waits * (strength >= self.deck.bands[-1]))
         bets[0] = max(bets[0], self.bluffs)
-        held = observations[:, COMBINATION_AT:FACTS_AT].argmax(axis=1)
-        meant = np.where(is_answering(observations), held >= self.calls, bets[held])
+        held = observations[:, parts_of(self.deck)["combination"].where].argmax(axis=1)
+        meant = np.where(is_answering(self.deck, observations), held >= self.calls, bets[held])
         return self.slips + (1 - 2 * self.slips) * meant
 
 
@@ -53,19 +66,19 @@ class Blend(Wrapping):
         return self._share * habit + (1 - self._share) * nash
 
 
-def style(text: str) -> Style:
+def style(text: str, deck: Deck) -> Style:
     """From 'DECLARES,CALLS,BLUFFS,WAITS,SLIPS'. The first two are strengths, or combinations."""
     words = re.split(r"\s*[,/;]\s*|\s+", text.strip())
     try:
         shares = [real_number("each share", float(word), 0, 1) for word in words[2:]]
         lowest = [
-            whole_number("a strength", int(it), 0, STRENGTHS)
+            whole_number("a strength", int(it), 0, len(deck.ladder))
             if it.isdecimal()
-            else threshold(it).lowest
+            else threshold(it, deck).lowest
             for it in words[:2]
         ]
         if len(words) in (4, 5):
-            return Style(lowest[0], lowest[1], *shares)
+            return dataclasses.replace(Style(lowest[0], lowest[1], *shares), deck=deck)  # type: ignore[arg-type]
         problem = f"it has {len(words)} parts"
     except ValueError as error:
         problem = str(error)
@@ -107,9 +120,26 @@ POPULATIONS = {
 
 def population(name: str, rules: Rules | str) -> Pool:
     """`known`, a dozen opponents to train against, or `unseen`, half a dozen for testing only."""
-    from smackdown_env.solver.equilibria.nash import quick_equilibrium  # loads Numba
-
     if (key := str(name).strip().lower()) not in POPULATIONS:
         raise SmackdownError(f"unknown population {shown(name)}: use {' or '.join(POPULATIONS)}")
-    nash = quick_equilibrium(resolve_rules(rules)).policy
-    return Pool(it if share == 1 else Blend(it, share, nash) for it, share in POPULATIONS[key])
+    if reason := why_no_population(rules := resolve_rules(rules)):
+        raise SmackdownError(reason)
+    return styles_like(key, rules)
+
+
+def why_no_population(rules: Rules) -> str | None:
+    if rules.deck != STANDARD_DECK:
+        return (
+            "known and unseen are fixed populations for the standard deck: with another, name "
+            "opponents of your own, such as style:2,1,0.3,0.5"
+        )
+    return None
+
+
+def styles_like(name: str, rules: Rules) -> Pool:
+    """A population's styles, on the ladder of any deck."""
+    from smackdown_env.solver.equilibria.nash import quick_equilibrium  # loads Numba
+
+    nash = quick_equilibrium(rules).policy
+    members = ((it.on_the_ladder_of(rules.deck), share) for it, share in POPULATIONS[name])
+    return Pool(it if share == 1 else Blend(it, share, nash) for it, share in members)

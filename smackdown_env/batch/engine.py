@@ -18,7 +18,7 @@ from smackdown_env.batch.layout import (
 )
 from smackdown_env.errors import whole_number
 from smackdown_env.game.actions import ACTIONS
-from smackdown_env.game.cards import DECK_SIZE, RANKS, count_ranks
+from smackdown_env.game.cards import RANKS, count_ranks
 from smackdown_env.game.observation import Masks, Observations, observation_size
 from smackdown_env.game.rules import NOBODY, Rules
 from smackdown_env.game.series import Endings
@@ -105,8 +105,9 @@ class Engine:
 
     def _choose(self, chosen: ChosenDeal) -> None:
         book, dealer = self.book[0], chosen.dealer
-        book["chosen_first"] = NOBODY if dealer is None else (dealer + 1) % chosen.players
-        book["chosen_cards"] = [chosen.cards.get(position, -1) for position in range(DECK_SIZE)]
+        book["chosen_first"] = NOBODY if dealer is None else (dealer + 1) % self.rules.num_players
+        book["chosen_cards"] = -1
+        book["chosen_cards"][list(chosen.cards)] = list(chosen.cards.values())
         book["chosen_moves"] = len(chosen.actions)
         book["chosen_actions"][: len(chosen.actions)] = chosen.actions
         book["chosen_pile"] = pack_piles(count_ranks(chosen.other_cards()))

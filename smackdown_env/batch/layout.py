@@ -1,17 +1,17 @@
 """The data that the kernel works on: a record for each block of tables, and one for the rules."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numpy.typing import ArrayLike, NDArray
 
-from smackdown_env.errors import relies_on
-from smackdown_env.game.cards import DECK_SIZE, RANKS, SUITS
-from smackdown_env.game.combinations import NEEDS, STRENGTHS, strengths
-from smackdown_env.game.observation import ANSWERING, FACTS_AT, OBSERVATION_SIZE, public_facts
-from smackdown_env.game.rules import MAX_PLAYERS, MAX_STOCK, NOBODY, Rules, payoffs
+from smackdown_env.game.cards import RANKS, SUITS
+from smackdown_env.game.deck import HIGHEST_BIT, MAX_COMBINATIONS, Deck
+from smackdown_env.game.observation import ANSWERING, public_facts, start_of
+from smackdown_env.game.rules import MAX_PLAYERS, NOBODY, Rules, payoffs
 
 PLAYING, DECLARED, RAN_OUT = range(3)
 
@@ -40,27 +40,17 @@ BLOCK = np.dtype(
 RANK_BITS, STRENGTH_SHIFT = 4, 56
 _RANK_SHIFTS = RANK_BITS * np.arange(RANKS)
 
-# Combinations ask one question of each rank: are there enough cards of it? Adding TOP_UP to a hand
-# sets the top bit of each count where the answer is yes.
-_ENOUGH = NEEDS.max(axis=0)
-TOP_UP = int((8 - _ENOUGH) @ (1 << _RANK_SHIFTS))
-TOP_BITS = int((8 << _RANK_SHIFTS).sum())
-_EVERY_ANSWER = np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1
-
-# Multiplying a hand's 13 top bits by GATHER folds them into one short key, with no two landing
-# on the same bit.
-GATHER = 1 | 1 << 15 | 1 << 30 | 1 << 45
-KEY_SHIFT = 48
-_EVERY_KEY = (_EVERY_ANSWER @ (8 << _RANK_SHIFTS)).astype(np.uint64) * GATHER >> KEY_SHIFT
-_THEIR_STRENGTHS = strengths(_EVERY_ANSWER * _ENOUGH)
+# A hand's strength is looked up in three parts, as `Deck.met_by` says.
+PART_RANKS = range(4), range(4, 8), range(8, RANKS)
 
 # A pass over a whole block is quicker than one table at a time once this share of its tables need
 # it. That depends on the width of the processor's vectors. The games are the same either way.
 _FEATURES = get_host_cpu_features().split(",")
 CROWD = 1 / 8 if "+avx512dq" in _FEATURES else 1 / 2 if "+avx2" in _FEATURES else 1
 
-_CLOCKS = 2 * MAX_STOCK
-FACTS = OBSERVATION_SIZE - FACTS_AT
+_MOST_CARDS = RANKS * SUITS
+_CLOCKS = 2 * _MOST_CARDS
+FACTS = 6  # the entries of an observation from `place` to `drawn`
 
 RULEBOOK = np.dtype(
     [
@@ -73,13 +63,19 @@ RULEBOOK = np.dtype(
         ("least", np.int64),  # the lowest strength that may declare
         ("skips", np.uint8, MAX_PLAYERS),  # by player: are forced moves made for them?
         ("crowd", np.float64),
-        ("strength_of", np.uint8, 1 << (64 - KEY_SHIFT)),  # by a hand's key
-        ("one_hot", np.float32, (STRENGTHS, STRENGTHS)),
+        ("hand_size", np.int64),
+        ("full_pile", np.int64, 2),
+        ("facts_at", np.int64),  # in an observation
+        ("met_by_low", np.uint16, 0x4444 + 1),  # each by the packed counts of its `PART_RANKS`
+        ("met_by_middle", np.uint16, 0x4444 + 1),
+        ("met_by_high", np.uint16, 0x44444 + 1),
+        ("highest_bit", np.int8, len(HIGHEST_BIT)),
+        ("one_hot", np.float32, (MAX_COMBINATIONS + 1, 16)),
         ("facts", np.float32, (_CLOCKS, MAX_PLAYERS, FACTS)),  # [clock, observer's place]
         # [winner, declarer, player], where NOBODY is the last row and column. Nobody folds.
         ("payoffs", np.float64, (MAX_PLAYERS + 1, MAX_PLAYERS + 1, MAX_PLAYERS)),
         ("chosen_first", np.int64),  # or NOBODY
-        ("chosen_cards", np.int8, DECK_SIZE),  # ordered as in `Shuffle.deck`; -1 if left to chance
+        ("chosen_cards", np.int8, _MOST_CARDS),  # as in `Shuffle.cards`; -1 if left to chance
         ("chosen_moves", np.int64),  # how many have been made already
         ("chosen_actions", np.int64, _CLOCKS + MAX_PLAYERS),
         ("chosen_pile", np.int64, 2),  # the cards that were not chosen
@@ -90,16 +86,7 @@ RULEBOOK = np.dtype(
 
 def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
     """The rules as look-up tables, in an array of one record."""
-    relies_on(
-        np.isin(NEEDS / np.maximum(_ENOUGH, 1), (0, 1)).all(),
-        "the compiled engine's `strength_of`, in layout.py, needs all the combinations that use a "
-        "rank to need the same number of it",
-    )
-    relies_on(
-        RANKS == 13 and SUITS <= 7 and STRENGTHS <= 15,
-        "the compiled engine's packed hands, in layout.py, hold 13 ranks, 7 suits and 15 strengths",
-    )
-    players, clocks = rules.num_players, 2 * rules.turns
+    players, clocks, deck = rules.num_players, 2 * rules.turns, rules.deck
     books = np.zeros(1, dtype=RULEBOOK)
     book = books[0]
     book["players"] = players
@@ -108,9 +95,13 @@ def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
     book["wager"], book["least"] = rules.wager * rules.stake, 0 if rules.wager else 1
     book["skips"][list(skipping)] = True
     book["crowd"] = CROWD
-    book["strength_of"][_EVERY_KEY] = _THEIR_STRENGTHS
-    book["one_hot"] = np.eye(STRENGTHS)
-    facts = public_facts(rules)[:, :ANSWERING, :, FACTS_AT:OBSERVATION_SIZE]
+    book["hand_size"], book["full_pile"] = deck.hand_size, pack_piles(deck.counts)
+    for part, (keys, met) in zip(("low", "middle", "high"), _met_by_parts(deck), strict=True):
+        book[f"met_by_{part}"][keys] = met
+    book["highest_bit"] = HIGHEST_BIT
+    book["one_hot"] = np.eye(*book["one_hot"].shape)
+    book["facts_at"] = facts_at = start_of(deck, "place")
+    facts = public_facts(rules)[:, :ANSWERING, :, facts_at : facts_at + FACTS]
     book["facts"][:clocks, :players] = facts.reshape(clocks, players, FACTS)
     for winner in range(players):
         book["payoffs"][winner, NOBODY, :players] = payoffs(rules, winner, None)
@@ -119,13 +110,23 @@ def rulebook(rules: Rules, skipping: Iterable[int]) -> NDArray[Any]:
     return books
 
 
+@lru_cache(maxsize=64)
+def _met_by_parts(deck: Deck) -> list[tuple[NDArray[Any], NDArray[np.uint16]]]:
+    found = []
+    for ranks in PART_RANKS:
+        counts = np.indices([SUITS + 1] * len(ranks)).reshape(len(ranks), -1).T
+        found.append((counts @ (1 << _RANK_SHIFTS[: len(ranks)]), deck.met_by(ranks, counts)))
+    return found
+
+
 def unpack_hands(hands: NDArray[np.int64]) -> NDArray[np.int8]:
     """Rank counts, along a new last axis."""
     return np.asarray(hands[..., None] >> _RANK_SHIFTS & 15, dtype=np.int8)
 
 
-def pack_hands(counts: NDArray[np.int8]) -> NDArray[np.int64]:
-    strength = strengths(counts.reshape(-1, RANKS)).reshape(counts.shape[:-1]).astype(np.int64)
+def pack_hands(deck: Deck, counts: NDArray[np.int8]) -> NDArray[np.int64]:
+    strength = deck.strengths(counts.reshape(-1, RANKS)).astype(np.int64)
+    strength = strength.reshape(counts.shape[:-1])
     return np.asarray((counts << _RANK_SHIFTS).sum(axis=-1) | strength << STRENGTH_SHIFT)
 
 

@@ -8,32 +8,17 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.batch.intrinsics import copy, spread_counts
-from smackdown_env.batch.layout import (
-    DECLARED,
-    FACTS,
-    GATHER,
-    KEY_SHIFT,
-    PLAYING,
-    RAN_OUT,
-    RANK_BITS,
-    STRENGTH_SHIFT,
-    TOP_BITS,
-    TOP_UP,
-    pack_piles,
-)
+from smackdown_env.batch.layout import DECLARED, FACTS, PLAYING, RAN_OUT, RANK_BITS, STRENGTH_SHIFT
 from smackdown_env.compiled.jit import Array, inlined, shared, u64
 from smackdown_env.game.actions import Action
-from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.combinations import STRENGTHS
-from smackdown_env.game.observation import ANSWERING_AT, COMBINATION_AT, FACTS_AT
-from smackdown_env.game.rules import HAND_SIZE, NOBODY
+from smackdown_env.game.observation import COMBINATION_AT
+from smackdown_env.game.rules import NOBODY
 
 Struct = Any
 Pile = tuple[Any, ...]
 
 DRAW, DECLARE, PASS = (action.value for action in Action)
 GOLDEN = 0x9E3779B97F4A7C15  # SplitMix64's step
-FULL_PILE = tuple(pack_piles([SUITS] * RANKS).tolist())
 _COUNTS = (1 << STRENGTH_SHIFT) - 1
 _EVERY_BYTE = 0x0101010101010101
 _MULTIPLIER = 0xD1342543DE82EF95  # for a 64-bit congruential generator, from Steele and Vigna
@@ -78,6 +63,11 @@ def size(pile: Pile) -> Any:
 
 
 @inlined
+def full_pile(book: Struct) -> Pile:
+    return book.full_pile[0], book.full_pile[1]
+
+
+@inlined
 def pile_at(block: Struct, i: int) -> Pile:
     return block.pile[0, i], block.pile[1, i]
 
@@ -91,8 +81,14 @@ def _card(rank: Any) -> int:
 
 
 @inlined
-def key_of(hand: int) -> Any:
-    return u64((hand + TOP_UP) & TOP_BITS) * u64(GATHER) >> u64(KEY_SHIFT)
+def strength_of(book: Struct, counts: int) -> Any:
+    low, middle, high = (
+        u64(counts & 0xFFFF),
+        u64(counts >> 16 & 0xFFFF),
+        u64(counts >> 32 & 0xFFFFF),
+    )
+    met = book.met_by_low[low] & book.met_by_middle[middle] & book.met_by_high[high]
+    return book.highest_bit[u64(met)]
 
 
 @inlined
@@ -102,7 +98,7 @@ def with_strength(hand: int, new: Any) -> Any:
 
 @inlined
 def rated(book: Struct, hand: int) -> Any:
-    return with_strength(hand, book.strength_of[key_of(hand)])
+    return with_strength(hand, strength_of(book, hand))
 
 
 @inlined
@@ -192,14 +188,14 @@ def deal(book: Struct, block: Struct, i: int, stacked: bool) -> None:
         first = 1 - block.first[i]
     if stacked and book.chosen_first != NOBODY:
         first = book.chosen_first
-    pile = (book.chosen_pile[0], book.chosen_pile[1]) if stacked else FULL_PILE
+    pile = (book.chosen_pile[0], book.chosen_pile[1]) if stacked else full_pile(book)
     left = size(pile)
     clear(block, i, True)
     block.first[i], block.stacked[i] = first, stacked
     for place in places(book):
         counts = 0
-        for position in range(HAND_SIZE):
-            at = HAND_SIZE * np.int64(_player_in(book, block, i, place)) + position
+        for position in range(book.hand_size):
+            at = book.hand_size * np.int64(_player_in(book, block, i, place)) + position
             if stacked and book.chosen_cards[at] >= 0:
                 card = _card(book.chosen_cards[at])
             else:
@@ -212,7 +208,7 @@ def deal(book: Struct, block: Struct, i: int, stacked: bool) -> None:
 
 @inlined
 def draw(book: Struct, block: Struct, i: int) -> None:
-    place, at = block.place[i], HAND_SIZE * np.int64(book.players) + (block.clock[i] >> 1)
+    place, at = block.place[i], book.hand_size * np.int64(book.players) + (block.clock[i] >> 1)
     pile = pile_at(block, i)
     card, block.shuffle[i], rest = take_card(block.shuffle[i], pile, size(pile))
     if block.stacked[i] and book.chosen_cards[at] >= 0:
@@ -301,13 +297,16 @@ def mask_of(block: Struct, i: int) -> tuple[Any, Any, Any]:
 def observe(book: Struct, clock: int, hand: int, place: int, observation: Array) -> None:
     """All but the entry that only a wager has."""
     spread_counts(observation, hand)  # the last three spill over, and are then overwritten
-    copy(observation, COMBINATION_AT, book.one_hot[u64(strength(hand))], STRENGTHS)
-    copy(observation, FACTS_AT, book.facts[clock, place], FACTS)
+    one_hot, facts_at = book.one_hot[u64(strength(hand))], book.facts_at
+    copy(observation, COMBINATION_AT, one_hot, 8)  # a length that is a constant is much quicker
+    if facts_at > COMBINATION_AT + 8:
+        copy(observation, COMBINATION_AT, one_hot, facts_at - COMBINATION_AT)
+    copy(observation, facts_at, book.facts[clock, place], FACTS)
 
 
 @inlined
 def observe_wager(block: Struct, i: int, place: int, observation: Array) -> None:
-    observation[ANSWERING_AT] = (block.wagered[i] != 0) & (block.wagered[i] != place + 1)
+    observation[len(observation) - 1] = (block.wagered[i] != 0) & (block.wagered[i] != place + 1)
 
 
 @inlined

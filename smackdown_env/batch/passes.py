@@ -11,11 +11,10 @@ import numpy as np
 from smackdown_env.batch import moves
 from smackdown_env.batch.intrinsics import scratch
 from smackdown_env.batch.layout import PLAYING
-from smackdown_env.batch.moves import DECLARE, DRAW, FULL_PILE, GOLDEN, Struct
+from smackdown_env.batch.moves import DECLARE, DRAW, GOLDEN, Struct
 from smackdown_env.compiled.jit import Array, i64, inlined, shared, u64
 from smackdown_env.game.actions import ACTIONS
-from smackdown_env.game.cards import DECK_SIZE
-from smackdown_env.game.rules import HAND_SIZE, MAX_PLAYERS, NOBODY
+from smackdown_env.game.rules import MAX_PLAYERS, NOBODY
 
 _CASES = MAX_PLAYERS + 1
 
@@ -63,14 +62,16 @@ def deal_all(book: Struct, block: Struct, count: int) -> None:
     """`moves.deal` wherever a deal is over."""
     shuffles, held = scratch(np.uint64), scratch(np.int64)
     evens, odds, players, over = scratch(np.int64), scratch(np.int64), book.players, block.status
+    pile, hand_size = moves.full_pile(book), book.hand_size
+    cards = moves.size(pile)
     for i in range(count):
         block.random[i] += _either(over[i], u64(GOLDEN), u64(0))
         first, shuffles[i] = moves.pick(moves.mix(block.random[i]), players)
         block.first[i] = _either(over[i], np.uint8(first), block.first[i])
-        evens[i], odds[i] = FULL_PILE
+        evens[i], odds[i] = pile
     for place in moves.places(book):
-        for position in range(HAND_SIZE):
-            left = DECK_SIZE - HAND_SIZE * place - position
+        for position in range(hand_size):
+            left = cards - hand_size * place - position
             for i in range(count):
                 card, shuffles[i], rest = moves.take_card(shuffles[i], (evens[i], odds[i]), left)
                 (evens[i], odds[i]), held[i] = rest, _either(position, held[i], 0) + card
@@ -87,12 +88,9 @@ def deal_all(book: Struct, block: Struct, count: int) -> None:
 
 @inlined
 def _rate_all(book: Struct, hands: Array, strengths: Array) -> None:
-    """`moves.rated` of each hand. Only the look-up cannot run on vectors, so it stands alone."""
-    keys = scratch(np.uint16)
+    """`moves.rated` of each hand. Only the look-ups cannot run on vectors, so they stand alone."""
     for i in range(len(hands)):
-        keys[i] = moves.key_of(hands[i])
-    for i in range(len(hands)):
-        strengths[i] = book.strength_of[keys[i]]
+        strengths[i] = moves.strength_of(book, hands[i])
     for i in range(len(hands)):
         hands[i] = moves.with_strength(hands[i], strengths[i])
 

@@ -18,8 +18,7 @@ from smackdown_env.batch.layout import (
 from smackdown_env.errors import whole_number
 from smackdown_env.game.actions import DECLARE, PASS
 from smackdown_env.game.cards import SUITS, format_cards, list_cards
-from smackdown_env.game.combinations import strengths
-from smackdown_env.game.rules import HAND_SIZE, NOBODY
+from smackdown_env.game.rules import NOBODY
 from smackdown_env.game.state import State
 
 Snapshot = Mapping[str, NDArray[Any]]
@@ -50,15 +49,15 @@ def restore_snapshot(engine: Engine, snapshot: Snapshot) -> None:
             raise ValueError(f"{name} has shape {snapshot[name].shape}, not {own.shape}")
     hands, place, declarer = (snapshot[it].astype(int) for it in ("hands", "place", "declarer"))
     drawn, over, first = snapshot["drawn"] > 0, snapshot["over"] > 0, snapshot["first_mover"]
-    undealt = SUITS - hands.sum(axis=1)
-    turn = hands.sum(axis=(1, 2)) - HAND_SIZE * players - drawn
+    undealt = np.array(rules.deck.counts) - hands.sum(axis=1)
+    turn = hands.sum(axis=(1, 2)) - rules.dealt - drawn
     ranges = [(hands, SUITS + 1), (undealt, SUITS + 1), (turn, rules.turns), (place, players)]
     for values, limit in (*ranges, (first, players), (declarer + 1, players + 1)):
         if values.min() < 0 or values.max() >= limit:
             raise ValueError("its games are impossible")
-    holds = strengths(hands[engine.all_rows, place]) > 0
+    holds = rules.deck.strengths(hands[engine.all_rows, place]) > 0
     fields = {
-        "hands": pack_hands(hands),
+        "hands": pack_hands(rules.deck, hands),
         "pile": pack_piles(undealt),
         "clock": 2 * turn + drawn,
         "place": place,

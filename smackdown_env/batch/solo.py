@@ -55,7 +55,7 @@ class SoloTables:
         rules = resolve_rules(rules, on_tie="end") if series else rules  # void deals count
         self.seating = Seating(rules, opponent, players - 1)
         self.engine = Engine(rules, count, range(0 if skip_forced else 1, players), show_hands)
-        self.memory = Memory(series, self.engine.count) if series else None
+        self.memory = Memory(rules.deck, series, self.engine.count) if series else None
         self._opponent = opponent
         self._leaving: list[PlainPolicy] = []  # former opponents, who have games to finish
         self.seated = np.zeros((count, players), dtype=np.int64)

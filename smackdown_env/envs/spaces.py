@@ -1,5 +1,6 @@
 """The spaces that the environments share."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -7,11 +8,15 @@ from gymnasium import spaces
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.deck import STANDARD_DECK, Deck
 from smackdown_env.game.observation import observation_size
 from smackdown_env.game.rules import Rules
 from smackdown_env.game.series import MAX_SERIES
 
 ActionSpace = spaces.Discrete  # saved SB3 models name this, so it must stay importable here
+
+
+_read_deck = lru_cache(maxsize=64)(Deck.read)  # a model asks at every step
 
 
 def action_space() -> spaces.Space[Any]:
@@ -25,6 +30,7 @@ def unit_box(size: int) -> spaces.Space[Any]:
 class Training(NamedTuple):
     """What kind of steps a model saw."""
 
+    deck: Deck
     wager: bool
     series: int | None
     skip_forced: bool | None
@@ -35,16 +41,19 @@ def learners_box(rules: Rules, skip_forced: bool, series: int | None) -> spaces.
     """It is saved with an SB3 model, which is how `training_of` can tell."""
     box: Any = unit_box(observation_size(rules, series))
     box.wager, box.skip_forced, box.series = bool(rules.wager), bool(skip_forced), series
+    box.deck = str(rules.deck)
     return cast(spaces.Space[Any], box)
 
 
 def training_of(box: Any) -> Training:
-    """The box of a stored model may say less. Each size that it can have is of one kind of game."""
+    """A stored model's box may say less. It is then of the standard deck, where each size is of
+    one kind of game."""
     if hasattr(box, "wager"):
-        return Training(box.wager, box.series, box.skip_forced)
+        return Training(_read_deck(box.deck), box.wager, box.series, box.skip_forced)
     kinds = {(27,): (False, None), (28,): (True, None)}
     longest = {(58,): (False, MAX_SERIES), (59,): (True, MAX_SERIES)}
     if box.shape not in kinds | longest:
         raise SmackdownError(f"the model sees shape {box.shape}, and so not a game of Smackdown")
     wager, series = (kinds | longest)[box.shape]
-    return Training(wager, getattr(box, "series", series), getattr(box, "skip_forced", None))
+    series, skip_forced = getattr(box, "series", series), getattr(box, "skip_forced", None)
+    return Training(STANDARD_DECK, wager, series, skip_forced)

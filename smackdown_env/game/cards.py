@@ -7,9 +7,7 @@ from smackdown_env.errors import SmackdownError, shown
 
 RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
 RANKS = len(RANK_NAMES)
-SUITS = 4
-DECK_SIZE = RANKS * SUITS
-DECK = tuple(card // SUITS for card in range(DECK_SIZE))
+SUITS = 4  # of an ordinary pack, of which every deck is a part
 
 
 class Rank(int):
@@ -61,13 +59,6 @@ def count_ranks(cards: Iterable[int]) -> list[int]:
     for rank in cards:
         counts[rank] += 1
     return counts
-
-
-def check_one_deck(cards: Iterable[int]) -> None:
-    """Refuse cards that one deck could not supply."""
-    for name, count in zip(RANK_NAMES, count_ranks(cards), strict=True):
-        if count > SUITS:
-            raise SmackdownError(f"{count} cards of rank {name}, but a deck has only {SUITS}")
 
 
 def list_cards(counts: Iterable[int]) -> list[int]:

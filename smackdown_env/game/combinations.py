@@ -1,13 +1,7 @@
-"""The combinations, defined once for both engines and the solver."""
+"""What a hand can show: the named combinations of the standard deck, and those of any other."""
 
-from collections.abc import Sequence
 from enum import IntEnum
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-
-from smackdown_env.game.cards import Cards, check_one_deck, count_ranks, parse_cards
+from typing import Any, Self
 
 
 class Combination(IntEnum):
@@ -44,45 +38,37 @@ _TABLE = {
     Combination.DOUBLE_ACE: ("Double ace", "A-A"),
 }
 
-STRENGTHS = len(Combination)
-DECLARABLE = tuple(Combination)[1:]
 
-NEEDS = np.array([count_ranks(parse_cards(each.cards)) for each in Combination], dtype=np.int8)
-"""`NEEDS[strength, rank]`: how many cards of that rank the combination takes."""
+class OwnCombination(int):
+    """Of a deck other than the standard one. The number is its strength, and its cards name it."""
 
-_ALIKE = (np.flatnonzero((needs == NEEDS.T).all(axis=1)).tolist() for needs in NEEDS.T)
-INTERCHANGEABLE = tuple(sorted({tuple(ranks) for ranks in _ALIKE if len(ranks) > 1}))
-"""Groups of ranks that can trade places without changing any hand's strength."""
+    cards: str
 
-_STRONGEST_FIRST = [
-    (each, [(rank, need) for rank, need in enumerate(NEEDS[each].tolist()) if need])
-    for each in reversed(DECLARABLE)
-]
+    def __new__(cls, strength: int, cards: str) -> Self:
+        combination = super().__new__(cls, strength)
+        combination.cards = cards
+        return combination
 
+    def __getnewargs__(self) -> Any:
+        return self.value, self.cards
 
-def strongest(counts: Sequence[int]) -> Combination:
-    """The best combination in one hand, given as rank counts."""
-    for combination, needs in _STRONGEST_FIRST:
-        for rank, need in needs:
-            if counts[rank] < need:
-                break
-        else:
-            return combination
-    return Combination.NONE
+    @property
+    def value(self) -> int:
+        return int(self)
 
+    @property
+    def name(self) -> str:
+        return self.cards or "NONE"
 
-def strengths(counts: NDArray[np.integer[Any]]) -> NDArray[np.int8]:
-    """The strength of each row of a `(B, 13)` array of rank counts."""
-    by_rank = np.ascontiguousarray(counts.T)
-    best = np.zeros(len(counts), dtype=np.int8)
-    for combination, needs in _STRONGEST_FIRST:
-        held = np.logical_and.reduce([by_rank[rank] >= need for rank, need in needs])
-        np.maximum(best, held * np.int8(combination), out=best)
-    return best
+    @property
+    def label(self) -> str:
+        return self.cards or "Nothing"
+
+    def __repr__(self) -> str:
+        return f"<Combination {self.name}: {self.value}>"
+
+    def __str__(self) -> str:
+        return str(self.value)
 
 
-def best_combination(cards: Cards) -> Combination:
-    """The best combination among typed cards, such as '2 4 6 8 K'."""
-    hand = parse_cards(cards)
-    check_one_deck(hand)
-    return strongest(count_ranks(hand))
+AnyCombination = Combination | OwnCombination

@@ -1,15 +1,15 @@
 """The rules of play: whose turn it is, what is legal, what a move does, and who is paid.
 
-This is docs/rules.md in Python. The combinations are in `combinations`, and the money in `rules`.
+This is docs/rules.md in Python. The combinations are in `deck`, and the money in `rules`.
 """
 
 from typing import NamedTuple
 
 from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
-from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.combinations import Combination, strongest
+from smackdown_env.game.cards import RANKS
+from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.observation import ANSWERING, DRAWN, TO_DRAW, Observations, observe_hand
-from smackdown_env.game.rules import HAND_SIZE, Rules, find_winner, payoffs
+from smackdown_env.game.rules import Rules, find_winner, payoffs
 
 CHANCE = -1
 """Who is to move while a card is being dealt or drawn."""
@@ -20,7 +20,7 @@ class Showdown(NamedTuple):
 
     declarer: int | None
     winner: int | None
-    combination: Combination
+    combination: AnyCombination
     folded: list[bool]
     shown: list[bool]
     payoffs: list[float]
@@ -30,7 +30,7 @@ def legal_actions(rules: Rules, stage: int, hand: list[int]) -> list[Action]:
     """You draw. Then you pass, or declare if you hold a combination or may make a wager."""
     if stage == TO_DRAW:
         return [DRAW]
-    return [DECLARE, PASS] if rules.wager or strongest(hand) else [PASS]
+    return [DECLARE, PASS] if rules.wager or rules.deck.strongest(hand) else [PASS]
 
 
 class Deal:
@@ -50,7 +50,7 @@ class Deal:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.hands = [[0] * RANKS for _ in range(rules.num_players)]
-        self.stock = [SUITS] * RANKS
+        self.stock = list(rules.deck.counts)
         self.turn, self.stage = 0, TO_DRAW
         self.mover: int | None = CHANCE
         self.declarer: int | None = None
@@ -83,9 +83,9 @@ class Deal:
 
     def _give_card(self, rank: int) -> None:
         """Each place is dealt its cards in turn. Every later card is a draw."""
-        dealt, to_deal = len(self.history), HAND_SIZE * self.rules.num_players
+        dealt, to_deal = len(self.history), self.rules.dealt
         if dealt < to_deal:
-            place = dealt // HAND_SIZE
+            place = dealt // self.rules.deck.hand_size
             self.mover = CHANCE if dealt + 1 < to_deal else 0
         else:
             place = self.mover = self.turn % self.rules.num_players
@@ -120,9 +120,10 @@ class Deal:
         folded = [self.answers.get(place) == PASS for place in range(len(self.hands))]
         called = folded.count(False) > 1
         shown = [called and not out for out in folded]  # if nobody calls, nobody shows
-        held = {at: strongest(hand) for at, hand in enumerate(self.hands) if not folded[at]}
+        deck = self.rules.deck
+        held = {at: deck.strongest(hand) for at, hand in enumerate(self.hands) if not folded[at]}
         winner = find_winner(held)
-        best = max(held.values()) if called else Combination.NONE
+        best = max(held.values()) if called else deck.ladder[0]
         paid = payoffs(self.rules, winner, self.declarer, folded)
         return Showdown(self.declarer, winner, best, folded, shown, paid)
 

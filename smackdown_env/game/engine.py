@@ -9,7 +9,7 @@ from smackdown_env.game.actions import DRAW, PASS, Action, mask_of
 from smackdown_env.game.cards import RANKS
 from smackdown_env.game.deal import CHANCE, Deal, Showdown
 from smackdown_env.game.observation import Masks, Observations
-from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.game.series import Recollection
 from smackdown_env.game.shuffles import ChosenDeal, Shuffle, shuffled_deal
 from smackdown_env.game.state import State, View, view_of
@@ -38,7 +38,7 @@ class Game:
         chosen: ChosenDeal | Shuffle | None = None,
         series: int | None = None,
     ) -> None:
-        self.rules, self.recollection = rules, Recollection(series) if series else None
+        self.rules, self.recollection = rules, Recollection(rules, series) if series else None
         self.finished: list[tuple[int, Deal]] = []
         self.showdown: Showdown | None = None
         self._rng, self._players = rng, rules.num_players
@@ -47,14 +47,14 @@ class Game:
             for action in chosen.actions:
                 self.play(action)
         else:
-            self._start(chosen or shuffled_deal(rules.num_players, rng))
+            self._start(chosen or shuffled_deal(rules, rng))
 
     def _start(self, shuffle: Shuffle) -> None:
-        self.dealer, deck = shuffle
+        self.dealer, cards = shuffle
         self.mover = self._first = (self.dealer + 1) % self._players
-        first, dealt = HAND_SIZE * self.mover, HAND_SIZE * self._players
-        self.deal, self.stock, self.legal = Deal(self.rules), deck[dealt:], [DRAW]
-        for rank in deck[first:dealt] + deck[:first]:
+        first, dealt = self.rules.deck.hand_size * self.mover, self.rules.dealt
+        self.deal, self.stock, self.legal = Deal(self.rules), cards[dealt:], [DRAW]
+        for rank in cards[first:dealt] + cards[:first]:
             self.deal.play(rank)
 
     @property
@@ -128,7 +128,7 @@ class Game:
         elif showdown := deal.showdown():
             self.finished.append((self.dealer, deal))
             if self._calls_for_redeal(showdown):
-                self._start(shuffled_deal(self._players, self._rng))
+                self._start(shuffled_deal(self.rules, self._rng))
             else:
                 self.showdown = self._by_player(showdown)
 
@@ -143,7 +143,7 @@ class Game:
         if len(self.finished) == kept.memory.length:
             return False
         self.showdown = None
-        self._start(Shuffle(1 - self.dealer, shuffled_deal(2, self._rng).deck))
+        self._start(Shuffle(1 - self.dealer, shuffled_deal(self.rules, self._rng).cards))
         return True
 
     def _by_player(self, showdown: Showdown) -> Showdown:

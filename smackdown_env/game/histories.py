@@ -4,30 +4,25 @@ It starts with each place's first cards. Then each turn is three moves: `DRAW`, 
 `PASS` or `DECLARE`. After a declaration with a wager come the answers.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, DRAW, PASS
-from smackdown_env.game.cards import DECK, Cards, check_one_deck, parse_cards
-from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.cards import Cards, parse_cards
+from smackdown_env.game.rules import Rules
 
 HIDDEN_CARD, HIDDEN_ANSWER = -1, -2
 
 
-def hand_sizes(players: int, draws: int) -> list[int]:
-    """By place, once so many cards have been drawn."""
-    return [HAND_SIZE + len(range(place, draws, players)) for place in range(players)]
-
-
-def all_passing(hands: Sequence[Sequence[int]]) -> list[int]:
+def all_passing(rules: Rules, hands: Sequence[Sequence[int]]) -> list[int]:
     """The moves that give each place its cards, in order, up to the last draw."""
-    players, moves = len(hands), [rank for hand in hands for rank in hand[:HAND_SIZE]]
+    players, dealt = len(hands), rules.deck.hand_size
+    moves = [rank for hand in hands for rank in hand[:dealt]]
     for turn in range(sum(map(len, hands)) - len(moves)):
         moves += [PASS] if turn else []
-        moves += [DRAW, hands[turn % players][HAND_SIZE + turn // players]]
+        moves += [DRAW, hands[turn % players][dealt + turn // players]]
     return moves
 
 
@@ -37,33 +32,28 @@ def history_of_hands(rules: Rules, hands: Sequence[Cards]) -> list[int]:
     if isinstance(hands, str) or not isinstance(hands, Sequence) or len(hands) != players:
         raise SmackdownError(f"hands must be a list of {players}, one a place, not {shown(hands)}")
     held = [parse_cards(hand) for hand in hands]
-    check_one_deck(rank for hand in held for rank in hand)
+    rules.deck.check_has(rank for hand in held for rank in hand)
     sizes = [len(hand) for hand in held]
-    draws = max(0, sum(sizes) - HAND_SIZE * players)
-    if sizes != hand_sizes(players, draws):
+    draws = max(0, sum(sizes) - rules.dealt)
+    if tuple(sizes) != rules.hand_sizes(draws):
         raise SmackdownError(
-            f"hands of {sizes} cards cannot occur: each place is dealt {HAND_SIZE}, "
+            f"hands of {sizes} cards cannot occur: each place is dealt {rules.deck.hand_size}, "
             "and then they draw one each in turn, from place 0"
         )
     if draws > rules.turns:
         raise SmackdownError(f"these hands take {draws} turns, but a deal has {rules.turns}")
-    return all_passing(held)
+    return all_passing(rules, held)
 
 
 def turns_of(rules: Rules, history: Sequence[int]) -> list[tuple[int, int | None]]:
     """For each turn so far, the card drawn, and then the action if it has been made."""
     turns: list[tuple[int, int | None]] = []
-    for at in range(HAND_SIZE * rules.num_players + 1, len(history), 3):
+    for at in range(rules.dealt + 1, len(history), 3):
         action = history[at + 1] if at + 1 < len(history) else None
         turns.append((history[at], action))
         if action == DECLARE:
             break
     return turns
-
-
-def unseen_cards(seen: Sequence[int]) -> list[int]:
-    """The rest of the deck, lowest first."""
-    return sorted((Counter(DECK) - Counter(seen)).elements())
 
 
 def as_seen(
@@ -87,7 +77,7 @@ def as_seen(
 def filled_in(rules: Rules, seen: Sequence[int], rng: np.random.Generator) -> list[int]:
     """A history that looks like `seen`: hidden cards are dealt evenly, and answers tossed for."""
     known = [seen[at] for at in whose_moves(rules, seen)[0] if seen[at] != HIDDEN_CARD]
-    cards = iter(rng.permutation(unseen_cards(known)).tolist())
+    cards = iter(rng.permutation(rules.deck.without(known)).tolist())
     moves = [next(cards) if move == HIDDEN_CARD else move for move in seen]
     return [
         (DECLARE if rng.random() < 0.5 else PASS) if it == HIDDEN_ANSWER else it for it in moves
@@ -96,8 +86,8 @@ def filled_in(rules: Rules, seen: Sequence[int], rng: np.random.Generator) -> li
 
 def whose_moves(rules: Rules, moves: Sequence[int]) -> tuple[dict[int, int], dict[int, int]]:
     """By position in the history: the place that got each card, and that gave each answer."""
-    players, dealt = rules.num_players, HAND_SIZE * rules.num_players
-    holders = {at: at // HAND_SIZE for at in range(min(dealt, len(moves)))}
+    players, dealt = rules.num_players, rules.dealt
+    holders = {at: at // rules.deck.hand_size for at in range(min(dealt, len(moves)))}
     for turn, at in enumerate(range(dealt + 1, len(moves), 3)):
         holders[at] = turn % players
         if at + 1 < len(moves) and moves[at + 1] == DECLARE:

@@ -2,56 +2,56 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import accumulate
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.actions import DECLARE, MASKS, MAY_DECLARE, MUST_PASS
-from smackdown_env.game.cards import DECK, DECK_SIZE, RANKS, SUITS, count_ranks
-from smackdown_env.game.combinations import INTERCHANGEABLE, STRENGTHS, strengths, strongest
-from smackdown_env.game.rules import (
-    HAND_SIZE,
-    MAX_PLAYERS,
-    MAX_ROUNDS,
-    MAX_STOCK,
-    Rules,
-    resolve_rules,
-)
+from smackdown_env.game.cards import RANK_NAMES, RANKS, SUITS, count_ranks
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.rules import MAX_PLAYERS, Rules, resolve_rules
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 
-# name: (entries, what each is divided by, meaning)
-PARTS = {
-    "ranks": (RANKS, SUITS, "the player's own count of each rank, 2 to A"),
-    "combination": (STRENGTHS, 1, "the player's best combination, one-hot by strength"),
-    "place": (1, MAX_PLAYERS - 1, "the player's place; the first mover has 0"),
-    "round": (1, MAX_ROUNDS, "full rounds played in this deal"),
-    "rounds_left": (1, MAX_ROUNDS, "rounds until all must show, counting this one"),
-    "stock": (1, MAX_STOCK, "cards left in the stock"),
-    "players": (1, MAX_PLAYERS, "players at the table"),
-    "drawn": (1, 1, "1 if it is this player's turn and the card is drawn"),
-    "answering": (1, 1, "with a wager only: 1 once another player has declared"),
-}
+COMBINATION_AT = RANKS
 
-_ENDS = list(accumulate(entries for entries, _, _ in PARTS.values()))
-WAGER_LAYOUT: Mapping[str, slice] = MappingProxyType(
-    {name: slice(end - PARTS[name][0], end) for name, end in zip(PARTS, _ENDS, strict=True)}
-)
-OBSERVATION_LAYOUT: Mapping[str, slice] = MappingProxyType(
-    {name: where for name, where in WAGER_LAYOUT.items() if name != "answering"}
-)
-"""Where each named part lies: `observations[..., OBSERVATION_LAYOUT["round"]]`."""
 
-COMBINATION_AT: int = WAGER_LAYOUT["combination"].start
-FACTS_AT: int = WAGER_LAYOUT["combination"].stop
-ANSWERING_AT: int = WAGER_LAYOUT["answering"].start
-OBSERVATION_SIZE = ANSWERING_AT
-"""Under rules with no wager."""
+class Part(NamedTuple):
+    """Some entries of an observation: whole numbers, each over `divisor`."""
+
+    where: slice
+    divisor: int
+
+
+@lru_cache(maxsize=256)
+def parts_of(deck: Deck) -> Mapping[str, Part]:
+    """They are the standard deck's, unless a deck has more combinations or a larger stock."""
+    stock = max(44, deck.size - 2 * deck.hand_size)
+    rounds = (stock + 1) // 2
+    sizes_and_divisors = {
+        "ranks": (RANKS, SUITS),  # the player's own count of each
+        "combination": (max(8, len(deck.ladder)), 1),  # its best, one-hot by strength
+        "place": (1, MAX_PLAYERS - 1),
+        "round": (1, rounds),  # how many have been played in full
+        "rounds_left": (1, rounds),  # counting this one
+        "stock": (1, stock),
+        "players": (1, MAX_PLAYERS),
+        "drawn": (1, 1),  # it is this player's turn, and the card is drawn
+        "answering": (1, 1),  # with a wager only: another player has declared
+    }
+    parts, at = {}, 0
+    for name, (size, divisor) in sizes_and_divisors.items():
+        parts[name], at = Part(slice(at, at + size), divisor), at + size
+    return parts
+
+
+def start_of(deck: Deck, name: str) -> int:
+    return int(parts_of(deck)[name].where.start)
+
 
 TO_DRAW, DRAWN, ANSWERING = range(3)
 """The stages of a turn. The last comes only after a declaration with a wager."""
@@ -72,35 +72,45 @@ MEMORY_SIZE = sum(entries for entries, _ in MEMORY_PARTS.values())
 
 
 def observation_size(rules: Rules | str, series: int | None = None) -> int:
-    """27, or with a wager 28. A `series` adds 31."""
-    return OBSERVATION_SIZE + bool(resolve_rules(rules).wager) + MEMORY_SIZE * bool(series)
+    """27, or with a wager 28. Each combination past seven adds 1, and a `series` adds 31."""
+    rules = resolve_rules(rules)
+    return start_of(rules.deck, "answering") + bool(rules.wager) + MEMORY_SIZE * bool(series)
 
 
 def observation_layout(rules: Rules | str, series: int | None = None) -> Mapping[str, slice]:
-    """`OBSERVATION_LAYOUT`; with a wager `answering` after it; and then a `series`' entries."""
-    layout = dict(WAGER_LAYOUT if resolve_rules(rules).wager else OBSERVATION_LAYOUT)
-    at = observation_size(rules)
+    """Where each named part lies: `observations[..., layout["round"]]`."""
+    rules, at = resolve_rules(rules), observation_size(rules)
+    layout = {name: it.where for name, it in parts_of(rules.deck).items() if it.where.stop <= at}
     if series:
         for name, (entries, _) in MEMORY_PARTS.items():
             layout[name], at = slice(at, at + entries), at + entries
     return MappingProxyType(layout)
 
 
-def read_part(observations: Observations, name: str) -> NDArray[np.int8]:
+OBSERVATION_SIZE, OBSERVATION_LAYOUT = observation_size("classic"), observation_layout("classic")
+
+
+def read_part(deck: Deck, observations: Observations, name: str) -> NDArray[np.int8]:
     """The whole numbers behind one part of each observation, as `(B, entries)`."""
-    scaled = observations[:, WAGER_LAYOUT[name]] * PARTS[name][1]
-    return np.rint(scaled).astype(np.int8)
+    where, divisor = parts_of(deck)[name]
+    return np.asarray(np.rint(observations[:, where] * np.float32(divisor)), dtype=np.int8)
 
 
-def is_answering(observations: Observations) -> NDArray[np.bool_]:
+def is_answering(deck: Deck, observations: Observations) -> NDArray[np.bool_]:
     """For each real choice, whether it faces a wager. At any other, the player has just drawn."""
-    return np.asarray(observations[:, WAGER_LAYOUT["drawn"].start] == 0)
+    return np.asarray(observations[:, start_of(deck, "drawn")] == 0)
 
 
-def sorted_ranks(observations: Observations) -> Observations:
+def turns_in(deck: Deck, observations: Observations) -> NDArray[np.int8]:
+    """For each real choice, its turn in the deal, which the stock tells."""
+    players, stock = (read_part(deck, observations, it)[:, 0] for it in ("players", "stock"))
+    return np.asarray(deck.size - deck.hand_size * players - stock - 1)
+
+
+def sorted_ranks(deck: Deck, observations: Observations) -> Observations:
     """A copy in which each group of interchangeable ranks has its counts in rising order."""
     result = np.array(observations, dtype=np.float32)
-    for group in map(list, INTERCHANGEABLE):
+    for group in map(list, deck.interchangeable):
         result[:, group] = np.sort(result[:, group], axis=1)
     return result
 
@@ -115,14 +125,15 @@ def public_facts(rules: Rules) -> Observations:
         "place": place,
         "round": turn // players,
         "rounds_left": rules.rounds - turn // players,
-        "stock": DECK_SIZE - HAND_SIZE * players - turn - drawn,
+        "stock": rules.deck.size - rules.dealt - turn - drawn,
         "players": np.asarray(players),
         "drawn": drawn & own_turn,
         "answering": (stage == ANSWERING) & ~own_turn,
     }
     table = np.zeros((*turn.shape, observation_size(rules)), dtype=np.float32)
     for name, fact in facts.items():
-        table[..., WAGER_LAYOUT[name]] = fact[..., None] / PARTS[name][1]
+        where, divisor = parts_of(rules.deck)[name]
+        table[..., where] = fact[..., None] / divisor
     table.flags.writeable = False
     return table
 
@@ -135,7 +146,7 @@ def observe_hand(
     for rank, count in enumerate(counts):
         if count:
             seen[rank] = count / SUITS
-    seen[COMBINATION_AT + strongest(counts)] = 1
+    seen[COMBINATION_AT + rules.deck.strongest(counts)] = 1
     return seen
 
 
@@ -153,7 +164,7 @@ def observe_hands(
 def turn_of(rules: Rules, size: Any, place: int, declarer: int | None = None) -> Any:
     """The turn in which `place` has just drawn to `size` cards, or answers `declarer` with them."""
     mover = place if declarer is None else declarer
-    return (size - HAND_SIZE - (place <= mover)) * rules.num_players + mover
+    return (size - rules.deck.hand_size - (place <= mover)) * rules.num_players + mover
 
 
 def declarer_for(rules: Rules, place: int, answering: bool, declarer: int | None) -> int | None:
@@ -190,23 +201,27 @@ def decision_observations(
         raise SmackdownError(
             f"counts must be integers of shape (B, {RANKS}), not {hands.dtype} of {hands.shape}"
         )
-    impossible = hands[(hands < 0) | (hands > SUITS)]
-    if impossible.size:
-        raise SmackdownError(f"a rank count must be from 0 to {SUITS}, not {impossible[0]}")
+    for row, rank in np.argwhere((hands < 0) | (hands > rules.deck.counts))[:1]:
+        raise SmackdownError(
+            f"the count of rank {RANK_NAMES[rank]} must be from 0 to {rules.deck.counts[rank]}, "
+            f"not {hands[row, rank]}"
+        )
     hands = hands.astype(np.int8)
     sizes = hands.sum(axis=1)
     turns = turn_of(rules, sizes, place, declarer)
     unseen = sizes[(turns < 0) | (turns >= rules.turns)]
     if unseen.size:
         held = [
-            n for n in range(DECK_SIZE) if 0 <= turn_of(rules, n, place, declarer) < rules.turns
+            n
+            for n in range(rules.deck.size)
+            if 0 <= turn_of(rules, n, place, declarer) < rules.turns
         ]
         when = "after a draw" if declarer is None else "when it answers"
         span = f"holds {held[0]} to {held[-1]} {when}" if held else "never draws"
         cards = f"{unseen[0]} card{'' if unseen[0] == 1 else 's'}"
         raise SmackdownError(f"a hand of {cards}, but place {place} {span}")
     facts = public_facts(rules)[turns, DRAWN if declarer is None else ANSWERING, place]
-    strength = strengths(hands)
+    strength = rules.deck.strengths(hands)
     situations = np.where((strength > 0) | bool(rules.wager), MAY_DECLARE, MUST_PASS)
     return observe_hands(facts, hands, strength), MASKS[situations]
 
@@ -216,16 +231,18 @@ def assorted_choices(rules: Rules) -> Observations:
     """A few dozen real choices, from all over a deal: early and late, bets and answers."""
     rng, players = np.random.default_rng(0), rules.num_players
     rows: list[Observations] = []
-    while len(rows) < 32:
+    for _ in range(5000):  # in some games, few hands have a choice
+        if len(rows) == 32:
+            break
         turn = int(rng.integers(rules.turns))
         mover = turn % players
         place = int(rng.integers(players)) if rules.wager else mover
-        size = HAND_SIZE + turn // players + (place <= mover)
-        hand = count_ranks(rng.permutation(DECK)[:size])
+        size = rules.deck.hand_size + turn // players + (place <= mover)
+        hand = count_ranks(rng.permutation(rules.deck.cards)[:size])
         declarer = None if place == mover else mover
         observations, masks = decision_observations(rules, [hand], place, declarer=declarer)
         if masks[0, DECLARE]:
             rows.append(observations[0])
-    found = np.array(rows)
+    found = np.array(rows, np.float32).reshape(-1, observation_size(rules))
     found.flags.writeable = False
     return found

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
-from smackdown_env.errors import SmackdownError, real_number, shown, suggestion, whole_number
-from smackdown_env.game.cards import DECK_SIZE
+import numpy as np
 
-HAND_SIZE = 4
-MAX_PLAYERS = min(12, (DECK_SIZE - 1) // HAND_SIZE)  # there must be a stock
-MAX_STOCK = DECK_SIZE - 2 * HAND_SIZE
-MAX_ROUNDS = MAX_STOCK // 2
+from smackdown_env.errors import SmackdownError, real_number, shown, suggestion, whole_number
+from smackdown_env.game.cards import RANKS, Cards, count_ranks, parse_cards
+from smackdown_env.game.combinations import AnyCombination
+from smackdown_env.game.deck import STANDARD_DECK, Deck
+
+MAX_PLAYERS = 12
+_TRIAL_DEALS = (16, 200_000)  # to see whether a deal can be decided: a few, and then many
 NOBODY = -1  # the declarer or the winner, in an array, when there is none
 
 
@@ -21,13 +23,14 @@ class Rules:
     """One way to play. The defaults are the `classic` preset.
 
     Attributes:
-        num_players: 2 to 12.
+        num_players: 2 to 12, if the deck has the cards.
         stake: what each player puts in the pot.
         penalty: the extra stakes that a beaten declarer pays to the winner.
         max_rounds: after this many full rounds of passes, all show.
         on_tie: after a void deal, "redeal" plays on in the same episode and "end" ends it.
         wager: above 0, a declaration is a bet of this many extra stakes. It may be made with any
             hand, and each other player calls or folds.
+        deck: the cards, and the combinations that they make.
     """
 
     num_players: int = 2
@@ -36,6 +39,7 @@ class Rules:
     max_rounds: int | None = None
     on_tie: Literal["redeal", "end"] = "redeal"
     wager: float = 0.0
+    deck: Deck = STANDARD_DECK
 
     def __post_init__(self) -> None:
         clean: dict[str, object] = {
@@ -44,6 +48,7 @@ class Rules:
             "penalty": real_number("penalty", self.penalty, 0, 1e6),
             "on_tie": str(self.on_tie).strip().lower(),
             "wager": real_number("wager", self.wager, 0, 1e6),
+            "deck": Deck.read(self.deck),
         }
         if self.max_rounds is not None:
             clean["max_rounds"] = whole_number("max_rounds", self.max_rounds, 1)
@@ -51,10 +56,20 @@ class Rules:
             raise SmackdownError(f"on_tie must be 'redeal' or 'end', not {shown(self.on_tie)}")
         for name, value in clean.items():
             object.__setattr__(self, name, value)
+        if self.num_players > self.deck.most_players:
+            raise SmackdownError(
+                f"{self.num_players} hands of {self.deck.hand_size} leave no stock in a deck of "
+                f"{self.deck.size} cards: it seats at most {self.deck.most_players}"
+            )
+        if self.deck != STANDARD_DECK and not _can_be_decided(self.deck, self.hand_sizes()):
+            raise SmackdownError(
+                "a deal can never, or hardly ever, be decided: if all pass, no one hand is the "
+                "strongest. Change the combinations, the cards or the rounds"
+            )
 
     @staticmethod
     def preset(name: str, **changes: Any) -> "Rules":
-        """The preset `classic`, `trap` or `bluff`, with any fields changed."""
+        """The preset `classic`, `trap`, `bluff` or `tiny`, with any fields changed."""
         key = str(name).strip().lower()
         if key not in PRESETS:
             raise SmackdownError(
@@ -64,18 +79,29 @@ class Rules:
         return resolve_rules(PRESETS[key], **changes)
 
     def to_data(self) -> dict[str, Any]:
-        """As our files hold it."""
-        return {name: getattr(self, name) for name in RULE_FIELDS}
+        """As our files hold it. The standard deck is left out, as it is in stored files."""
+        data = {name: getattr(self, name) for name in RULE_FIELDS if name != "deck"}
+        return data if self.deck == STANDARD_DECK else data | {"deck": str(self.deck)}
 
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> "Rules":
         """From `to_data`'s. A field that is left out has its default."""
         return resolve_rules(Rules(), **data)
 
+    @property
+    def dealt(self) -> int:
+        """How many cards are dealt, to all the players."""
+        return self.deck.hand_size * self.num_players
+
+    def hand_sizes(self, draws: int | None = None) -> tuple[int, ...]:
+        """By place, once so many cards have been drawn: by default, all that can be."""
+        draws, players = self.turns if draws is None else draws, self.num_players
+        return tuple(self.deck.hand_size + len(range(at, draws, players)) for at in range(players))
+
     @cached_property
     def turns(self) -> int:
         """The most turns that one deal can last."""
-        stock = DECK_SIZE - HAND_SIZE * self.num_players
+        stock = self.deck.size - self.dealt
         return stock if self.max_rounds is None else min(stock, self.max_rounds * self.num_players)
 
     @property
@@ -84,10 +110,27 @@ class Rules:
         return -(-self.turns // self.num_players)
 
 
+@lru_cache(maxsize=256)
+def _can_be_decided(deck: Deck, sizes: tuple[int, ...]) -> bool:
+    """Whether hands of these sizes ever have one strongest. If not, redeals would never end."""
+    rng, holders = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
+    for count in _TRIAL_DEALS:
+        cards = rng.permuted(np.tile(np.array(deck.cards, np.int8), (count, 1)), axis=1)
+        hands = np.zeros((len(sizes), count, RANKS), np.int8)
+        for holder, ranks in zip(holders, cards.T, strict=False):
+            hands[holder, np.arange(count), ranks] += 1
+        strengths = np.sort([deck.strengths(it) for it in hands], axis=0)
+        if (strengths[-1] > strengths[-2]).any():
+            return True
+    return False
+
+
+_TINY_DECK = Deck("Q K A", suits=4, hand_size=1, combinations=["K", "A", "K-A", "K-K-A", "A-A"])
 PRESETS = {
     "classic": Rules(),
     "trap": Rules(penalty=1, max_rounds=6),
     "bluff": Rules(wager=4, max_rounds=6),
+    "tiny": Rules(wager=4, penalty=1, max_rounds=2, deck=_TINY_DECK),
 }
 RULE_FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
 
@@ -105,6 +148,17 @@ def resolve_rules(rules: Rules | str, **changes: Any) -> Rules:
                 f"the house rules are {', '.join(RULE_FIELDS)}"
             )
     return dataclasses.replace(rules, **changes)
+
+
+def deck_of(given: Deck | Rules | str) -> Deck:
+    return given if isinstance(given, Deck) else resolve_rules(given).deck
+
+
+def best_combination(cards: Cards, deck: Deck | Rules | str = STANDARD_DECK) -> AnyCombination:
+    """The best combination among cards such as '2 4 6 8 K', in a deck or in some rules' deck."""
+    hand, deck = parse_cards(cards), deck_of(deck)
+    deck.check_has(hand)
+    return deck.strongest(count_ranks(hand))
 
 
 def per_deal(rules: Rules) -> Rules:
@@ -130,7 +184,8 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
         its = PRESETS[name]
         return {it: getattr(rules, it) for it in fields if getattr(rules, it) != getattr(its, it)}
 
-    name = min(PRESETS, key=lambda name: (len(changes(name)), "wager" in changes(name)))
+    alike = [name for name, it in PRESETS.items() if it.deck in (rules.deck, STANDARD_DECK)]
+    name = min(alike, key=lambda name: (len(changes(name)), "wager" in changes(name)))
     return name, changes(name)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from smackdown_env.game.actions import Action
 from smackdown_env.game.cards import count_ranks
-from smackdown_env.game.combinations import Combination, strongest
+from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.deal import legal_actions
 from smackdown_env.game.observation import ANSWERING, Observations, observe_hand
 from smackdown_env.game.rules import Rules
@@ -38,8 +38,8 @@ class Seen:
     memory: tuple[float, ...] = field(repr=False)
 
     @property
-    def combination(self) -> Combination:
-        return strongest(count_ranks(self.hand))
+    def combination(self) -> AnyCombination:
+        return self.rules.deck.strongest(count_ranks(self.hand))
 
     @property
     def answering(self) -> bool:

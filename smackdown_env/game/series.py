@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.cards import count_ranks
-from smackdown_env.game.combinations import Combination, strongest
 from smackdown_env.game.deal import Deal
+from smackdown_env.game.deck import Deck
 from smackdown_env.game.observation import ENDINGS, MEMORY_SIZE, Observations
 from smackdown_env.game.rules import NOBODY, Rules
 from smackdown_env.game.state import View, view_of
@@ -17,9 +17,8 @@ from smackdown_env.game.state import View, view_of
 MAX_SERIES = 1000
 
 # The first two endings leave the opponent's hand hidden. Each of the others is four: by whether
-# it showed nothing, half a move, a middling combination, or one of the top two.
+# it showed nothing, or a combination of the deck's low, middling or top band.
 I_FOLDED, IT_FOLDED, IT_DECLARED, I_DECLARED, ALL_PASSED = 0, 1, 2, 6, 10
-_GROUPS = Combination.HALF_MOVE_LOW, Combination.STRAIGHT_SMACK, Combination.DIRTY_PLAY
 
 Numbers = NDArray[np.integer[Any]]
 
@@ -53,8 +52,8 @@ class Memory:
         entries: those and the last ending, as `MEMORY_PARTS` lists them for the observation.
     """
 
-    def __init__(self, length: int, count: int) -> None:
-        self.length = length
+    def __init__(self, deck: Deck, length: int, count: int) -> None:
+        self._bands, self.length = deck.bands, length
         self.played, self.passes = np.zeros((2, count), dtype=np.int32)
         self.tallies = np.zeros((count, ENDINGS), dtype=np.int32)
         self.entries = np.tile(first_memory(), (count, 1))
@@ -67,7 +66,7 @@ class Memory:
         mine, its = ended.declarer == ended.place, ended.declarer == 1 - ended.place
         first = np.where(mine, I_DECLARED, np.where(its, IT_DECLARED, ALL_PASSED))
         hidden = np.where(mine, IT_FOLDED, I_FOLDED)
-        last = np.where(ended.shown < 0, hidden, first + np.digitize(ended.shown, _GROUPS))
+        last = np.where(ended.shown < 0, hidden, first + np.digitize(ended.shown, self._bands))
         self.played[rows] += 1
         self.passes[rows] += (ended.turn + ended.place + 1) // 2 - its
         self.tallies[rows, last] += 1
@@ -92,8 +91,8 @@ def first_memory() -> Observations:
 class Recollection:
     """The finished deals of one table, as each of its two players saw them."""
 
-    def __init__(self, length: int) -> None:
-        self.memory = Memory(length, 2)
+    def __init__(self, rules: Rules, length: int) -> None:
+        self.memory = Memory(rules.deck, length, 2)
         self.past: list[tuple[View, ...]] = [(), ()]
 
     def add(self, deal: Deal, places: Sequence[int]) -> None:
@@ -101,7 +100,8 @@ class Recollection:
         memories = map(tuple, self.memory.entries.tolist())
         views = [view_of(deal, at, memory=it) for at, it in zip(places, memories, strict=True)]
         self.past = [(*past, view) for past, view in zip(self.past, views, strict=True)]
-        shown = [strongest(count_ranks(it.shown[0][1])) if it.shown else -1 for it in views]
+        deck = deal.rules.deck
+        shown = [deck.strongest(count_ranks(it.shown[0][1])) if it.shown else -1 for it in views]
         declarer = NOBODY if deal.declarer is None else deal.declarer
         facts = np.array([places, [declarer] * 2, [deal.turn] * 2, shown])
         self.memory.record(np.arange(2), Endings(*facts))

@@ -9,53 +9,53 @@ import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown, suggestion, whole_number
 from smackdown_env.game.actions import DRAW, Action
-from smackdown_env.game.cards import DECK, DECK_SIZE, check_one_deck, parse_cards
+from smackdown_env.game.cards import parse_cards
 from smackdown_env.game.deal import CHANCE
-from smackdown_env.game.histories import turns_of, unseen_cards
-from smackdown_env.game.rules import HAND_SIZE, Rules, describe_rules, same_game
+from smackdown_env.game.histories import turns_of
+from smackdown_env.game.rules import Rules, describe_rules, same_game
 from smackdown_env.game.state import State
 
-_DECK = np.array(DECK)
 _OPTIONS = ("dealer", "hands", "stock", "state")
 
 
 class Shuffle(NamedTuple):
     dealer: int
-    deck: list[int]
-    """Four cards for each player from `player_0` on, then the stock from its top."""
+    cards: list[int]
+    """Each player's from `player_0` on, then the stock from its top."""
 
 
 def seeded(seed: int | None) -> np.random.Generator:
     return np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
 
 
-def shuffled_deal(players: int, rng: np.random.Generator) -> Shuffle:
-    deck = _DECK.copy()
-    rng.shuffle(deck)
-    return Shuffle(int(rng.random() * players), deck.tolist())
+def shuffled_deal(rules: Rules, rng: np.random.Generator) -> Shuffle:
+    cards = list(rules.deck.cards)
+    rng.shuffle(cards)
+    return Shuffle(int(rng.random() * rules.num_players), cards)
 
 
 @dataclass(frozen=True)
 class ChosenDeal:
     """The parts of a deal that `reset(options=...)` fixes."""
 
-    players: int
+    rules: Rules
     dealer: int | None
     cards: dict[int, int]
-    """The chosen cards, by their position in `Shuffle.deck`."""
+    """The chosen cards, by their position in `Shuffle.cards`."""
     actions: tuple[Action, ...] = ()
     """The moves that have been made already."""
 
     def other_cards(self) -> list[int]:
-        return unseen_cards(list(self.cards.values()))
+        return self.rules.deck.without(self.cards.values())
 
     def complete(self, rng: np.random.Generator) -> Shuffle:
         """A whole deal, with whatever was not chosen left to chance."""
         others = iter(rng.permutation(self.other_cards()).tolist())
-        deck = [self.cards[at] if at in self.cards else next(others) for at in range(DECK_SIZE)]
-        return Shuffle(
-            int(rng.integers(self.players)) if self.dealer is None else self.dealer, deck
-        )
+        positions = range(self.rules.deck.size)
+        cards = [self.cards[at] if at in self.cards else next(others) for at in positions]
+        if self.dealer is None:
+            return Shuffle(int(rng.integers(self.rules.num_players)), cards)
+        return Shuffle(self.dealer, cards)
 
 
 def chosen_deal(rules: Rules, options: Mapping[str, Any] | None) -> ChosenDeal | None:
@@ -73,7 +73,7 @@ def chosen_deal(rules: Rules, options: Mapping[str, Any] | None) -> ChosenDeal |
         return None
     if dealer is not None:
         dealer = whole_number("dealer", dealer, 0, players - 1)
-    cards = {} if hands is None else _chosen_hands(players, hands)
+    cards = {} if hands is None else _chosen_hands(rules, hands)
     actions: tuple[Action, ...] = ()
     if state is not None:
         if hands is not None:
@@ -81,14 +81,12 @@ def chosen_deal(rules: Rules, options: Mapping[str, Any] | None) -> ChosenDeal |
         dealer = players - 1 if dealer is None else dealer
         cards, actions = _so_far(rules, state, dealer)
     if stock is not None:
-        top, dealt = parse_cards(stock), max(HAND_SIZE * players, len(cards))
-        if len(top) > DECK_SIZE - dealt:
-            raise SmackdownError(
-                f"a stock of {len(top)} cards, but {players} players leave {DECK_SIZE - dealt}"
-            )
+        top, dealt = parse_cards(stock), max(rules.dealt, len(cards))
+        if len(top) > (left := rules.deck.size - dealt):
+            raise SmackdownError(f"a stock of {len(top)} cards, but {players} players leave {left}")
         cards.update(enumerate(top, start=dealt))
-    check_one_deck(cards.values())
-    return ChosenDeal(players, dealer, cards, actions)
+    rules.deck.check_has(cards.values())
+    return ChosenDeal(rules, dealer, cards, actions)
 
 
 def _so_far(rules: Rules, state: object, dealer: int) -> tuple[dict[int, int], tuple[Action, ...]]:
@@ -99,7 +97,7 @@ def _so_far(rules: Rules, state: object, dealer: int) -> tuple[dict[int, int], t
         raise SmackdownError(
             f"the state is of {describe_rules(state.rules)}, not {describe_rules(rules)}"
         )
-    dealt, first = HAND_SIZE * rules.num_players, HAND_SIZE * (dealer + 1)
+    dealt, first = rules.dealt, rules.deck.hand_size * (dealer + 1)
     cards = {(first + at) % dealt: rank for at, rank in enumerate(state.history[:dealt])}
     actions = []
     for at, (card, action) in enumerate(turns_of(rules, state.history), start=dealt):
@@ -110,7 +108,8 @@ def _so_far(rules: Rules, state: object, dealer: int) -> tuple[dict[int, int], t
     return cards, (*actions, *state.answers.values())
 
 
-def _chosen_hands(players: int, hands: object) -> dict[int, int]:
+def _chosen_hands(rules: Rules, hands: object) -> dict[int, int]:
+    players, size = rules.num_players, rules.deck.hand_size
     if isinstance(hands, str) or not isinstance(hands, Sequence) or len(hands) != players:
         raise SmackdownError(
             f"hands must be a list of {players}, one a player (None to shuffle), not {shown(hands)}"
@@ -120,9 +119,9 @@ def _chosen_hands(players: int, hands: object) -> dict[int, int]:
         if hand is None:
             continue
         ranks = parse_cards(hand)
-        if len(ranks) != HAND_SIZE:
+        if len(ranks) != size:
             raise SmackdownError(
-                f"the hand {shown(hand)} has {len(ranks)} cards, but a player is dealt {HAND_SIZE}"
+                f"the hand {shown(hand)} has {len(ranks)} cards, but a player is dealt {size}"
             )
-        cards.update(enumerate(ranks, start=HAND_SIZE * player))
+        cards.update(enumerate(ranks, start=size * player))
     return cards

@@ -23,7 +23,7 @@ from smackdown_env.game.words import position_in_words, series_in_words
 class State:
     """One deal, from before the first card to the showdown. Players are numbered by place.
 
-    It holds every hand, but no card that is still to come. Chance deals four cards to each place
+    It holds every hand, but no card that is still to come. Chance deals each place its cards
     in turn, and one more after each `DRAW`. Any field of `Rules` may follow as a keyword.
     """
 
@@ -116,8 +116,8 @@ class State:
     def from_hands(rules: Rules | str, hands: Sequence[Cards], **house_rules: Any) -> "State":
         """The position in which each place holds these typed cards, and all have passed so far.
 
-        A hand's first four cards were dealt, and the others drawn in order. Whoever drew last is
-        to declare or pass. If all hold four, place 0 is to draw.
+        A hand's first cards were dealt, and the others drawn in order. Whoever drew last is to
+        declare or pass. If nobody has drawn, place 0 is to draw.
         """
         rules = resolve_rules(rules, **house_rules)
         return replayed(rules, history_of_hands(rules, hands))

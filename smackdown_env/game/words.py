@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from smackdown_env.game.cards import DECK_SIZE, count_ranks, format_cards
-from smackdown_env.game.combinations import DECLARABLE, strongest
-from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.cards import count_ranks, format_cards
+from smackdown_env.game.rules import Rules
 from smackdown_env.game.seen import Seen
 
 _LATEST_DEALS = 5  # of a series, which are told in full
@@ -17,11 +16,11 @@ def verbs(answering: bool) -> tuple[str, str]:
 
 
 def rules_in_words(rules: Rules) -> str:
-    ladder = ", ".join(it.cards for it in DECLARABLE)
+    deck, ladder = rules.deck, ", ".join(rules.deck.combinations)
     lines = [
         f"You are playing a card game for {rules.num_players} players, with one deck of "
-        f"{DECK_SIZE} cards. Suits play no part. Each player puts {rules.stake:g} in the pot and "
-        f"is dealt {HAND_SIZE} cards, which the others cannot see.",
+        f"{deck.size} cards. Suits play no part. Each player puts {rules.stake:g} in the pot and "
+        f"is dealt {deck.hand_size} cards, which the others cannot see.",
         f"The combinations, from weakest to strongest, are {ladder}. A hand has a combination if "
         "it contains those cards. Only its strongest counts, and a hand with none is the weakest.",
         "On your turn you draw a card, and then declare or pass. Nobody discards.",
@@ -51,7 +50,7 @@ def position_in_words(seen: Seen) -> str:
     lines = [
         f"You are number {seen.place + 1} of {rules.num_players} in the order of play. "
         f"It is round {_round(seen)} of {rules.rounds}.",
-        f"You hold {_holding(seen.hand)}.",
+        f"You hold {_holding(seen, seen.hand)}.",
     ]
     if seen.declarer is not None:
         lines.append(
@@ -69,8 +68,8 @@ def ending_in_words(seen: Seen) -> str:
         parts[1] = "nobody declared"
     elif seen.rules.wager and seen.rules.num_players == 2:
         parts.append(f"{_who(seen, 1 - seen.declarer)} {'called' if seen.shown else 'folded'}")
-    parts.append(f"you held {_holding(seen.hand)}")
-    parts += [f"{_who(seen, place)} showed {_holding(hand)}" for place, hand in seen.shown]
+    parts.append(f"you held {_holding(seen, seen.hand)}")
+    parts += [f"{_who(seen, place)} showed {_holding(seen, hand)}" for place, hand in seen.shown]
     return "; ".join([*parts, f"your payoff was {seen.payoff:+g}."])
 
 
@@ -94,7 +93,7 @@ def series_in_words(past: Sequence[Seen], length: int | None) -> str:
 def _kind_of_ending(seen: Seen) -> str:
     who = "nobody" if seen.declarer is None else _who(seen, seen.declarer)
     if seen.shown:
-        held = strongest(count_ranks(seen.shown[0][1]))
+        held = seen.rules.deck.strongest(count_ranks(seen.shown[0][1]))
         return f"{who} declared, and your opponent showed {held.cards or 'no combination'}"
     return f"{who} declared, and {'it' if seen.declarer == seen.place else 'you'} folded"
 
@@ -109,7 +108,7 @@ def _who(seen: Seen, place: int) -> str:
     return "your opponent" if seen.rules.num_players == 2 else f"number {place + 1}"
 
 
-def _holding(hand: Sequence[int]) -> str:
-    combination = strongest(count_ranks(hand))
+def _holding(seen: Seen, hand: Sequence[int]) -> str:
+    combination = seen.rules.deck.strongest(count_ranks(hand))
     named = f"combination: {combination.cards}" if combination else "no combination"
     return f"{format_cards(hand)} ({named})"

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import ACTIONS, DECLARE, PASS
+from smackdown_env.game.deck import STANDARD_DECK, Deck
 from smackdown_env.game.observation import Masks, Observations, observation_size, sorted_ranks
 from smackdown_env.game.rules import Rules, describe_game, same_game
 from smackdown_env.game.series import first_memory
@@ -69,9 +70,18 @@ class PlainPolicy(ABC):
 
     def at(self, rules: Rules) -> "PlainPolicy":
         """Itself, ready for these rules. It refuses those that it cannot play."""
+        if self.made_for:
+            self.check_deck(self.made_for.deck, rules)
         if self.made_for and bool(self.made_for.wager) != bool(rules.wager):
             raise self.unfit(rules, "knows no wager" if rules.wager else "expects a wager")
         return self
+
+    def check_deck(self, own: Deck, rules: Rules) -> None:
+        if own != rules.deck:
+            made = "the standard deck" if own == STANDARD_DECK else f"the deck {own}"
+            raise SmackdownError(
+                f"{self.name} was made for {made}, so it cannot play {describe_game(rules)}"
+            )
 
     def unfit(self, rules: Rules, why: str) -> UnfitError:
         spec = "SPEC" if self.name.startswith("the ") else self.name
@@ -199,12 +209,16 @@ class Wrapping(PlainPolicy):
 class Symmetrised(Wrapping):
     """Sorts the interchangeable ranks of each hand first."""
 
-    def __init__(self, policy: PlainPolicy) -> None:
+    def __init__(self, policy: PlainPolicy, deck: Deck) -> None:
         super().__init__(policy)
-        self.symmetric = True
+        self.symmetric, self._deck = True, deck
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        policy = self.policy.at(rules)
+        return self if rules.deck == self._deck else Symmetrised(policy, rules.deck)
 
     def declaring(self, observations: Observations) -> Chances:
-        return self.policy.ask(sorted_ranks(observations))
+        return self.policy.ask(sorted_ranks(self._deck, observations))
 
 
 class HeldStill(Wrapping):

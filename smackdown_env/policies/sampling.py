@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game.cards import DECK, RANKS
-from smackdown_env.game.combinations import strengths
+from smackdown_env.game.cards import RANKS
 from smackdown_env.game.observation import ANSWERING, DRAWN, observe_hands, public_facts, turn_of
-from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 
 
@@ -28,11 +27,11 @@ def follow_hands(
 
     The decks are the same on every call, and no two places get the same card of a deck.
     """
-    decks = np.tile(np.array(DECK, dtype=np.int8), (hands, 1))
+    decks = np.tile(np.array(rules.deck.cards, dtype=np.int8), (hands, 1))
     counts, arrives = np.zeros((hands, RANKS), dtype=np.int8), np.ones(hands)
 
     def asked(turn: int, stage: int) -> SampledRound:
-        strength, declares = strengths(counts), np.zeros(hands)
+        strength, declares = rules.deck.strengths(counts), np.zeros(hands)
         choosing = np.flatnonzero(((strength > 0) | bool(rules.wager)) & (arrives > 0))
         if choosing.size:
             facts = public_facts(rules)[turn, stage, place]
@@ -43,7 +42,7 @@ def follow_hands(
     dealt = np.random.default_rng(0).permuted(decks, axis=1)[:, place :: rules.num_players]
     for size, cards in enumerate(dealt.T, start=1):
         counts[np.arange(hands), cards] += 1
-        if size > HAND_SIZE:
+        if size > rules.deck.hand_size:
             if (turn := turn_of(rules, size, place)) >= rules.turns:
                 return
             own_turn = asked(turn, DRAWN)

@@ -90,7 +90,7 @@ def _draw_seat(canvas: _Canvas, seat: Seat, x: float, y: float, width: float) ->
     canvas.text(x + 14, y + 19, title, size, _GOLD if seat.won else _WHITE)
     canvas.text(x + width - 14, y + 19, seat.holding, size, _PALE, "rm")
     count = len(seat.cards)
-    stride = min(_CARD_WIDTH + 6, (width - 28 - _CARD_WIDTH) / (count - 1))
+    stride = min(_CARD_WIDTH + 6, (width - 28 - _CARD_WIDTH) / max(1, count - 1))
     left = x + (width - _CARD_WIDTH - stride * (count - 1)) / 2
     for at, card in enumerate(seat.cards):
         _draw_card(canvas, card, left + at * stride, y + (33 if card.winning else 40), stride)

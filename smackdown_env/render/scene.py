@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from smackdown_env.errors import whole_number
 from smackdown_env.game.actions import DECLARE, DRAW
-from smackdown_env.game.cards import DECK_SIZE, RANK_NAMES, count_ranks
-from smackdown_env.game.combinations import NEEDS, Combination, strongest
+from smackdown_env.game.cards import RANK_NAMES, count_ranks
+from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.rules import in_the_pot
 from smackdown_env.game.state import State
 
@@ -41,8 +41,9 @@ class Scene:
     status: str
 
 
-def combination_name(combination: Combination) -> str:
-    return f"{combination.label} ({combination.cards})" if combination else combination.label
+def combination_name(combination: AnyCombination) -> str:
+    has_a_name = combination.cards not in ("", combination.label)
+    return f"{combination.label} ({combination.cards})" if has_a_name else combination.label
 
 
 def look_at(
@@ -70,7 +71,7 @@ def look_at(
     return Scene(
         seats=seats,
         round=f"Round {state.turn // players + 1} of {rules.rounds}{f', deal {deal}' * (deal > 1)}",
-        stock=DECK_SIZE - sum(len(seat.cards) for seat in seats),
+        stock=rules.deck.size - sum(len(seat.cards) for seat in seats),
         pot=f"{sum(in_the_pot(rules, state.declarer, out)):g}",
         status=_status(state, by_place),
     )
@@ -87,8 +88,9 @@ def _seat(state: State, place: int, name: str, viewer: int | None) -> Seat:
         notes.append(f"{showdown.payoffs[place]:+g}")
     cards, holding = [Card()] * len(ranks), ""
     if viewer == place or (showdown.shown[place] if showdown else viewer is None):
-        combination = strongest(count_ranks(ranks))
-        counts = [ranks[:at].count(it) < int(NEEDS[combination, it]) for at, it in enumerate(ranks)]
+        combination = state.rules.deck.strongest(count_ranks(ranks))
+        needs = state.rules.deck.needs[combination].tolist()
+        counts = [ranks[:at].count(it) < needs[it] for at, it in enumerate(ranks)]
         winning = won and showdown is not None and showdown.shown[place]
         cards = [
             Card(RANK_NAMES[rank], winning and it, it)

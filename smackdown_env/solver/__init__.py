@@ -13,7 +13,7 @@ from smackdown_env.solver.grading.figures import (
 from smackdown_env.solver.grading.mixing import mixture, symmetrised, tabulate
 from smackdown_env.solver.grading.review import Mistake, mistakes
 from smackdown_env.solver.grading.worths import ActionValues, action_values
-from smackdown_env.solver.limits import MemoryLimitError
+from smackdown_env.solver.limits import MemoryLimitError, information_states
 
 __all__ = [
     "ActionValues",
@@ -28,6 +28,7 @@ __all__ = [
     "best_response",
     "explain",
     "exploitability",
+    "information_states",
     "mistakes",
     "mixture",
     "solve",

@@ -7,7 +7,7 @@ import pytest
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.files import read_agent
-from smackdown_agents.scripted import THRESHOLDS
+from smackdown_agents.scripted import thresholds
 from smackdown_agents.specs import PRETRAINED
 from smackdown_env.game.cards import count_ranks, parse_cards
 from smackdown_env.solver import exploitability
@@ -138,7 +138,7 @@ def test_an_agent_made_for_a_wager_declares_as_it_would_bet():
 
 def test_the_pretrained_agent_at_four_players():
     rules = sd.Rules.preset("trap", num_players=4)
-    for opponent in (load("eager"), *THRESHOLDS.values()):
+    for opponent in (load("eager"), *thresholds(rules).values()):
         score = play_match(rules, load("ppo-trap-4p", rules), opponent).overall
         assert score.mean > score.margin
 

@@ -7,6 +7,7 @@ from open_spiel.python import policy as spiel_policy
 from open_spiel.python.algorithms import generate_playthrough
 
 import smackdown_env as sd
+from smackdown_agents.specs import load
 from smackdown_env.openspiel import from_openspiel, rules_of, to_openspiel
 from smackdown_env.policies.policy import FixedChance
 from smackdown_env.solver import exploitability, symmetrised
@@ -105,3 +106,19 @@ def test_an_error_in_an_openspiel_policy_says_where_it_was():
     game = load_game(rules="trap", max_rounds=1)
     with pytest.raises(sd.SmackdownError, match=r"ZeroDivisionError.*test_openspiel.py, line"):
         exploitability(rules_of(game), from_openspiel(game, Broken()))
+
+
+@pytest.mark.parametrize("spec", ["random", "threshold:A", "style:2,3,0.3,0.4", "nash"])
+def test_openspiels_own_exploitability_agrees_with_ours_on_tiny(spec):
+    from open_spiel.python.algorithms import exploitability as spiel
+
+    game, policy = pyspiel.load_game("python_smackdown(rules=tiny)"), load(spec, "tiny")
+    theirs = spiel.exploitability(game, to_openspiel(game, policy))
+    assert theirs == pytest.approx(exploitability("tiny", policy).lower, abs=1e-9)
+
+
+def test_a_deck_is_one_of_openspiels_parameters():
+    deck = sd.Deck("2 10 A", 3, 2, ["10", "2-A"])
+    game = pyspiel.load_game(f"python_smackdown(deck={deck},players=3)")
+    assert rules_of(game) == sd.Rules(3, on_tie="end", deck=deck)
+    pyspiel.random_sim_test(game, 3, True, False)

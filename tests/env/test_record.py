@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import smackdown_env as sd
-from support import DECLARE, DRAW, FIXTURES, any_rules, random_states, seeds
+from support import DECLARE, DRAW, FIXTURES, any_game, random_states, seeds
 
 LINE = "smackdown 1 | bluff | 2 5 9 J / Q K 3 10 | 7 declare, call | -5 +5"
 
@@ -15,7 +15,7 @@ def test_golden_playthroughs():
     assert [it.to_text() for it in sd.Record.read_file(FIXTURES / "golden.txt")] == lines
 
 
-@given(any_rules(), seeds, st.sampled_from([0.02, 0.4]))
+@given(any_game(), seeds, st.sampled_from([0.02, 0.4]))
 def test_a_record_reads_back_the_same(rules, seed, boldness):
     states = random_states(rules, seed, boldness)
     record = sd.Record(states[-1])

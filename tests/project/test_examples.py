@@ -92,8 +92,15 @@ def test_openspiel_ismcts():
 
 
 @pytest.mark.slow
+def test_openspiels_cfr_approaches_our_value_of_tiny():
+    theirs, ours, wins, value = map(last_number, run("openspiel_tiny.py", 40).splitlines())
+    assert theirs == pytest.approx(ours, abs=1e-9) and ours < 0.02
+    assert wins == pytest.approx(value, abs=0.01)
+
+
+@pytest.mark.slow
 def test_openspiel_mccfr():
-    before, after = map(last_number, run("openspiel_mccfr.py").splitlines())
+    before, after = map(last_number, run("openspiel_mccfr.py", 3000).splitlines())
     assert after < 0.8 * before
 
 

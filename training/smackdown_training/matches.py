@@ -154,7 +154,7 @@ def _one_by_one(
     made = []
     for deck, place in itertools.product(range(decks), range(players)):
         agents = table.draw(rng)[0]
-        game = Game(rules, rng, ChosenDeal(players, dealer=(-place - 1) % players, cards={}))
+        game = Game(rules, rng, ChosenDeal(rules, dealer=(-place - 1) % players, cards={}))
         seats = [None if at == watched else seat_of(it, rng) for at, it in enumerate(agents)]
         for view in game.views(seats):
             action = action_of(cast(Actor, agents[game.mover]), view)

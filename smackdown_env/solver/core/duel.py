@@ -1,24 +1,19 @@
 """One player's prospects against one opponent, allowing for the cards that each hand removes."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
-from smackdown_env.game.cards import DECK_SIZE
-from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import Rules, find_winner, payoffs, per_deal
 from smackdown_env.solver.core import kernel
-from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, Lattice
+from smackdown_env.solver.core.lattice import Floats, Lattice
 from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope
 
-_EVEN = np.ones((STRENGTHS, STRENGTHS))  # one stake, whatever the hands
-
 # Inclusion-exclusion magnifies rounding by the sum of its terms. We let that cost 5 of the 16
-# digits, which always covers hands up to this size, and larger ones that are seldom reached.
-ALWAYS_BY_EXCLUSION = 16
+# digits, which covers all hands up to `always_by_exclusion`, and larger ones if seldom reached.
 _MAGNIFICATION = 1e5
 
 
@@ -31,22 +26,30 @@ class Stakes(NamedTuple):
     at_worst: Floats
     """However the deal goes on from here."""
     at_best: Floats
+    even: Floats
+    """One stake, whatever the hands."""
 
 
 @lru_cache(maxsize=16)
 def stakes_of(rules: Rules) -> Stakes:
-    rules, every = per_deal(rules), range(STRENGTHS)
+    rules, every = per_deal(rules), range(len(rules.deck.ladder))
+    even = np.ones((len(every), len(every)))
     endings = [
         np.array(
             [[payoffs(rules, find_winner({0: a, 1: b}), declarer)[0] for b in every] for a in every]
         )
         for declarer in (0, 1, None)
     ]
-    possible = np.array([*endings, *([_EVEN, -_EVEN] if rules.wager else [])])
+    possible = np.array([*endings, *([even, -even] if rules.wager else [])])
     # Hands only grow stronger, which is all that limits the rest of a deal.
     at_worst = np.array([[possible[:, a:, b:].min() for b in every] for a in every])
     at_best = np.array([[possible[:, a:, b:].max() for b in every] for a in every])
-    return Stakes(endings[0], endings[1], endings[2], at_worst, at_best)
+    return Stakes(*map(_in_whole_tables, (*endings, at_worst, at_best, even)))
+
+
+def _in_whole_tables(by_strength: Floats) -> Floats:
+    """With rows of zeros added, up to a multiple of the kernel's columns."""
+    return np.pad(by_strength, ((0, -len(by_strength) % kernel.COLUMNS), (0, 0)))
 
 
 def duel_against(scope: Scope, place: int, opponent: Plan) -> "Duel":
@@ -66,7 +69,7 @@ class Duel:
         endings = [(waiting, self._stakes.i_declare)]
         if self._scope.rules.wager:
             calls = self._opponent.called[Choice(theirs, 1)]
-            endings = [(calls, self._stakes.i_declare), (waiting - calls, _EVEN)]
+            endings = [(calls, self._stakes.i_declare), (waiting - calls, self._stakes.even)]
         return showdown_values(self._lattice, size, theirs, endings)
 
     def showing(self, size: int) -> Floats:
@@ -94,16 +97,21 @@ class Duel:
         return disjoint_means(self._lattice, choice.size, theirs, reach.copy(), [reach])
 
     def at_horizon(self) -> Floats:
-        size, stakes = self._scope.horizon, self._stakes
+        mine, theirs = (self._scope.largest(at) for at in (self._place, 1 - self._place))
+        stakes, passed = self._stakes, self._opponent.passed[theirs]
         tables = [stakes.all_show] if self._scope.whole else [stakes.at_worst, stakes.at_best]
-        endings = ([(self._opponent.passed[size], table)] for table in tables)
-        return np.array([showdown_values(self._lattice, size, size, each) for each in endings])
+        endings = ([(passed, table)] for table in tables)
+        return np.array([showdown_values(self._lattice, mine, theirs, each) for each in endings])
 
     def opposing(self, choice: Choice) -> Floats:
         """`arriving`, with a column for each strength that the opponent may hold."""
         theirs, reach = self._reach_at(choice)
-        table = reach[:, None] * np.eye(STRENGTHS)[self._lattice.strengths(theirs)]
-        return disjoint_means(self._lattice, choice.size, theirs, table, [reach])
+        count, parts = len(self._lattice.deck.ladder), []
+        for first in range(0, count, kernel.COLUMNS):
+            holds = self._lattice.strengths(theirs)[:, None] == first + np.arange(kernel.COLUMNS)
+            table = reach[:, None] * holds
+            parts.append(disjoint_means(self._lattice, choice.size, theirs, table, [reach]))
+        return np.hstack(parts)[:, :count]
 
     def _reach_at(self, choice: Choice) -> tuple[int, Floats]:
         """The size of the opponent's hand, and its chance of bringing play here with each."""
@@ -121,12 +129,13 @@ def showdown_values(
 
     Each ending is a chance for each opposing hand, and the table of payoffs that then applies.
     """
-    table = np.zeros((lattice.count(theirs), STRENGTHS))
-    for chance, stakes in endings:
-        kernel.add_payoffs(chance, lattice.strengths(theirs), stakes, table)
-    table = disjoint_means(lattice, mine, theirs, table, [chance for chance, _ in endings])
-    values = np.empty(len(table))
-    kernel.own_column(table, lattice.strengths(mine), values)
+    values, chances = np.empty(lattice.count(mine)), [chance for chance, _ in endings]
+    for first in range(0, len(lattice.deck.ladder), kernel.COLUMNS):
+        table = np.zeros((lattice.count(theirs), kernel.COLUMNS))
+        for chance, stakes in endings:
+            kernel.add_payoffs(chance, lattice.strengths(theirs), stakes[first:], table)
+        table = disjoint_means(lattice, mine, theirs, table, chances)
+        kernel.own_column(table, lattice.strengths(mine), first, values)
     return values
 
 
@@ -138,44 +147,64 @@ def disjoint_means(
     The table, which is overwritten, has one column or eight. Its rows are about as large as the
     sum of `chances`.
     """
-    steady = max(mine, theirs) <= ALWAYS_BY_EXCLUSION or _steady(lattice, mine, theirs, chances)
+    small = max(mine, theirs) <= always_by_exclusion(lattice.deck.size)
+    steady = small or _steady(lattice, mine, theirs, chances)
     return (_by_exclusion if steady else _by_complement)(lattice, mine, theirs, table)
 
 
-def _coefficient(mine: int, theirs: int, shared: int) -> float:
-    ways = comb(mine, shared) * comb(DECK_SIZE - shared, theirs - shared)
-    return (-ways if shared % 2 else ways) / comb(DECK_SIZE - mine, theirs)
+@lru_cache(maxsize=1024)
+def _coefficients(cards: int, mine: int, theirs: int) -> list[float]:
+    """In a deck of so many `cards`, for each number of them that the two hands might share."""
+    return [
+        (-1) ** shared
+        * comb(mine, shared)
+        * comb(cards - shared, theirs - shared)
+        / comb(cards - mine, theirs)
+        for shared in range(min(mine, theirs) + 1)
+    ]
+
+
+def _magnification(cards: int, mine: int, theirs: int) -> float:
+    return sum(map(abs, _coefficients(cards, mine, theirs)))
+
+
+@cache
+def always_by_exclusion(cards: int) -> int:
+    sizes = range(cards // 2 + 1)
+    return max(size for size in sizes if _magnification(cards, size, size) <= _MAGNIFICATION)
 
 
 def _steady(lattice: Lattice, mine: int, theirs: int, chances: Sequence[Floats]) -> bool:
     """Whether inclusion-exclusion is both accurate enough and the shorter way."""
-    if 2 * lattice.count_up_to(theirs) > lattice.count_up_to(LARGEST_HAND):
+    if 2 * lattice.count_up_to(theirs) > lattice.count_up_to(lattice.deck.largest_hand):
         return False
     reached = sum(float(chance @ lattice.chances(theirs)) for chance in chances)
-    terms = (_coefficient(mine, theirs, shared) for shared in range(min(mine, theirs) + 1))
-    return reached * sum(map(abs, terms)) <= _MAGNIFICATION
+    return reached * _magnification(lattice.deck.size, mine, theirs) <= _MAGNIFICATION
 
 
 def _by_exclusion(lattice: Lattice, mine: int, theirs: int, table: Floats) -> Floats:
     """All opposing hands, less those that share one card of mine, plus those that share two..."""
+    coefficients = _coefficients(lattice.deck.size, mine, theirs)
     containing = [table]  # the mean over the opposing hands that contain each smaller hand
     for size in reversed(range(theirs)):
         containing.append(lattice.mean_of_supersets(size, containing[-1]))
-    total = containing.pop() * _coefficient(mine, theirs, 0)
+    total = containing.pop() * coefficients[0]
     for shared in range(1, mine + 1):
         term = None
         if containing:
             term = containing.pop()
-            term *= _coefficient(mine, theirs, shared)
+            term *= coefficients[shared]
         total = lattice.mean_of_subsets(shared, total, onto=term)
     return total
 
 
 def _by_complement(lattice: Lattice, mine: int, theirs: int, table: Floats) -> Floats:
-    """Give the opponent half the deck. My hand is then some part of the other half."""
-    for size in range(theirs + 1, LARGEST_HAND + 1):
+    """Give the opponent about half the deck. My hand is then some part of the rest."""
+    half = max(theirs, lattice.deck.size // 2)
+    rest = lattice.deck.size - half
+    for size in range(theirs + 1, half + 1):
         table = lattice.mean_of_subsets(size, table)
-    table = table[lattice.complements]
-    for size in reversed(range(mine, LARGEST_HAND)):
+    table = table[lattice.complements(rest)]
+    for size in reversed(range(mine, rest)):
         table = lattice.mean_of_supersets(size, table)
     return table

@@ -1,7 +1,8 @@
 """The compiled inner loops of the lattice and of two-player showdowns."""
 
 from smackdown_env.compiled.jit import Array, compiled, inlined, u64
-from smackdown_env.game.combinations import STRENGTHS
+
+COLUMNS = 8  # of a table by strength. A longer ladder takes two tables
 
 
 @inlined
@@ -26,15 +27,15 @@ def _gather_eight(
     row: Array, source: Array, shift: int, starts: Array, targets: Array, cards: Array, scale: float
 ) -> None:
     """As `_gather_one`, for a column per strength. Named sums stay in registers."""
-    for hand in range(len(row) // STRENGTHS):
+    for hand in range(len(row) // COLUMNS):
         a = b = c = d = e = f = g = h = 0.0
         for link in range(starts[hand], starts[hand + 1]):
-            w, at = cards[link], u64(targets[link] + shift) * u64(STRENGTHS)
+            w, at = cards[link], u64(targets[link] + shift) * u64(COLUMNS)
             x = source[at:]
             a, b, c, d = a + w * x[0], b + w * x[1], c + w * x[2], d + w * x[3]
             e, f, g, h = e + w * x[4], f + w * x[5], g + w * x[6], h + w * x[7]
         for column, total in enumerate((a, b, c, d, e, f, g, h)):
-            row[u64(STRENGTHS * hand + column)] += scale * total
+            row[u64(COLUMNS * hand + column)] += scale * total
 
 
 @compiled
@@ -73,11 +74,14 @@ def add_neighbours(
 def add_payoffs(weights: Array, strength: Array, payoffs: Array, result: Array) -> None:
     """`result[hand, mine] += weights[hand] * payoffs[mine, strength[hand]]`."""
     for hand in range(len(weights)):
-        for mine in range(STRENGTHS):
+        for mine in range(COLUMNS):
             result[hand, mine] += weights[hand] * payoffs[mine, u64(strength[hand])]
 
 
 @compiled
-def own_column(table: Array, strength: Array, result: Array) -> None:
+def own_column(table: Array, strength: Array, first: int, result: Array) -> None:
+    """For the hands whose strength has a column in this table, which starts at `first`."""
     for hand in range(len(result)):
-        result[hand] = table[hand, u64(strength[hand])]
+        column = u64(strength[hand] - first)
+        if column < COLUMNS:
+            result[hand] = table[hand, column]

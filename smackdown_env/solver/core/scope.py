@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.game.observation import turn_of
-from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import Bounds, mean_of
-from smackdown_env.solver.core.lattice import Floats, Lattice
+from smackdown_env.solver.core.lattice import Floats, lattice_of
 
 ROUNDING = 1e-10  # added to each side of bounds, so that they hold in floating point too
 
@@ -75,28 +75,28 @@ class Prospects(Protocol):
 
 def whole_game(rules: Rules) -> int:
     """The horizon that leaves nothing out."""
-    return HAND_SIZE + rules.rounds
+    return rules.deck.hand_size + rules.rounds
 
 
 class Scope:
     """The game as far as hands of `horizon` cards. Beyond that, only bounds are known."""
 
-    def __init__(self, rules: Rules, lattice: Lattice, horizon: int) -> None:
-        self.rules = rules
-        self.lattice = lattice
-        self.horizon = horizon
+    def __init__(self, rules: Rules, symmetric: bool, horizon: int | None = None) -> None:
+        self.rules, self.lattice = rules, lattice_of(rules.deck, symmetric)
+        self.hand_size = rules.deck.hand_size
+        self.horizon = horizon = horizon or whole_game(rules)
         self.places = range(rules.num_players)
-        self.turns = min(rules.turns, (horizon - HAND_SIZE) * rules.num_players)
+        self.turns = min(rules.turns, (horizon - self.hand_size) * rules.num_players)
         self.whole = self.turns == rules.turns
 
     def largest(self, place: int) -> int:
-        return HAND_SIZE + len(range(place, self.turns, self.rules.num_players))
+        return self.rules.hand_sizes(self.turns)[place]
 
     def choices(self, place: int) -> list[Choice]:
         """In the order of play."""
         choices = []
-        for size in range(HAND_SIZE, self.largest(place) + 1):
-            if size > HAND_SIZE:
+        for size in range(self.hand_size, self.largest(place) + 1):
+            if size > self.hand_size:
                 choices.append(Choice(size))
             choices += self._answers(place, size)
         return choices
@@ -112,7 +112,7 @@ class Scope:
 
     def reach(self, plan: Plan, extra: Plan | None = None) -> Reach:
         """`extra` is added to the chance of getting to each choice and saying yes."""
-        reach = Reach({}, {HAND_SIZE: np.ones(self.lattice.count(HAND_SIZE))}, {})
+        reach = Reach({}, {self.hand_size: np.ones(self.lattice.count(self.hand_size))}, {})
         for choice in sorted(plan):
             size, chance, more = choice.size, plan[choice], extra[choice] if extra else 0
             if choice.answering:
@@ -128,14 +128,14 @@ class Scope:
     ) -> Floats:
         """What each dealt hand is worth. An `ending` stands in for the prospects at the horizon."""
         passing = prospects.at_horizon() if ending is None else ending.copy()
-        for size in reversed(range(HAND_SIZE, self.largest(place) + 1)):
+        for size in reversed(range(self.hand_size, self.largest(place) + 1)):
             # Until my next turn, another player may declare.
             for choice in self._answers(place, size):
                 calling, folding = prospects.answering(choice)
                 passing += decide(choice, calling, np.array([folding]))
             if not self.rules.wager:
                 passing += prospects.showing(size)
-            if size > HAND_SIZE:
+            if size > self.hand_size:
                 values = decide(Choice(size), prospects.declaring(size), passing)
                 passing = np.array([self.lattice.mean_of_supersets(size - 1, it) for it in values])
         return passing
@@ -165,7 +165,7 @@ class Scope:
             return np.where(allowed, np.maximum(passing, declaring), passing)
 
         dealt = self.work_back(place, prospects, decide, ending)
-        totals = (dealt * self.lattice.chances(HAND_SIZE)).sum(axis=1).tolist()
+        totals = (dealt * self.lattice.chances(self.hand_size)).sum(axis=1).tolist()
         rounding = ROUNDING if len(totals) > 1 else 0
         return Bounds(totals[0] - rounding, totals[-1] + rounding), best if plan is None else plan
 

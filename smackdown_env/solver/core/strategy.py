@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.cards import DECK_SIZE, format_cards, list_cards
-from smackdown_env.game.combinations import INTERCHANGEABLE
+from smackdown_env.game.cards import format_cards, list_cards
+from smackdown_env.game.deck import Deck
 from smackdown_env.game.observation import (
     ANSWERING,
     DRAWN,
@@ -18,12 +18,13 @@ from smackdown_env.game.observation import (
     observe_hands,
     public_facts,
     read_part,
+    turns_in,
 )
-from smackdown_env.game.rules import HAND_SIZE, MAX_PLAYERS, Rules, describe_game, same_game
+from smackdown_env.game.rules import MAX_PLAYERS, Rules, describe_game, same_game
 from smackdown_env.policies.border import Chances
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats, Indices, Lattice, lattice_of
-from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
+from smackdown_env.solver.core.lattice import Floats, Indices, Lattice, lattice_of
+from smackdown_env.solver.core.scope import Choice, Plan, Scope
 
 _VERBS = ("declare", "call")
 _BATCH = 8192
@@ -43,7 +44,7 @@ class Strategy(PlainPolicy):
 
     def __init__(self, rules: Rules, plans: Sequence[Plan], symmetric: bool) -> None:
         self.made_for = rules
-        self.plans = tuple(plans)
+        self.plans, self._deck = tuple(plans), rules.deck
         self.symmetric = symmetric
 
     def at(self, rules: Rules) -> PlainPolicy:
@@ -73,10 +74,10 @@ class Strategy(PlainPolicy):
         for name, chances in arrays.items():
             verb, place, size, *after = name.split(".")
             choice = Choice(int(size), int(after[0]) if after else _VERBS.index(verb))
-            known = 0 <= int(place) < len(plans) and 0 <= choice.size <= LARGEST_HAND
+            known = 0 <= int(place) < len(plans) and 0 <= choice.size <= rules.deck.largest_hand
             if not known or name != _name_of(int(place), choice):
                 raise ValueError(f"{name} is of no place and size")
-            if chances.shape != (lattice_of(symmetric).count(int(size)),):
+            if chances.shape != (lattice_of(rules.deck, symmetric).count(int(size)),):
                 raise ValueError(f"{name} has the wrong length")
             if not (chances.min() >= 0 and chances.max() <= 1):
                 raise ValueError(f"{name} does not hold probabilities")
@@ -85,7 +86,8 @@ class Strategy(PlainPolicy):
 
     def declaring(self, observations: Observations) -> Floats:
         chance = np.ones(len(observations))
-        for place, choice, rows, hands in by_choice(lattice_of(self.symmetric), observations):
+        lattice = lattice_of(self._deck, self.symmetric)
+        for place, choice, rows, hands in by_choice(lattice, observations):
             table = self.table(place, choice)
             if table is not None:
                 chance[rows] = table[hands]
@@ -95,9 +97,9 @@ class Strategy(PlainPolicy):
 def check_covers(table: PlainPolicy, rules: Rules) -> None:
     """Refuse a game that has choices for which a policy made of tables has no entries."""
     own = table.made_for or rules
-    if same_game(own, rules) or bool(own.wager) != bool(rules.wager):
+    if same_game(own, rules) or own.deck != rules.deck or bool(own.wager) != bool(rules.wager):
         return
-    has, needs = (Scope(it, lattice_of(True), whole_game(it)) for it in (own, rules))
+    has, needs = Scope(own, symmetric=True), Scope(rules, symmetric=True)
     if rules.num_players > own.num_players or not all(
         set(needs.choices(place)) <= set(has.choices(place)) for place in needs.places
     ):
@@ -113,11 +115,12 @@ def by_choice(
     lattice: Lattice, observations: Observations
 ) -> Iterator[tuple[int, Choice, Indices, Indices]]:
     """Each place and choice among the observations, with its rows and their hands' numbers."""
-    counts, places = read_part(observations, "ranks"), read_part(observations, "place")[:, 0]
-    players = np.maximum(read_part(observations, "players")[:, 0], 2)
-    turns = DECK_SIZE - HAND_SIZE * players - read_part(observations, "stock")[:, 0] - 1
-    after = np.where(is_answering(observations), np.maximum((turns - places) % players, 1), 0)
-    hands, shape = lattice.number(counts), (MAX_PLAYERS, LARGEST_HAND + 1, MAX_PLAYERS)
+    deck = lattice.deck
+    counts, places = (read_part(deck, observations, it) for it in ("ranks", "place"))
+    places, players = places[:, 0], np.maximum(read_part(deck, observations, "players")[:, 0], 2)
+    to_declarer = np.maximum((turns_in(deck, observations) - places) % players, 1)
+    after = np.where(is_answering(deck, observations), to_declarer, 0)
+    hands, shape = lattice.number(counts), (MAX_PLAYERS, deck.largest_hand + 1, MAX_PLAYERS)
     keys = np.ravel_multi_index((places, counts.sum(axis=1), after), shape)
     for key in np.flatnonzero(np.bincount(keys)):
         place, size, answering = map(int, np.unravel_index(key, shape))
@@ -178,7 +181,7 @@ def cross_examine(
             "smackdown_training.audit or `smackdown evaluate AGENT --choices N`"
         )
     if policy.symmetric:
-        _check_symmetry(policy, observations[rows], rng)
+        _check_symmetry(rules.deck, policy, observations[rows], rng)
 
 
 def _asked_in_other_batches(
@@ -192,16 +195,16 @@ def _asked_in_other_batches(
 
 
 def _check_symmetry(
-    policy: PlainPolicy, observations: Observations, rng: np.random.Generator
+    deck: Deck, policy: PlainPolicy, observations: Observations, rng: np.random.Generator
 ) -> None:
     twins = observations.copy()
-    for group in map(list, INTERCHANGEABLE):
+    for group in map(list, deck.interchangeable):
         twins[:, group] = rng.permuted(twins[:, group], axis=1)
     answers, theirs = policy.ask(observations), policy.ask(twins)
     worst = np.abs(theirs - answers).argmax()
     if abs(theirs[worst] - answers[worst]) > _TOLERANCE:
         hand, twin = (
-            format_cards(list_cards(read_part(each, "ranks")[worst]))
+            format_cards(list_cards(read_part(deck, each, "ranks")[worst]))
             for each in (observations, twins)
         )
         raise SmackdownError(

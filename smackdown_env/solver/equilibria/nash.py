@@ -3,13 +3,14 @@
 import hashlib
 import os
 import threading
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import platformdirs
 import safetensors.numpy
+from cachetools import LRUCache
 from numpy import array
 
 from smackdown_env.compiled.cache import source_digest
@@ -19,35 +20,38 @@ from smackdown_env.intervals import Bounds
 from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.equilibria.solving import Equilibrium, SolveProgress, solve
 from smackdown_env.solver.limits import (
-    QUICK_ROUNDS,
     TOLERANCE,
     equilibrium_tolerance,
+    is_long,
     why_no_quick_equilibrium,
 )
 from smackdown_env.storage import write_atomically
 
-_KNOWN: dict[Rules, Equilibrium] = {}
-_SOLVING: dict[Rules, Any] = defaultdict(threading.Lock)
+_KNOWN: LRUCache[Rules, Equilibrium] = LRUCache(maxsize=128)
+_SOLVING: WeakValueDictionary[Rules, Any] = WeakValueDictionary()  # a lock for each
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def tolerance_for(rules: Rules) -> float:
     # A long game here has `eager` for its equilibrium. A tighter tolerance only slows the proof.
-    return TOLERANCE if rules.rounds > QUICK_ROUNDS else equilibrium_tolerance(rules)
+    return TOLERANCE if is_long(rules) else equilibrium_tolerance(rules)
 
 
 def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Equilibrium:
     if reason := why_no_quick_equilibrium(rules):
         raise SmackdownError(reason)
     rules = per_deal(rules)
-    with _SOLVING[rules]:
-        if rules not in _KNOWN:
-            path = _cache_file(rules)
-            found = _read(path, rules)
-            if found is None:
-                found = solve(rules, tolerance=tolerance_for(rules), progress=progress)
-                _write(path, found)
+    with _ONE_AT_A_TIME:
+        solving = _SOLVING.setdefault(rules, threading.Lock())
+    with solving:
+        with _ONE_AT_A_TIME:
+            found = _KNOWN.get(rules)
+        if (found := found or _read(_cache_file(rules), rules)) is None:
+            found = solve(rules, tolerance=tolerance_for(rules), progress=progress)
+            _write(_cache_file(rules), found)
+        with _ONE_AT_A_TIME:
             _KNOWN[rules] = found
-    return _KNOWN[rules]
+    return found
 
 
 def _cache_file(rules: Rules) -> Path:

@@ -1,13 +1,12 @@
 """Finding an equilibrium by CFR+, and certifying how near to one it is."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
-from smackdown_env.game.rules import HAND_SIZE, Rules, describe_game
+from smackdown_env.game.rules import Rules, describe_game, resolve_rules
 from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.duel import Duel, duel_against
@@ -21,11 +20,12 @@ from smackdown_env.solver.core.scope import (
     whole_game,
 )
 from smackdown_env.solver.core.strategy import Strategy
-from smackdown_env.solver.limits import MEMORY_GB, check_memory, gigabytes, two_player_rules
+from smackdown_env.solver.limits import MEMORY_GB, scope_within, two_player_rules
 
-_FIRST_HORIZON = 12
+_FIRST_HANDS = 250_000  # in the first try at a long game
 _CHECK_EVERY = 20
-MOST_ITERATIONS = 10_000
+MOST_ITERATIONS = 10_000  # and ten times as many in a small game, where each is quick
+_SMALL = 10_000  # hands
 _VECTORS = 22  # regrets, totals, plans and reaches, for both places
 
 SolveProgress = Callable[[int, float], None]
@@ -87,19 +87,23 @@ class Equilibrium(NamedTuple):
 def solve(
     rules: Rules | str,
     *,
-    tolerance: float = 1e-6,
+    tolerance: float | None = None,
     max_iterations: int | None = None,
     memory_gb: float = MEMORY_GB,
     progress: SolveProgress | None = None,
 ) -> Equilibrium:
-    """A policy whose exploitability is at most `tolerance`.
+    """A policy whose exploitability is at most `tolerance`: 1e-6, or in a game that has a wager and
+    is not small, 1e-4.
 
     If you set `max_iterations`, it then returns the policy that it has, with its true figures.
     `progress` is called now and then with the iterations done and the exploitability so far.
     """
     rules = two_player_rules(rules, "solve")
+    small = hands_in(rules, symmetric=True) <= _SMALL
+    if tolerance is None:
+        tolerance = 1e-6 if small else equilibrium_tolerance(rules)
     tolerance = real_number("tolerance", tolerance, 1e-9)
-    most = MOST_ITERATIONS
+    most = MOST_ITERATIONS * (10 if small else 1)
     if max_iterations is not None:
         most = whole_number("max_iterations", max_iterations, 1)
     memory_gb = real_number("memory_gb", memory_gb, 0)
@@ -107,18 +111,16 @@ def solve(
         return eager
     done = 0
     for horizon in _horizons(rules):
-        scope = _scope(rules, horizon, memory_gb, _VECTORS)
+        scope = scope_within(memory_gb, rules, True, horizon, _VECTORS)
         # A long game is learnt as if all had to show at the horizon, then graded as it really is.
-        short = Scope(
-            dataclasses.replace(rules, max_rounds=horizon - HAND_SIZE), scope.lattice, horizon
-        )
+        short = Scope(resolve_rules(rules, max_rounds=horizon - scope.hand_size), symmetric=True)
         first, second = RegretMinimiser(short, 0), RegretMinimiser(short, 1)
         while True:
             for _ in range(min(_CHECK_EVERY, most - done)):
                 first.improve_against(second)
                 second.improve_against(first)
                 done += 1
-            found = _certify(scope, [first.average_plan(), second.average_plan()])
+            found = certify(scope, [first.average_plan(), second.average_plan()])
             if progress:
                 progress(done, found.exploitability.upper)
             if found.exploitability.upper <= tolerance or done == max_iterations:
@@ -134,21 +136,16 @@ def solve(
     raise AssertionError("the last horizon is the whole game, which only ends by returning")
 
 
-def _scope(rules: Rules, horizon: int, memory_gb: float, vectors: int) -> Scope:
-    lattice = lattice_of(True)
-    check_memory(gigabytes(rules, lattice, horizon, vectors), memory_gb, horizon, True)
-    return Scope(rules, lattice, horizon)
-
-
 def _horizons(rules: Rules) -> list[int]:
-    return [*range(_FIRST_HORIZON, whole_game(rules), 2), whole_game(rules)]
+    first = lattice_of(rules.deck, True).deepest(_FIRST_HANDS)
+    return [*range(first, whole_game(rules), 2), whole_game(rules)]
 
 
 def _outgrown(
     short: Scope, first: RegretMinimiser, second: RegretMinimiser, found: Equilibrium
 ) -> bool:
     """Whether most of what is left to exploit comes from cutting the game short."""
-    within = _certify(short, [first.average_plan(), second.average_plan()])
+    within = certify(short, [first.average_plan(), second.average_plan()])
     return within.exploitability.upper < found.exploitability.upper / 10
 
 
@@ -157,9 +154,9 @@ def _declaring_at_once(
 ) -> Equilibrium | None:
     """`eager`, if it can be shown to be near enough. With no penalty it is an equilibrium."""
     for horizon in _horizons(rules):
-        scope = _scope(rules, horizon, memory_gb, vectors=7)
-        plan = {choice: scope.allowed(choice.size) for choice in scope.choices(0)}
-        found = _certify(scope, [plan, plan])
+        scope = scope_within(memory_gb, rules, True, horizon)
+        plans = [{it: scope.allowed(it.size) for it in scope.choices(at)} for at in scope.places]
+        found = certify(scope, plans)
         if progress:
             progress(0, found.exploitability.upper)
         if found.exploitability.upper <= tolerance:
@@ -169,7 +166,7 @@ def _declaring_at_once(
     return None
 
 
-def _certify(scope: Scope, plans: Sequence[Plan]) -> Equilibrium:
+def certify(scope: Scope, plans: Sequence[Plan]) -> Equilibrium:
     wins = [scope.play(at, duel_against(scope, at, plans[1 - at]))[0] for at in (0, 1)]
     # The first mover's plan guarantees the lower end, and the second's holds it to the upper.
     value = Bounds(-wins[1].upper - ROUNDING, wins[0].upper + ROUNDING)

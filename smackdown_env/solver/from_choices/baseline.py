@@ -10,16 +10,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from smackdown_env.batch.engine import Indices
-from smackdown_env.game.combinations import STRENGTHS
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.lattice import LARGEST_HAND, Floats
+from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Plan, Scope
 from smackdown_env.solver.core.strategy import by_choice, plan_of
 from smackdown_env.solver.grading.worths import Chosen, Worths, quick_scope
 
-# What a choice is known by: (answering, place, hand size, strength, what `nash` does there)
-_CELLS = 2, 2, LARGEST_HAND + 1, STRENGTHS, 3
+# What a choice is known by: (answering, place, hand size, strength, what `nash` does there).
 # The guess is refined step by step. Each step tells these of them apart, and moves a group of n
 # choices n / (n + doubt) of the way to their mean.
 _STEPS = (
@@ -34,6 +32,7 @@ _STEPS = (
 
 def fitted_baseline(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = None) -> list[Plan]:
     """A plan for each place. Given `nash`'s plans, it can also learn that the agent plays so."""
+    shape = 2, 2, scope.horizon + 1, len(scope.rules.deck.ladder), 3
 
     def cells_of(place: int, choice: Choice) -> Indices:
         habit = np.digitize(nash[place][choice], (0.1, 0.9)) if nash else 0
@@ -44,15 +43,15 @@ def fitted_baseline(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = 
             scope.lattice.strengths(choice.size),
             habit,
         )
-        return np.asarray(np.ravel_multi_index(facts, _CELLS))
+        return np.asarray(np.ravel_multi_index(facts, shape))
 
     cells = [{it: cells_of(place, it) for it in scope.choices(place)} for place in scope.places]
-    seen, said_yes = np.zeros((2, math.prod(_CELLS)))
+    seen, said_yes = np.zeros((2, math.prod(shape)))
     for place, choice, rows, hands in by_choice(scope.lattice, chosen.observations):
         if choice in cells[place]:
             np.add.at(seen, cells[place][choice][hands], 1)
             np.add.at(said_yes, cells[place][choice][hands], chosen.declared[rows])
-    chances = _refined(seen.reshape(_CELLS), said_yes.reshape(_CELLS)).ravel()
+    chances = _refined(seen.reshape(shape), said_yes.reshape(shape)).ravel()
     return [
         {choice: chances[its] * scope.allowed(choice.size) for choice, its in own.items()}
         for own in cells
@@ -60,9 +59,9 @@ def fitted_baseline(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = 
 
 
 def _refined(seen: Floats, said_yes: Floats) -> Floats:
-    chances = np.full(_CELLS, 0.5)
+    chances = np.full(seen.shape, 0.5)
     for kept, doubt in _STEPS:
-        pooled = tuple(axis for axis in range(len(_CELLS)) if axis not in kept)
+        pooled = tuple(axis for axis in range(seen.ndim) if axis not in kept)
         surplus = (said_yes - seen * chances).sum(axis=pooled, keepdims=True)
         chances = np.clip(chances + surplus / (seen.sum(axis=pooled, keepdims=True) + doubt), 0, 1)
     return chances

@@ -9,20 +9,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range
+from smackdown_env.game.rules import Rules, payoff_range
 from smackdown_env.intervals import NORMAL_95, Estimate
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.duel import Duel, duel_against
-from smackdown_env.solver.core.lattice import Floats, lattice_of, symmetric_numbers
+from smackdown_env.solver.core.lattice import Floats, symmetric_numbers
 from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope, whole_game
 from smackdown_env.solver.core.strategy import by_choice, plan_of
 from smackdown_env.solver.from_choices.baseline import half_of, halves
 from smackdown_env.solver.grading.review import Mistake, mistakes_among
 from smackdown_env.solver.grading.worths import Beyond, Chosen, Worths
-from smackdown_env.solver.limits import gigabytes
+from smackdown_env.solver.limits import MEMORY_GB, gigabytes, scope_within
 
 _MOST_GB = 0.6  # for the pass that tells every rank apart
-_LEAST_ROUNDS = 6
 _LEAST_LOSS = 1e-4
 
 
@@ -35,11 +34,13 @@ class Prober:
     """
 
     def __init__(self, rules: Rules) -> None:
-        sizes = range(HAND_SIZE + 1, whole_game(rules) + 1)
-        fitting = (it for it in sizes if gigabytes(rules, lattice_of(False), it) <= _MOST_GB)
-        horizon = max(*fitting, min(whole_game(rules), HAND_SIZE + _LEAST_ROUNDS))
-        self.scope = Scope(rules, lattice_of(True), horizon)
-        earlier_more_often = 1 / (np.arange(horizon - HAND_SIZE) + 2.5)
+        dealt, whole = rules.deck.hand_size, whole_game(rules)
+        sizes = range(dealt + 1, whole + 1)
+        fitting = [it for it in sizes if gigabytes(rules, False, it) <= _MOST_GB]
+        horizon = max(fitting, default=dealt + 1)
+        scope_within(MEMORY_GB, rules, False, horizon)  # which refuses hands that are too many
+        self.scope = Scope(rules, True, horizon)
+        earlier_more_often = 1 / (np.arange(horizon - dealt) + 2.5)
         self.bets = 0.72 * bool(rules.wager) * earlier_more_often / earlier_more_often.sum()
 
     @property
@@ -49,7 +50,7 @@ class Prober:
 
     def chance_of(self, place: int, choice: Choice) -> float:
         """That it lets an agent in `place` get to this choice."""
-        turns_had = choice.size - HAND_SIZE - 1 + place  # the prober's, before the agent's draw
+        turns_had = choice.size - self.scope.hand_size - 1 + place  # before the agent's draw
         return float(self.bets[turns_had] if choice.answering else 1 - self.bets[:turns_had].sum())
 
 
@@ -110,7 +111,7 @@ class Estimator:
     def _too_high_on_average(self) -> float:
         """What a best response wins from unbiased estimates of the agent's reach. Being a maximum,
         it errs upwards. It tells every rank apart, since the agent may."""
-        scope, wins = Scope(self._scope.rules, lattice_of(False), self._scope.horizon), []
+        scope, wins = Scope(self._scope.rules, False, self._scope.horizon), []
         for place in scope.places:
             reaches = [self._estimated_reach(scope, half, place) for half in (0, 1)]
             summed = (
@@ -129,7 +130,10 @@ class Estimator:
         own = half_of(self._chosen.deals) == half
         chosen, weights = self._chosen.at(own), self._weights[own] / (share * len(in_place))
         baseline = self._baselines[half][place]
-        plan = {it: chances[symmetric_numbers(it.size)] for it, chances in baseline.items()}
+        plan = {
+            it: chances[symmetric_numbers(lattice.deck, it.size)]
+            for it, chances in baseline.items()
+        }
         extra = {it: np.zeros(len(chances)) for it, chances in plan.items()}
         for where, choice, rows, hands in by_choice(lattice, chosen.observations):
             if where == place:

@@ -8,8 +8,8 @@ import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.actions import DECLARE
-from smackdown_env.game.cards import Cards, check_one_deck, count_ranks, format_cards, parse_cards
-from smackdown_env.game.combinations import Combination, strongest
+from smackdown_env.game.cards import Cards, count_ranks, format_cards, parse_cards
+from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.observation import (
     Masks,
     Observations,
@@ -17,7 +17,7 @@ from smackdown_env.game.observation import (
     declarer_for,
     turn_of,
 )
-from smackdown_env.game.rules import HAND_SIZE, Rules, resolve_rules
+from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.game.state import View
 from smackdown_env.intervals import Worth
 from smackdown_env.policies.policy import PlainPolicy
@@ -46,7 +46,7 @@ class Explanation:
 
     rules: Rules
     hand: str
-    combination: Combination
+    combination: AnyCombination
     place: int
     round: int
     declarer: int | None
@@ -54,7 +54,7 @@ class Explanation:
     equilibrium: float | None
     declare_value: Worth | None
     pass_value: Worth
-    opponents: Mapping[int, Mapping[Combination, float]]
+    opponents: Mapping[int, Mapping[AnyCombination, float]]
 
     @property
     def answering(self) -> bool:
@@ -66,7 +66,7 @@ def checked_position(
 ) -> tuple[list[int], Observations, Masks]:
     """The ranks in `hand`, and what `place` sees with it. An impossible position is refused."""
     cards = sorted(parse_cards(hand))
-    check_one_deck(cards)
+    rules.deck.check_has(cards)
     return cards, *decision_observations(rules, [count_ranks(cards)], place, answering, declarer)
 
 
@@ -115,7 +115,7 @@ def explain(
     turn = turn_of(rules, len(cards), place, declarer)
 
     if rules.num_players == 2:
-        largest = HAND_SIZE + 1 + turn // 2
+        largest = rules.deck.hand_size + 1 + turn // 2
         worths = worths_for(rules, place, largest, theirs[0], finisher, horizon, memory_gb)
         found = _solved(worths, observations)
     elif finisher is None:
@@ -136,7 +136,7 @@ def explain(
     return Explanation(
         rules=rules,
         hand=format_cards(cards),
-        combination=strongest(count_ranks(cards)),
+        combination=rules.deck.strongest(count_ranks(cards)),
         place=place,
         round=turn // rules.num_players + 1,
         declarer=declarer,
@@ -145,7 +145,7 @@ def explain(
         declare_value=found.declaring if may_declare else None,
         pass_value=found.passing,
         opponents={
-            other: dict(zip(Combination, np.clip(chances, 0, 1).tolist(), strict=True))
+            other: dict(zip(rules.deck.ladder, np.clip(chances, 0, 1).tolist(), strict=True))
             for other, chances in found.holdings.items()
         },
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar, Unpack
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range, per_deal, resolve_rules
+from smackdown_env.game.rules import Rules, payoff_range, per_deal, resolve_rules
 from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.sampling import follow_hands
@@ -30,9 +30,10 @@ from smackdown_env.solver.limits import (
     QUICK_HANDS,
     LimitKeywords,
     Limits,
-    check_memory,
     gigabytes,
+    hands_in,
     quick_horizon,
+    scope_within,
     two_player_rules,
     why_not_exact,
 )
@@ -40,7 +41,7 @@ from smackdown_env.solver.many_players.fourier import Progress, table_prospects
 
 Result = TypeVar("Result")
 
-_FIRST_HORIZON = 10
+_FIRST_HANDS = 75_000  # symmetric ones, in the shallowest pass that is worth making
 
 
 class BestResponse(NamedTuple):
@@ -136,20 +137,20 @@ def deepen(
     """
     if reason := why_not_exact(rules, policies):
         raise SmackdownError(f"{reason}. `smackdown evaluate` can give a bound by simulation")
-    lattice, memory_gb = lattice_of(all(it.symmetric for it in policies)), limits.memory_gb
-    size = last = min(whole_game(rules), limits.horizon or whole_game(rules))
-    if limits.tolerance > 2 * ROUNDING and lattice.count_up_to(whole_game(rules)) > QUICK_HANDS:
+    symmetric, memory_gb = all(it.symmetric for it in policies), limits.memory_gb
+    lattice = lattice_of(rules.deck, symmetric)
+    size = last = limits.last_horizon(rules)
+    if limits.tolerance > 2 * ROUNDING and hands_in(rules, symmetric) > QUICK_HANDS:
         size = _least_horizon(rules, policies, limits.tolerance)
     while True:
         # Once most of the work is needed anyway, the exact figure is worth the rest.
         most = lattice.count_up_to(min(size, last)) > lattice.count_up_to(last) / 2
-        if size >= last or (most and gigabytes(rules, lattice, last) <= memory_gb):
+        if size >= last or (most and gigabytes(rules, symmetric, last) <= memory_gb):
             size = last
-        check_memory(gigabytes(rules, lattice, size), memory_gb, size, lattice.symmetric)
-        gap, result = job(Scope(rules, lattice, size))
+        gap, result = job(scope_within(memory_gb, rules, symmetric, size))
         if size == last or gap <= limits.tolerance:
             return result
-        size += 2 if gigabytes(rules, lattice, min(size + 2, last)) <= min(memory_gb, 1) else 1
+        size += 2 if gigabytes(rules, symmetric, min(size + 2, last)) <= min(memory_gb, 1) else 1
 
 
 def _least_horizon(rules: Rules, policies: Sequence[PlainPolicy], tolerance: float) -> int:
@@ -160,11 +161,12 @@ def _least_horizon(rules: Rules, policies: Sequence[PlainPolicy], tolerance: flo
     worst, best = payoff_range(per_deal(rules))
     at_stake = 1 / 4 if rules.num_players == 2 else best - worst
     rounds = zip(*(follow_hands(rules, p, at, 4096) for at, p in enumerate(policies)), strict=False)
-    for size, players in enumerate(rounds, start=HAND_SIZE + 1):
+    least = lattice_of(rules.deck, True).deepest(_FIRST_HANDS)
+    for size, players in enumerate(rounds, start=rules.deck.hand_size + 1):
         passing = sorted(float(np.mean(each.arrives * (1 - each.declares))) for each in players)
         if rules.num_players > 2:
             del passing[0]  # a responder in that place may wait for ever
         lasting = math.prod(passing)
-        if size >= _FIRST_HORIZON and lasting * at_stake <= tolerance:
+        if size >= least and lasting * at_stake <= tolerance:
             return size
     return whole_game(rules)

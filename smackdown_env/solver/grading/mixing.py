@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, real_number
+from smackdown_env.game.deck import STANDARD_DECK, Deck
 from smackdown_env.game.observation import Observations
-from smackdown_env.game.rules import HAND_SIZE, Rules, resolve_rules
+from smackdown_env.game.rules import Rules, deck_of, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy, Symmetrised, as_plain_policy, seated
 from smackdown_env.policies.seating import Player, Pool
-from smackdown_env.solver.core.lattice import Floats, lattice_of
-from smackdown_env.solver.core.scope import Choice, Scope, whole_game
+from smackdown_env.solver.core.lattice import Floats
+from smackdown_env.solver.core.scope import Choice, Scope
 from smackdown_env.solver.core.strategy import (
     Strategy,
     by_choice,
@@ -20,7 +21,7 @@ from smackdown_env.solver.core.strategy import (
     check_covers,
     plan_of,
 )
-from smackdown_env.solver.limits import MEMORY_GB, QUICK_HANDS, check_memory, why_no_table
+from smackdown_env.solver.limits import MEMORY_GB, QUICK_HANDS, check_memory, hands_in, why_no_table
 
 _GROWING = threading.RLock()
 
@@ -48,12 +49,12 @@ class Mixture(PlainPolicy):
 
     @property
     def _scope(self) -> Scope:
-        return Scope(self._rules, lattice_of(self.symmetric), whole_game(self._rules))
+        return Scope(self._rules, self.symmetric)
 
     def declaring(self, observations: Observations) -> Floats:
         scope, weights = self._scope, np.ones((len(self._policies), len(observations)))
         for place, choice, rows, hands in by_choice(scope.lattice, observations):
-            if place in scope.places and HAND_SIZE < choice.size <= scope.largest(place):
+            if place in scope.places and scope.hand_size < choice.size <= scope.largest(place):
                 weights[:, rows] = self._reach(place, choice.size, choice.answering > 0)[:, hands]
         weights[:, ~weights.any(axis=0)] = 1  # no member gets here, so any answer will do
         weights *= self._weights[:, None]
@@ -69,8 +70,8 @@ class Mixture(PlainPolicy):
             return self._passed[key]
 
     def _work_out(self, place: int, size: int, passing: bool) -> Any:
-        scope, lattice = self._scope, lattice_of(self.symmetric)
-        if size == HAND_SIZE:
+        scope, lattice = self._scope, self._scope.lattice
+        if size == scope.hand_size:
             return np.ones((len(self._policies), lattice.count(size)))
         if passing:
             declares = [chances_at(scope, it, place, Choice(size)) for it in self._policies]
@@ -100,7 +101,7 @@ def tabulate(rules: Rules | str, policy: Player, *, memory_gb: float = MEMORY_GB
     symmetric = policy.symmetric
     if reason := why_no_table(rules, symmetric):
         raise SmackdownError(reason)
-    scope = Scope(rules, lattice_of(symmetric), whole_game(rules))
+    scope = Scope(rules, symmetric)
     entries = sum(scope.lattice.count(it.size) for at in scope.places for it in scope.choices(at))
     check_memory(8 * entries / 1e9, memory_gb, scope.horizon, symmetric)
     plans = [
@@ -128,19 +129,24 @@ def mixture(
     rules = resolve_rules(rules)
     mixed = as_one_policy(Pool(policies, weights), rules, memory_gb)
     symmetric = mixed.symmetric
-    small = lattice_of(symmetric).count_up_to(whole_game(rules)) <= QUICK_HANDS
+    small = hands_in(rules, symmetric) <= QUICK_HANDS
     if small and not why_no_table(rules, symmetric):
         # A table, so that mixtures of mixtures stay quick.
         return tabulate(rules, mixed, memory_gb=memory_gb)
     return mixed
 
 
-def symmetrised(policy: Player) -> Player:
+def symmetrised(policy: Player, deck: Deck | Rules | str = STANDARD_DECK) -> Player:
     """A policy that sorts each group of interchangeable ranks, and then asks `policy`.
 
     It is a policy of its own, and a symmetric one, so the solver can grade it at any table size.
+    Wherever it is seated, it sorts by that game's deck. `deck` is for calling it yourself.
     """
     if isinstance(policy, Pool):
-        return Pool(map(symmetrised, policy.policies), policy.weights)
+        return Pool([symmetrised(it, deck) for it in policy.policies], policy.weights)
     plain = as_plain_policy(policy)
-    return policy if plain.symmetric else Symmetrised(plain)
+    return (
+        policy
+        if plain.symmetric
+        else Symmetrised(plain, plain.made_for.deck if plain.made_for else deck_of(deck))
+    )

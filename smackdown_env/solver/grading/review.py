@@ -10,7 +10,7 @@ import numpy as np
 
 from smackdown_env.batch.engine import Indices
 from smackdown_env.game.cards import format_cards, list_cards
-from smackdown_env.game.combinations import Combination
+from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.intervals import NORMAL_95, Bounds
 from smackdown_env.policies.policy import PlainPolicy
@@ -44,7 +44,7 @@ class Mistake:
 
     place: int
     round: int
-    combination: Combination
+    combination: AnyCombination
     example: str
     declares: float
     should_declare: bool
@@ -133,7 +133,7 @@ def mistakes_among(
     strengths = scope.lattice.strengths(choice.size)
     hands = np.arange(len(strengths)) if seen is None else seen
     losses = np.where(gain > 0, passed * gain, declared * -gain)
-    for combination, should_declare in itertools.product(Combination, (True, False)):
+    for combination, should_declare in itertools.product(scope.rules.deck.ladder, (True, False)):
         wrong = gain > 0 if should_declare else gain < 0
         rows = np.flatnonzero((strengths[hands] == combination) & wrong)
         if (loss := float(losses[rows].sum())) > _NEGLIGIBLE:

@@ -10,7 +10,6 @@ from smackdown_env.batch.engine import Indices
 from smackdown_env.errors import SmackdownError, shown, whole_number
 from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.cards import RANKS, count_ranks
-from smackdown_env.game.combinations import strengths
 from smackdown_env.game.observation import (
     TO_DRAW,
     Observations,
@@ -20,23 +19,18 @@ from smackdown_env.game.observation import (
     observe_hands,
     public_facts,
     read_part,
+    turns_in,
 )
 from smackdown_env.game.rules import Rules, describe_game, same_game
 from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.duel import duel_against
-from smackdown_env.solver.core.lattice import Floats, lattice_of
+from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
 from smackdown_env.solver.core.strategy import by_choice, plan_of
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.solver.limits import (
-    MEMORY_GB,
-    check_memory,
-    gigabytes,
-    quick_horizon,
-    two_player_rules,
-)
+from smackdown_env.solver.limits import MEMORY_GB, quick_horizon, scope_within, two_player_rules
 
 NEVER = 1e-9  # below this chance that play gets to a choice, rounding would show in its worth
 _SAME = 1e-12
@@ -68,13 +62,13 @@ def chosen_from(rules: Rules, made: Sequence[tuple[int, View, Action]]) -> Chose
 def observations_of(rules: Rules, views: Sequence[View]) -> Observations:
     counts = np.array([count_ranks(view.hand) for view in views], np.int8).reshape(-1, RANKS)
     moments = np.array([(it.turn, it.stage, it.place) for it in views], int).reshape(-1, 3)
-    return observe_hands(public_facts(rules)[*moments.T], counts, strengths(counts))
+    return observe_hands(public_facts(rules)[*moments.T], counts, rules.deck.strengths(counts))
 
 
 def quick_scope(rules: Rules, *policies: PlainPolicy) -> Scope:
     """As much of a two-player game as takes about a second."""
-    lattice = lattice_of(all(it.symmetric for it in policies))
-    return Scope(rules, lattice, quick_horizon(rules, policies, seconds=1))
+    symmetric, horizon = all(it.symmetric for it in policies), quick_horizon(rules, policies, 1)
+    return scope_within(MEMORY_GB, rules, symmetric, horizon)
 
 
 class Worths:
@@ -162,9 +156,7 @@ def worths_for(
     if horizon is None:
         horizon = max(largest + 1, quick_horizon(rules, policies, seconds=1))
     horizon = min(whole_game(rules), whole_number("horizon", horizon, largest))
-    lattice = lattice_of(all(it.symmetric for it in policies))
-    check_memory(gigabytes(rules, lattice, horizon, 10), memory_gb, horizon, lattice.symmetric)
-    scope = Scope(rules, lattice, horizon)
+    scope = scope_within(memory_gb, rules, all(it.symmetric for it in policies), horizon, 10)
     plan = None if playing_on is None else plan_of(scope, playing_on, place)
     return Worths(scope, place, plan_of(scope, opponent, 1 - place), plan)
 
@@ -200,12 +192,11 @@ def action_values(
     opponent = as_one_policy(against, rules, memory_gb)
     mine = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
     declaring, lower, upper = np.empty((3, len(observations)))
-    places = read_part(observations, "place")[:, 0]
-    # A hand that answers needs the round that the declarer has begun.
-    sizes = read_part(observations, "ranks").sum(axis=1) + is_answering(observations) * places
+    places = read_part(rules.deck, observations, "place")[:, 0]
+    largest = rules.deck.hand_size + 1 + int(turns_in(rules.deck, observations).max(initial=0)) // 2
     for place in np.unique(places).tolist():
         own = np.flatnonzero(places == place)
-        worths = worths_for(rules, place, int(sizes.max()), opponent, mine, horizon, memory_gb)
+        worths = worths_for(rules, place, largest, opponent, mine, horizon, memory_gb)
         for _, choice, rows, hands in by_choice(worths.scope.lattice, observations[own]):
             at = own[rows]
             declaring[at], lower[at], upper[at] = worths.of_hands(choice, hands)
@@ -232,9 +223,12 @@ def _checked_positions(rules: Rules, positions: Any) -> Observations:
             f"positions must be a list of views, or observations of shape (B, {size}), "
             f"not {shown(positions)}"
         )
-    given = np.nan_to_num(given[:, :size], nan=-1).clip(-1, 2).astype(np.float32)
-    counts, places = read_part(given, "ranks"), read_part(given, "place")[:, 0]
-    rebuilt, answering = np.empty_like(given), is_answering(given) & bool(rules.wager)
+    given = np.nan_to_num(given[:, :size], nan=-1).clip(-0.5, 1.5).astype(np.float32)
+    counts, places = (
+        read_part(rules.deck, given, "ranks"),
+        read_part(rules.deck, given, "place")[:, 0],
+    )
+    rebuilt, answering = np.empty_like(given), is_answering(rules.deck, given) & bool(rules.wager)
     for place, answers in set(zip(places.tolist(), answering.tolist(), strict=True)):
         rows = (places == place) & (answering == answers)
         rebuilt[rows] = decision_observations(rules, counts[rows], place, answers)[0]

@@ -1,4 +1,4 @@
-"""Every place's prospects at a table of any size, for symmetric policies.
+"""Every place's prospects at a table of any size, for symmetric policies and the standard deck.
 
 A showdown is a mean over the others' hands, which may share no card. Written as polynomials in the
 ranks, the players' weights just multiply, and at the fifth roots of unity they do so point by
@@ -17,13 +17,13 @@ from numpy.typing import NDArray
 
 from smackdown_env.compiled.jit import CORES, in_threads
 from smackdown_env.compiled.vectors import COMPLEXES, aligned_zeros
-from smackdown_env.errors import relies_on
-from smackdown_env.game.cards import DECK_SIZE, RANKS, SUITS, parse_cards
-from smackdown_env.game.combinations import INTERCHANGEABLE, STRENGTHS
-from smackdown_env.game.rules import HAND_SIZE, Rules, payoff_range, per_deal
+from smackdown_env.game.cards import RANKS, SUITS, parse_cards
+from smackdown_env.game.deck import STANDARD_DECK
+from smackdown_env.game.rules import Rules, payoff_range, per_deal
 from smackdown_env.solver.core.lattice import Floats, Lattice, lattice_of
 from smackdown_env.solver.core.scope import Choice, Reach, Scope
 from smackdown_env.solver.many_players import fourier_kernel as kernel
+from smackdown_env.solver.many_players.fourier_kernel import STRENGTHS
 from smackdown_env.solver.many_players.schedule import Column, Schedule, safe
 
 Progress = Callable[[float], None]
@@ -38,7 +38,7 @@ _TEN, _JACK, _QUEEN, _KING = parse_cards("10 J Q K")
 def gigabytes(rules: Rules, horizon: int) -> float:
     """An upper estimate. A place has a few columns for each hand, and with a wager two more for
     each opponent: as weights, as results, and in every thread."""
-    hands, players = lattice_of(True).count_up_to(horizon), rules.num_players
+    hands, players = lattice_of(STANDARD_DECK, True).count_up_to(horizon), rules.num_players
     columns = 4 + (2 * (players - 1) if rules.wager else 0)
     return 0.1 + 8 * hands * (12 + players * columns * (2 + THREADS)) / 1e9
 
@@ -78,11 +78,6 @@ def table_prospects(
     scope: Scope, reaches: Sequence[Reach], progress: Progress | None = None
 ) -> list[TableProspects]:
     """For each place, against the `reaches` of all the others."""
-    relies_on(
-        SUITS == 4 and sorted([*_LOW_GROUPS, [_QUEEN, _KING]]) == [*map(list, INTERCHANGEABLE)],
-        "the larger tables' solver, in fourier.py, is laid out for four suits and for the "
-        "interchangeable ranks 2 4, 6 8, 3 5 7 9 and Q K",
-    )
     hands, schedule = _Hands(scope.lattice, scope.horizon), Schedule(scope, reaches)
     results, found = _sum_over_points(hands, schedule, progress), {}
     for column, start in schedule.results.items():
@@ -137,7 +132,7 @@ class _Hands:
         self.starts = np.zeros((horizon + 1, STRENGTHS + 1), dtype=np.int64)
         self.positions, self.as_coefficient, self.as_mean = {}, {}, {}
         keys, first = [], 0
-        for size in range(HAND_SIZE, horizon + 1):
+        for size in range(lattice.deck.hand_size, horizon + 1):
             counts = lattice.counts(size, np.arange(lattice.count(size)))
             strength = lattice.strengths(size)
             lows, pair = low.number(counts), kernel.PAIR[counts[:, _QUEEN], counts[:, _KING]]
@@ -146,7 +141,7 @@ class _Hands:
             keys.append(np.column_stack((cells, lows))[order].astype(np.uint16))
             self.starts[size] = first + np.searchsorted(strength[order], np.arange(STRENGTHS + 1))
             self.positions[size], first = order.argsort(), first + len(order)
-            others = DECK_SIZE - size
+            others = lattice.deck.size - size
             ways = math.factorial(size) / RANKS**size
             self.as_coefficient[size] = ways / _FACTORIALS[counts].prod(axis=1)
             scale = RANKS**others / math.factorial(others) / len(_ROOTS) ** (RANKS - 1)
@@ -189,7 +184,7 @@ def _low_points() -> Floats:
     A point gives each rank a power of the root from 0 to 4, so points are numbered as holdings are.
     Of two conjugate points, one stands for both.
     """
-    low = lattice_of(True).low
+    low = lattice_of(STANDARD_DECK, True).low
     numbers, conjugate = np.arange(len(low.counts)), low.number(-low.counts % 5)
     kept = np.flatnonzero(numbers <= conjugate)
     stands_for = low.twins[kept] * np.where(conjugate[kept] == kept, 1, 2)

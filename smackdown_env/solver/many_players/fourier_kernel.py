@@ -15,13 +15,14 @@ import numpy as np
 
 from smackdown_env.compiled.jit import Array, compiled, inlined, shared, u64
 from smackdown_env.compiled.vectors import COMPLEXES, load, real_total, store, times_i, zeros
-from smackdown_env.game.combinations import STRENGTHS
+from smackdown_env.game.combinations import Combination
 
 ONE = 2 * COMPLEXES  # the numbers in a vector
 CELLS = 15 * 25
 PAIR = np.zeros((5, 5), dtype=np.int64)  # the position of two counts, in either order
 PAIR[np.triu_indices(5)] = PAIR.T[np.triu_indices(5)] = np.arange(15)
 
+STRENGTHS = len(Combination)
 LEVELS = 1 + STRENGTHS
 HOLD, SHOW_DOWN, READ = range(3)  # the kinds of step
 WIN, LOSS, FOLDER_LOSS, SAVED_BY_FOLDING = range(4)  # a place's stakes in a showdown

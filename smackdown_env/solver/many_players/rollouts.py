@@ -9,8 +9,7 @@ import numpy as np
 from smackdown_env.batch.engine import Engine
 from smackdown_env.batch.layout import STRENGTH_SHIFT
 from smackdown_env.game.actions import DECLARE, DRAW, PASS
-from smackdown_env.game.combinations import STRENGTHS
-from smackdown_env.game.rules import HAND_SIZE, Rules, per_deal
+from smackdown_env.game.rules import Rules, per_deal
 from smackdown_env.game.shuffles import ChosenDeal, seeded
 from smackdown_env.intervals import Worth, margin_of
 from smackdown_env.policies.policy import PlainPolicy
@@ -39,10 +38,10 @@ def roll_out(
     played so. None if they would not have in any.
     """
     players, rng = rules.num_players, seeded(seed)
-    draws = range(HAND_SIZE * players + place, HAND_SIZE * players + turn + 1, players)
-    positions = [*range(HAND_SIZE * place, HAND_SIZE * (place + 1)), *draws]
+    size, draws = rules.deck.hand_size, range(rules.dealt + place, rules.dealt + turn + 1, players)
+    positions = [*range(size * place, size * (place + 1)), *draws]
     engine = Engine(per_deal(rules), deals, skipping=())
-    engine.start(rng, ChosenDeal(players, players - 1, dict(zip(positions, hand, strict=True))))
+    engine.start(rng, ChosenDeal(rules, players - 1, dict(zip(positions, hand, strict=True))))
     rows, weights = engine.all_rows, np.ones(deals)
 
     for now in range(turn + 1):
@@ -63,7 +62,7 @@ def roll_out(
     weights /= weights.sum()
     strengths = engine.read("hands") >> STRENGTH_SHIFT
     holdings: dict[int, Any] = {
-        other: np.bincount(strengths[:, other], weights, STRENGTHS)
+        other: np.bincount(strengths[:, other], weights, len(rules.deck.ladder))
         for other in range(players)
         if other != place
     }

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game.cards import DECK_SIZE
 from smackdown_env.game.combinations import Combination
-from smackdown_env.game.rules import HAND_SIZE, payoffs, per_deal
+from smackdown_env.game.rules import payoffs, per_deal
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Reach, Scope
 from smackdown_env.solver.many_players.fourier_kernel import HOLD, NO_COLUMN, READ, SHOW_DOWN
@@ -43,7 +42,7 @@ class Schedule:
         self.results: dict[Column, int] = {}
         self.length = self._weights_length = 0
         self._scope, self._reaches, self._rules = scope, reaches, per_deal(scope.rules)
-        self._sizes = [HAND_SIZE] * len(reaches)
+        self._sizes = [scope.hand_size] * len(reaches)
         if not self._rules.wager:
             self._all_pass()
         for turn in range(scope.turns):
@@ -128,7 +127,7 @@ class Schedule:
         return self._weights_length - len(weights)
 
     def _show_down(self, drawn: int, stakes: list[list[float]], with_folds: bool) -> None:
-        undealt = DECK_SIZE - HAND_SIZE * len(self._sizes) - drawn
+        undealt = self._rules.deck.size - self._rules.dealt - drawn
         self.steps.append((SHOW_DOWN, 0, undealt, len(self.stakes), 0 if with_folds else NO_COLUMN))
         self.stakes.append(stakes)
 

@@ -1,5 +1,6 @@
 """The compiled engine against the plain one, move for move on the same decks."""
 
+import dataclasses
 import warnings
 from dataclasses import astuple
 from unittest import mock
@@ -13,12 +14,12 @@ from smackdown_env.batch import Tables, moves
 from smackdown_env.batch.layout import RANK_BITS, STRENGTH_SHIFT, rulebook
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
 from smackdown_env.game.actions import Action
-from smackdown_env.game.combinations import strengths
 from smackdown_env.game.deal import CHANCE
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.engine import Game
 from smackdown_env.game.rules import Rules
 from smackdown_env.game.shuffles import chosen_deal
-from support import any_rules, deals_of_tables, random_states, seeds
+from support import any_game, deals_of_tables, random_states, seeds
 
 STEPS = 40
 
@@ -59,18 +60,18 @@ def plain_games(rules, deals, skip_forced, actions):
             yield view(game, showdown.payoffs if showdown else nothing, bool(showdown), illegal)
 
 
-@settings(max_examples=50)
-@given(any_rules(), seeds, st.booleans(), st.sampled_from([0.02, 0.3, 0.9]), st.booleans())
+@settings(max_examples=80)
+@given(any_game(), seeds, st.booleans(), st.sampled_from([0.02, 0.3, 0.9]), st.booleans())
 def test_the_engines_agree(rules, seed, skip_forced, boldness, show_hands):
     count = 3
+    if rules.deck != STANDARD_DECK and not rules.wager:
+        rules = dataclasses.replace(rules, on_tie="end")  # or it might redeal hundreds of times
     chances = [(1 - boldness) / 2, boldness, (1 - boldness) / 2]  # masked actions too
     actions = np.random.default_rng(seed).choice(3, size=(STEPS, count), p=chances)
     tables = Tables(rules, count, seed, skip_forced, show_hands=show_hands)
     with warnings.catch_warnings(action="ignore"):
         steps = [tables.reset(), *map(tables.step, actions)]
-    deals = deals_of_tables(
-        rules.num_players, count, seed, STEPS + 30 if skip_forced else STEPS // 2 + 1
-    )
+    deals = deals_of_tables(rules, count, seed, STEPS + 30 if skip_forced else STEPS // 2 + 1)
     for at in range(count):
         compiled = [
             tuple(
@@ -84,7 +85,8 @@ def test_the_engines_agree(rules, seed, skip_forced, boldness, show_hands):
 
 @given(st.integers(2, 12), seeds)
 def test_the_engines_agree_on_a_chosen_deal(players, seed):
-    rules, deal = Rules(players, on_tie="end"), deals_of_tables(players, 1, seed, 1)[0][0]
+    rules = Rules(players, on_tie="end")
+    deal = deals_of_tables(rules, 1, seed, 1)[0][0]
     tables = Tables(rules, 2, seed + 1)
     game = Game(rules, np.random.default_rng(0), chosen_deal(rules, deal))
     step = tables.reset(options=deal)
@@ -101,13 +103,13 @@ def test_a_table_plays_the_same_in_any_block_and_lane():
     actions = np.random.default_rng(0).choice([1, 2], size=(STEPS, 600))
     with warnings.catch_warnings(action="ignore"):
         steps = [tables.reset(), *map(tables.step, actions)]
-    deals = deals_of_tables(3, 600, 0, STEPS + 10)
+    deals = deals_of_tables(rules, 600, 0, STEPS + 10)
     for at in (63, 255, 256, 511, 599):
         plain = plain_games(rules, deals[at], True, actions[:, at])
         assert [it.observations[at].tolist() for it in steps] == [view[0] for view in plain]
 
 
-@given(any_rules(), seeds, st.booleans())
+@given(any_game(), seeds, st.booleans())
 def test_passes_on_vectors_play_as_single_tables_do(rules, seed, skip_forced):
     def played(crowd):
         tables = Tables(rules, 300, seed, skip_forced)
@@ -125,10 +127,10 @@ def test_the_kernel_rates_any_hand_as_the_rules_do():
     packed = (hands << RANK_BITS * np.arange(13)).sum(axis=1)
     rate = numba.njit(lambda book, hand: moves.rated(book, hand))
     rated = [rate(book, hand) >> STRENGTH_SHIFT for hand in packed]
-    assert rated == strengths(hands).tolist()
+    assert rated == STANDARD_DECK.strengths(hands).tolist()
 
 
-@given(any_rules(), seeds)
+@given(any_game(), seeds)
 def test_a_state_follows_a_table_move_for_move(rules, seed):
     tables = Tables(rules, 1, seed, strict=True, on_tie="end")
     step, state = tables.reset(), tables.current_state(0)
@@ -145,7 +147,7 @@ def test_a_state_follows_a_table_move_for_move(rules, seed):
     assert np.roll(state.returns, first).tolist() == step.rewards[0].tolist()
 
 
-@given(any_rules(), seeds, st.booleans())
+@given(any_game(), seeds, st.booleans())
 def test_both_engines_start_from_any_state(rules, seed, skip_forced):
     states = [it for it in random_states(rules, seed) if len(it.legal_actions()) > skip_forced]
     for state in states[-3:]:
@@ -157,7 +159,7 @@ def test_both_engines_start_from_any_state(rules, seed, skip_forced):
         assert step.players.tolist() == [game.mover] * 2
 
 
-@given(any_rules(), seeds, st.booleans())
+@given(any_game(), seeds, st.booleans())
 def test_a_snapshot_brings_back_the_same_games(rules, seed, skip_forced):
     tables, other = (Tables(rules, 40, it, skip_forced) for it in (seed, seed + 1))
     tables.reset(), other.reset()

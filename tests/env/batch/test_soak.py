@@ -4,6 +4,7 @@ import pytest
 import smackdown_env as sd
 from smackdown_env.batch import Tables
 from smackdown_env.batch.layout import unpack_hands
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.observation import read_part
 from support import DECLARE, PASS
 
@@ -43,7 +44,7 @@ def test_soak(steps):
             assert not step.rewards.sum(axis=1).any()
             assert not step.rewards[~step.done].any()
             left = running_totals(tables)[:, -1]
-            assert (read_part(step.observations, "stock")[:, 0] == left).all()
+            assert (read_part(STANDARD_DECK, step.observations, "stock")[:, 0] == left).all()
             check_cards_are_conserved(tables)
             games += step.done.sum()
         assert games > count

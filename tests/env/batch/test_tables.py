@@ -9,6 +9,7 @@ from scipy.stats import chisquare
 import smackdown_env as sd
 from smackdown_env.batch import Tables
 from smackdown_env.batch.engine import MAX_TABLES
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.observation import read_part
 from smackdown_env.game.shuffles import shuffled_deal
 from support import DECLARE, DRAW, PASS, ROOT, python
@@ -113,7 +114,7 @@ def test_the_compiled_shuffle_and_dealer_are_uniform():
     step, cards, firsts = tables.reset(), [], []
     for _deal in range(2):
         firsts.append(step.players)
-        dealt = read_part(step.observations, "ranks")
+        dealt = read_part(STANDARD_DECK, step.observations, "ranks")
         assert chisquare(dealt.sum(axis=0)).pvalue > 1e-4
         assert (dealt.max(axis=1) == 1).mean() == pytest.approx(183040 / 270725, abs=0.008)
         for _turn in range(44):
@@ -134,7 +135,7 @@ def test_the_compiled_shuffle_and_dealer_are_uniform():
 
 def test_the_plain_shuffle_and_dealer_are_uniform():
     rng = np.random.default_rng(0)
-    dealers, decks = zip(*(shuffled_deal(7, rng) for _ in range(20_000)), strict=True)
+    dealers, decks = zip(*(shuffled_deal(sd.Rules(7), rng) for _ in range(20_000)), strict=True)
     assert chisquare(np.bincount(dealers, minlength=7)).pvalue > 1e-4
     assert min(chisquare(np.bincount(cards)).pvalue for cards in np.transpose(decks)) > 1e-5
 
@@ -142,7 +143,9 @@ def test_the_plain_shuffle_and_dealer_are_uniform():
 def test_cards_that_are_not_chosen_are_shuffled():
     options = {"hands": ["A A A 2", None], "dealer": 0, "stock": "2"}
     tables = Tables(count=47_000, seed=0)
-    counts = read_part(tables.reset(options=options).observations, "ranks").sum(axis=0)
+    counts = read_part(STANDARD_DECK, tables.reset(options=options).observations, "ranks").sum(
+        axis=0
+    )
     assert chisquare(counts, np.array([2, *[4] * 11, 1]) * 4000).pvalue > 1e-4
 
 

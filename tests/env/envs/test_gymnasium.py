@@ -89,7 +89,7 @@ def test_the_vector_env_agrees_with_single_envs_across_episode_ends(rules, seed,
     envs = gymnasium.make_vec(ENV_ID, count, autoreset_mode=mode, strict=True, **options)
     assert envs.metadata["autoreset_mode"] == mode
     envs.np_random = np.random.default_rng(seed).spawn(1)[0]  # as `Tables` seeds its deals
-    deals = [iter(each) for each in deals_of_tables(players, count, seed, 13)]
+    deals = [iter(each) for each in deals_of_tables(sd.Rules(players), count, seed, 13)]
     singles = [gymnasium.make(ENV_ID, strict=True, **options) for _ in range(count)]
     expected = [
         env.reset(seed=0, options=next(deal)) for env, deal in zip(singles, deals, strict=True)

@@ -75,7 +75,7 @@ def test_both_engines_remember_alike(rules):
     envs = gymnasium.make_vec(ENV_ID, 1, rules=rules, series=9, opponent=load("random"))
     tables, rng = envs.unwrapped._tables, np.random.default_rng(0)
     (seen, info), record = envs.reset(seed=0), tables.memory.record
-    kept, places = Recollection(9), []
+    kept, places = Recollection(sd.Rules(), 9), []
 
     def also_plainly(rows, endings):
         if len(rows):
@@ -90,7 +90,7 @@ def test_both_engines_remember_alike(rules):
             seen, _, over, _, info = envs.step([random_legal(info["action_mask"][0], rng)])
             assert seen[0, -31:].tolist() == kept.memory.entries[0].tolist()
         assert len(places) == 9 and np.abs(np.diff(places)).min() == 1
-        kept, places = Recollection(9), []
+        kept, places = Recollection(sd.Rules(), 9), []
         seen, *_, info = envs.step([PASS])
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_env.game.cards import count_ranks, parse_cards
-from smackdown_env.game.combinations import INTERCHANGEABLE, strengths, strongest
+from smackdown_env.game.deck import STANDARD_DECK
 
 hands = st.lists(st.integers(0, 4), min_size=13, max_size=13)
 
@@ -17,7 +17,9 @@ def test_five_card_hands_by_strength():
     totals = [0] * 8
     for cards in itertools.combinations_with_replacement(range(13), 5):
         counts = count_ranks(cards)
-        totals[strongest(counts)] += math.prod(math.comb(4, count) for count in counts)
+        totals[STANDARD_DECK.strongest(counts)] += math.prod(
+            math.comb(4, count) for count in counts
+        )
     assert totals == [1719876, 234280, 234280, 10752, 10752, 24516, 256168, 108336]
 
 
@@ -42,21 +44,23 @@ def test_best_combination(cards, name):
 
 @given(hands)
 def test_one_hand_and_many_agree(counts):
-    assert strengths(np.array([counts]))[0] == strongest(counts)
+    assert STANDARD_DECK.strengths(np.array([counts]))[0] == STANDARD_DECK.strongest(counts)
 
 
 @given(hands, st.integers(0, 12))
 def test_an_extra_card_never_spoils_a_hand(counts, rank):
-    assert strongest([n + (at == rank) for at, n in enumerate(counts)]) >= strongest(counts)
+    assert STANDARD_DECK.strongest(
+        [n + (at == rank) for at, n in enumerate(counts)]
+    ) >= STANDARD_DECK.strongest(counts)
 
 
 @given(hands, st.randoms(use_true_random=False))
 def test_interchangeable_ranks_are(counts, random):
     twin = list(counts)
-    for group in INTERCHANGEABLE:
+    for group in STANDARD_DECK.interchangeable:
         for a, b in zip(group, random.sample(group, len(group)), strict=True):
             twin[a] = counts[b]
-    assert strongest(twin) == strongest(counts)
+    assert STANDARD_DECK.strongest(twin) == STANDARD_DECK.strongest(counts)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from hypothesis import given
 
 import smackdown_env as sd
 from smackdown_env.game.observation import read_part
-from support import DRAW, PASS, any_rules, seeds
+from support import DRAW, PASS, any_game, seeds
 
 
 def test_a_known_observation():
@@ -21,14 +21,14 @@ def test_a_known_observation():
     assert {name: value for name, (value,) in parts.items()} == pytest.approx(expected)
 
 
-@given(any_rules(), seeds)
+@given(any_game(), seeds)
 def test_decision_observations_are_what_the_env_shows(rules, seed):
     env = sd.env(rules)
     env.reset(seed=seed)
     for turn in range(rules.turns):
         env.step(DRAW)
         seen = env.last()[0]
-        counts = read_part(seen["observation"][None], "ranks")
+        counts = read_part(rules.deck, seen["observation"][None], "ranks")
         observations, masks = sd.decision_observations(rules, counts, turn % rules.num_players)
         assert (observations.dtype, masks.dtype) == (np.float32, np.int8)
         assert observations[0].tolist() == seen["observation"].tolist()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_agents import load
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.solver import best_response, exploitability, mistakes, solve, value
 from smackdown_env.solver.core import duel
 from smackdown_env.solver.core.lattice import lattice_of
@@ -98,7 +99,7 @@ def test_a_mistake_names_its_situation():
 
 
 def test_the_two_ways_of_removing_cards_agree():
-    lattice = lattice_of(True)
+    lattice = lattice_of(STANDARD_DECK, True)
     table = np.random.default_rng(0).random(lattice.count(13))
     by_complement = duel._by_complement(lattice, 12, 13, table)
     assert np.abs(duel._by_exclusion(lattice, 12, 13, table) - by_complement).max() < 1e-11

@@ -5,6 +5,7 @@ import pytest
 
 import smackdown_env as sd
 from smackdown_agents import load
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.solver import Bounds, exploitability, solve, value
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import exploitability_from
@@ -20,7 +21,7 @@ def assert_exactly(bounds, figure):
 
 @pytest.mark.parametrize("symmetric", [True, False])
 def test_five_card_hands(symmetric):
-    lattice = lattice_of(symmetric)
+    lattice = lattice_of(STANDARD_DECK, symmetric)
     hands = np.bincount(lattice.strengths(5), lattice.chances(5) * 2598960).round()
     assert hands.tolist() == [1719876, 234280, 234280, 10752, 10752, 24516, 256168, 108336]
 

@@ -12,7 +12,6 @@ from smackdown_env.solver import (
     value,
     values,
 )
-from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.limits import gigabytes
 from support import Quirky
 
@@ -64,7 +63,7 @@ def test_the_memory_estimate_is_an_upper_one(policy, horizon):
     exploitability("classic", policy, tolerance=0, horizon=horizon)
     peak = tracemalloc.get_traced_memory()[1] / 1e9
     tracemalloc.stop()
-    assert peak < gigabytes(sd.Rules(), lattice_of(policy.symmetric), horizon) < 3 * peak
+    assert peak < gigabytes(sd.Rules(), policy.symmetric, horizon) < 3 * peak
 
 
 def test_running_out_of_iterations_reports_the_true_figure():

@@ -23,6 +23,6 @@ def test_a_damaged_equilibrium_is_solved_again(tmp_path, monkeypatch):
 def test_running_out_of_iterations_is_an_error_unless_the_caller_set_the_cap(monkeypatch):
     monkeypatch.setattr("smackdown_env.solver.equilibria.solving.MOST_ITERATIONS", 3)
     rules = sd.Rules(wager=3.21, max_rounds=2)
-    with pytest.raises(sd.SmackdownError, match="after 3 iterations"):
+    with pytest.raises(sd.SmackdownError, match="after 30 iterations"):
         load("nash", rules)
     assert solve(rules, max_iterations=3).exploitability.lower > 1e-3

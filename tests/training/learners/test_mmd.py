@@ -5,6 +5,7 @@ import torch
 import smackdown_env as sd
 import smackdown_training as st
 from smackdown_agents import load
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.observation import read_part
 from smackdown_env.solver import exploitability
 from smackdown_training.learners.mmd import MMD
@@ -84,7 +85,7 @@ def test_the_features_tell_apart_just_what_a_symmetric_policy_may():
         .play(lambda o, m: m * [0, 0.1, 0.9], np.random.default_rng(0))
         .observations
     )
-    features, ranks = features_of(model, seen), read_part(seen, "ranks")
+    features, ranks = features_of(model, seen), read_part(STANDARD_DECK, seen, "ranks")
     for group in ([0, 2], [4, 6], [1, 3, 5, 7], [10, 11]):
         ranks[:, group] = np.sort(ranks[:, group], axis=1)
     distinct = [len(np.unique(it, axis=0)) for it in (features, np.hstack([ranks, seen[:, 13:]]))]

@@ -54,11 +54,12 @@ def _path(text: str) -> Path:
 
 def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> None:
     add = parser.add_argument_group("rules").add_argument
-    add("--rules", metavar="NAME", help=f"classic, trap or bluff (default: {default})")
+    add("--rules", metavar="NAME", help=f"classic, trap, bluff or tiny (default: {default})")
     add("--players", dest="num_players", type=_WHOLE, metavar="N", help="2 to 12")
     add("--penalty", type=_REAL, metavar="X", help="extra stakes that a beaten declarer pays")
     add("--wager", type=_REAL, metavar="X", help="extra stakes that a declaration bets")
     add("--max-rounds", type=_COUNT, metavar="N", help="rounds after which all show")
+    add("--deck", metavar="WORD", help="cards and combinations, as in Q-K-A_suits4_hand1_K.A.K-A")
 
 
 def _add_against(parser: argparse.ArgumentParser, seating: str) -> None:

@@ -63,7 +63,7 @@ def run(args: Namespace) -> None:
         agent = dataclasses.replace(agent, policy=seated(agent.policy, rules))
         evaluation.caveat = other_rules_note(agent.policy, rules)
     if args.symmetrised and not agent.policy.symmetric:
-        agent = dataclasses.replace(agent, policy=Symmetrised(agent.policy))
+        agent = dataclasses.replace(agent, policy=Symmetrised(agent.policy, rules.deck))
         evaluation.agent, evaluation.symmetrised = f"symmetrised({args.agent})", True
     if args.plots:
         args.plots.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,6 @@ from contextlib import suppress
 from smackdown_agents.specs import load, own_rules
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, PASS, Action
-from smackdown_env.game.combinations import DECLARABLE
 from smackdown_env.game.rules import describe_rules
 from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import is_actor
@@ -39,7 +38,7 @@ def run(args: Namespace) -> None:
     otherwise = (
         "You may bluff with none of them." if rules.wager else "With none of them, you pass."
     )
-    say(f"{', '.join(it.cards for it in DECLARABLE)}. {otherwise}")
+    say(f"{', '.join(rules.deck.combinations)}. {otherwise}")
     if rules.wager:
         say(f"To declare is to bet {rules.wager:g} more. Whoever folds loses only the stake.")
     if rules.penalty:

@@ -10,7 +10,6 @@ import numpy as np
 
 from smackdown_env.errors import whole_number
 from smackdown_env.game.actions import DECLARE, PASS, Action
-from smackdown_env.game.cards import DECK
 from smackdown_env.game.engine import Game
 from smackdown_env.game.rules import Rules, per_deal
 from smackdown_env.game.shuffles import Shuffle
@@ -126,7 +125,7 @@ def _dealer(prober: Prober, seed: int) -> Callable[[int], Episode]:
     @lru_cache(maxsize=4)
     def luck_of(block: int) -> list[tuple[list[int], int, list[float]]]:
         rng = np.random.default_rng([seed, block])
-        decks = rng.permuted(np.tile(DECK, (_BLOCK, 1)), axis=1)
+        decks = rng.permuted(np.tile(rules.deck.cards, (_BLOCK, 1)), axis=1)
         bets = np.searchsorted(prober.bets.cumsum(), rng.random(_BLOCK), side="right")
         coins = rng.random((_BLOCK, len(prober.bets) + 1))
         return list(zip(decks.tolist(), bets.tolist(), coins.tolist(), strict=True))
@@ -139,7 +138,7 @@ def _dealer(prober: Prober, seed: int) -> Callable[[int], Episode]:
             its_bet = game.deal.turn == 2 * betting_round + 1 - place
             return DECLARE if its_bet else PASS
 
-        game = Game(rules, unused, Shuffle(dealer=1, deck=cards))  # so players are places
+        game = Game(rules, unused, Shuffle(dealer=1, cards=cards))  # so players are places
         views = game.views([None, probe] if place == 0 else [probe, None])
         in_scope = itertools.takewhile(lambda view: view.turn < prober.scope.turns, views)
         return Episode(number, game, in_scope, itertools.cycle(coins))

@@ -15,11 +15,13 @@ from filelock import FileLock, Timeout
 
 from smackdown_agents.text import Exchange, TextActor
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.actions import DECLARE, PASS, Action
-from smackdown_env.game.cards import DECK, format_cards
+from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
+from smackdown_env.game.cards import format_cards
+from smackdown_env.game.engine import Game
 from smackdown_env.game.observation import assorted_choices
-from smackdown_env.game.rules import HAND_SIZE, Rules
-from smackdown_env.game.state import State, View
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.state import View
 from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
@@ -154,8 +156,9 @@ def identity_of(agent: Actor, rules: Rules) -> dict[str, Any]:
         known = _named(getattr(policy, "function", policy))
         return known | {"answers": None if samples_inside else digest}
     if isinstance(agent, TextActor):
-        hand = format_cards(DECK[: HAND_SIZE + 1]), format_cards(DECK[-HAND_SIZE:])
-        prompt = agent.prompt(State.from_hands(rules, hand).view(0))
+        game = Game(rules, seeded(0))
+        game.play(DRAW)
+        prompt = agent.prompt(game.view(game.mover))
         return _named(agent.ask) | {"prompt's wording": _digest(prompt.encode())}
     return _named(agent)
 

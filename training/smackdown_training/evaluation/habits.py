@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game.combinations import DECLARABLE, STRENGTHS, Combination
+from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.observation import is_answering, read_part
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
@@ -18,12 +18,12 @@ def place_name(place: int) -> str:
     return "first mover" if place == 0 else f"place {place}"
 
 
-def charted(rules: Rules) -> tuple[Combination, ...]:
+def charted(rules: Rules) -> tuple[AnyCombination, ...]:
     """The combinations that may declare, from the weakest."""
-    return tuple(Combination) if rules.wager else DECLARABLE
+    return rules.deck.ladder[0 if rules.wager else 1 :]
 
 
-def short_name(combination: Combination) -> str:
+def short_name(combination: AnyCombination) -> str:
     return combination.cards or "nothing"
 
 
@@ -46,7 +46,7 @@ def declaring_chances(
 
 def mean_chances(rules: Rules, sampled: SampledRound) -> NDArray[np.float64]:
     held, declared = (
-        np.bincount(sampled.strength, weights, STRENGTHS)[-len(charted(rules)) :]
+        np.bincount(sampled.strength, weights, len(rules.deck.ladder))[-len(charted(rules)) :]
         for weights in (sampled.arrives, sampled.arrives * sampled.declares)
     )
     return np.where(held >= _LEAST_WEIGHT, declared / np.maximum(held, 1), np.nan)
@@ -64,11 +64,14 @@ def rounds_reached(*tables: NDArray[np.float64]) -> int:
 
 def charts_of_choices(rules: Rules, chosen: Chosen, rounds: int) -> dict[str, NDArray[np.float64]]:
     """As `strategy_charts`, from the choices that were seen."""
-    seen, declared = np.zeros((2, 2, rules.num_players, STRENGTHS, rounds))
-    facts = (read_part(chosen.observations, name) for name in ("place", "combination", "round"))
+    seen, declared = np.zeros((2, 2, rules.num_players, len(rules.deck.ladder), rounds))
+    facts = (
+        read_part(rules.deck, chosen.observations, name)
+        for name in ("place", "combination", "round")
+    )
     places, combinations, in_round = facts
     cells = (
-        is_answering(chosen.observations) * 1,
+        is_answering(rules.deck, chosen.observations) * 1,
         places[:, 0],
         combinations.argmax(1),
         in_round[:, 0],

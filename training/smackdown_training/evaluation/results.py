@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.game.combinations import Combination
+from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.rules import Rules
 from smackdown_env.solver import Bounds, Mistake, Worth
 from smackdown_env.storage import VERSIONS
@@ -65,4 +65,4 @@ def as_plain(value: Any) -> Any:
         return {as_plain(key): as_plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_plain(item) for item in value]
-    return value.name if isinstance(value, Combination) else value
+    return value.name if isinstance(value, AnyCombination) else value

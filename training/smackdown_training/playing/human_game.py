@@ -8,7 +8,7 @@ from smackdown_env.game.actions import DECLARE, PASS, Action
 from smackdown_env.game.cards import RANK_NAMES, format_cards
 from smackdown_env.game.engine import Game
 from smackdown_env.game.histories import turns_of
-from smackdown_env.game.rules import HAND_SIZE, Rules, per_deal
+from smackdown_env.game.rules import Rules, per_deal
 from smackdown_env.game.series import Recollection
 from smackdown_env.game.shuffles import seeded
 from smackdown_env.policies.actor import is_actor, kept_apart, reset_actors
@@ -63,7 +63,7 @@ class HumanGame:
     def _begin(self) -> None:
         self.deals, self.totals = 0, [0.0] * self.rules.num_players
         series = getattr(self._agents[0], "series", None) if self.rules.num_players == 2 else None
-        self._recollection = Recollection(series) if series else None
+        self._recollection = Recollection(self.rules, series) if series else None
         self.deal()
 
     def deal(self) -> None:
@@ -95,7 +95,8 @@ class HumanGame:
         game, events = self._game, []
         chosen = {len(it.hand.split()) for it, _ in self.choices if it.declarer is None}
         for turn, (card, action) in enumerate(turns_of(self.rules, game.deal.history)):
-            player, size = game.player_in(turn), HAND_SIZE + 1 + turn // len(self.names)
+            player = game.player_in(turn)
+            size = self.rules.deck.hand_size + 1 + turn // len(self.names)
             if player != YOU:
                 verb = "declares" if action == DECLARE else "passes"
                 events.append(f"{self.names[player]} draws and {verb}.")

@@ -9,9 +9,10 @@ from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from smackdown_agents.files import Agent, Curve
-from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
+from smackdown_agents.scripted import cautious
+from smackdown_agents.specs import load
 from smackdown_env.game.rules import Rules, describe_rules
-from smackdown_env.policies.policy import EAGER, PlainPolicy
+from smackdown_env.policies.policy import EAGER
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.limits import why_no_quick_equilibrium
@@ -34,11 +35,6 @@ from smackdown_training.reports.figures import (
 )
 
 _WIDEST = 12  # inches of heat map; with more agents the cells shrink, and lose their figures
-_BASELINES: dict[str, PlainPolicy] = {
-    "random": SCRIPTED["random"],
-    "eager": EAGER,
-    "threshold:Q-K": THRESHOLDS["threshold:Q-K"],
-}
 
 
 def draw_agent(
@@ -61,6 +57,7 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
     def series(metric: str) -> NDArray[np.float64]:
         return np.array([row.get(metric, np.nan) for row in curve])
 
+    baselines = {spec: load(spec, rules) for spec in ("random", "eager", cautious(rules.deck))}
     steps, solved = series("steps") / 1e6, np.isfinite(series("exploitability")).sum() > 1
     with picture(path, 10 if solved else 6.5, 4.2) as figure:
         figure.suptitle(f"{label(name)} learning {describe_rules(rules)}")
@@ -71,7 +68,7 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
             play.set(xlabel="million steps", ylabel="stakes per deal")
             return
         play.plot(steps, series("vs_eager"), marker=".", label="the agent")
-        for at, (baseline, policy) in enumerate(_BASELINES.items(), start=1):
+        for at, (baseline, policy) in enumerate(baselines.items(), start=1):
             score = play_match(rules, policy, EAGER).overall.mean
             play.axhline(score, color=f"C{at}", linestyle="--", label=baseline)
         play.set(title="Against eager", xlabel=steps_label(curve), ylabel="stakes per deal")
@@ -82,7 +79,7 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
             grade.plot(steps, upper, marker=".")
             grade.fill_between(steps, series("exploitability_lower"), upper, alpha=0.2)
             if rules.num_players == 2:
-                for at, policy in enumerate(_BASELINES.values(), start=1):
+                for at, policy in enumerate(baselines.values(), start=1):
                     bounds = exploitability_in_passing(rules, policy)
                     grade.axhline(bounds.upper, color=f"C{at}", linestyle="--")
             title = (

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game.combinations import Combination
+from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.rules import Rules, describe_game, describe_rules
 from smackdown_env.game.words import verbs
 from smackdown_env.intervals import Estimate
@@ -229,7 +229,7 @@ def reasons(it: Explanation, agent: str, against: str, best_plays_on: bool = Fal
     return lines + [f"  place {at}: {_holdings(chances)}" for at, chances in it.opponents.items()]
 
 
-def _holdings(chances: Mapping[Combination, float]) -> str:
+def _holdings(chances: Mapping[AnyCombination, float]) -> str:
     likeliest = sorted(chances, key=lambda combination: -chances[combination])
     return ", ".join(
         f"{short_name(it)} {chances[it]:.0%}" for it in likeliest if chances[it] >= 0.005

@@ -55,8 +55,9 @@ def load_checkpoint(path: Path, settings: Settings) -> LearnerState:
     _check_sum(arrays, about["checksum"])
     # What is newer than the checkpoint had its default.
     identity = Rules().to_data() | {"series": None} | about["identity"]
-    for name, expected in _identity(settings).items():
-        if identity[name] != expected:
+    expected = _identity(settings)
+    for name in [*expected, "deck"]:
+        if identity.get(name) != expected.get(name):
             raise ValueError(f"they differ in {name}")
     state: LearnerState = with_arrays(json.loads(arrays["json"].tobytes()), arrays)
     return state

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from smackdown_agents.files import Agent, read_agent
 from smackdown_agents.imports import spec_of
-from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
+from smackdown_agents.scripted import SCRIPTED, thresholds
 from smackdown_agents.specs import load, stored_path
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.rules import Rules, describe_rules, nearest_preset
@@ -159,7 +159,7 @@ def _report(
     settings, agent = run.settings, read_agent(run.policy_file)
     rules, watch = settings.game, partial(progress_bar, quiet=quiet)
     baselines: dict[str, Player] = {name: SCRIPTED[name] for name in ("eager", "random")}
-    opponents = {**fixed, **baselines, **(THRESHOLDS if rules.num_players > 2 else {})}
+    opponents = {**fixed, **baselines, **(thresholds(rules) if rules.num_players > 2 else {})}
     evaluation = Evaluation(str(run.folder), rules, [], exploitability)
     if series := settings.series:
         opponents, episodes = baselines, max(2, settings.eval_deals // 4 // series)

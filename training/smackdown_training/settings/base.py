@@ -13,6 +13,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainSerializer,
+    PlainValidator,
     create_model,
     field_validator,
     model_validator,
@@ -20,10 +22,12 @@ from pydantic import (
 
 from smackdown_agents.imports import is_import
 from smackdown_env.errors import SmackdownError
+from smackdown_env.game.deck import STANDARD_DECK, Deck
 from smackdown_env.game.rules import RULE_FIELDS, Rules
 from smackdown_env.game.series import checked_series
 from smackdown_env.storage import VERSIONS
 from smackdown_training.settings.numbers import MAX_DEALS, read_real, read_whole
+from smackdown_training.settings.text import lower_keys
 
 SELF, PAST = "self", "past"
 
@@ -101,7 +105,15 @@ Opponents = Annotated[
 ]
 
 
+def _deck(value: Any) -> Deck:
+    if isinstance(value, dict):
+        value = lower_keys(value.items(), "the deck")
+        value |= {key: _whole(value[key]) for key in ("suits", "hand_size") if key in value}
+    return Deck.read(value)
+
+
 _AS_A_SETTING: dict[Any, Any] = {
+    Deck: Annotated[Any, PlainValidator(_deck), PlainSerializer(str)],
     int: Whole,
     float: Real,
     int | None: Annotated[Whole | None, Optional],
@@ -177,7 +189,12 @@ class Settings(_OfTheGame):  # type: ignore[misc]
         return {"steps"} if self.seconds else set()
 
     def to_yaml(self) -> str:
-        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+        """The deck is spelt out, unless it and the preset's are the standard one."""
+        data, deck = self.model_dump(mode="json"), self.game.deck
+        data["deck"] = dataclasses.asdict(deck) | {"ranks": " ".join(deck.ranks)}
+        if deck == Rules.preset(self.rules).deck == STANDARD_DECK:
+            del data["deck"]
+        return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
 
 
 class NetworkSettings(Settings):

@@ -15,7 +15,7 @@ from smackdown_training.settings.base import Settings
 from smackdown_training.settings.text import read_file, read_overrides
 from smackdown_training.settings.tuned import EDITION, tuned_defaults
 
-_OF_A_PRESET = ("penalty", "max_rounds", "wager")
+_OF_A_PRESET = ("penalty", "max_rounds", "wager", "deck")
 # A run's own config.yaml has these, and lists every other setting too, used or not.
 _OF_A_WHOLE_CONFIG = {"format_version", "algorithm", "stake", "on_tie", "pool_every", "eval_deals"}
 
@@ -91,7 +91,7 @@ def _check_some_learner_has(key: str, kind: type[Settings]) -> None:
 def _one_line(error: ValidationError) -> SmackdownError:
     first = error.errors()[0]
     problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
-    if not first["loc"]:
+    if not first["loc"] or first["loc"] == ("deck",):
         return SmackdownError(problem)
     name = ".".join(map(str, first["loc"]))
     given = "" if first["type"] == "missing" else f" = {shown(first['input'])}"

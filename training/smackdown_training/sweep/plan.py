@@ -12,6 +12,7 @@ from typing import Any
 
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.rules import PRESETS, RULE_FIELDS, Rules
 from smackdown_env.storage import upgraded
 from smackdown_training.learners.rollouts.opponents import fixed_specs
@@ -84,18 +85,17 @@ def read_sweep(path: Path, edition: int = EDITION) -> list[Trial]:
     for game, variant, *values in itertools.product(games, variants, *axes.values()):
         names = {key: name for key, name in ((GAME, game), (VARIANT, variant)) if name}
         point = dict(zip(axes, values, strict=True))
+        chosen = base | games[game] | variants[variant] | point
         try:
-            settings = make_settings(
-                base | games[game] | variants[variant] | point, edition=edition
-            )
+            settings = make_settings(chosen, edition=edition)
         except TableSizeError as error:
             warnings.warn(
                 f"some trials are left out, as {str(error).partition(':')[0]}", stacklevel=1
             )
             continue
-        _check_no_clash(path, settings, f"the game {shown(game)}", games[game], _OF_A_GAME)
+        _check_no_clash(path, chosen, f"the game {shown(game)}", games[game], _OF_A_GAME)
         _check_no_clash(
-            path, settings, f"the variant {shown(variant)}", variants[variant], ["algorithm"]
+            path, chosen, f"the variant {shown(variant)}", variants[variant], ["algorithm"]
         )
         trial = _trial(settings, names, dict(zip(grid, values, strict=False)), files)
         if trials.setdefault(trial.name, trial) is not trial:
@@ -131,11 +131,15 @@ def _named(
 
 
 def _check_no_clash(
-    path: Path, settings: Settings, who: str, own: dict[str, Any], defining: Sequence[str]
+    path: Path, chosen: dict[str, Any], who: str, own: dict[str, Any], defining: Sequence[str]
 ) -> None:
     """Results go under a game's or a variant's name, so nothing may change what that stands for."""
     for key in own.keys() & set(defining):
-        meant, actual = (getattr(it, key) for it in (make_settings({key: own[key]}), settings))
+        if own[key] == chosen[key]:
+            continue
+        meant, actual = (
+            getattr(make_settings(chosen | {key: it[key]}), key) for it in (own, chosen)
+        )
         if meant != actual:
             raise SmackdownError(
                 f"{path}: {who} means {key}: {meant}, which clashes with {key}: {actual} elsewhere"
@@ -151,7 +155,7 @@ def _trial(
             files[spec] = read[spec] = read.get(spec) or path.read_bytes()
     values = settings.model_dump(mode="json")
     defaults = {name: field.default for name, field in type(settings).model_fields.items()}
-    defaults |= Rules().to_data()
+    defaults |= Rules().to_data() | {"deck": str(STANDARD_DECK)}
     named = {"format_version": 1} | {
         key: values[key] for key in _ALWAYS_IN_A_NAME.split() if key in values
     }

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.game.cards import DECK_SIZE, format_cards, list_cards, parse_cards
-from smackdown_env.game.rules import HAND_SIZE, Rules
+from smackdown_env.game.cards import format_cards, list_cards, parse_cards
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver.grading.review import review
@@ -26,7 +26,7 @@ _EXAMPLES = 12
 def typed_hand(rules: Rules, text: str, place: int, declarer: int | None) -> dict[str, Any]:
     """Its cards, and how many more it needs before it has this choice."""
     cards = sorted(parse_cards(text))
-    fewest = HAND_SIZE + (declarer is None or place < declarer)
+    fewest = rules.deck.hand_size + (declarer is None or place < declarer)
     return {"cards": format_cards(cards).split(), "missing": max(0, fewest - len(cards))}
 
 
@@ -45,9 +45,9 @@ def chart(
         if other != place
     }
     mine = follow_hands(rules, policies[0], place, HANDS, declarer)
-    horizon = quick_horizon(rules, policies) if players == 2 else DECK_SIZE
+    horizon = quick_horizon(rules, policies) if players == 2 else rules.deck.size
     columns, all_passed = [], np.ones(HANDS)
-    for turn in range(min(rules.turns, (horizon - HAND_SIZE) * players)):
+    for turn in range(min(rules.turns, (horizon - rules.deck.hand_size) * players)):
         theirs = next(others[turn % players]).declares if turn % players != place else 0.0
         if turn % players == mover:
             sampled, reach = next(mine), all_passed * (1 if declarer is None else theirs)

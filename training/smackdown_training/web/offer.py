@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from smackdown_agents.scripted import SCRIPTED, THRESHOLDS
+from smackdown_agents.scripted import SCRIPTED, thresholds
 from smackdown_agents.specs import PRETRAINED, SOLVED, load, load_agent, needs_rules
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.cards import RANK_NAMES
@@ -41,12 +41,14 @@ _IN_WORDS = {
     "never": "always passes, and always folds",
     NASH: "plays the equilibrium, which nobody can beat in the long run",
     BAYES: "learns your habits from deal to deal, by matching them to a dozen styles that it knows",
-} | {key: f"declares and calls with {key.partition(':')[2]} or better" for key in THRESHOLDS}
+} | {
+    key: f"declares and calls with {key.partition(':')[2]} or better" for key in thresholds(Rules())
+}
 
 
 class Offer:
     def __init__(self, specs: Sequence[str]) -> None:
-        built_in = [*SCRIPTED, *THRESHOLDS, *PRETRAINED]
+        built_in = [*SCRIPTED, *thresholds(Rules()), *PRETRAINED]
         own = [
             spec
             for spec in dict.fromkeys(specs)
@@ -148,7 +150,8 @@ class Offer:
             return {"best": self.best_for(rules), "turns": rules.turns, "lacks": lacks}
 
         def game(name: str, rules: Rules) -> dict[str, Any]:
-            tables = {count: table(self.rules(name, count)) for count in range(2, MAX_PLAYERS + 1)}
+            most = min(MAX_PLAYERS, rules.deck.most_players)
+            tables = {count: table(self.rules(name, count)) for count in range(2, most + 1)}
             return {"name": name, **rules.to_data(), "tables": tables}
 
         return {

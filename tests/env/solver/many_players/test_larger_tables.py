@@ -8,7 +8,6 @@ from smackdown_agents import load, save
 from smackdown_env.policies.policy import seated
 from smackdown_env.solver import best_response, exploitability, mistakes, symmetrised, values
 from smackdown_env.solver.core.duel import Duel
-from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, whole_game
 from smackdown_env.solver.core.strategy import plan_of
 from smackdown_env.solver.many_players.fourier import table_prospects
@@ -31,7 +30,7 @@ def figures(bounds):
 )
 def test_at_two_players_it_agrees_with_the_other_method(rounds, wager):
     rules = sd.Rules(penalty=1.5, max_rounds=rounds, wager=wager)
-    scope = Scope(rules, lattice_of(True), whole_game(rules))
+    scope = Scope(rules, True, whole_game(rules))
     plans = [plan_of(scope, seated(Quirky(place, True), rules), place) for place in (0, 1)]
     reaches = [scope.reach(plan) for plan in plans]
     for place, ours in enumerate(table_prospects(scope, reaches)):

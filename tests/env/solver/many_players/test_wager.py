@@ -10,7 +10,7 @@ import pytest
 import smackdown_env as sd
 from smackdown_agents import load, save
 from smackdown_env.game.cards import parse_cards
-from smackdown_env.game.combinations import strongest
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.observation import is_answering, read_part
 from smackdown_env.policies.policy import declaring_with
 from smackdown_env.solver import MemoryLimitError, best_response, exploitability, mistakes, values
@@ -69,7 +69,7 @@ def brute_force(players, ranks, hand, me, declarer):
             left[rank] = before - hands[:, rank].astype(np.int8)
         unseen -= size
         declared, passed, called = weights(hands, ranks, place, (declarer - place) % players)
-        holding = np.eye(9)[[strongest(it.tolist()) + 1 for it in hands]]
+        holding = np.eye(9)[[STANDARD_DECK.strongest(it.tolist()) + 1 for it in hands]]
         holding *= (declared if place == declarer else called)[:, None]
         holding[:, 0] = 0 if place == declarer else passed - called
         axes.append(holding)
@@ -81,7 +81,7 @@ def brute_force(players, ranks, hand, me, declarer):
             * my_payoff([*(np.array(at[:me]) - 1), mine, *(np.array(at[me:]) - 1)], me, declarer)
             for at in np.ndindex(ways.shape)
         )
-        for mine in (strongest(hand.tolist()), -1)
+        for mine in (STANDARD_DECK.strongest(hand.tolist()), -1)
     ]
 
 
@@ -94,8 +94,11 @@ def brute_force(players, ranks, hand, me, declarer):
     ],
 )
 def test_every_showdown_of_a_round_agrees_with_a_sum_over_all_deals(players, cards):
-    rules, lattice = replace(SHORT, num_players=players, max_rounds=1), lattice_of(True)
-    scope, ranks, reaches = Scope(rules, lattice, 5), parse_cards(cards), []
+    rules, lattice = (
+        replace(SHORT, num_players=players, max_rounds=1),
+        lattice_of(STANDARD_DECK, True),
+    )
+    scope, ranks, reaches = Scope(rules, True, 5), parse_cards(cards), []
     for place in range(players):
         reaches.append(reach := Reach({}, {}, {}))
         for size, after in itertools.product((4, 5), range(1, players)):
@@ -125,8 +128,10 @@ class Thresholds:
         self.least = np.array([declares, calls])
 
     def __call__(self, observations, masks):
-        strength = read_part(observations, "combination").argmax(axis=1)
-        return declaring_with(strength >= self.least[is_answering(observations) * 1], masks)
+        strength = read_part(STANDARD_DECK, observations, "combination").argmax(axis=1)
+        return declaring_with(
+            strength >= self.least[is_answering(STANDARD_DECK, observations) * 1], masks
+        )
 
 
 @slow

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_agents import load
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.observation import read_part
 from smackdown_env.solver import value
 from smackdown_training import Collector
@@ -28,7 +29,10 @@ def test_each_choice_leads_to_the_same_players_next(rules, seed, alone):
         assert it.following[own].tolist() == [*own[1:], -1]
         assert len(set(it.payoffs[own])) == 1
         assert not it.declared[own[:-1]].any()
-        assert np.diff(read_part(it.observations[own], "ranks"), axis=0).min(initial=0) == 0
+        assert (
+            np.diff(read_part(STANDARD_DECK, it.observations[own], "ranks"), axis=0).min(initial=0)
+            == 0
+        )
     assert it.returns(np.ones(len(it)), 1).tolist() == pytest.approx(it.payoffs.tolist(), abs=1e-5)
 
 

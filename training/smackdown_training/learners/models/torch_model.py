@@ -110,8 +110,12 @@ def _in_order(module: nn.Module) -> Iterator[Any]:
         yield module
 
 
-def _inputs(module: nn.Module, observations: Observations, inputs: str = "sorted") -> Tensor:
-    return torch.from_numpy(INPUTS[inputs](observations)).to(next(module.parameters()).device)
+def _inputs(
+    rules: Rules, module: nn.Module, observations: Observations, inputs: str = "sorted"
+) -> Tensor:
+    return torch.from_numpy(INPUTS[inputs](rules.deck, observations)).to(
+        next(module.parameters()).device
+    )
 
 
 class _ModulePolicy(PlainPolicy):
@@ -127,12 +131,13 @@ class _ModulePolicy(PlainPolicy):
         series: int | None,
     ) -> None:
         self.made_for, self.symmetric = rules, inputs != "raw"
-        self._module, self._inputs = copy.deepcopy(module).eval(), inputs
+        self._rules, self._module, self._inputs = rules, copy.deepcopy(module).eval(), inputs
         self._scores, self._greedy, self.series = scores, greedy, series
 
     def declaring(self, observations: Observations) -> Any:
         with torch.no_grad(), users_code("the network"):
-            outputs = self._module(_inputs(self._module, observations, self._inputs)).double()
+            inputs = _inputs(self._rules, self._module, observations, self._inputs)
+            outputs = self._module(inputs).double()
         lead = outputs[:, self._scores[1]] - outputs[:, self._scores[2]]
         return (lead >= 0 if self._greedy else lead.sigmoid()).numpy(force=True)
 
@@ -174,11 +179,11 @@ class TorchModel(Model):
 
     def predict(self, observations: Observations) -> Floats32:
         with torch.no_grad():
-            outputs = self.module.eval()(_inputs(self.module, observations))
+            outputs = self.module.eval()(_inputs(self._rules, self.module, observations))
         return np.ascontiguousarray(outputs.numpy(force=True))
 
     def forward(self, observations: Observations) -> tuple[Floats32, Backward]:
-        outputs = self.module.train()(_inputs(self.module, observations))
+        outputs = self.module.train()(_inputs(self._rules, self.module, observations))
 
         def backward(slopes: Floats32) -> Any:
             given = torch.from_numpy(slopes).to(outputs.device)

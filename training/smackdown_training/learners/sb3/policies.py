@@ -14,13 +14,7 @@ from torch import Tensor, nn
 from smackdown_agents.network import Network, feature_count, features
 from smackdown_env.envs.spaces import training_of
 from smackdown_env.game.actions import MASKS, MAY_DECLARE, MUST_PASS
-from smackdown_env.game.combinations import Combination
-from smackdown_env.game.observation import (
-    COMBINATION_AT,
-    OBSERVATION_LAYOUT,
-    OBSERVATION_SIZE,
-    sorted_ranks,
-)
+from smackdown_env.game.observation import COMBINATION_AT, sorted_ranks, start_of
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.models.torch_model import frozen_policy, own_module
@@ -33,9 +27,11 @@ class HandFeatures(BaseFeaturesExtractor):
 
     def __init__(self, observation_space: spaces.Box) -> None:
         super().__init__(observation_space, feature_count(observation_space.shape[0]))
+        self._deck = training_of(observation_space).deck
 
     def forward(self, observations: Tensor) -> Tensor:
-        return torch.from_numpy(features(observations.cpu().numpy())).to(observations.device)
+        inputs = features(self._deck, observations.cpu().numpy())
+        return torch.from_numpy(inputs).to(observations.device)
 
 
 class OwnFeatures(BaseFeaturesExtractor):
@@ -43,20 +39,22 @@ class OwnFeatures(BaseFeaturesExtractor):
 
     def __init__(self, observation_space: spaces.Box, spec: str, width: int) -> None:
         super().__init__(observation_space, width)
+        self._deck = training_of(observation_space).deck
         self.module = own_module(spec, observation_space.shape[0], width)
 
     def forward(self, observations: Tensor) -> Any:
-        inputs = torch.from_numpy(sorted_ranks(observations.cpu().numpy()))
+        inputs = torch.from_numpy(sorted_ranks(self._deck, observations.cpu().numpy()))
         return self.module(inputs.to(observations.device))
 
 
 def masks_from(space: Any, observations: Tensor) -> Tensor:
     """The masks of an env with `skip_forced`, for algorithms that are never handed any."""
-    drawn = observations[:, OBSERVATION_LAYOUT["drawn"].start] > 0
-    choice = drawn & (observations[:, COMBINATION_AT + Combination.NONE] == 0)
-    if training_of(space).wager:
+    deck, wager, *_ = training_of(space)
+    drawn = observations[:, start_of(deck, "drawn")] > 0
+    choice = drawn & (observations[:, COMBINATION_AT] == 0)
+    if wager:
         # With a wager, any hand may declare or call.
-        choice = drawn | (observations[:, OBSERVATION_SIZE] > 0)
+        choice = drawn | (observations[:, start_of(deck, "answering")] > 0)
     return observations.new_tensor(MASKS)[torch.where(choice, MAY_DECLARE, MUST_PASS)]
 
 
