@@ -18,7 +18,7 @@ from smackdown_env.game.observation import (
     observation_layout,
     observation_size,
 )
-from smackdown_env.game.rules import Rules, best_combination
+from smackdown_env.game.rules import Rules, best_combination, games
 from smackdown_env.game.state import State, View
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import Policy
@@ -45,6 +45,7 @@ __all__ = [
     "best_combination",
     "decision_observations",
     "env",
+    "games",
     "observation_layout",
     "observation_size",
     "parallel_env",

@@ -3,7 +3,8 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -69,14 +70,15 @@ class Rules:
 
     @staticmethod
     def preset(name: str, **changes: Any) -> "Rules":
-        """The preset `classic`, `trap`, `bluff` or `tiny`, with any fields changed."""
+        """The preset `classic`, `trap`, `bluff` or `tiny`, or a listed game such as `test-17`, with
+        any fields changed."""
         key = str(name).strip().lower()
-        if key not in PRESETS:
+        if not is_preset(key):
             raise SmackdownError(
-                f"unknown rules {shown(name)}{suggestion(key, PRESETS)}: "
-                f"the presets are {', '.join(PRESETS)}"
+                f"unknown rules {shown(name)}{suggestion(key, PRESETS)}: the presets are "
+                f"{', '.join(PRESETS)}, train-0 to train-999, and test-0 to test-99"
             )
-        return resolve_rules(PRESETS[key], **changes)
+        return resolve_rules(PRESETS.get(key) or _listed_game(key), **changes)
 
     def to_data(self) -> dict[str, Any]:
         """As our files hold it. The standard deck is left out, as it is in stored files."""
@@ -135,6 +137,31 @@ PRESETS = {
 RULE_FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
 
 
+def is_preset(name: str) -> bool:
+    return name in PRESETS or name in _listed()
+
+
+def games(name: str) -> list[Rules]:
+    """The 1,000 generated games of `train`, or the 100 of `test`. They never change."""
+    key = str(name).strip().lower()
+    if key not in ("train", "test"):
+        raise SmackdownError(f"the lists of games are 'train' and 'test', not {shown(name)}")
+    return [_listed_game(it) for it in _listed() if it.startswith(key)]
+
+
+@cache
+def _listed() -> dict[str, list[str]]:
+    _header, *lines = Path(__file__).with_name("games.txt").read_text("ascii").splitlines()
+    return {name: fields for name, *fields in map(str.split, lines)}
+
+
+@cache
+def _listed_game(name: str) -> Rules:
+    wager, penalty, rounds, deck = _listed()[name]
+    stakes: dict[str, Any] = {"wager": int(wager), "penalty": int(penalty)}
+    return Rules(max_rounds=int(rounds), deck=Deck.read(deck), **stakes)
+
+
 def resolve_rules(rules: Rules | str, **changes: Any) -> Rules:
     """The rules meant by a `Rules` or a preset's name, with any fields changed."""
     if not isinstance(rules, Rules):
@@ -181,10 +208,13 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
 
     def changes(name: str) -> dict[str, Any]:
         fields = (field for field in RULE_FIELDS if field != "num_players")
-        its = PRESETS[name]
+        its = Rules.preset(name)
         return {it: getattr(rules, it) for it in fields if getattr(rules, it) != getattr(its, it)}
 
     alike = [name for name, it in PRESETS.items() if it.deck in (rules.deck, STANDARD_DECK)]
+    if rules.deck != STANDARD_DECK:
+        word = str(rules.deck)
+        alike += [name for name, fields in _listed().items() if fields[-1] == word]
     name = min(alike, key=lambda name: (len(changes(name)), "wager" in changes(name)))
     return name, changes(name)
 

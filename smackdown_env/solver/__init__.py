@@ -1,6 +1,7 @@
 """Exact values, best responses and equilibria, in stakes per deal."""
 
 from smackdown_env.intervals import Bounds, Worth
+from smackdown_env.solver.equilibria.generation import generate
 from smackdown_env.solver.equilibria.solving import Equilibrium, solve
 from smackdown_env.solver.grading.explanation import Explanation, explain
 from smackdown_env.solver.grading.figures import (
@@ -28,6 +29,7 @@ __all__ = [
     "best_response",
     "explain",
     "exploitability",
+    "generate",
     "information_states",
     "mistakes",
     "mixture",

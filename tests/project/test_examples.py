@@ -111,6 +111,11 @@ def test_openspiel_deep_cfr():
 
 
 @pytest.mark.slow
+def test_unseen_games():
+    assert last_number(run("unseen_games.py", 12)) < 0.4
+
+
+@pytest.mark.slow
 def test_search_actor():
     lower, upper = map(float, re.findall(r"\d\.\d+", run("search_actor.py", 400)))
     assert 0 < lower < upper  # it takes its opponent for a coin

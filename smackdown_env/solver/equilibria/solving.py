@@ -20,7 +20,13 @@ from smackdown_env.solver.core.scope import (
     whole_game,
 )
 from smackdown_env.solver.core.strategy import Strategy
-from smackdown_env.solver.limits import MEMORY_GB, scope_within, two_player_rules
+from smackdown_env.solver.limits import (
+    MEMORY_GB,
+    equilibrium_tolerance,
+    hands_in,
+    scope_within,
+    two_player_rules,
+)
 
 _FIRST_HANDS = 250_000  # in the first try at a long game
 _CHECK_EVERY = 20

@@ -54,7 +54,11 @@ def _path(text: str) -> Path:
 
 def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> None:
     add = parser.add_argument_group("rules").add_argument
-    add("--rules", metavar="NAME", help=f"classic, trap, bluff or tiny (default: {default})")
+    add(
+        "--rules",
+        metavar="NAME",
+        help=f"classic, trap, bluff, tiny or such as test-17 (default: {default})",
+    )
     add("--players", dest="num_players", type=_WHOLE, metavar="N", help="2 to 12")
     add("--penalty", type=_REAL, metavar="X", help="extra stakes that a beaten declarer pays")
     add("--wager", type=_REAL, metavar="X", help="extra stakes that a declaration bets")

@@ -5,7 +5,7 @@ import itertools
 import json
 import math
 import warnings
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.rules import PRESETS, RULE_FIELDS, Rules
+from smackdown_env.game.rules import RULE_FIELDS, Rules, is_preset
 from smackdown_env.storage import upgraded
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.settings.base import Settings
@@ -70,8 +70,10 @@ def read_sweep(path: Path, edition: int = EDITION) -> list[Trial]:
                 f"{path}: unknown section {shown(key)}{suggestion(key, _SECTIONS)}: {_WHAT_IT_HAS}"
             )
     base, grid = (_settings_in(data.get(name), name, path) for name in ("settings", "grid"))
-    games = _named(data.get("games"), "games", path, "rules", PRESETS)
-    variants = _named(data.get("variants"), "variants", path, "algorithm", BUILT_IN)
+    games = _named(data.get("games"), "games", path, "rules", is_preset)
+    variants = _named(
+        data.get("variants"), "variants", path, "algorithm", lambda it: it in BUILT_IN
+    )
     axes = grid | {"seed": data.get("seeds", ["0", "1", "2"])}
     for key, values in axes.items():
         if not isinstance(values, list) or not values:
@@ -119,13 +121,13 @@ def _settings_in(section: Any, name: str, path: Path) -> dict[str, Any]:
 
 
 def _named(
-    section: Any, title: str, path: Path, implied: str, known: Container[str]
+    section: Any, title: str, path: Path, implied: str, known: Callable[[str], bool]
 ) -> dict[str, dict[str, Any]]:
     """The settings under each name. A `known` name is also the value of the setting `implied`."""
     entries = {}
     for name, entry in _mapping(section, title, path).items():
         own = entries[name] = _settings_in(entry, shown(name), path)
-        if name.lower() in known and str(own.setdefault(implied, name)).lower() != name.lower():
+        if known(name.lower()) and str(own.setdefault(implied, name)).lower() != name.lower():
             raise SmackdownError(f"{path}: {shown(name)} has {implied}: {own[implied]}: rename it")
     return entries or {"": {}}
 
