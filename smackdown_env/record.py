@@ -15,7 +15,7 @@ from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, DRAW, PASS
 from smackdown_env.game.cards import RANK_NAMES, format_cards, parse_cards
 from smackdown_env.game.histories import turns_of
-from smackdown_env.game.rules import Rules, nearest_preset
+from smackdown_env.game.rules import Rules, rules_as_words
 from smackdown_env.game.state import State
 from smackdown_env.render.scene import draw_text, look_at
 from smackdown_env.storage import VERSIONS, upgraded
@@ -55,8 +55,7 @@ class Record:
         return [draw_picture(look_at(state, view)) for state in self.replay()]
 
     def to_text(self) -> str:
-        name, changes = nearest_preset(self.state.rules)
-        rules = " ".join([name, *(f"{key}={value}" for key, value in changes.items())])
+        rules = " ".join(rules_as_words(self.state.rules))
         hands, moves = self._hands_and_moves()
         returns = " ".join(f"{paid:+.10g}" if paid else "0" for paid in self.state.returns)
         version = f"smackdown {VERSIONS['record']}"

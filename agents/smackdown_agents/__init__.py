@@ -3,6 +3,6 @@
 from smackdown_agents.files import save
 from smackdown_agents.specs import load
 from smackdown_agents.styles import population
-from smackdown_agents.text import TextActor
+from smackdown_agents.text import TextActor, TextPolicy
 
-__all__ = ["TextActor", "load", "population", "save"]
+__all__ = ["TextActor", "TextPolicy", "load", "population", "save"]

@@ -8,10 +8,17 @@ from typing import Any
 
 import openai
 
-from smackdown_agents.text import NoReplyError
+from smackdown_agents.text import NoReplyError, text_in
 from smackdown_env.errors import SmackdownError, shown
 
-_OPTIONS = {"temperature": float, "top_p": float, "max_tokens": int, "seed": int, "timeout": float}
+_OPTIONS = {
+    "temperature": float,
+    "top_p": float,
+    "max_tokens": int,
+    "seed": int,
+    "timeout": float,
+    "name_combination": int,
+}
 _WAITS = (1, 2, 4, 8, 15, 30, 60, 60, 60, 60)  # seconds before each retry: five minutes in all
 _PASSING_TROUBLE = (408, 409, 429, 500, 502, 503, 504, 529)
 _FINISHED = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
@@ -42,6 +49,7 @@ class Chat:
         self.__qualname__ = self._model  # an audit's log knows a function by that
         self.sampling = _read_options(options)
         self._timeout = self.sampling.pop("timeout", 600)
+        self.name_combination = bool(self.sampling.pop("name_combination", 1))
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
         self._client = openai.OpenAI(
             base_url=os.environ["OPENAI_BASE_URL"].strip(),
@@ -112,13 +120,9 @@ class Chat:
             raise NoReplyError(f"the server ended it with {shown(ending)}")
         if getattr(message, "refusal", None):
             raise NoReplyError("the model refused to answer")
-        text = getattr(message, "content", None) or ""
-        if isinstance(text, list):
-            parts = (it for it in text if isinstance(it, dict) and it.get("type") == "text")
-            text = "".join(str(it.get("text", "")) for it in parts)
-        if not str(text).strip():
+        if not (text := text_in(getattr(message, "content", None))).strip():
             raise NoReplyError("it was empty")
-        return self._without_key(str(text))
+        return self._without_key(text)
 
     def _about_the_server(self, what: str) -> str:
         line = " ".join(self._without_key(what).split())[:300]

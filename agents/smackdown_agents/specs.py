@@ -124,7 +124,8 @@ def _find(spec: str, rules: Rules | None) -> Agent:
         require_extra("chat", "a chat: agent")
         from smackdown_agents.chat import Chat
 
-        return Agent(TextActor(Chat(rest)))
+        chat = Chat(rest)
+        return Agent(TextActor(chat, name_combination=chat.name_combination))
     if kind == "module":
         found = imported(spec, "agent")
         if isinstance(found, type) and issubclass(found, Actor):

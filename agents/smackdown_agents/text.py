@@ -6,14 +6,26 @@ import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
-from smackdown_env.errors import SmackdownError, shown
+import numpy as np
+from numpy.typing import ArrayLike
+from rich.console import Console
+from rich.progress import Progress
+
+from smackdown_env.errors import SmackdownError, shown, whole_number
 from smackdown_env.game.actions import DECLARE, PASS, Action
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules, describe_game, resolve_rules
+from smackdown_env.game.seen import seen_at
 from smackdown_env.game.state import View
-from smackdown_env.game.words import rules_in_words, verbs
+from smackdown_env.game.words import position_in_words, prompt_of, verbs
 from smackdown_env.policies.actor import Actor
-from smackdown_env.policies.border import call_users
+from smackdown_env.policies.border import Chances, call_users
+from smackdown_env.policies.policy import PlainPolicy, Wrapping
 
 _HOPELESS = 20  # unreadable replies in a row, after which it is not worth going on
 _ONE_AT_A_TIME = threading.Lock()
@@ -34,6 +46,14 @@ class Exchange(NamedTuple):
     readable: bool
     fault: str | None = None
     """Why there was no reply."""
+
+
+def text_in(content: Any) -> str:
+    """A chat message's content may be text, a list of parts, or nothing."""
+    if isinstance(content, list):
+        parts = (it for it in content if isinstance(it, dict) and it.get("type") == "text")
+        return "".join(str(it.get("text", "")) for it in parts)
+    return str(content or "")
 
 
 def read_reply(reply: str, answers: Sequence[str]) -> Action | None:
@@ -59,10 +79,13 @@ class TextActor(Actor):
         unreadable: how many of its choices were made for it, by it and by its copies.
     """
 
-    def __init__(self, ask: Callable[[str], str]) -> None:
+    def __init__(self, ask: Callable[[str], str], *, name_combination: bool = True) -> None:
+        """Without `name_combination`, the model must find its hand's combination for itself."""
         if not callable(ask):
             raise SmackdownError(f"a text actor needs a function of a prompt, not {shown(ask)}")
         self.ask = ask
+        if not name_combination:
+            self.prompt = partial(self.prompt, name_combination=False)  # type: ignore[method-assign]
         self.exchanges: list[Exchange] = []
         self._counts: Counter[str] = Counter()
 
@@ -71,16 +94,9 @@ class TextActor(Actor):
         return self._counts["unreadable choices"]
 
     @staticmethod
-    def prompt(view: View) -> str:
+    def prompt(view: View, name_combination: bool = True) -> str:
         """The rules in play, the view, and the form of the answer."""
-        bold, timid = verbs(view.answering)
-        aim = "Try to win as much as you can."
-        if view.memory:
-            aim += " You meet the same opponent in every deal, and may learn from how it plays."
-        return (
-            f"{rules_in_words(view.rules)}\n{aim}\n\n{view.text()}\n\n"
-            f"Choose now. You may reason first, but end your reply with [{bold}] or [{timid}]."
-        )
+        return prompt_of(view, view.text(name_combination))
 
     @staticmethod
     def read(reply: str, view: View) -> Action | None:
@@ -125,3 +141,83 @@ class TextActor(Actor):
             memo[id(self.ask)] = self.ask
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
+
+
+AskChances = Callable[[list[str], list[tuple[str, str]]], ArrayLike]
+
+
+class TextPolicy(Wrapping):
+    """A policy from a model's token probabilities, which the solver can grade exactly.
+
+    Making one asks about every information state once, and keeps the answers.
+
+    Args:
+        chances: from some prompts, and for each its two answers, to the chance of each first one.
+        most_prompts: a game that needs more is refused at once.
+        name_combination: as for `TextActor`, whose prompts these are.
+        quiet: show no progress.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | str,
+        chances: AskChances,
+        *,
+        most_prompts: int = 20_000,
+        batch_size: int = 64,
+        name_combination: bool = True,
+        quiet: bool = False,
+    ) -> None:
+        # The solver loads Numba, which text actors do without.
+        from smackdown_env.solver import information_states, tabulate
+
+        rules, batch_size = resolve_rules(rules), whole_number("batch_size", batch_size, 1)
+        if not callable(chances):
+            raise SmackdownError(f"a text policy needs a function of prompts, not {shown(chances)}")
+        if (needed := information_states(rules)) > whole_number("most_prompts", most_prompts, 1):
+            raise SmackdownError(
+                f"{describe_game(rules)} needs {needed:,} prompts, over the limit of "
+                f"{most_prompts:,}: raise most_prompts, choose a smaller game, or use an audit"
+            )
+        with Progress(
+            console=Console(stderr=True), disable=quiet, redirect_stdout=False
+        ) as display:
+            advance = partial(display.advance, display.add_task("Asking the model", total=needed))
+            asking = _Prompting(rules, chances, batch_size, name_combination, advance)
+            super().__init__(tabulate(rules, asking))
+
+    def declaring(self, observations: Observations) -> Chances:
+        return self.policy.ask(observations)
+
+
+@dataclass
+class _Prompting(PlainPolicy):
+    """It counts as pure, as each of its answers is asked for once, and then kept."""
+
+    rules: Rules
+    chances: AskChances
+    batch_size: int
+    name_combination: bool
+    advance: Callable[[int], None]
+    symmetric = False
+
+    def declaring(self, observations: Observations) -> Chances:
+        found = []
+        for start in range(0, len(observations), self.batch_size):
+            views = seen_at(self.rules, observations[start : start + self.batch_size])
+            prompts = [prompt_of(it, position_in_words(it, self.name_combination)) for it in views]
+            answers = [verbs(it.answering) for it in views]
+            given = call_users("the function of prompts", self.chances, prompts, answers)
+            found.append(_checked_chances(given, len(prompts)))
+            self.advance(len(prompts))
+        return np.concatenate(found)
+
+
+def _checked_chances(given: Any, count: int) -> Chances:
+    with suppress(TypeError, ValueError):
+        chances = np.array(given.tolist() if hasattr(given, "tolist") else given, np.float64)
+        if chances.shape == (count,) and chances.min() >= 0 and chances.max() <= 1:
+            return chances
+    raise SmackdownError(
+        f"the function of prompts returned {shown(given)}, not {count} chances from 0 to 1"
+    )

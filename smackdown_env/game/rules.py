@@ -219,11 +219,15 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
     return name, changes(name)
 
 
+def rules_as_words(rules: Rules) -> list[str]:
+    """The nearest preset and the changes to it, such as ['trap', 'penalty=2.0']."""
+    name, changes = nearest_preset(rules)
+    return [name, *(f"{field}={value}" for field, value in changes.items())]
+
+
 def describe_rules(rules: Rules) -> str:
     """The rules in a few words, such as 'trap, 4 players'."""
-    name, changes = nearest_preset(rules)
-    spelt = (f"{field}={value}" for field, value in changes.items())
-    return ", ".join([name, *spelt, f"{rules.num_players} players"])
+    return ", ".join([*rules_as_words(rules), f"{rules.num_players} players"])
 
 
 def describe_game(rules: Rules) -> str:

@@ -5,10 +5,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from smackdown_env.game.actions import Action
-from smackdown_env.game.cards import count_ranks
+from smackdown_env.game.cards import count_ranks, list_cards
 from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.deal import legal_actions
-from smackdown_env.game.observation import ANSWERING, Observations, observe_hand
+from smackdown_env.game.observation import (
+    ANSWERING,
+    DRAWN,
+    Observations,
+    is_answering,
+    observe_hand,
+    read_part,
+    turns_in,
+)
 from smackdown_env.game.rules import Rules
 
 
@@ -57,3 +65,29 @@ class Seen:
         if self.mover != self.place:
             return []
         return legal_actions(self.rules, self.stage, count_ranks(self.hand))
+
+
+def seen_at(rules: Rules, observations: Observations) -> list[Seen]:
+    """The facts of these real choices. An observation does not keep the `moves`."""
+    deck, found = rules.deck, []
+    counts, places = (read_part(deck, observations, it).tolist() for it in ("ranks", "place"))
+    turns, answering = turns_in(deck, observations), is_answering(deck, observations)
+    for hand, (place,), turn, answers in zip(
+        counts, places, turns.tolist(), answering, strict=True
+    ):
+        found.append(
+            Seen(
+                rules=rules,
+                place=place,
+                hand=tuple(list_cards(hand)),
+                turn=turn,
+                stage=ANSWERING if answers else DRAWN,
+                mover=place,
+                declarer=turn % rules.num_players if answers else None,
+                moves=(),
+                shown=(),
+                payoff=None,
+                memory=(),
+            )
+        )
+    return found

@@ -180,11 +180,10 @@ class View(Seen):
         """A state that fits the view, with the unseen cards dealt afresh, and evenly."""
         return replayed(self.rules, filled_in(self.rules, self.moves, rng))
 
-    def text(self) -> str:
+    def text(self, name_combination: bool = True) -> str:
         """The position in words. In a series, a short account of the `past` comes first."""
-        if not self.memory:
-            return position_in_words(self)
-        return f"{series_in_words(self.past, self.series)}\n{position_in_words(self)}"
+        now = position_in_words(self, name_combination)
+        return f"{series_in_words(self.past, self.series)}\n{now}" if self.memory else now
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A stored view may hold its cards as plain numbers."""

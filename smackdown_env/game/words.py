@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from smackdown_env.game.cards import count_ranks, format_cards
 from smackdown_env.game.rules import Rules
@@ -15,14 +16,24 @@ def verbs(answering: bool) -> tuple[str, str]:
     return ("call", "fold") if answering else ("declare", "pass")
 
 
+def cards_in_words(cards: str) -> str:
+    """'10, J and J' for '10-J-J', whose hyphens would read as a range."""
+    *others, last = cards.split("-")
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+@lru_cache(maxsize=256)
 def rules_in_words(rules: Rules) -> str:
-    deck, ladder = rules.deck, ", ".join(rules.deck.combinations)
+    deck = rules.deck
     lines = [
-        f"You are playing a card game for {rules.num_players} players, with one deck of "
-        f"{deck.size} cards. Suits play no part. Each player puts {rules.stake:g} in the pot and "
-        f"is dealt {deck.hand_size} cards, which the others cannot see.",
-        f"The combinations, from weakest to strongest, are {ladder}. A hand has a combination if "
-        "it contains those cards. Only its strongest counts, and a hand with none is the weakest.",
+        f"You are playing a card game for {rules.num_players} players. The deck has {deck.size} "
+        f"cards: {deck.suits} each of {cards_in_words('-'.join(deck.ranks))}. Suits play no part. "
+        f"Each player puts {rules.stake:g} in the pot and is dealt {deck.hand_size} "
+        f"card{'s' if deck.hand_size > 1 else ''}, which nobody else can see.",
+        "A hand has a combination if it contains all its cards. These are the combinations, from "
+        "the weakest to the strongest:",
+        *(f"- {cards_in_words(it)}" for it in deck.combinations),
+        "Only a hand's strongest combination counts, and a hand with none is the weakest of all.",
         "On your turn you draw a card, and then declare or pass. Nobody discards.",
     ]
     if rules.wager:
@@ -33,9 +44,10 @@ def rules_in_words(rules: Rules) -> str:
         )
     else:
         lines.append("You may declare only with a combination. Then all show their hands.")
+    cut_short = ", when the deck runs out" if rules.turns % rules.num_players else ""
     lines.append(
-        f"If nobody has declared after round {rules.rounds}, all show. The strongest hand shown "
-        "takes the pot. If two share it, the deal is void and everyone gets their money back."
+        f"If nobody has declared by the end of round {rules.rounds}{cut_short}, all show. The "
+        "strongest hand shown takes the pot. If two share it, everyone gets their money back."
     )
     if rules.penalty:
         extra = rules.penalty * rules.stake
@@ -43,22 +55,37 @@ def rules_in_words(rules: Rules) -> str:
     return "\n".join(lines)
 
 
-def position_in_words(seen: Seen) -> str:
+def position_in_words(seen: Seen, name_combination: bool = True) -> str:
+    """It depends on the player's information state alone: not on the order of its cards."""
     if seen.payoff is not None:
         return ending_in_words(seen)
     rules = seen.rules
-    lines = [
-        f"You are number {seen.place + 1} of {rules.num_players} in the order of play. "
-        f"It is round {_round(seen)} of {rules.rounds}.",
-        f"You hold {_holding(seen, seen.hand)}.",
-    ]
+    order = f"You are number {seen.place + 1} of {rules.num_players} in the order of play."
+    if rules.num_players == 2:
+        order = f"You play {'second' if seen.place else 'first'}."
+    lines = [f"It is round {_round(seen)} of {rules.rounds}. {order}"]
+    lines.append(f"You hold {format_cards(seen.hand)}.")
+    if name_combination and (cards := seen.combination.cards):
+        lines.append(f"Your best combination is {cards_in_words(cards)}.")
+    elif name_combination:
+        lines.append("You have no combination.")
     if seen.declarer is not None:
-        lines.append(
-            f"{_who(seen, seen.declarer).capitalize()} declared, after {seen.turn} passes in all."
-        )
+        lines.append(f"{_who(seen, seen.declarer).capitalize()} declared in this round.")
     else:
-        lines.append(f"Nobody has declared. Passes so far, by all players: {seen.turn}.")
+        lines.append("Every turn so far ended in a pass." if seen.turn else "It is the first turn.")
     return "\n".join(lines)
+
+
+def prompt_of(view: Seen, text: str) -> str:
+    """Three parts, with a blank line between them: the rules, the view's `text`, the question."""
+    bold, timid = verbs(view.answering)
+    aim = "Try to win as much as you can."
+    if view.memory:
+        aim += " You meet the same opponent in every deal, and may learn from how it plays."
+    return (
+        f"{rules_in_words(view.rules)}\n{aim}\n\n{text}\n\n"
+        f"Choose now. You may reason first, but end your reply with [{bold}] or [{timid}]."
+    )
 
 
 def ending_in_words(seen: Seen) -> str:
@@ -83,7 +110,6 @@ def series_in_words(past: Sequence[Seen], length: int | None) -> str:
         lines += [f"- {kind}: {count}" for kind, count in sorted(tallies.items())]
         for number, seen in list(enumerate(past, start=1))[-_LATEST_DEALS:]:
             lines.append(f"Deal {number}: {ending_in_words(seen)}")
-        lines.append("")
     if length:
         left = length - len(past) - 1
         lines.append(f"This is deal {len(past) + 1} of {length}, with {left} left after it.")
@@ -94,7 +120,7 @@ def _kind_of_ending(seen: Seen) -> str:
     who = "nobody" if seen.declarer is None else _who(seen, seen.declarer)
     if seen.shown:
         held = seen.rules.deck.strongest(count_ranks(seen.shown[0][1]))
-        return f"{who} declared, and your opponent showed {held.cards or 'no combination'}"
+        return f"{who} declared, and your opponent showed {cards_in_words(held.cards) or 'nothing'}"
     return f"{who} declared, and {'it' if seen.declarer == seen.place else 'you'} folded"
 
 
@@ -110,5 +136,5 @@ def _who(seen: Seen, place: int) -> str:
 
 def _holding(seen: Seen, hand: Sequence[int]) -> str:
     combination = seen.rules.deck.strongest(count_ranks(hand))
-    named = f"combination: {combination.cards}" if combination else "no combination"
+    named = f"combination: {cards_in_words(combination.cards)}" if combination else "no combination"
     return f"{format_cards(hand)} ({named})"

@@ -121,10 +121,23 @@ def test_search_actor():
     assert 0 < lower < upper  # it takes its opponent for a coin
 
 
-@pytest.mark.slow
-def test_text_trainer():
-    first, *_, last = map(last_number, run("text_trainer.py").splitlines())
-    assert last > first
+@pytest.mark.integration
+def test_a_language_model_learns_in_trls_own_trainer(monkeypatch):
+    for quiet in ("HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "DO_NOT_TRACK"):
+        monkeypatch.setenv(quiet, "1")
+    lines = run("language_model.py", "--steps", 120).splitlines()
+    before, after = (last_number(it) for it in lines if it.startswith("exploitability"))
+    assert before > 0.9 and after < 0.6
+
+
+@pytest.mark.integration
+def test_datasets_loads_the_rows_as_they_are(cli, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    from datasets import load_dataset
+
+    cli("positions", "tiny", "test-3", "--count", 99, "--out", "rows.jsonl")
+    rows = load_dataset("json", data_files="rows.jsonl", cache_dir="cache")["train"]
+    assert (len(rows), set(rows["game"])) == (99, {"tiny", "test-3"})
 
 
 @pytest.mark.slow

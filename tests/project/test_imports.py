@@ -11,12 +11,12 @@ SURFACE = {
     "env games observation_layout observation_size parallel_env",
     "smackdown_env.openspiel": "from_openspiel rules_of to_openspiel",
     "smackdown_training": "Audit Choices Collector Learner LowerBound Regret Run Settings "
-    "audit exploit module_policy regret train",
+    "audit exploit module_policy positions regret reply_reward train",
     "smackdown_env.batch": "Step Tables",
     "smackdown_env.solver": "ActionValues BestResponse Bounds Equilibrium Explanation "
     "MemoryLimitError Mistake Worth action_values best_response explain exploitability "
     "generate information_states mistakes mixture solve symmetrised tabulate value values",
-    "smackdown_agents": "TextActor load population save",
+    "smackdown_agents": "TextActor TextPolicy load population save",
     "smackdown_training.matches": "Match Score play_match",
     "smackdown_training.sb3": "ExploitabilityCallback SmackdownVecEnv as_actor as_policy",
 }

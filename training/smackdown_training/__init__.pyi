@@ -4,6 +4,8 @@ from .evaluation.exploiter import LowerBound as LowerBound
 from .evaluation.exploiter import exploit as exploit
 from .evaluation.regret import Regret as Regret
 from .evaluation.regret import regret as regret
+from .language import positions as positions
+from .language import reply_reward as reply_reward
 from .learners.interface import Learner as Learner
 from .learners.models.torch_model import module_policy as module_policy
 from .learners.rollouts.collector import Choices as Choices

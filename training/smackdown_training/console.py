@@ -53,7 +53,10 @@ def say(text: str = "", style: str = "") -> None:
 
 def say_verbatim(text: str) -> None:
     """For JSON, which has no control characters but its newlines."""
-    _console().out(text, end="")
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        _console().on_broken_pipe()
 
 
 def note(text: str) -> None:

@@ -181,6 +181,17 @@ def _play(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=_WHOLE, metavar="N", help="for the same cards again")
 
 
+def _positions(parser: argparse.ArgumentParser) -> None:
+    """Write prompts with the equilibrium's answers, as JSON Lines, for a language model."""
+    add = parser.add_argument
+    add("games", nargs="*", metavar="GAME", help="such as tiny or test-17; or train or test")
+    _add_rules(parser)
+    add("--count", type=_COUNT, default=20_000, metavar="N", help="rows (default: 20000)")
+    add("--seed", type=_WHOLE, default=0, metavar="N", help="(default: 0)")
+    add("--unnamed-combination", action="store_true", help="prompts do not name the hand's")
+    add("--out", type=_path, metavar="FILE", help="a new file (default: print them)")
+
+
 def _sweep(parser: argparse.ArgumentParser) -> None:
     """Train a grid of settings and seeds."""
     add = parser.add_argument
@@ -190,7 +201,7 @@ def _sweep(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
-_VERBS = _train, _evaluate, _explain, _tournament, _solve, _play, _web, _replay, _sweep
+_VERBS = _train, _evaluate, _explain, _tournament, _solve, _play, _web, _replay, _sweep, _positions
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
