@@ -55,7 +55,7 @@ def main(path: str) -> None:
         wanted = {"game": "bluff", "players": 2, "opponents": ["mmd-bluff"], "seed": 7}
         while (started := page.request.post(f"{address}api/games", data=wanted)).status == 202:
             page.wait_for_timeout(200)
-        page.add_init_script(f"sessionStorage.setItem('game', {started.json()['id']!r})")
+        page.add_init_script(f"sessionStorage.setItem('game', {started.text()!r})")
         page.goto(address)
         for _deal in range(3):
             expect(page.locator("#felt")).to_be_visible()

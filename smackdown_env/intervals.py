@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
 from smackdown_env.game.rules import Rules, payoff_range, per_deal
@@ -108,6 +109,14 @@ def margin_of(rules: Rules, squares: float, count: float) -> float:
         return 2 * largest
     variance = (max(0.0, squares) + 2 * largest**2) / (count - 1)
     return float(stdtrit(count - 1, (1 + CONFIDENCE) / 2)) * math.sqrt(variance / count)
+
+
+def share_interval(share: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
+    """Wilson's 95% interval, as `[lower, upper]`, for shares of `count` samples each."""
+    share, doubt = np.asarray(share), NORMAL_95**2 / np.maximum(count, 1)
+    reach = np.sqrt(doubt * np.maximum(share * (1 - share), 0) + doubt**2 / 4)
+    middle = share + doubt / 2
+    return np.array([(middle - reach) / (1 + doubt), (middle + reach) / (1 + doubt)]).clip(0, 1)
 
 
 def largest_payoff(rules: Rules) -> float:

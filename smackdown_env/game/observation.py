@@ -217,7 +217,8 @@ def decision_observations(
             if 0 <= turn_of(rules, n, place, declarer) < rules.turns
         ]
         when = "after a draw" if declarer is None else "when it answers"
-        span = f"holds {held[0]} to {held[-1]} {when}" if held else "never draws"
+        ends = " to ".join(map(str, sorted({*held[:1], *held[-1:]})))
+        span = f"holds {ends} {when}" if held else "never draws"
         cards = f"{unseen[0]} card{'' if unseen[0] == 1 else 's'}"
         raise SmackdownError(f"a hand of {cards}, but place {place} {span}")
     facts = public_facts(rules)[turns, DRAWN if declarer is None else ANSWERING, place]

@@ -1,6 +1,6 @@
 """One hand, explained: what a policy does with it, and what each action is worth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -85,6 +85,7 @@ def explain(
     deals: int = 50_000,
     seed: int = 0,
     equilibrium: bool = True,
+    progress: Callable[[], None] | None = None,
 ) -> Explanation:
     """The choice of the player in `place` who has just drawn to `hand`, or is `answering` with it.
 
@@ -97,6 +98,7 @@ def explain(
     Two players get exact figures. In a long game, `pass_value` may be bounds, which a larger
     `horizon` narrows. Larger tables get `deals` simulated deals, and an answer there needs the
     `declarer`'s place. Without `equilibrium`, the game is not solved to say what `nash` would do.
+    `progress` is called between the steps of the work, and can end it by raising an error.
     """
     rules = resolve_rules(rules)
     if isinstance(hand, View):
@@ -116,7 +118,9 @@ def explain(
 
     if rules.num_players == 2:
         largest = rules.deck.hand_size + 1 + turn // 2
-        worths = worths_for(rules, place, largest, theirs[0], finisher, horizon, memory_gb)
+        worths = worths_for(
+            rules, place, largest, theirs[0], finisher, horizon, memory_gb, progress
+        )
         found = _solved(worths, observations)
     elif finisher is None:
         raise SmackdownError("the best response can play on only at 2 players")

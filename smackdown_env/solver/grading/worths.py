@@ -1,6 +1,6 @@
 """What each action is worth at a choice, at two players, with the luck of the cards taken out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -88,7 +88,9 @@ class Worths:
         opponent: Plan,
         plan: Plan | None = None,
         beyond: Beyond = "bounds",
+        progress: Callable[[], None] | None = None,
     ) -> None:
+        self._progress = progress
         self.scope, self.place, self.duel = scope, place, duel_against(scope, place, opponent)
         self.declaring: dict[Choice, Floats] = {}
         self.passing: dict[Choice, Floats] = {}
@@ -100,6 +102,8 @@ class Worths:
 
     def _keep(self, choice: Choice, declaring: Floats, passing: Floats) -> None:
         self.declaring[choice], self.passing[choice] = declaring, passing
+        if self._progress:
+            self._progress()
 
     def arriving(self, choice: Choice) -> Floats:
         if choice not in self._arriving:
@@ -150,6 +154,7 @@ def worths_for(
     playing_on: PlainPolicy | None,
     horizon: int | None,
     memory_gb: float,
+    progress: Callable[[], None] | None = None,
 ) -> Worths:
     """For hands of up to `largest` cards. With no `horizon`, as deep as takes about a second."""
     policies = [opponent] if playing_on is None else [opponent, playing_on]
@@ -158,7 +163,7 @@ def worths_for(
     horizon = min(whole_game(rules), whole_number("horizon", horizon, largest))
     scope = scope_within(memory_gb, rules, all(it.symmetric for it in policies), horizon, 10)
     plan = None if playing_on is None else plan_of(scope, playing_on, place)
-    return Worths(scope, place, plan_of(scope, opponent, 1 - place), plan)
+    return Worths(scope, place, plan_of(scope, opponent, 1 - place), plan, progress=progress)
 
 
 class ActionValues(NamedTuple):

@@ -15,18 +15,23 @@ from smackdown_agents.specs import PRETRAINED
 from smackdown_env.solver import best_response, explain
 from smackdown_training.matches import play_match
 from smackdown_training.playing.coach import Choice, Coach
-from smackdown_training.playing.human_game import HumanGame
+from smackdown_training.playing.human_game import HumanGame, Position
 from smackdown_training.web import games, jobs
 from smackdown_training.web.app import make_app
 from support import wait_for
 
 TRAP = {"game": "trap", "players": 2}
+BLUFF = {"game": "bluff", "players": 2}
 
 
 @pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    own = shutil.copy(PRETRAINED["ppo-trap"], tmp_path_factory.mktemp("web") / "<b>mine")
-    return TestClient(make_app([str(own)]), base_url="http://127.0.0.1:8000")
+def own(tmp_path_factory):
+    return str(shutil.copy(PRETRAINED["ppo-trap"], tmp_path_factory.mktemp("web") / "<b>mi,ne"))
+
+
+@pytest.fixture(scope="module")
+def client(own):
+    return TestClient(make_app([own]), base_url="http://127.0.0.1:8000")
 
 
 @pytest.fixture
@@ -125,17 +130,18 @@ def test_a_game_begins_with_a_choice(ask):
 @pytest.mark.parametrize("declarer", [0, 1])
 def test_the_chart_is_of_the_chosen_declarer_and_offers_only_real_positions(ask, declarer):
     moment = {"game": "bluff", "players": 3, "agent": "random", "place": 2, "declarer": declarer}
-    chart = ask("chart", against="never,eager", **moment)
+    chart = ask("chart", against=["never", "eager"], **moment)
     assert [len(chart["columns"]), chart["declarer"]] == [declarer, declarer]
     for cell in filter(None, chart["columns"][0][:2] if declarer else ()):
         assert len(set(cell["hands"])) == len(cell["hands"]) > 1
-        assert ask("explain", hand=cell["hands"][0], against="never,eager", **moment)["round"] == 1
+        asked = moment | {"hand": cell["hands"][0], "against": ["never", "eager"]}
+        assert ask("explain", **asked)["round"] == 1
 
 
-def test_exploring(ask):
+def test_exploring(ask, own):
     subject = {**TRAP, "agent": "eager", "place": 1}
-    subject["against"] = "own-1"
     grade = ask("grade", **subject)
+    subject["against"] = own
     assert grade["figure"] == "0.08038386 (exact)"
     assert grade["mistakes"][0]["says"] == "declares 100%, should pass"
     chart = ask("chart", **subject)
@@ -163,7 +169,7 @@ def test_an_impossible_hand_waits_for_no_slow_work(ask, monkeypatch):
         ({"opponents": []}, "0 opponents for 2 players"),
         ({"players": 13}, "from 2 to 12"),
         ({"players": "many"}, "players: "),
-        ({"game": "poker"}, "not a game on offer"),
+        ({"game": "poker"}, "poker"),
     ],
 )
 def test_the_browser_chooses_only_among_what_is_offered(ask, wrong, message):
@@ -261,9 +267,48 @@ def test_bayes_remembers_from_deal_to_deal_and_the_coach_knows(ask):
     assert view["totals"][0] <= -30, "it learns to bet against one who always folds"
     coached = ask(f"games/{view['id']}/coach")
     assert coached["given_away"] > 20, "to fold to one who has learnt to bluff is costly"
-    assert coached["choices"][-1]["explanation"]["opponents"]
+    while not view["position"]:
+        view = move(ask, view, "deal")
+    while view["position"]:
+        view = move(ask, view, "pass")
+    last = ask(f"games/{view['id']}/coach")["choices"][-1]
+    asked = {key: last[key] for key in ("hand", "place", "declarer") if last[key] is not None}
+    asked |= BLUFF | {"agent": "nash", "against": "bayes", "plays_on": "best"}
+    as_it_stood = ask("explain", held=view["id"], deal=last["deal"], **asked)
+    assert as_it_stood["opponents"] == last["explanation"]["opponents"]
+    assert as_it_stood["declare_value"] == last["explanation"]["declare_value"]
+    assert as_it_stood["opponents"] != ask("explain", **asked)["opponents"]
+    assert "no longer holds" in ask("explain", status=400, held=view["id"], **asked)["error"]
 
 
-def test_three_player_bluff_has_a_trained_adviser(ask):
-    (bluff,) = (it for it in ask("offer")["games"] if it["name"] == "bluff")
-    assert bluff["tables"]["3"]["best"] == "mmd-bluff-3p"
+def test_three_player_bluff_has_a_trained_agent_and_no_memory(ask):
+    table = ask("table", game="bluff", players=3)
+    about = {it["name"]: it["about"] for it in table["agents"]}
+    assert table["usual"] == "mmd-bluff-3p"
+    assert "memory is off" in about["ppo-bluff-series"] and "ppo-trap" not in about
+
+
+@pytest.mark.parametrize("game", ["classic", "tiny", "test-17"])
+def test_a_table_offers_only_what_works_there(ask, game):
+    table = ask("table", game=game, players=99)
+    assert table["players"] == table["most_players"] and table["stock"] > 0
+    table, asked = ask("table", game=game), {"game": game, "players": 2, "agent": "random"}
+    assert ask("hand", hand=table["hand"], **asked)["missing"] == 0
+    for agent in table["agents"] if game != "classic" else ():
+        assert ask("games", asked | {"opponents": [agent["name"]]})["position"]
+
+
+def test_a_choice_that_the_adviser_would_make_too_still_shows_what_it_lost():
+    rules, eager = sd.Rules(4, max_rounds=2, wager=4), load("eager")
+    coach, strong = Coach(rules, eager), [load("threshold:A-A")] * 3
+    coach.unreviewed.append(Choice(1, strong, Position("3 5 9 J", 1, 0), sd.Action.DECLARE))
+    (row,) = coach.review(lambda: None)["choices"]
+    assert (row["cost"], row["lost"]) == (0, pytest.approx(4, abs=0.1))
+
+
+def test_an_explanation_can_be_abandoned():
+    def give_up():
+        raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        explain("trap", load("never"), "2 3 4 5 6", progress=give_up)

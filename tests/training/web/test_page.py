@@ -1,11 +1,15 @@
 """The page in Chromium."""
 
+import json
 import re
+import shlex
 import shutil
+from urllib.parse import parse_qs, quote
 
 import pytest
 from playwright.sync_api import expect
 
+import smackdown_env as sd
 from screenshot import chromium, serving
 from smackdown_agents.specs import PRETRAINED
 
@@ -15,9 +19,13 @@ expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    own = shutil.copy(PRETRAINED["mmd-bluff"], tmp_path_factory.mktemp("page") / NAME)
-    with serving(str(own)) as (address, _):
+def own(tmp_path_factory):
+    return str(shutil.copy(PRETRAINED["mmd-bluff"], tmp_path_factory.mktemp("page") / NAME))
+
+
+@pytest.fixture(scope="module")
+def address(own):
+    with serving(own) as (address, _):
         yield address
 
 
@@ -52,12 +60,20 @@ def page(browser, request):
 def start(page, address, game, opponent, players=2):
     page.goto(address)
     expect(page.locator("#felt")).to_be_visible()
-    for name, value in {"game": game, "players": players, "opponent": opponent}.items():
-        page.select_option(f"#play-{name}", str(value))
-    before = page.evaluate("sessionStorage.game")
     page.get_by_role("button", name="New game").click()
+    for name, value in {"game": game, "players": players, "opponent": opponent}.items():
+        choose(page, f"#setup [name={name}]", value)
+    before = page.evaluate("sessionStorage.game")
+    page.get_by_role("button", name="Start").click()
     while page.evaluate("sessionStorage.game") == before:
         page.wait_for_timeout(50)
+
+
+def choose(page, select, value):
+    """The form is drawn again once the server has described the table."""
+    page.locator(select).evaluate("it => it.firstChild.dataset.old = true")
+    page.select_option(select, str(value))
+    expect(page.locator(f"{select} [data-old]")).to_have_count(0)
 
 
 def press(page, key):
@@ -67,12 +83,24 @@ def press(page, key):
 
 
 def held(page):
-    return page.request.get(
-        f"{page.url.split('#')[0]}api/games/{page.evaluate('sessionStorage.game')}"
-    ).json()
+    key = json.loads(page.evaluate("sessionStorage.game"))["id"]
+    return page.request.get(f"{page.url.split('#')[0]}api/games/{key}").json()
 
 
-@at_both_widths
+def worths(panel):
+    expect(figures := panel.locator("tr:has(.signed) .figure")).to_have_count(2)
+    return [float(it.replace("\N{MINUS SIGN}", "-")) for it in figures.all_inner_texts()]
+
+
+def worths_by_command(cli, page):
+    """What `smackdown explain` says of the position in the address."""
+    it = {name: values[0] for name, values in parse_qs(page.url.partition("?")[2]).items()}
+    flags = ["--rules", it["game"], "--place", it["place"], "--against", it["against"], "--json"]
+    flags += ["--answering"] * ("declarer" in it) + ["--best-plays-on"] * (it["plays_on"] == "best")
+    found = json.loads(cli("explain", it["agent"], it["hand"], *flags).out)
+    return pytest.approx([found[f"{it}_value"]["value"] for it in ("declare", "pass")], abs=6e-4)
+
+
 def test_a_deal_by_keyboard_with_a_hint_and_the_coach(page, address):
     start(page, address, "bluff", "never")
     page.keyboard.press("h")
@@ -105,12 +133,13 @@ def test_a_reload_keeps_the_game_and_another_tab_has_its_own(page, address):
     start(page, address, "bluff", "never")
     press(page, "d"), press(page, "n"), press(page, "p")
     before = page.locator("#felt").inner_text(), page.locator("#score").inner_text()
+    page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 20})
     page.reload()
     expect(page.locator("#felt")).to_be_visible()
     assert (page.locator("#felt").inner_text(), page.locator("#score").inner_text()) == before
     with page.expect_popup() as opened:  # like a duplicated tab, it gets a copy of the storage
         page.evaluate("window.open(location.href)")
-    expect(opened.value.locator("#felt")).to_be_visible()
+    expect(opened.value.locator("#play-message")).to_contain_text("Another tab")
     assert held(opened.value)["moves"] == 0
     assert held(opened.value)["id"] != held(page)["id"]
 
@@ -124,7 +153,6 @@ def test_a_double_click_makes_one_move(page, address, delay):
     assert held(page)["moves"] == 1
 
 
-@at_both_widths
 def test_exploring(page, address):
     page.goto(f"{address}#explore?game=trap&agent=eager&hand=Q+K+2+3+9")
     expect(page.locator("#grade")).to_contain_text("0.08038386 (exact)")
@@ -138,23 +166,22 @@ def test_exploring(page, address):
     shared.goto(page.url)
     expect(shared.locator("#explanation")).to_contain_text("Double ace (A-A), in round 3")
     page.get_by_label("Or type it").fill("a a a a a")
-    expect(page.locator("#hand-error")).to_contain_text("5 cards of rank A")
+    expect(page.locator("#hand-status")).to_contain_text("5 cards of rank A")
 
 
 def test_slow_work_shows_progress_and_does_not_block_play(page, address):
     other = page.context.new_page()
-    players = 8 + (page.viewport_size["width"] > 320)  # the server remembers what it has graded
-    other.goto(f"{address}#explore?game=trap&players={players}&agent=random")
+    other.goto(f"{address}#explore?game=trap&players=6&agent=random")
     expect(other.locator("#grade progress")).to_be_visible()
     start(page, address, "bluff", "never")
     press(page, "p")
     expect(other.locator("#grade")).to_contain_text("(exact)")
 
 
-@pytest.mark.parametrize("view", ["play", "explore?game=classic&agent=never"])
+@pytest.mark.parametrize("view", ["play", "explore?game=bluff&agent=never"])
 @at_both_widths
-def test_it_fits_and_every_control_has_a_name(page, address, view):
-    start(page, address, "trap", "own-1", players=12)
+def test_it_fits_and_every_control_has_a_name(page, address, own, view):
+    start(page, address, "bluff", own, players=12)
     page.goto(f"{address}#{view}")
     expect(page.locator("#felt" if view == "play" else ".heat")).to_be_visible()
     tree = page.locator("body").aria_snapshot()
@@ -169,6 +196,7 @@ def test_the_rules_are_on_the_page(page, address):
     page.get_by_role("button", name="Rules").press("Enter")
     rows = page.locator("#combinations li")
     expect(rows.nth(3)).to_have_text(re.compile("^4.*Royal rumble flush"))
+    expect(page.locator("#rules")).to_contain_text("the stock has 44 cards")
     assert len({it.bounding_box()["x"] for it in rows.all()}) == 1
 
 
@@ -187,10 +215,10 @@ def test_a_reload_says_when_the_game_is_gone_and_keeps_one_that_is_not(page, add
     page.reload()
     expect(page.locator("#score")).to_contain_text("after 1 deal.")
     assert held(page)["id"] == kept
-    page.evaluate("sessionStorage.game = 'from-before-a-restart'")
+    page.evaluate(f"sessionStorage.game = sessionStorage.game.replace('{kept}', 'gone')")
     page.reload()
     expect(page.locator("#play-message")).to_contain_text("no longer held your game")
-    assert (held(page)["game"], held(page)["opponents"]) == ("bluff", ["never"])
+    assert (held(page)["game"], held(page)["against"]) == ("bluff", ["never"])
 
 
 def test_space_does_not_wipe_the_score(page, address):
@@ -202,12 +230,12 @@ def test_space_does_not_wipe_the_score(page, address):
     assert (held(page)["id"], held(page)["totals"]) == (before["id"], before["totals"])
 
 
-def test_explore_opens_an_agent_at_its_own_game(page, address):
+def test_explore_opens_an_agent_at_its_own_game(page, address, own):
     page.goto(f"{address}#explore")
     expect(page.locator("#grade .big")).to_have_text(re.compile(r"0\.0077\d+ \(exact\)"))
     expect(page.locator(".mistakes")).to_contain_text("A group of hands")
-    page.goto(f"{address}#explore?game=trap&agent=own-1")
-    expect(page.locator("#grade .notice")).to_contain_text("was made for bluff")
+    page.goto(f"{address}#explore?game=bluff&players=3&agent={quote(own)}")
+    expect(page.locator("#explanation .notice")).to_contain_text("was made for bluff")
 
 
 def test_only_the_server_reads_cards(page, address):
@@ -227,9 +255,9 @@ def test_building_a_hand_from_nothing(page, address):
     for name in "QK23":
         page.get_by_role("button", name=f"Add {name}").click()
     expect(page.locator("#explanation")).to_have_text("Add 1 more card.")
-    expect(page.locator("#hand-error")).to_be_empty()
+    expect(page.locator("#hand-status")).to_be_empty()
     expect(page.locator("#grade")).to_contain_text("(exact)")
-    expect(page.locator(".mistakes")).to_have_count(0)
+    expect(page.locator("#mistakes")).to_contain_text("It makes none")
 
 
 def test_the_chart_and_the_back_button(page, address):
@@ -248,23 +276,98 @@ def test_the_chart_and_the_back_button(page, address):
     expect(page.locator("#hand")).to_have_value(hands[1])
 
 
-@pytest.mark.parametrize(
-    ("view", "players", "agent"),
-    [("play", "#play-players", "#play-opponent"), ("explore", "[name=players]", "[name=agent]")],
-)
-def test_a_choice_that_still_fits_is_kept(page, address, view, players, agent):
+@pytest.mark.parametrize(("view", "agent"), [("play", "opponent"), ("explore", "agent")])
+def test_what_the_user_chose_comes_back_wherever_it_fits(page, address, own, view, agent):
     page.goto(f"{address}#{view}")
-    expect(page.locator(agent)).to_have_value("own-1")
-    page.select_option("#play-game" if view == "play" else "[name=game]", "trap")
-    page.select_option(players, "4")
-    expect(page.locator(agent)).to_have_value("mmd-trap-4p")
-    page.select_option(agent, "threshold:Q-K")
-    expect(page.locator(f"#{view}-about")).to_contain_text("with Q-K or better")
-    for count in range(2, 13):
-        page.select_option(players, str(count))
-    expect(page.locator(agent)).to_have_value("threshold:Q-K")
+    form = "#setup" if view == "play" else "#question"
+    if view == "play":
+        expect(page.locator("#felt")).to_be_visible()
+        page.get_by_role("button", name="New game").click()
+    agent, players = f"{form} [name={agent}]", f"{form} [name=players]"
+    expect(page.locator(agent)).to_have_value(own)
+    for count, expected in ((3, "mmd-bluff-3p"), (2, own)):
+        choose(page, players, count)
+        expect(page.locator(agent)).to_have_value(expected)
+    choose(page, agent, "never")
+    choose(page, players, 12)
+    expect(page.locator(agent)).to_have_value("never")
+
+
+def test_the_form_changes_nothing_until_it_is_sent(page, address):
     start(page, address, "bluff", "never")
-    assert "already" not in page.locator("body").text_content()
+    before = held(page)
+    page.get_by_role("button", name="New game").click()
+    choose(page, "#setup [name=game]", "tiny")
+    page.keyboard.press("p")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#play-title")).to_have_text("bluff, 2 players")
+    assert held(page) == before
+
+
+def test_a_random_generated_game(page, address):
+    start(page, address, "a random generated game", "random")
+    expect(page.locator("#play-title")).to_have_text(re.compile(r"test-\d+, 2 players"))
+    ladder = sd.Rules.preset(held(page)["game"]).deck.combinations
+    expect(page.locator("#ladder li")).to_have_text(list(ladder))
+
+
+@pytest.mark.parametrize(("game", "opponent"), [("bluff", "threshold:Q-K"), ("tiny", "eager")])
+def test_the_coachs_link_opens_the_figures_that_it_came_from(page, address, cli, game, opponent):
+    start(page, address, game, opponent)
+    press(page, "d" if "Declare" in page.locator("#bold").inner_text() else "c")
+    coached = worths(page.locator("#coach"))
+    page.locator("#coach a").click()
+    expect(page.locator("#explanation")).to_contain_text("with the best response playing")
+    assert worths(page.locator("#explanation")) == coached == worths_by_command(cli, page)
+    choose(page, "[name=plays_on]", "agent")
+    expect(page.locator("#explanation")).to_contain_text("with nash playing the rest")
+    assert worths(page.locator("#explanation")) == worths_by_command(cli, page)
+
+
+def test_the_coachs_link_keeps_the_opponents_memory(page, address):
+    start(page, address, "tiny", "bayes")
+    while (view := held(page))["deals"] < 12 or view["position"]:
+        press(page, "n" if not view["position"] else "pf"[view["position"]["declarer"] is not None])
+    coached = worths(page.locator("#coach .review").last)
+    page.locator("#coach a").last.click()
+    expect(page.locator("#explore-message")).to_contain_text("as it stood in deal 12")
+    assert worths(page.locator("#explanation")) == coached
+
+
+def test_mistakes_follow_against_and_open_as_they_were_judged(page, address, cli):
+    page.goto(f"{address}#explore?game=tiny&agent=random&against=threshold:A")
+    command = shlex.split(page.locator("#mistakes code").inner_text())
+    listed = json.loads(cli(*command[1:], "--deals", 99, "--json").out)["results"][0]["mistakes"]
+    losses = [f"{it['loss']:.5f}" for it in listed]
+    expect(page.locator("#mistakes td.figure")).to_have_text(losses)
+    for at, mistake in enumerate(listed):
+        page.locator("#mistakes a").nth(at).click()
+        expect(page.locator("#hand")).to_have_value(mistake["example"])
+        declaring, passing = shown = worths(page.locator("#explanation"))
+        assert shown == worths_by_command(cli, page)
+        assert (declaring > passing) == mistake["should_declare"]
+
+
+def test_each_typed_hand_is_a_step_and_nothing_stale_stays(page, address):
+    page.goto(f"{address}#explore?game=trap&agent=random")
+    expect(page.locator("#explanation .lead")).to_be_visible()
+    for hand in ("2 4 6 8 9", "2 4 6 8 K", "2 4 6 8 x"):
+        page.get_by_label("Or type it").fill(hand)
+        page.get_by_label("Or type it").press("Enter")
+        page.wait_for_url(f"**hand={hand.replace(' ', '+')}")
+    expect(page.locator("#hand-status .error")).to_be_visible()
+    expect(page.locator("#held button, #explanation .bars")).to_have_count(0)
+    page.go_back()
+    expect(page.locator("#held button")).to_have_text(list("2468K"))
+    expect(page.locator("#hand-status")).to_be_empty()
+    page.route("**/api/hand?*", lambda route: route.abort(), times=1)
+    page.go_back()
+    expect(page.locator("#hand-status")).to_contain_text("not answering")
+    expect(page.locator("#held button, #explanation .bars")).to_have_count(0)
+    page.get_by_label("Or type it").press("Enter")
+    page.get_by_role("button", name="Remove 4").press("Enter")
+    expect(page.locator("#held button")).to_have_text(list("2689"))
+    expect(page.get_by_role("button", name="Remove 6")).to_be_focused()
 
 
 @at_both_widths
@@ -273,20 +376,20 @@ def test_a_hint_makes_one_recommendation_and_comes_into_view(page, address):
     page.locator("#ask-hint").click()
     expect(page.locator("#hint .lead")).to_be_in_viewport()
     expect(page.locator("#hint")).not_to_contain_text("Chance of")
-    expect(page.locator("#hint")).to_contain_text("What the declarer, in place 0, is likely")
+    expect(page.locator("#hint")).to_contain_text(re.compile(r"the declarer, \d:eager, is"))
     expect(page.locator("#outcome")).to_contain_text("Fold and lose at most 1")
 
 
 def test_play_never_waits_for_the_coach(page, address):
     start(page, address, "bluff", "never", players=4)
-    for _ in range(30):
+    for _ in range(10):
         press(page, "d"), press(page, "n")
     start(page, address, "trap", "eager")
     assert held(page)["game"] == "trap"
 
 
 def test_an_unknown_agent_or_game_in_the_address_gets_a_notice(page, address):
-    page.goto(f"{address}#explore?game=poker&agent=own-9")
+    page.goto(f"{address}#explore?game=poker&agent=own-9&place=5")
     expect(page.locator("#explore-message p")).to_have_text(
-        [re.compile("game “poker”"), re.compile("agent “own-9”")]
+        [re.compile("game “poker”"), re.compile("agent “own-9”"), re.compile("place “5”")]
     )

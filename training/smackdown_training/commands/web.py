@@ -8,6 +8,8 @@ from contextlib import suppress
 
 from smackdown_agents.imports import require_extra
 from smackdown_env.errors import SmackdownError
+from smackdown_env.game.rules import RULE_FIELDS
+from smackdown_training.commands.seating import rules_from
 from smackdown_training.console import say
 
 
@@ -17,6 +19,8 @@ def run(args: Namespace) -> None:
 
     from smackdown_training.web.app import make_app
 
+    given = any(getattr(args, name, None) is not None for name in ("rules", *RULE_FIELDS))
+    rules = rules_from(args) if given else None
     try:
         listener = socket.create_server(("127.0.0.1", args.port))
     except OSError as error:
@@ -28,7 +32,7 @@ def run(args: Namespace) -> None:
         # Connections inherit this. Without it, a small answer can wait 40 ms to be sent.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
-        app, address = make_app(args.agents), f"http://127.0.0.1:{port}/"
+        app, address = make_app(args.agents, rules), f"http://127.0.0.1:{port}/"
         say(f"Smackdown is at {address}  Press Ctrl-C to stop.", "bold")
         if not args.no_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

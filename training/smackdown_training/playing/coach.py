@@ -64,5 +64,6 @@ class Coach:
         except SmackdownError as error:
             return row | {"error": str(error)}
         lead = float(found.declare_value or 0) - found.pass_value
-        cost = (found.declares - declared) * lead
-        return row | {"explanation": as_plain(found), "cost": cost}
+        lost = max(0.0, -lead if declared else lead)  # beside the better action
+        cost = (found.declares - declared) * lead  # beside what whoever plays on would do
+        return row | {"explanation": as_plain(found), "lost": lost, "cost": cost}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, PASS, Action
 from smackdown_env.game.cards import RANK_NAMES, format_cards
+from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.engine import Game
 from smackdown_env.game.histories import turns_of
 from smackdown_env.game.rules import Rules, per_deal
@@ -87,6 +88,11 @@ class HumanGame:
         if state.is_terminal:
             return None
         return Position(format_cards(state.hand(place)), place, state.declarer)
+
+    @property
+    def combination(self) -> AnyCombination:
+        """Your best."""
+        return self._game.state.view(self._game.place_of(YOU)).combination
 
     @property
     def events(self) -> list[str]:

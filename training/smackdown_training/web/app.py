@@ -14,8 +14,7 @@ from pydantic import BaseModel
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.observation import declarer_for
 from smackdown_env.game.rules import Rules
-from smackdown_env.policies.policy import in_a_first_deal
-from smackdown_env.solver import explain
+from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
 from smackdown_env.solver.grading.explanation import checked_position
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.playing.coach import Coach
@@ -39,21 +38,7 @@ class Move(BaseModel):
     moves: int
 
 
-class Subject(BaseModel):
-    game: str
-    players: int
-    agent: str
-
-
-class Moment(Subject):
-    place: int = 0
-    declarer: int | None = None
-    against: str = ""
-
-
-class Question(Moment):
-    hand: str
-
+Asked = Annotated[explorer.Question, Query()]
 
 # Some systems' own tables call a script plain text, which a browser will not run.
 _TYPES = {
@@ -64,17 +49,18 @@ _TYPES = {
 }
 
 
-def make_app(specs: Sequence[str]) -> FastAPI:
+def make_app(specs: Sequence[str], rules: Rules | None = None) -> FastAPI:
     for suffix, kind in _TYPES.items():
         mimetypes.add_type(kind, suffix)
-    offer = Offer(specs)
+    offer, games = Offer(specs, rules), Games()
     app = FastAPI(openapi_url=None)
     app.add_middleware(Gate)
     for error in (SmackdownError, Pending, RequestValidationError):
         app.add_exception_handler(error, _as_response)
     app.get("/api/offer")(offer.describe)
-    app.include_router(_play_routes(offer))
-    app.include_router(_explore_routes(offer))
+    app.get("/api/table")(offer.describe_table)
+    app.include_router(_play_routes(offer, games))
+    app.include_router(_explore_routes(offer, games))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app
 
@@ -89,22 +75,23 @@ def _as_response(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": str(error)}, status)
 
 
-def _play_routes(offer: Offer) -> APIRouter:
-    routes, games = APIRouter(prefix="/api/games"), Games()
+def _play_routes(offer: Offer, games: Games) -> APIRouter:
+    routes = APIRouter(prefix="/api/games")
     seating, hints, reviews = Jobs(4), Jobs(2), Jobs(1)  # so that none waits for another
 
     @routes.post("")
     def start(wanted: NewGame) -> Any:
         rules = offer.rules(wanted.game, wanted.players)
-        keys, adviser = offer.seats(wanted.opponents, rules), offer.best_for(rules)
-        needed = [*keys, adviser] if rules.num_players > 2 else keys
+        names, adviser = offer.seats(wanted.opponents, rules), offer.best_for(rules)
+        needed = [*names, adviser] if rules.num_players > 2 else names
         policies = seating.result(
-            (rules, *needed), lambda job: {key: offer.policy(key, rules, job) for key in needed}
+            (rules, *needed), lambda job: {it: offer.policy(it, rules, job) for it in needed}
         )
-        human = HumanGame(rules, [(offer.names[key], policies[key]) for key in keys], wanted.seed)
+        human = HumanGame(rules, [(it, policies[it]) for it in names], wanted.seed)
         human.begin_with_a_choice()
-        about = {"game": wanted.game, "players": wanted.players, "opponents": keys}
-        about |= {"adviser": adviser, "notes": offer.notes(keys, rules)}
+        about = {"game": wanted.game, "players": wanted.players, "against": names}
+        about |= {"adviser": adviser, "notes": offer.notes(names, rules)}
+        about |= {"remembers": rules.num_players == 2 and offer.is_for_series(names[0])}
         coach = Coach(rules, policies[adviser] if rules.num_players > 2 else None)
         games.add(game := HeldGame(human, coach, about))
         return game.view()
@@ -141,56 +128,65 @@ def _play_routes(offer: Offer) -> APIRouter:
     return routes
 
 
-def _explore_routes(offer: Offer) -> APIRouter:
+def _explore_routes(offer: Offer, games: Games) -> APIRouter:
     routes = APIRouter(prefix="/api")
     quick, long = Jobs(3), Jobs(1)  # a larger table's grade takes every core
 
-    def table_of(it: Moment) -> tuple[Rules, list[str]]:
+    def table_of(it: Asked) -> tuple[Rules, list[str]]:
         """The rules, and the agents clockwise from the one in question."""
         rules = offer.rules(it.game, it.players)
         offer.check([it.agent], rules)
         place = whole_number("place", it.place, 0, rules.num_players - 1)
         declarer_for(rules, place, False, it.declarer)
-        return rules, [it.agent, *offer.seats((it.against or it.agent).split(","), rules)]
+        return rules, [it.agent, *offer.seats(it.against or [it.agent], rules)]
+
+    def policies_of(it: Asked, job: Job) -> list[PlainPolicy]:
+        rules, names = table_of(it)
+        ready = {name: in_a_first_deal(offer.policy(name, rules, job)) for name in set(names)}
+        if it.held:
+            return [ready[it.agent], *games[it.held].opponents_in(it.deal, it.game, names[1:])]
+        return [ready[name] for name in names]
+
+    def notes_of(it: Asked) -> dict[str, list[str]]:
+        rules, names = table_of(it)
+        return {"notes": offer.notes(names, rules, names[:1] if it.held else names)}
 
     @routes.get("/hand")
-    def read_hand(it: Annotated[Question, Query()]) -> Any:
-        return explorer.typed_hand(table_of(it)[0], it.hand, it.place, it.declarer)
+    def read_hand(it: Asked) -> Any:
+        return explorer.typed_hand(table_of(it)[0], it)
 
     @routes.get("/explain")
-    def explain_hand(it: Annotated[Question, Query()]) -> Any:
-        rules, keys = table_of(it)
+    def explain_hand(it: Asked) -> Any:
+        rules, _ = table_of(it)
         checked_position(rules, it.hand, it.place, False, it.declarer)
 
         def work(job: Job) -> Any:
-            mine, *theirs = (in_a_first_deal(offer.policy(key, rules, job)) for key in keys)
             offer.solve(rules, job)
-            job.tell("Weighing up the hand")
-            found = explain(rules, mine, it.hand, it.place, theirs, declarer=it.declarer)
-            return as_plain(found) | {"notes": offer.notes_on_one_deal(keys, rules)}
+            return explorer.explanation(rules, policies_of(it, job), it, job) | notes_of(it)
 
         return quick.result(("explain", it.model_dump_json()), work)
 
     @routes.get("/chart")
-    def chart(it: Annotated[Moment, Query()]) -> Any:
-        rules, keys = table_of(it)
-
+    def chart(it: Asked) -> Any:
         def work(job: Job) -> Any:
-            policies = [in_a_first_deal(offer.policy(key, rules, job)) for key in keys]
+            policies = policies_of(it, job)
             job.tell("Following hands through the deal")
-            return explorer.chart(rules, policies, it.place, it.declarer)
+            return explorer.chart(table_of(it)[0], policies, it.place, it.declarer)
 
         return quick.result(("chart", it.model_dump_json()), work)
 
     @routes.get("/grade")
-    def grade(it: Annotated[Subject, Query()]) -> Any:
-        rules = offer.rules(it.game, it.players)
-        offer.check([it.agent], rules)
+    def grade(it: Asked) -> Any:
+        rules, (agent, opponent, *others) = table_of(it)
+        if any(name != opponent for name in others):
+            raise SmackdownError("mistakes are found against a table of one agent")
 
         def work(job: Job) -> Any:
-            found = explorer.grade(rules, in_a_first_deal(offer.policy(it.agent, rules, job)), job)
-            return found | {"notes": offer.notes_on_one_deal([it.agent], rules)}
+            mine, theirs, *_ = policies_of(it, job)
+            command = None if it.held else explorer.command_for(rules, agent, opponent)
+            return explorer.grade(rules, mine, theirs, job) | notes_of(it) | {"command": command}
 
-        return (long if rules.num_players > 2 else quick).result((rules, it.agent), work)
+        key = rules, agent, opponent, it.held, it.deal
+        return (long if rules.num_players > 2 else quick).result(key, work)
 
     return routes

@@ -1,20 +1,23 @@
-"""What the Explore view shows beside an explanation: the typed hand, the chart and the grade."""
+"""The Explore view: one description of a position, and what each panel shows of it."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import BaseModel
 
 from smackdown_env.game.cards import format_cards, list_cards, parse_cards
-from smackdown_env.game.rules import Rules
+from smackdown_env.game.rules import Rules, best_combination, nearest_preset
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
+from smackdown_env.solver import Explanation, explain
 from smackdown_env.solver.grading.review import review
-from smackdown_env.solver.limits import Limits, quick_horizon, why_not_exact
+from smackdown_env.solver.limits import TOLERANCE, Limits, quick_horizon, why_not_exact
+from smackdown_training.console import as_typed
 from smackdown_training.evaluation.grader import Grader
-from smackdown_training.evaluation.habits import HANDS, charted, mean_chances
+from smackdown_training.evaluation.habits import HANDS, by_combination, charted
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.reports.text import LEAST_SHOWN_LOSS, describe_mistake
 from smackdown_training.settings.numbers import EXPLOITER_STEPS
@@ -23,11 +26,59 @@ from smackdown_training.web.jobs import Job
 _EXAMPLES = 12
 
 
-def typed_hand(rules: Rules, text: str, place: int, declarer: int | None) -> dict[str, Any]:
-    """Its cards, and how many more it needs before it has this choice."""
-    cards = sorted(parse_cards(text))
-    fewest = rules.deck.hand_size + (declarer is None or place < declarer)
-    return {"cards": format_cards(cards).split(), "missing": max(0, fewest - len(cards))}
+class Question(BaseModel):
+    """A position, as the page's address holds it.
+
+    Attributes:
+        against: one agent for all the other seats, or one for each. With none, `agent` again.
+        held, deal: a game of Play's and one of its deals, for the opponent as it stood there.
+        plays_on: who finishes the deal after a pass: the best response, or the agent.
+    """
+
+    game: str
+    players: int
+    agent: str
+    against: list[str] = []
+    held: str | None = None
+    deal: int = 0
+    place: int = 0
+    declarer: int | None = None
+    hand: str = ""
+    plays_on: Literal["best", "agent"] = "agent"
+
+
+def typed_hand(rules: Rules, it: Question) -> dict[str, Any]:
+    """Its cards, those of its best combination, and how many more it needs to have this choice."""
+    cards = sorted(parse_cards(it.hand))
+    fewest = rules.deck.hand_size + (it.declarer is None or it.place < it.declarer)
+    return {
+        "cards": format_cards(cards).split(),
+        "counting": best_combination(it.hand, rules).cards.split("-"),
+        "missing": max(0, fewest - len(cards)),
+    }
+
+
+def explanation(
+    rules: Rules, policies: Sequence[PlainPolicy], it: Question, job: Job
+) -> dict[str, Any]:
+    """At two players it also has what a pass is worth if the other of the two plays on."""
+
+    def explained(best_plays_on: bool) -> Explanation:
+        return explain(
+            rules,
+            policies[0],
+            it.hand,
+            it.place,
+            policies[1:],
+            declarer=it.declarer,
+            playing_on=None if best_plays_on else "policy",
+            progress=lambda: job.tell("Weighing up the hand"),
+        )
+
+    found = as_plain(explained(it.plays_on == "best"))
+    if rules.num_players == 2 and it.declarer is None:
+        found["other_pass_value"] = as_plain(explained(it.plays_on != "best").pass_value)
+    return dict(found)
 
 
 def chart(
@@ -60,28 +111,42 @@ def chart(
 
 def _column(rules: Rules, sampled: SampledRound) -> list[dict[str, Any] | None]:
     rng, cells = np.random.default_rng(0), list[dict[str, Any] | None]()
-    for combination, chance in zip(charted(rules), mean_chances(rules, sampled), strict=True):
+    found = by_combination(rules, sampled)
+    for combination, chance, ends in zip(
+        charted(rules), found.chances, found.interval.T, strict=True
+    ):
         if np.isnan(chance):
             cells.append(None)
             continue
         weights = sampled.arrives * (sampled.strength == combination)
         hands = sampled.counts[rng.choice(HANDS, _EXAMPLES, p=weights / weights.sum())]
         distinct = dict.fromkeys(format_cards(list_cards(it)) for it in hands)
-        cells.append({"chance": chance, "hands": list(distinct)})
+        cells.append({"chance": chance, "interval": ends.tolist(), "hands": list(distinct)})
     return cells
 
 
-def grade(rules: Rules, policy: PlainPolicy, job: Job) -> dict[str, Any]:
-    """Against a table of itself, its mistakes add up to its exploitability."""
-    if reason := why_not_exact(rules, [policy]):
+def grade(rules: Rules, policy: PlainPolicy, opponent: PlainPolicy, job: Job) -> dict[str, Any]:
+    """The opponent's exploitability, and the policy's mistakes against a table of it."""
+    if reason := why_not_exact(rules, [policy, opponent]):
+        found = {"why_not_exact": reason.partition(":")[0], "mistakes": None}
+        if opponent is not policy:
+            return found
         progress = partial(job.tell, "Training an exploiter")
         grader = Grader(rules, policy, 1_000_000, 0, watch=lambda _: nullcontext(progress))
-        found = grader.lower_bound(EXPLOITER_STEPS)
-        return {"figure": str(found), "why_not_exact": reason.partition(":")[0], "mistakes": []}
+        return found | {"figure": str(grader.lower_bound(EXPLOITER_STEPS))}
     job.tell(doing := "Finding the best response")
-    horizon = quick_horizon(rules, [policy]) if rules.num_players == 2 else None
-    limits = Limits(horizon=horizon, progress=partial(job.tell, doing))
-    reviewed = review(rules, policy, policy, limits)
+    horizon = quick_horizon(rules, [policy, opponent]) if rules.num_players == 2 else None
+    limits = Limits(TOLERANCE / 2, horizon=horizon, progress=partial(job.tell, doing))
+    reviewed = review(rules, policy, opponent, limits)
     worst = (it for it in reviewed.mistakes[:5] if it.loss >= LEAST_SHOWN_LOSS)
     mistakes = [as_plain(it) | {"says": describe_mistake(it)} for it in worst]
     return {"figure": str(reviewed.best), "mistakes": mistakes}
+
+
+def command_for(rules: Rules, agent: str, opponent: str) -> str:
+    """The one that prints the same mistakes."""
+    name, changes = nearest_preset(rules)
+    words = ["smackdown", "evaluate", agent, "--against", opponent, "--rules", name]
+    for field, value in (changes | {"players": rules.num_players}).items():
+        words += [f"--{field.replace('_', '-')}", str(value)]
+    return as_typed(*words)

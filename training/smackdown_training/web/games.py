@@ -5,14 +5,16 @@ import secrets
 import threading
 from typing import Any
 
-from cachetools import LRUCache
+from cachetools import FIFOCache, LRUCache
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, PASS
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.playing.coach import Choice, Coach
 from smackdown_training.playing.human_game import YOU, HumanGame
 
 MAX_GAMES = 200
+_DEALS_KEPT = 50  # of each game, the opponents as they stood in so many of its latest
 
 
 class UnknownGameError(SmackdownError):
@@ -25,6 +27,7 @@ class HeldGame:
     def __init__(self, human: HumanGame, coach: Coach, about: dict[str, Any]) -> None:
         self.id, self.moves = secrets.token_urlsafe(16), 0
         self.human, self.coach, self._about = human, coach, {"id": self.id, **about}
+        self._stood: FIFOCache[int, list[PlainPolicy]] = FIFOCache(_DEALS_KEPT)
         self._lock = threading.RLock()
 
     def view(self) -> dict[str, Any]:
@@ -36,6 +39,7 @@ class HeldGame:
                 "scene": dataclasses.asdict(human.scene),
                 "events": list(human.events),
                 "position": human.position and human.position._asdict(),
+                "combination": human.combination.name,
                 "payoff": human.payoffs and human.payoffs[YOU],
                 "deals": human.deals,
                 "totals": list(human.totals),
@@ -54,10 +58,22 @@ class HeldGame:
                 raise SmackdownError("this deal is not over yet")
             self.moves += 1
             if human.position is None:
+                self._stood[human.deals] = human.policies
                 self.coach.unreviewed.extend(
                     Choice(human.deals, human.policies, *made) for made in human.choices
                 )
             return self.view()
+
+    def opponents_in(self, deal: int, game: str, names: list[str]) -> list[PlainPolicy]:
+        """As they stood in one of the deals that have ended, counted from 1."""
+        if (game, names) != (self._about["game"], self._about["against"]):
+            raise SmackdownError("that memory is of another game, or of another opponent")
+        with self._lock:
+            if deal not in self._stood:
+                raise SmackdownError(
+                    "the server no longer holds the opponent's memory of that deal"
+                )
+            return self._stood[deal]
 
 
 class Games:

@@ -1,26 +1,29 @@
-"""The games and the agents on offer. The browser can only pick among these, by key."""
+"""The games and the agents on offer. The browser can only pick among these, by name."""
 
 import dataclasses
 import math
+import re
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
-from smackdown_agents.scripted import SCRIPTED, thresholds
-from smackdown_agents.specs import PRETRAINED, SOLVED, load, load_agent, needs_rules
+from smackdown_agents.files import Agent
+from smackdown_agents.scripted import SCRIPTED, cautious, thresholds
+from smackdown_agents.specs import PRETRAINED, SOLVED, load_agent, needs_rules
+from smackdown_agents.styles import why_no_population
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.cards import RANK_NAMES
-from smackdown_env.game.combinations import Combination
 from smackdown_env.game.observation import assorted_choices
 from smackdown_env.game.rules import (
     MAX_PLAYERS,
     PRESETS,
     Rules,
     describe_game,
-    per_deal,
+    games,
     resolve_rules,
+    rules_as_words,
     same_game,
 )
+from smackdown_env.game.words import rules_in_words
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import (
     PlainPolicy,
@@ -29,6 +32,7 @@ from smackdown_env.policies.policy import (
     other_rules_note,
 )
 from smackdown_env.policies.seating import Pool, for_each_seat
+from smackdown_env.render.scene import combination_name
 from smackdown_env.solver.equilibria.nash import quick_equilibrium, tolerance_for
 from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.limits import why_no_bayes, why_no_quick_equilibrium
@@ -41,73 +45,86 @@ _IN_WORDS = {
     "never": "always passes, and always folds",
     NASH: "plays the equilibrium, which nobody can beat in the long run",
     BAYES: "learns your habits from deal to deal, by matching them to a dozen styles that it knows",
-} | {
-    key: f"declares and calls with {key.partition(':')[2]} or better" for key in thresholds(Rules())
 }
 
 
+def game_of(rules: Rules) -> Rules:
+    """Without what the page sets for itself: the table's size, the stake and `on_tie`."""
+    return dataclasses.replace(rules, num_players=2, stake=Rules.stake, on_tie=Rules.on_tie)
+
+
+def name_of(rules: Rules) -> str:
+    return " ".join(rules_as_words(game_of(rules)))
+
+
 class Offer:
-    def __init__(self, specs: Sequence[str]) -> None:
-        built_in = [*SCRIPTED, *thresholds(Rules()), *PRETRAINED]
-        own = [
-            spec
-            for spec in dict.fromkeys(specs)
-            if spec.strip().lower() not in [*built_in, NASH, BAYES]
-        ]
-        self.names = {f"own-{at}": spec for at, spec in enumerate(own, start=1)}
-        self.names |= {name: name for name in built_in}
-        stored = {key: spec for key, spec in self.names.items() if not needs_rules(spec)}
-        self._agents = {key: load_agent(spec, None) for key, spec in stored.items()}
-        for agent in self._agents.values():
-            if is_actor(agent.policy):
-                raise SmackdownError(
-                    "the page's hints and figures need policies: meet an actor with "
-                    "`smackdown play`, and grade it with `smackdown evaluate AGENT --choices N`"
-                )
-        self.names |= {NASH: NASH, BAYES: BAYES}
-        self._made = cache(load)
-        self._games = dict(PRESETS)
-        for agent in self._agents.values():  # an agent made for house rules brings its game along
-            rules = agent.rules and per_deal(dataclasses.replace(agent.rules, num_players=2))
-            if rules and not any(same_game(rules, game) for game in self._games.values()):
-                self._games[describe_game(rules).rpartition(",")[0]] = rules
+    """`specs` are the user's own agents, and `rules` a game to open at."""
+
+    def __init__(self, specs: Sequence[str], rules: Rules | None = None) -> None:
+        ours = [*SCRIPTED, *PRETRAINED, *SOLVED]
+        named = (it.strip().lower() if it.strip().lower() in ours else it for it in specs)
+        self._own = list(dict.fromkeys(named))
+        self._stored = {
+            spec: load_agent(spec, None)
+            for spec in [*self._own, *PRETRAINED]
+            if not needs_rules(spec) and not re.match(r"\s*(threshold|style):", spec.lower())
+        }
+        if any(is_actor(agent.policy) for agent in self._stored.values()):
+            raise SmackdownError(
+                "the page's hints and figures need policies: meet an actor with "
+                "`smackdown play`, and grade it with `smackdown evaluate AGENT --choices N`"
+            )
+        self._made = lru_cache(maxsize=64)(load_agent)
+        # An agent that was made for house rules brings its game along.
+        brought = [it.rules for spec, it in self._stored.items() if spec in self._own and it.rules]
+        self._home = rules or next(iter(brought), None)
+        every = [*PRESETS.values(), *brought, *filter(None, [rules])]
+        self._games = {name_of(it): game_of(it) for it in every}
+        for spec in self._own:
+            reasons = [self._why_not(spec, it) for it in every]
+            if all(reasons):
+                raise SmackdownError(str(reasons[0]))
 
     def rules(self, game: str, players: int) -> Rules:
-        if game not in self._games:
-            raise SmackdownError(f"{shown(game)} is not a game on offer")
-        return per_deal(resolve_rules(self._games[game], num_players=players))
+        """The generated games are on offer too, though they are too many to list."""
+        return resolve_rules(self._games.get(game, game), num_players=players)
 
-    def check(self, keys: Sequence[str], rules: Rules) -> None:
-        for key in keys:
-            if key not in self.names:
-                raise SmackdownError(f"{shown(key)} is not an agent on offer")
-            if reason := self._why_not(key, rules):
+    def names(self, rules: Rules) -> list[str]:
+        every = [*self._own, *SCRIPTED, *thresholds(rules), *PRETRAINED, NASH, BAYES]
+        return list(dict.fromkeys(every))
+
+    def check(self, names: Sequence[str], rules: Rules) -> None:
+        for name in names:
+            if name not in self.names(rules):
+                raise SmackdownError(f"{shown(name)} is not an agent on offer")
+            if reason := self._why_not(name, rules):
                 raise SmackdownError(reason)
 
-    def _why_not(self, key: str, rules: Rules) -> str | None:
-        name = self.names[key].strip().lower()
-        if name in SOLVED:
+    def _agent(self, name: str, rules: Rules) -> Agent:
+        return self._stored.get(name) or self._made(name, rules)
+
+    def _why_not(self, name: str, rules: Rules) -> str | None:
+        if name in (NASH, BAYES):
             return (why_no_bayes if name == BAYES else why_no_quick_equilibrium)(rules)
+        if name in SOLVED:
+            return why_no_population(rules) or why_no_quick_equilibrium(rules)
         try:
-            if key in self._agents:
-                as_plain_policy(self._agents[key].policy).at(rules)
+            as_plain_policy(self._agent(name, rules).policy).at(rules)
         except SmackdownError as error:
             return str(error)
         return None
 
-    def seats(self, keys: Sequence[str], rules: Rules) -> list[str]:
+    def seats(self, names: Sequence[str], rules: Rules) -> list[str]:
         """An agent for each other seat, from one for all or one for each."""
-        self.check(keys, rules)
-        return for_each_seat(keys, rules.num_players - 1)
+        self.check(names, rules)
+        return for_each_seat(names, rules.num_players - 1)
 
-    def policy(self, key: str, rules: Rules, job: Job) -> PlainPolicy:
+    def policy(self, name: str, rules: Rules, job: Job) -> PlainPolicy:
         """It is ready to answer at once, which may first take solving or compiling."""
-        if self.names[key].strip().lower() in SOLVED:
+        if name in SOLVED:
             self.solve(rules, job)
-        job.tell(f"Getting {self.names[key]} ready")
-        found = (
-            self._agents[key].policy if key in self._agents else self._made(self.names[key], rules)
-        )
+        job.tell(f"Getting {name} ready")
+        found = self._agent(name, rules).policy
         policy = as_one_policy(found, rules) if isinstance(found, Pool) else as_plain_policy(found)
         in_a_first_deal(policy).ask(assorted_choices(rules))
         return policy
@@ -121,60 +138,77 @@ class Offer:
                 rules, lambda _, gap: job.tell(doing, min(1, math.log(gap + 1e-12) / goal) ** 3)
             )
 
-    def notes(self, keys: Sequence[str], rules: Rules) -> list[str]:
-        agents = (self._agents[key] for key in dict.fromkeys(keys) if key in self._agents)
-        notes = (other_rules_note(as_plain_policy(agent.policy), rules) for agent in agents)
+    def is_for_series(self, name: str) -> bool:
+        stored = self._stored.get(name)
+        return name == BAYES or bool(stored and as_plain_policy(stored.policy).series)
+
+    def notes(
+        self, names: Sequence[str], rules: Rules, first_deal: Sequence[str] = ()
+    ) -> list[str]:
+        """Which agents are away from their own game, and which of `first_deal` lack a past."""
+        agents = (self._stored[name] for name in dict.fromkeys(names) if name in self._stored)
+        notes = [other_rules_note(as_plain_policy(agent.policy), rules) for agent in agents]
+        for name in filter(self.is_for_series, dict.fromkeys(first_deal)):
+            notes.append(f"{name} is for series: this is its first deal")
         return [note for note in notes if note]
 
-    def notes_on_one_deal(self, keys: Sequence[str], rules: Rules) -> list[str]:
-        """For figures of a deal that has no past."""
-        remembering = (
-            key
-            for key in dict.fromkeys(keys)
-            if key == BAYES
-            or (key in self._agents and as_plain_policy(self._agents[key].policy).series)
-        )
-        first = [f"{self.names[key]} is for series: this is its first deal" for key in remembering]
-        return self.notes(keys, rules) + first
+    def _made_for(self, name: str) -> Rules | None:
+        return self._stored[name].rules if name in self._stored else None
 
     def best_for(self, rules: Rules) -> str:
         """The strongest agent that we know of, for hints and the coach."""
         if not why_no_quick_equilibrium(rules):
             return NASH
-        made = [key for key, it in self._agents.items() if it.rules and same_game(it.rules, rules)]
-        return made[0] if made else "threshold:Q-K" if rules.wager else "eager"
+        made = (it for it in self._stored if (own := self._made_for(it)) and same_game(own, rules))
+        return next(made, cautious(rules.deck) if rules.wager else "eager")
 
     def describe(self) -> dict[str, Any]:
-        def table(rules: Rules) -> dict[str, Any]:
-            lacks = [key for key in self.names if self._why_not(key, rules)]
-            return {"best": self.best_for(rules), "turns": rules.turns, "lacks": lacks}
+        home = self._home and {"game": name_of(self._home), "players": self._home.num_players}
+        return {"games": list(self._games), "home": home, "test_games": len(games("test"))}
 
-        def game(name: str, rules: Rules) -> dict[str, Any]:
-            most = min(MAX_PLAYERS, rules.deck.most_players)
-            tables = {count: table(self.rules(name, count)) for count in range(2, most + 1)}
-            return {"name": name, **rules.to_data(), "tables": tables}
-
+    def describe_table(self, game: str, players: int = 2) -> dict[str, Any]:
+        """Of the largest table that the cards allow, if that is smaller."""
+        deck = self.rules(game, 2).deck
+        most = min(MAX_PLAYERS, deck.most_players)
+        rules = self.rules(game, min(max(2, players), most))
+        agents = [
+            self._about(it, rules) for it in self.names(rules) if not self._why_not(it, rules)
+        ]
+        # The user's own agent if it fits, else a trained one that is ready at once, else the best.
+        ready = [it["name"] for it in agents if it["fits"]]
+        ready = [it for it in ready if it in self._own or it in PRETRAINED]
+        before, after = re.split(r"(?:\n- .*)+\n", rules_in_words(rules))
+        strongest = deck.combinations[-1].split("-")
+        spare = [it for it in deck.ranks for _ in range(deck.suits - strongest.count(it))]
         return {
-            "games": [game(name, rules) for name, rules in self._games.items()],
-            "agents": [
-                {"key": key, "name": name} | self._about(key) for key, name in self.names.items()
-            ],
+            "game": name_of(rules),
+            "players": rules.num_players,
+            "most_players": most,
+            "wager": rules.wager,
+            "penalty": rules.penalty,
+            "turns": rules.turns,
+            "stock": deck.size - rules.num_players * deck.hand_size,
+            "rules": [before.splitlines(), after.splitlines()],
+            "ranks": deck.ranks,
             "combinations": [
-                {"key": it.name, "name": it.label, "cards": it.cards} for it in Combination
+                {"key": it.name, "cards": it.cards, "name": combination_name(it)}
+                for it in deck.ladder
             ],
-            "ranks": RANK_NAMES,
+            "hand": " ".join([*strongest, *spare[:: deck.suits], *spare][: deck.hand_size + 1]),
+            "agents": agents,
+            "usual": next(iter(ready), self.best_for(rules)),
         }
 
-    def _about(self, key: str) -> dict[str, Any]:
-        """How an agent plays, in words, and the table that it was made for."""
-        if key in _IN_WORDS:
-            return {"about": _IN_WORDS[key]}
-        if key not in self._agents or (rules := self._agents[key].rules) is None:
-            return {"about": "is an agent of your own"}
-        at_two = dataclasses.replace(rules, num_players=2)
-        game = next(name for name, it in self._games.items() if same_game(it, at_two))
-        how = "was made" if key not in PRETRAINED else f"was trained by {key.partition('-')[0]}"
-        about = f"{how} for {describe_game(rules)}"
-        if as_plain_policy(self._agents[key].policy).series:
-            about += ", and learns your habits from deal to deal"
-        return {"about": about, "game": game, "players": rules.num_players}
+    def _about(self, name: str, rules: Rules) -> dict[str, Any]:
+        """How an agent plays, in words, and whether this is a table that it was made for."""
+        own, about = self._made_for(name), _IN_WORDS.get(name, "is an agent of your own")
+        if name in thresholds(rules):
+            about = f"declares and calls with {name.partition(':')[2]} or better"
+        elif own:
+            how = f"trained by {name.partition('-')[0]}" if name in PRETRAINED else "made"
+            about = f"was {how} for {describe_game(own)}"
+            if self.is_for_series(name) and rules.num_players == 2:
+                about += ", and learns your habits from deal to deal"
+            elif self.is_for_series(name):
+                about += ". At this table its memory is off"
+        return {"name": name, "about": about, "fits": own is None or same_game(own, rules)}

@@ -1,7 +1,7 @@
 // Explore's strategy chart. It is one tab stop, and the arrow keys move within it.
 
 import { byId, el, percent } from "./dom.js";
-import { shortName } from "./offer.js";
+import { shortName } from "./game.js";
 
 const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 const buttons = () => [...byId("chart").querySelectorAll("button")];
@@ -31,27 +31,28 @@ function moveFocus(event) {
   cell.firstChild.focus();
 }
 
-function cellButton(it, key, round, pick) {
+function cellButton(table, it, key, round, pick) {
   // The middle shades are left out, so that the figure always stands out from its cell.
   const share = it.chance < 0.5 ? 0.7 * it.chance : 0.4 + 0.6 * it.chance;
   return el("button", {
     class: it.chance >= 0.5 && "strong",
     style: { "--share": percent(share) },
+    title: `From ${it.interval.map(percent).join(" to ")}, with 95% confidence`,
     "data-cell": `${key} ${round}`,
-    "aria-label": `${shortName(key)} in round ${round}: ${percent(it.chance)}. Show such a hand`,
+    "aria-label": `${shortName(table, key)} in round ${round}: ${percent(it.chance)}. Show such a hand`,
     onclick: () => pick(it.hands),
   }, Math.round(100 * it.chance));
 }
 
-export function drawChart({ rows, columns, declarer }, pick) {
+export function drawChart(table, { rows, columns, declarer }, pick) {
   if (!columns.length) return el("p", { class: "soft" }, "Against these opponents, this place hardly ever gets that choice.");
   queueMicrotask(markCell);
   return [
     el("div", { class: "scroll" }, el("table", { class: "heat", onkeydown: moveFocus },
       el("caption", {}, `Chance of ${declarer == null ? "declaring" : `calling place ${declarer}`} in %, by round`),
       el("thead", {}, el("tr", {}, el("td"), columns.map((_, at) => el("th", { scope: "col" }, at + 1)))),
-      el("tbody", {}, rows.map((key, row) => el("tr", {}, el("th", { scope: "row" }, shortName(key)),
-        columns.map((column, at) => el("td", {}, column[row] ? cellButton(column[row], key, at + 1, pick) : "·")))).reverse()))),
+      el("tbody", {}, rows.map((key, row) => el("tr", {}, el("th", { scope: "row" }, shortName(table, key)),
+        columns.map((column, at) => el("td", {}, column[row] ? cellButton(table, column[row], key, at + 1, pick) : "·")))).reverse()))),
     el("p", { class: "soft" }, "Choose a cell to see a hand from it, and again for another. Play hardly ever comes to a dot."),
   ];
 }

@@ -1,194 +1,191 @@
-// The Explore view. The position lives in the URL, and everything is drawn from there.
+// The Explore view. Every control changes the address, and everything is drawn from there.
 
 import { drawChart, markCell } from "./chart.js";
 import { byId, counted, el, fill, notices, range, reveal, sentence, setOptions } from "./dom.js";
-import { agentName, agentOf, agentOptions, combination, fits, gameNamed, gameOptions, offer, playerOptions, shortName, tableOf, usualAgent } from "./offer.js";
+import { about, agentOptions, combination, drawRules, ifItFits, offer, shortName, showTableIn, tableAt, tableChosenIn } from "./game.js";
+import { link, positionInAddress, query, whoPlaysOn } from "./position.js";
 import { forget, show } from "./server.js";
-import { chances, holdings, howKnown, worths } from "./worth.js";
+import { chances, figure, holdings, howKnown, worths } from "./worth.js";
 
+const MIXED = "your table";
+const NO_MEMORY = { held: null, deal: null };
+const PANELS = ["hand-status", "explanation", "chart", "grade", "mistakes"].map(byId);
 const form = byId("question").elements;
 const typed = byId("hand");
-const asked = {};
-let held = [];
+const chosen = {}; // the user's own choices of agent, which come back wherever they fit
+let table, position;
 let revealing = false;
 let typing = false;
 
-const position = () => ({ ...Object.fromEntries(new FormData(byId("question"))), hand: typed.value });
-const link = (changes) => `#explore?${new URLSearchParams({ ...position(), ...changes })}`;
-
 /** Each position is a step that Back undoes, but a spell of typing is only one. */
-function go(changes, byTyping = false) {
-  const address = link(changes);
-  if (address !== location.hash) history[byTyping && typing ? "replaceState" : "pushState"](null, "", address);
-  openExplore(new URLSearchParams(address.split("?")[1]));
-  typing = byTyping;
+function go(changes, stillTyping = false) {
+  const address = link({ ...position, ...changes });
+  if (address !== location.hash) history[typing && "hand" in changes ? "replaceState" : "pushState"](null, "", address);
+  openExplore();
+  typing = stillTyping;
 }
 
-/** Go to a position from a click far from where its figures will be shown. */
-function visit(changes) {
-  revealing = true;
-  go(changes);
-}
-
-/** Returns a notice for each part of the address that is not on offer. */
-function fillForm(wanted) {
-  const home = wanted.game ? {} : agentOf(wanted.agent || "own-1") ?? {};
-  setOptions(form.game, gameOptions, wanted.game, home.game, "trap");
-  setOptions(form.players, playerOptions, wanted.players, home.players);
-  const [game, players] = [form.game.value, Number(form.players.value)];
-  const agents = agentOptions(game, players);
-  setOptions(form.agent, agents, wanted.agent, usualAgent(game, players));
-  const seats = wanted.against?.split(",") ?? [];
-  const mixed = players > 2 && seats.length === players - 1 && seats.every(agentOf) ? [[wanted.against, "your table"]] : [];
-  setOptions(form.against, [["", "the same agent"], ...agents, ...mixed], wanted.against);
-  setOptions(form.place, range(0, players).map((at) => [at, at ? at : "0, first mover"]), wanted.place);
-  const movers = range(0, Math.min(players, tableOf(game, players).turns));
-  const declarers = gameNamed(game).wager ? movers.filter((at) => at !== Number(form.place.value)) : [];
+/** Fill the form with what is on offer of `wanted`, and give the position that it then shows. */
+function settle(wanted) {
+  const { players } = table;
+  showTableIn(form, table);
+  setOptions(form.agent, agentOptions(table), wanted.agent, table.usual);
+  const mixed = new Set(wanted.against).size > 1;
+  const seats = [["", "the same agent"], ...agentOptions(table), ...(mixed ? [[MIXED, MIXED]] : [])];
+  setOptions(form.against, seats, mixed ? MIXED : wanted.against[0]);
+  setOptions(form.place, range(0, players).map((at) => [at, at || "0, first mover"]), wanted.place);
+  const declarers = range(0, table.wager ? Math.min(players, table.turns) : 0).filter((at) => at !== Number(form.place.value));
   const answers = declarers.map((at) => [at, players > 2 ? `call or fold to place ${at}` : "call or fold"]);
   setOptions(form.declarer, [["", "declare or pass"], ...answers], wanted.declarer, wanted.declarer ? declarers[0] : "");
-  byId("choice").hidden = !answers.length;
-  const hand = wanted.hand ?? "4 7 9 Q K K";
-  if (typed.value !== hand) typed.value = hand;
-  return ["game", "players", "agent", "against"].filter((name) => wanted[name] && wanted[name] !== form[name].value)
-    .map((name) => `The address has ${name} “${wanted[name]}”, which is not on offer here, so this shows ${form[name].selectedOptions[0].text}`);
+  setOptions(form.plays_on, [["agent", "the agent"], ...(players === 2 ? [["best", "the best response"]] : [])], wanted.plays_on);
+  for (const name of ["declarer", "plays_on"]) form[name].closest("label").hidden = form[name].length < 2;
+  const shown = Object.fromEntries(new FormData(byId("question")));
+  const against = mixed ? wanted.against : [shown.against].filter(Boolean);
+  return { ...shown, against, held: wanted.held, deal: wanted.deal, hand: wanted.hand ?? table.hand };
 }
 
-function drawHand(cards, needed = []) {
-  const hadFocus = byId("held").contains(document.activeElement);
-  held = cards;
-  fill(byId("held"), cards.map((name, at) => {
-    const counts = cards.slice(0, at).filter((it) => it === name).length < needed.filter((it) => it === name).length;
-    const remove = () => go({ hand: held.filter((_, other) => other !== at).join(" ") });
+function differences(wanted) {
+  const asked = { ...wanted, against: form.against.value === MIXED ? null : wanted.against[0] };
+  return [...form].filter(({ name, value }) => asked[name] && asked[name] !== value).map(({ name, selectedOptions }) =>
+    `The address has ${name} “${asked[name]}”, which is not on offer here, so this shows ${selectedOptions[0].text}`);
+}
+
+function drawHand(cards = [], counting = []) {
+  const held = byId("held");
+  const focused = [...held.children].indexOf(document.activeElement);
+  fill(held, cards.map((name, at) => {
+    const counts = cards.slice(0, at).filter((it) => it === name).length < counting.filter((it) => it === name).length;
+    const remove = () => go({ hand: cards.filter((_, other) => other !== at).join(" ") });
     return el("button", { class: counts ? "card counts" : "card", "aria-label": `Remove ${name}`, onclick: remove }, name);
   }));
-  if (hadFocus) (byId("held").firstChild ?? byId("ranks").firstChild).focus();
-}
-
-function complain(text) {
-  byId("hand-error").textContent = text;
-  typed.setAttribute("aria-invalid", Boolean(text));
+  if (focused >= 0) (held.children[focused] ?? held.lastChild ?? byId("ranks").firstChild).focus();
 }
 
 function explanation(it) {
-  const agent = agentName(form.agent.value);
-  const { name, cards } = combination(it.combination);
-  complain("");
-  drawHand(it.hand.split(" "), cards.split("-"));
   markCell(`${it.combination} ${it.round}`);
+  const other = whoPlaysOn({ ...position, plays_on: position.plays_on === "best" ? "agent" : "best" });
   return [
-    el("p", { class: "lead" }, `${name}${cards && ` (${cards})`}, in round ${it.round}`),
-    it.declare_value ? chances(it, agent) : el("p", {}, "With no combination, this hand must pass."),
-    worths(it), howKnown(it, agent), holdings(it),
-    notices(it.notes),
+    el("p", { class: "lead" }, `${combination(table, it.combination).name}, in round ${it.round}`),
+    it.declare_value ? chances(it, position.agent) : el("p", {}, "With no combination, this hand must pass."),
+    worths(it), howKnown(it, whoPlaysOn(position)),
+    it.other_pass_value && el("p", { class: "soft" }, `With ${other} playing it instead, a pass is worth ${figure(it.other_pass_value)}.`),
+    holdings(table, it), notices(it.notes),
   ];
-}
-
-function mistakeRow({ place, round, combination: key, example, answering, declarer, says, loss }) {
-  const changes = { place, hand: example, against: "", declarer: answering ? declarer ?? 1 - place : "" };
-  const open = (event) => {
-    event.preventDefault();
-    visit(changes);
-  };
-  return el("tr", {},
-    el("td", {}, `${shortName(key)}, in place ${place}, round ${round}`,
-      el("div", { class: "soft" }, "such as ", el("a", { href: link(changes), onclick: open }, example))),
-    el("td", {}, says), el("td", { class: "figure" }, loss.toFixed(5)));
-}
-
-function grade(it) {
-  const headings = ["A group of hands", "Over the group, it", "Loss"];
-  return [
-    el("p", { class: "big" }, it.figure),
-    notices(it.notes),
-    el("p", { class: "soft" }, "Exploitability: the stakes per deal that a perfect opponent wins from it.",
-      it.why_not_exact && ` This is a bound from a trained exploiter, as ${it.why_not_exact}.`),
-    it.mistakes.length > 0 && el("table", { class: "mistakes" },
-      el("caption", {}, "Its costliest mistakes against itself, in stakes per deal"),
-      el("tr", {}, headings.map((text, at) => el("th", { scope: "col", class: at === 2 && "figure" }, text))),
-      it.mistakes.map(mistakeRow)),
-  ];
-}
-
-function showIfChanged(id, path, parameters, draw, options = {}) {
-  const address = `${path}?${new URLSearchParams(parameters)}`;
-  if (asked[id] === address) return;
-  asked[id] = address;
-  const refused = (error) => {
-    if (error.status !== 400) delete asked[id];
-    return options.refused?.(error);
-  };
-  show(byId(id), address, draw, { ...options, refused });
 }
 
 function noExplanation(text) {
   forget(byId("explanation"));
-  delete asked.explanation;
-  markCell(null);
   fill(byId("explanation"), el("p", { class: "soft" }, text));
 }
 
-function refusedHand(error) {
-  if (error.status !== 400) return null;
-  complain(sentence(error.message));
-  noExplanation("Choose a hand that can occur, or a cell of the strategy chart.");
-  return [...byId("explanation").childNodes];
-}
-
 /** The server reads the typed cards. Only a hand that is long enough is then explained. */
-function showHand(question) {
+function showHand() {
   const shown = () => {
     if (revealing) reveal(byId("explanation"));
     revealing = false;
   };
-  const draw = ({ cards, missing }) => {
-    complain("");
-    if (cards.join() !== held.join()) drawHand(cards);
+  const draw = ({ cards, counting, missing }) => {
+    drawHand(cards, counting);
     if (missing) noExplanation(`Add ${counted(missing, "more card")}.`);
-    else showIfChanged("explanation", "explain", question, explanation, { refused: refusedHand, shown });
-    if (revealing) reveal(byId("explanation"));
-    return [];
+    else show(byId("explanation"), `explain?${query(position)}`, explanation, { shown });
   };
-  const refused = (error) => refusedHand(error) && [];
-  show(byId("hand-status"), `hand?${new URLSearchParams(question)}`, draw, { refused });
+  const refused = () => {
+    drawHand();
+    noExplanation("Choose a hand that can occur, or a cell of the strategy chart.");
+  };
+  if (typed.value !== position.hand) typed.value = position.hand;
+  noExplanation("…");
+  markCell(null);
+  forget(byId("hand-status"));
+  show(byId("hand-status"), `hand?${query(position)}`, draw, { refused });
 }
 
-export function openExplore(parameters) {
+function exploitability(it) {
+  return [
+    el("p", { class: "big" }, it.figure), notices(it.notes),
+    el("p", { class: "soft" }, "Exploitability: the stakes per deal that a perfect opponent wins from it.",
+      it.why_not_exact && ` This is a bound from a trained exploiter, as ${it.why_not_exact}.`),
+  ];
+}
+
+/** A mistake is judged with the best response playing on, so its link opens with that. */
+function mistakeRow({ place, round, combination: key, example, declarer, says, loss }) {
+  const href = link({ ...position, place, declarer, hand: example, plays_on: table.players === 2 ? "best" : "agent" });
+  return el("tr", {},
+    el("td", {}, `${shortName(table, key)}, in place ${place}, round ${round}`, declarer != null && `, facing place ${declarer}`,
+      el("div", { class: "soft" }, "such as ", table.players === 2 || declarer != null ? el("a", { href, onclick: () => { revealing = true; } }, example) : example)),
+    el("td", {}, says), el("td", { class: "figure" }, loss.toFixed(5)));
+}
+
+function mistakes(it) {
+  const opponent = position.against[0] ?? "itself";
+  if (!it.mistakes) return el("p", { class: "soft" }, `They cannot be found, as ${it.why_not_exact}.`);
+  if (!it.mistakes.length) return el("p", { class: "soft" }, `It makes none against ${opponent}.`);
+  const headings = ["A group of hands", "Over the group, it", it.mistakes[0].exact ? "Loss" : "Loss, at least"];
+  return [
+    el("table", { class: "mistakes" },
+      el("caption", {}, `Against ${opponent}, in stakes per deal, with the best response playing on`),
+      el("tr", {}, headings.map((text, at) => el("th", { scope: "col", class: at === 2 && "figure" }, text))),
+      it.mistakes.map(mistakeRow)),
+    it.command && el("p", { class: "soft" }, "The same in a terminal: ", el("code", {}, it.command)),
+  ];
+}
+
+export async function openExplore() {
+  const [address, wanted] = [location.hash, positionInAddress()];
+  const start = wanted.game ? wanted : offer.home ?? { game: "trap" };
   typing = false;
-  fill(byId("explore-message"), notices(fillForm(Object.fromEntries(parameters))));
-  const { game, players, agent, against, place, declarer, hand } = position();
-  const moment = { game, players, agent, against, place, ...(declarer !== "" && { declarer }) };
-  fill(byId("explore-about"), `${agentName(agent)} ${agentOf(agent).about}.`);
-  byId("to-explore").href = link();
-  showHand({ ...moment, hand });
-  // A second choice of a cell gives its next hand.
-  const pick = (hands) => visit({ hand: hands[(hands.indexOf(typed.value) + 1) % hands.length] });
-  showIfChanged("chart", "chart", moment, (it) => drawChart(it, pick));
-  showIfChanged("grade", "grade", { game, players, agent }, grade);
-}
-
-export function leaveExplore() {
-  for (const id of Object.keys(asked)) {
-    forget(byId(id));
-    delete asked[id];
+  const found = (await tableAt(start.game, start.players)) ?? (await tableAt("trap"));
+  if (address !== location.hash) return;
+  table = found;
+  position = settle(wanted);
+  for (const name of ["agent", "against"]) chosen[name] ??= form[name].value;
+  const { game, players, agent, against, held, deal, place, declarer } = position;
+  const memory = held ? [`${against[0]} is as it stood in deal ${deal} of your game`] : [];
+  fill(byId("explore-message"), notices([...differences(wanted), ...memory]));
+  fill(byId("explore-about"), about(table, [agent]));
+  byId("to-explore").href = link(position);
+  if (byId("ranks").dataset.game !== game) {
+    byId("ranks").dataset.game = game;
+    fill(byId("ranks"), table.ranks.map((name) =>
+      el("button", { class: "quiet", "aria-label": `Add ${name}`, onclick: () => go({ hand: `${typed.value} ${name}`.trim() }) }, name)));
   }
+  drawRules(table);
+  showHand();
+  const pick = (hands) => { // a second choice of a cell gives its next hand
+    revealing = true;
+    go({ hand: hands[(hands.indexOf(position.hand) + 1) % hands.length] });
+  };
+  const meeting = { game, players, agent, against, held, deal };
+  show(byId("chart"), `chart?${query({ ...meeting, place, declarer })}`, (it) => drawChart(table, it, pick));
+  show(byId("grade"), `grade?${query({ game, players, agent })}`, exploitability);
+  show(byId("mistakes"), `grade?${query(meeting)}`, mistakes);
 }
 
-function whatStillFits() {
-  const { game, players, agent, against } = position();
-  const kept = (key) => (fits(key, game, players) ? key : "");
-  return { agent: kept(agent), against: kept(against) };
+export const leaveExplore = () => PANELS.forEach(forget);
+
+async function changeTable() {
+  const next = await tableChosenIn(form);
+  const hand = next.ranks.join() === table.ranks.join() && next.hand.length === table.hand.length ? position.hand : null;
+  const agents = { agent: ifItFits(next, chosen.agent), against: ifItFits(next, chosen.against) };
+  go({ game: next.game, players: next.players, ...agents, ...NO_MEMORY, place: null, declarer: null, plays_on: null, hand });
 }
 
-fill(byId("ranks"), offer.ranks.map((name) =>
-  el("button", { class: "quiet", "aria-label": `Add ${name}`, onclick: () => go({ hand: `${typed.value} ${name}`.trim() }) }, name)));
+byId("question").addEventListener("change", ({ target: { name, value } }) => {
+  if (name === "game" || name === "players") return changeTable();
+  if (name in chosen) chosen[name] = value;
+  const declarer = name === "place" && value === position.declarer ? position.place : position.declarer;
+  return go({ declarer, [name]: value, ...(name === "against" && NO_MEMORY) });
+});
 byId("clear").addEventListener("click", () => go({ hand: "" }));
-byId("question").addEventListener("change", ({ target }) => go(["game", "players"].includes(target.name) ? whatStillFits() : {}));
 let pause;
 typed.addEventListener("input", () => {
   clearTimeout(pause);
-  pause = setTimeout(() => byId("explore").hidden || go({}, true), 350);
+  if (typed.value.endsWith("1")) return; // half of a 10
+  pause = setTimeout(() => byId("explore").hidden || go({ hand: typed.value }, true), 350);
 });
 byId("typing").addEventListener("submit", (event) => {
   event.preventDefault();
-  go({}, true);
+  clearTimeout(pause);
+  go({ hand: typed.value });
 });

@@ -1,64 +1,65 @@
 // The Play view: choosing a game, making moves, the hint and the coach.
 
 import { byId, el, fill, notices, range, reveal, sentence, setOptions, signed } from "./dom.js";
-import { agentName, agentOf, agentOptions, fits, gameNamed, gameOptions, playerOptions, usualAgent } from "./offer.js";
+import { about, agentOptions, drawRules, ifItFits, offer, showTableIn, tableAt, tableChosenIn } from "./game.js";
+import { link, whoPlaysOn } from "./position.js";
 import { forget, insist, Refusal, request, show } from "./server.js";
 import { drawTable } from "./table.js";
 import { advice, holdings, howKnown, verbs, worths } from "./worth.js";
 
 const LOST = "The server no longer held your game, so this is a new one";
-const [game, players, opponent, message] = ["game", "players", "opponent", "message"].map((it) => byId(`play-${it}`));
-let view = null;
+const form = byId("setup").elements;
+const message = byId("play-message");
+const TAB = Math.random();
+const otherTabs = new BroadcastChannel("games");
+let table, view;
+let chosen = []; // the user's own choice for each seat, which comes back wherever it fits
 let moving = false;
 let opened = false;
 
 const seats = () => [...byId("seats").querySelectorAll("select")].map((it) => it.value);
 
-function offerOpponents(chosen = []) {
-  const options = agentOptions(game.value, players.value);
-  setOptions(opponent, options, chosen[0], usualAgent(game.value, players.value));
-  byId("by-seat").hidden = players.value === "2";
-  fill(byId("seats"), range(1, Number(players.value)).map((seat) => {
-    const select = el("select", { onchange: describeOpponents });
-    setOptions(select, options, chosen[seat - 1], opponent.value);
+function offerOpponents(at, wanted) {
+  const describe = () => fill(byId("setup-about"), about(at, seats()));
+  const choose = () => {
+    chosen = seats();
+    describe();
+  };
+  showTableIn(form, at);
+  setOptions(form.opponent, agentOptions(at), wanted[0], at.usual);
+  byId("by-seat").hidden = at.players === 2;
+  fill(byId("seats"), range(1, at.players).map((seat) => {
+    const select = el("select", { onchange: choose });
+    setOptions(select, agentOptions(at), wanted[seat - 1], form.opponent.value);
     return el("label", {}, `Seat ${seat}`, select);
   }));
-  describeOpponents();
+  describe();
 }
 
-function describeOpponents() {
-  fill(byId("play-about"), [...new Set(seats())].map((key) => `${agentName(key)} ${agentOf(key).about}.`).join(" "));
-}
-
-const keepWhatFits = () => offerOpponents(seats().map((key) => (fits(key, game.value, players.value) ? key : null)));
-
-/** A tab keeps its game across reloads. A copy of the tab finds the game's lock taken. */
-function claim(id) {
-  return new Promise((resolve) => {
-    navigator.locks.request(id, { signal: AbortSignal.timeout(700) }, () => {
-      resolve(true);
-      return new Promise(() => {});
-    }).catch(() => resolve(false));
-  });
-}
-
-function newGame(notes = []) {
-  const body = { game: game.value, players: Number(players.value), opponents: seats() };
+function newGame({ game, players, against }, notes = []) {
+  const body = { game, players, opponents: against };
   return show(message, "games", (started) => {
-    sessionStorage.setItem("game", started.id);
-    sessionStorage.setItem("setup", JSON.stringify(body));
-    claim(started.id);
-    update(started);
-    // If the button kept the focus, a stray Space would start the game again.
-    if (document.activeElement === byId("new-game")) byId("felt").focus({ preventScroll: true });
+    sit(started);
     return notices([...notes, ...started.notes]);
-  }, { body });
+  }, { body, shown: () => reveal(message) });
+}
+
+async function sit(started) {
+  table = await tableAt(started.game, started.players);
+  const { id, game, players, against } = started;
+  sessionStorage.setItem("game", JSON.stringify({ id, game, players, against }));
+  fill(byId("play-title"), `${game}, ${players} players`);
+  fill(byId("play-about"), about(table, against));
+  drawRules(table);
+  update(started);
+  // If the button kept the focus, a stray Space would open the form again.
+  if (document.activeElement === byId("new-game")) byId("felt").focus({ preventScroll: true });
 }
 
 function update(next) {
   const reviewed = view?.id === next.id && view.deals === next.deals;
   view = next;
-  drawTable(view, gameNamed(view.game));
+  drawTable(view, table);
   forget(byId("hint"));
   byId("hint-panel").hidden = true;
   if (reviewed) return;
@@ -76,45 +77,46 @@ async function move(action) {
     if (view.id === id) update(next);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (error.status === 404) await newGame([LOST]);
+    if (error.status === 404) await newGame(view, [LOST]);
     else if (error.status) fill(message, el("p", { class: "error" }, sentence(error.message)));
   } finally {
     moving = false;
   }
 }
 
-const playingOn = () => (view.players === 2 ? "the best response" : agentName(view.adviser));
+/** One of your choices, as Explore would be asked about it. */
+function positionOf({ hand, place, declarer, deal } = {}) {
+  const { game, players, adviser, against, remembers, id } = view;
+  const memory = remembers && { held: id, deal };
+  return { game, players, agent: adviser, against, ...memory, place, declarer, hand, plays_on: players === 2 ? "best" : "agent" };
+}
+
+const playingOn = () => whoPlaysOn(positionOf());
 
 function hint() {
   if (!view?.position) return;
-  fill(byId("hint"));
   byId("hint-panel").hidden = false;
-  reveal(byId("hint"));
-  const draw = (it) => [advice(it), worths(it), holdings(it, 3), howKnown(it, playingOn())];
+  const nameOf = (place) => view.scene.seats.at(place - view.position.place).name;
+  const draw = (it) => [advice(it), worths(it), holdings(table, it, 3, nameOf), howKnown(it, playingOn())];
   show(byId("hint"), `games/${view.id}/hint`, draw, { shown: () => reveal(byId("hint")) });
-}
-
-function verdict(cost) {
-  const size = Math.abs(cost).toFixed(3);
-  if (view.players === 2) return Number(size) && cost > 0 ? `That gave away ${size}.` : "That gave nothing away.";
-  return Number(size) ? `That is ${size} ${cost > 0 ? "worse" : "better"} than ${playingOn()} does.` : `${playingOn()} does as well.`;
+  reveal(byId("hint"));
 }
 
 function review(choice) {
-  const { hand, place, declarer, explanation, cost } = choice;
-  const against = new Set(view.opponents).size > 1 ? view.opponents.join() : view.opponents[0];
-  const position = { game: view.game, players: view.players, agent: view.adviser, against, place, hand, declarer: declarer ?? "" };
+  const { hand, explanation, lost } = choice;
   const verb = verbs(choice)[choice.declared ? 0 : 1].toLowerCase();
+  const verdict = () => (Number(lost.toFixed(3)) ? `That gave away ${lost.toFixed(3)}.` : "That gave nothing away.");
   return el("div", { class: "review" },
-    el("p", {}, `You chose to ${verb} with `, el("a", { href: `#explore?${new URLSearchParams(position)}`, title: "Open in Explore" }, hand), "."),
-    explanation ? [worths(explanation, null), el("p", { class: "soft" }, verdict(cost))] : el("p", { class: "soft" }, sentence(choice.error)));
+    el("p", {}, `You chose to ${verb} with `, el("a", { href: link(positionOf(choice)), title: "Open in Explore" }, hand), "."),
+    explanation && worths(explanation, null),
+    el("p", { class: "soft" }, explanation ? verdict() : sentence(choice.error)));
 }
 
 function coach({ choices, given_away: total }) {
   const latest = choices.filter((it) => it.deal === view.deals);
   const [figure, meaning] = view.players === 2
     ? [Math.max(0, total).toFixed(3), "Stakes that your choices gave away, beside the best response to your opponent"]
-    : [signed(-total, 3), `Stakes that your choices won beyond those of ${playingOn()}, by simulation`];
+    : [signed(-total, 3), `Stakes that your choices won beyond those of ${playingOn()}, who makes mistakes too, by simulation`];
   return [
     el("p", { class: "big", id: "given-away" }, figure),
     el("p", { class: "soft" }, `${meaning}, whatever the cards did.`),
@@ -122,21 +124,28 @@ function coach({ choices, given_away: total }) {
   ];
 }
 
+/** A tab keeps its game across reloads. A copy of the tab gives it up once the first says that it has it. */
 export async function openPlay() {
+  if (table) drawRules(table);
   if (opened) return;
   opened = true;
-  const id = sessionStorage.getItem("game");
-  const setup = JSON.parse(sessionStorage.getItem("setup")) ?? agentOf("own-1");
-  const ours = id && (await claim(id));
-  const kept = ours && (await insist(`games/${id}`).catch(() => null));
-  const table = kept || setup;
-  setOptions(game, gameOptions, table?.game);
-  setOptions(players, playerOptions, table?.players);
-  offerOpponents(table?.opponents);
-  if (!kept) return newGame(ours ? [LOST] : []);
-  update(kept);
-  fill(message, notices(kept.notes));
+  const stored = JSON.parse(sessionStorage.getItem("game"));
+  const kept = stored && (await insist(`games/${stored.id}`).catch(() => null));
+  if (kept) {
+    await sit(kept);
+    fill(message, notices(kept.notes));
+    return otherTabs.postMessage({ wants: kept.id, asker: TAB });
+  }
+  const start = stored ?? offer.home ?? { game: "classic" };
+  const at = (await tableAt(start.game, start.players)) ?? (await tableAt("classic"));
+  offerOpponents(at, stored?.against ?? []);
+  return newGame({ ...at, against: seats() }, stored ? [LOST] : []);
 }
+
+otherTabs.addEventListener("message", ({ data }) => {
+  if (view && data.wants === view.id) otherTabs.postMessage({ has: view.id, asker: data.asker });
+  if (view && data.has === view.id && data.asker === TAB) newGame(view, ["Another tab has your game, so this is a new one"]);
+});
 
 const SHORTCUTS = { bold: () => move("declare"), timid: () => move("pass"), next: () => move("deal"), "ask-hint": hint };
 for (const [id, act] of Object.entries(SHORTCUTS)) {
@@ -145,15 +154,20 @@ for (const [id, act] of Object.entries(SHORTCUTS)) {
 }
 document.addEventListener("keydown", (event) => {
   if (event.repeat && event.target.closest(".actions")) event.preventDefault();
-  const typing = event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey;
-  if (typing || event.repeat || byId("play").hidden || byId("rules").open) return;
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  if (modified || event.repeat || byId("play").hidden || document.querySelector("dialog[open]")) return;
   const pressed = ([id]) => !byId(id).hidden && byId(id).getAttribute("aria-keyshortcuts") === event.key.toUpperCase();
   Object.entries(SHORTCUTS).find(pressed)?.[1]();
 });
-game.addEventListener("change", keepWhatFits);
-players.addEventListener("change", keepWhatFits);
-opponent.addEventListener("change", () => offerOpponents([opponent.value]));
-byId("setup").addEventListener("submit", (event) => {
-  event.preventDefault();
-  newGame();
+byId("new-game").addEventListener("click", () => {
+  if (view) offerOpponents(table, (chosen = view.against));
+  byId("choosing").showModal();
 });
+byId("setup").addEventListener("change", async ({ target }) => {
+  if (!target.name) return;
+  if (target.name === "opponent") chosen = [target.value];
+  const at = await tableChosenIn(form);
+  offerOpponents(at, target.name === "opponent" ? chosen : chosen.map((it) => ifItFits(at, it)));
+});
+byId("setup").addEventListener("submit", () => newGame({ game: form.game.value, players: Number(form.players.value), against: seats() }));
+byId("cancel").addEventListener("click", () => byId("choosing").close());

@@ -46,13 +46,15 @@ export async function insist(path) {
 
 const latest = new WeakMap();
 
-/** Drop whatever `node` is waiting for. */
+/** Drop whatever `node` is waiting for, or shows. */
 export const forget = (node) => latest.delete(node);
 
-/** Fill `node` from the server. It shows progress meanwhile, and only its latest request counts. */
+/** Fill `node` from the server, unless it already shows that. Only its latest request counts. */
 export async function show(node, path, draw, { body, refused, shown } = {}) {
-  const ticket = {};
+  if (!body && latest.get(node)?.path === path) return;
+  const ticket = { path };
   latest.set(node, ticket);
+  fill(node);
   const current = () => latest.get(node) === ticket;
   const label = el("span");
   const bar = el("progress", { max: 1 });
@@ -72,6 +74,9 @@ export async function show(node, path, draw, { body, refused, shown } = {}) {
     shown?.();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (current()) fill(node, refused?.(error) ?? el("p", { class: "error" }, sentence(error.message)));
+    if (!current()) return;
+    forget(node); // so that it is asked for again
+    fill(node, el("p", { class: "error", role: "alert" }, sentence(error.message)));
+    refused?.();
   }
 }

@@ -1,13 +1,8 @@
 // Drawing the card table from the server's view of it.
 
 import { byId, counted, el, fill, signed } from "./dom.js";
-import { offer } from "./offer.js";
+import { card } from "./game.js";
 import { verbs } from "./worth.js";
-
-export function card({ name, counts, winning }) {
-  const classes = ["card", name == null && "back", counts && "counts", winning && "winning"];
-  return el("span", { class: classes.filter(Boolean).join(" ") }, name);
-}
 
 function seat(it, yours) {
   const names = it.cards.map((each) => each.name);
@@ -39,8 +34,8 @@ export function drawTable(view, game) {
   fill(byId("round"), scene.round);
   fill(byId("status"), scene.status.replace(/\bYou to (?=[a-z ]+$)/, "Your turn: "));
   fill(byId("outcome"), outcome(view, game));
-  fill(byId("ladder"), offer.combinations.slice(1).map((it) =>
-    el("li", { title: it.name, "aria-current": you.holding.includes(`(${it.cards})`) && "true" }, it.cards)));
+  fill(byId("ladder"), game.combinations.slice(1).map((it) =>
+    el("li", { title: it.name, "aria-current": it.key === view.combination && "true" }, it.cards)));
 
   const hadFocus = byId("felt").contains(document.activeElement);
   for (const [at, verb] of verbs(position ?? {}).entries()) {

@@ -1,7 +1,7 @@
 // An explanation as bars: what is done with a hand, what each action is worth, what the others hold.
 
 import { el, percent, signed } from "./dom.js";
-import { shortName } from "./offer.js";
+import { shortName } from "./game.js";
 
 const CLEAR_LEAD = 5e-4;
 
@@ -25,7 +25,7 @@ export function chances(it, agent) {
   return bars(`Chance of ${it.declarer == null ? "declaring" : "calling"}`, rows);
 }
 
-function figure({ value, upper, exact }) {
+export function figure({ value, upper, exact }) {
   return exact ? signed(value, 3) : `${signed(value, 2)} ± ${Math.max(0.01, upper - value).toFixed(2)}`;
 }
 
@@ -53,19 +53,19 @@ export function howKnown(it, agent) {
   return el("p", { class: "soft" }, `${how}, with ${agent} playing the rest of the deal.`);
 }
 
-function holdingBars(title, places, most) {
+function holdingBars(table, title, places, most) {
   const means = Object.keys(places[0]).map((key) => [key, places.reduce((sum, each) => sum + each[key], 0) / places.length]);
   const likeliest = means.filter(([, chance]) => chance >= 0.005).sort((a, b) => b[1] - a[1]).slice(0, most);
-  return bars(title, likeliest.map(([key, chance]) => chanceRow(shortName(key), chance)));
+  return bars(title, likeliest.map(([key, chance]) => chanceRow(shortName(table, key), chance)));
 }
 
 /** At a larger table, the declarer apart, and the mean over the other places. */
-export function holdings(it, most = Infinity) {
+export function holdings(table, it, most = Infinity, nameOf = (place) => `place ${place}`) {
   const { [it.declarer]: declarer, ...rest } = it.opponents;
   const others = Object.values(rest);
-  if (Object.keys(it.opponents).length === 1) return holdingBars("What the opponent is likely to hold", Object.values(it.opponents), most);
+  if (Object.keys(it.opponents).length === 1) return holdingBars(table, "What the opponent is likely to hold", Object.values(it.opponents), most);
   return [
-    declarer != null && holdingBars(`What the declarer, in place ${it.declarer}, is likely to hold`, [declarer], most),
-    holdingBars(`What ${declarer ? "another" : "an"} opponent holds, on average`, others, most),
+    declarer != null && holdingBars(table, `What the declarer, ${nameOf(it.declarer)}, is likely to hold`, [declarer], most),
+    holdingBars(table, `What ${declarer ? "another" : "an"} opponent holds, on average`, others, most),
   ];
 }

@@ -1,0 +1,49 @@
+// The games and agents that the server offers, and the controls that choose a table.
+
+import { byId, counted, el, fill, range, setOptions } from "./dom.js";
+import { insist } from "./server.js";
+
+export const offer = await insist("offer");
+
+const RANDOM = "a random generated game";
+const tables = new Map();
+
+/** A game at a number of players: its rules, cards and agents. Null if it is not on offer. */
+export function tableAt(game, players) {
+  const path = `table?${new URLSearchParams({ game, players: Math.round(Number(players)) || 2 })}`;
+  if (!tables.has(path)) tables.set(path, insist(path).catch(() => null));
+  return tables.get(path);
+}
+
+export const agentAt = (table, name) => table.agents.find((it) => it.name === name);
+export const agentOptions = (table) => table.agents.map((it) => [it.name, it.name]);
+export const about = (table, names) => [...new Set(names)].map((name) => `${name} ${agentAt(table, name).about}.`).join(" ");
+export const combination = (table, key) => table.combinations.find((it) => it.key === key);
+export const shortName = (table, key) => combination(table, key).cards || "nothing";
+
+/** The agent that the user chose, wherever it is at home. */
+export const ifItFits = (table, name) => (agentAt(table, name)?.fits ? name : null);
+
+export function showTableIn({ game, players }, table) {
+  setOptions(game, [...new Set([...offer.games, table.game, RANDOM])].map((it) => [it, it]), table.game);
+  setOptions(players, range(2, table.most_players + 1).map((it) => [it, it]), table.players);
+}
+
+export function tableChosenIn({ game, players }) {
+  if (game.value !== RANDOM) return tableAt(game.value, players.value);
+  return tableAt(`test-${Math.floor(Math.random() * offer.test_games)}`, 2);
+}
+
+export function card({ name, counts, winning }) {
+  const classes = ["card", name == null && "back", counts && "counts", winning && "winning"];
+  return el("span", { class: classes.filter(Boolean).join(" ") }, name);
+}
+
+export function drawRules(table) {
+  const [before, after] = table.rules.map((lines) => lines.map((it) => el("p", {}, it)));
+  const ladder = table.combinations.slice(1).map(({ cards, name }, at) =>
+    el("li", {}, el("b", {}, at + 1), cards.split("-").map((name) => card({ name })), el("span", {}, name.replace(/\(?[^ ]+$/, ""))));
+  fill(byId("rules-title"), `The rules of ${table.game}`);
+  fill(byId("rules-text"), before, el("ol", { id: "combinations", class: "combinations" }, ladder), after,
+    el("p", {}, `After the deal, the stock has ${counted(table.stock, "card")} to draw from.`));
+}
