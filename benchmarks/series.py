@@ -43,17 +43,32 @@ def regrets() -> dict[str, dict[str, Regret]]:
             it = found[name][against] = regret(RULES, agent, pool)
             seconds = time.perf_counter() - start
             figures = f"{it.mean:.3f} ± {it.margin:.3f}, exposure {it.exposure:.3f}"
+            figures += f" ± {it.exposure_margin:.3f}"
             print(f"{name} against {against}: {figures}, in {seconds:.0f} s")
     return found
 
 
 def draw(path: Path, found: dict[str, dict[str, Regret]]) -> None:
-    with picture(path, 9, 4) as figure:
+    rows = [
+        [name, against, it.mean, it.margin, it.exposure, it.exposure_margin]
+        for name, each in found.items()
+        for against, it in each.items()
+    ]
+    header = ["agent", "against", "regret", "margin", "exposure", "exposure_margin"]
+    with picture(path, 9, 4, [header, *rows]) as figure:
         panels = figure.subplots(1, 2, sharex=True, sharey=True)
         for axes, against in zip(panels, POPULATIONS, strict=True):
             for (name, each), marker in zip(found.items(), "os^D", strict=True):
                 it = each[against]
-                axes.errorbar(it.exposure, it.mean, it.margin, marker=marker, ls="", label=name)
+                axes.errorbar(
+                    it.exposure,
+                    it.mean,
+                    it.margin,
+                    it.exposure_margin,
+                    marker=marker,
+                    ls="",
+                    label=name,
+                )
             axes.set(title=f"Against {against}", xlabel="exposure", ylabel="regret")
             axes.grid(alpha=0.2)
         panels[0].set(ylim=(0, None))

@@ -34,7 +34,10 @@ for count in COUNTS:
     print(f"{count} games: {np.mean(found[-1]):.4f}, graded in {time.perf_counter() - start:.1f} s")
 
 if sys.argv[1:]:
-    with picture(Path(sys.argv[1]), 6.5, 4) as figure:
+    learnt = {f"learnt from {count}": it for count, it in zip(COUNTS, found, strict=True)}
+    rows = [[name, *each] for name, each in (learnt | baselines).items()]
+    header = ["agent", *(f"test-{at}" for at in range(100))]
+    with picture(Path(sys.argv[1]), 6.5, 4, [header, *rows]) as figure:
         axes = figure.subplots()
         axes.plot(COUNTS, np.mean(found, axis=1), marker="o", label="one network")
         for at, (name, each) in enumerate(baselines.items(), start=1):

@@ -16,7 +16,7 @@ from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.engine import Game
 from smackdown_env.game.rules import Rules, per_deal, resolve_rules
 from smackdown_env.game.shuffles import ChosenDeal, seeded
-from smackdown_env.intervals import Estimate, margin_of
+from smackdown_env.intervals import NORMAL_95, Estimate, margin_of
 from smackdown_env.policies.actor import Actor, action_of, is_actor, unreadable_replies
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.seating import (
@@ -49,6 +49,8 @@ class Score(Estimate):
     win: float
     loss: float
     void: float
+    share_margin: float = 0.0
+    """Each of the three shares is right to within this, at 95%."""
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,5 @@ def _score(
     rules: Rules, count: int, total: float, squares: float, wins: float, losses: float
 ) -> Score:
     margin = margin_of(rules, squares - total**2 / count, count)
-    return Score(
-        total / count, margin, wins / count, losses / count, (count - wins - losses) / count
-    )
+    shares = wins / count, losses / count, (count - wins - losses) / count
+    return Score(total / count, margin, *shares, share_margin=NORMAL_95 * 0.5 / count**0.5)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from smackdown_agents.files import Agent
-from smackdown_agents.specs import own_rules
+from smackdown_agents.specs import load, own_rules
 from smackdown_agents.styles import POPULATIONS, POPULATIONS_VERSION
 from smackdown_env.game.rules import Rules
 from smackdown_env.game.series import checked_series
@@ -14,7 +14,7 @@ from smackdown_env.game.shuffles import seeded
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import FixedChance, Symmetrised, other_rules_note, seated
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver.limits import two_player_rules
+from smackdown_env.solver.limits import two_player_rules, why_no_quick_equilibrium
 from smackdown_env.storage import write_atomically
 from smackdown_training.commands.seating import (
     asking_from,
@@ -37,8 +37,8 @@ from smackdown_training.settings.numbers import AUDIT_CHOICES
 from smackdown_training.waiting import solve_in_view
 
 _NOT_OF_AN_AUDIT = ("against", "deals", "tolerance", "symmetrised", "exploit")
-
 _NOT_OF_A_SERIES = ("choices", "deals", "tolerance", "symmetrised", "exploit")
+_BASELINE_DEALS = 100_000
 
 
 def run(args: Namespace) -> None:
@@ -59,6 +59,7 @@ def run(args: Namespace) -> None:
     opponents = [(spec, agents[spec].policy) for spec in against]
     opponents = [(spec, it if is_actor(it) else seated(it, rules)) for spec, it in opponents]
     evaluation = Evaluation(args.agent, rules, [], notes=notes)
+    for_series = bool(getattr(agent.policy, "series", None))
     if not is_actor(agent.policy):
         agent = dataclasses.replace(agent, policy=seated(agent.policy, rules))
         evaluation.caveat = other_rules_note(agent.policy, rules)
@@ -74,7 +75,9 @@ def run(args: Namespace) -> None:
     tables = [opponents] if one_table else [[each] for each in opponents]
     evaluation.results = [grader.simulate(table) for table in tables]
     if args.plots:
-        drawn = draw_agent(args.plots, evaluation.agent, agent, rules, keep_others=True)
+        drawn = draw_agent(
+            args.plots, evaluation.agent, agent, rules, for_series=for_series, keep_others=True
+        )
         note(f"Drew {' and '.join(map(str, drawn))}")
     slow = rules.num_players > 2 and not args.json  # so the simulated results go first
     if slow:
@@ -117,9 +120,8 @@ def run_audit(args: Namespace, rules: Rules, agent: Agent, notes: list[str]) -> 
         write_atomically(args.out / "audit.json", report)
     if folder := args.plots or args.out:
         folder.mkdir(parents=True, exist_ok=True)
-        draw_strategy(
-            picture := free_path(folder / "strategy.png"), args.agent, found.charts, rules
-        )
+        picture = free_path(folder / "strategy.png")
+        draw_strategy(picture, args.agent, found.counted_charts(), rules, audited=True)
         note(f"Drew {picture}")
     if args.json:
         say_verbatim(report)
@@ -142,7 +144,7 @@ def run_series(args: Namespace, rules: Rules) -> None:
         note(f"Expect about {calls:,.0f} choices, if it ends deals as soon as random play does.")
     folder = args.out or args.plots or new_folder(Path("runs"), "series")
     folder.mkdir(parents=True, exist_ok=True)
-    size = {"series": args.series, "episodes": episodes, "seed": args.seed}
+    size: dict[str, Any] = {"series": args.series, "episodes": episodes, "seed": args.seed}
     for number, spec in enumerate(against, start=1):
         options: dict[str, Any] = size | {"exposure": not args.no_exact}
         if is_actor(agent):
@@ -151,14 +153,21 @@ def run_series(args: Namespace, rules: Rules) -> None:
             regrets[spec] = regret(rules, agent, agents[spec].policy, progress=advance, **options)
     about = {"agent": args.agent, "rules": rules, "series": args.series, "notes": notes}
     report = to_json(about | {"populations_version": POPULATIONS_VERSION, "regrets": regrets})
-    write_atomically(saved := free_path(folder / "regret.json"), report)
+    saved = free_path(folder / "regret.json")
+    path = free_path((args.plots or folder) / "regret.png")
+    write_atomically(saved, report)
     if args.json:
         say_verbatim(report)
     else:
         show_regrets(args.agent, rules, regrets)
-    path = free_path((args.plots or folder) / "regret.png")
+    lines = {spec: {args.agent: it} for spec, it in regrets.items()}
+    if not why_no_quick_equilibrium(rules) and args.agent != "nash":
+        solve_in_view(rules)
+        size |= {"episodes": max(24, _BASELINE_DEALS // args.series), "exposure": False}
+        for spec, each in lines.items():
+            each["nash"] = regret(rules, load("nash", rules), agents[spec].policy, **size)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draw_regrets(path, args.agent, rules, regrets)
+    draw_regrets(path, rules, lines)
     note(f"Wrote {saved}, and drew {path}")
 
 

@@ -10,7 +10,6 @@ from smackdown_training.console import note, say_verbatim
 from smackdown_training.evaluation.results import to_json
 from smackdown_training.evaluation.tournament import play_tournament
 from smackdown_training.reports.pictures import draw_heat_map
-from smackdown_training.reports.spreadsheets import write_csv
 from smackdown_training.reports.text import show_tournament
 from smackdown_training.runs.folder import new_folder
 
@@ -32,10 +31,9 @@ def run(args: Namespace) -> None:
         note(f"note: {text}")
     folder = args.out or new_folder(Path("runs"), "tournament")
     write_atomically(folder / "tournament.json", to_json(tournament))
-    write_csv(folder / "tournament.csv", tournament.to_rows())
     draw_heat_map(folder / "tournament.png", tournament)
     if args.json:
         say_verbatim(to_json(tournament))
     else:
         show_tournament(tournament)
-    note(f"Wrote tournament.csv, tournament.json and tournament.png in {folder}")
+    note(f"Wrote tournament.json, .csv, .png and .pdf in {folder}")

@@ -23,7 +23,7 @@ from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.grading.review import Mistake
 from smackdown_env.solver.grading.worths import chosen_from
 from smackdown_env.solver.limits import two_player_rules, why_no_quick_equilibrium
-from smackdown_training.evaluation.habits import charts_of_choices
+from smackdown_training.evaluation.habits import Chart, Charts, charts_of_choices
 from smackdown_training.evaluation.questioning import Asking, Episode, Questioner
 from smackdown_training.settings.numbers import AUDIT_CHOICES
 
@@ -44,6 +44,8 @@ class Audit:
         mistakes: its clearest against `nash`.
         charts: for "declaring" and "calling", the share of the choices seen in which it did, as
             `[place, combination, round]`. A cell in which none was seen is NaN.
+        chart_counts, chart_intervals: the choices seen in each cell, and its 95% interval as
+            `[lower or upper, place, combination, round]`.
     """
 
     rules: Rules
@@ -55,6 +57,11 @@ class Audit:
     against_nash: Estimate | None
     mistakes: list[Mistake]
     charts: dict[str, Floats] = field(repr=False, compare=False)
+    chart_counts: dict[str, Floats] = field(repr=False, compare=False)
+    chart_intervals: dict[str, Floats] = field(repr=False, compare=False)
+
+    def counted_charts(self) -> Charts:
+        return {kind: Chart(it, self.chart_counts[kind]) for kind, it in self.charts.items()}
 
     def __str__(self) -> str:
         return (
@@ -106,6 +113,7 @@ def audit(
     chosen = chosen_from(rules, sorted(made, key=lambda it: it[0]))
     nash = None if why_no_quick_equilibrium(rules) else quick_equilibrium(rules).policy
     estimator = Estimator(prober, chosen, deals, nash)
+    charts = charts_of_choices(rules, chosen, len(prober.bets))
     return Audit(
         rules,
         *estimator.exploitability(),
@@ -114,7 +122,9 @@ def audit(
         unreadable=unreadable,
         against_nash=estimator.against_nash(),
         mistakes=estimator.mistakes(_MISTAKES),
-        charts=charts_of_choices(rules, chosen, len(prober.bets)),
+        charts={kind: it.chances for kind, it in charts.items()},
+        chart_counts={kind: it.counts for kind, it in charts.items()},
+        chart_intervals={kind: it.interval for kind, it in charts.items()},
     )
 
 

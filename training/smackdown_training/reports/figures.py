@@ -14,6 +14,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from smackdown_env.storage import write_atomically
 from smackdown_training.console import printable
+from smackdown_training.reports.spreadsheets import write_csv
 
 _MAKER = "Smackdown"
 _STYLE = {
@@ -29,32 +30,39 @@ _STYLE = {
 
 @contextmanager
 def figure_files(
-    files: dict[str, bytes], stem: str, forms: Sequence[str], width: float, height: float
+    files: dict[str, bytes], stem: str, width: float, height: float
 ) -> Iterator[Figure]:
-    """A figure, in inches, that is added to `files` when the block ends. It needs no display."""
+    """A figure, in inches, that is added to `files` as a PNG and a PDF when the block ends."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
         yield figure
-        for form in forms:
-            content, maker = io.BytesIO(), {"Software" if form == "png" else "Creator": _MAKER}
-            figure.savefig(content, format=form, metadata=maker)
+        for form, maker in (("png", "Software"), ("pdf", "Creator")):
+            content = io.BytesIO()
+            figure.savefig(content, format=form, metadata={maker: _MAKER})
             files[f"{stem}.{form}"] = content.getvalue()
+            figure.set_layout_engine("none")  # the slow part, and once is enough
 
 
 @contextmanager
-def picture(path: Path, width: float, height: float) -> Iterator[Figure]:
-    """A figure that is saved as a PNG when the block ends."""
+def picture(
+    path: Path, width: float, height: float, numbers: Iterable[Sequence[object]]
+) -> Iterator[Figure]:
+    """When the block ends, it is saved at `path`, with a PDF and a CSV of its `numbers` beside."""
     files: dict[str, bytes] = {}
-    with figure_files(files, "", ["png"], width, height) as figure:
+    with figure_files(files, path.stem, width, height) as figure:
         yield figure
-    write_atomically(path, files[".png"])
+    write_csv(path.with_suffix(".csv"), numbers)
+    for name, content in files.items():
+        write_atomically(path.with_name(name), content)
 
 
 def free_path(path: Path) -> Path:
-    """`path`, unless a file is there: then the next such name, numbered."""
+    """`path`, or the next such name, numbered, that no picture or report has in any form."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(it for it in itertools.chain([path], numbered) if not it.exists())
+    forms = ".png", ".pdf", ".csv", ".json"
+    names = itertools.chain([path], numbered)
+    return next(it for it in names if not any(it.with_suffix(form).exists() for form in forms))
 
 
 def label(name: str, longest: int = 40) -> str:

@@ -1,7 +1,9 @@
-"""The learning curve, the strategy chart and the tournament's heat map."""
+"""The learning curve, the strategy chart, regret by deal and the tournament's heat map."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,13 +14,15 @@ from smackdown_agents.files import Agent, Curve
 from smackdown_agents.scripted import cautious
 from smackdown_agents.specs import load
 from smackdown_env.game.rules import Rules, describe_rules
+from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import EAGER
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_training.evaluation.habits import (
+    THIN,
+    Charts,
     charted,
-    place_name,
     rounds_reached,
     short_name,
     strategy_charts,
@@ -33,20 +37,22 @@ from smackdown_training.reports.figures import (
     picture,
     steps_label,
 )
+from smackdown_training.reports.text import as_fraction, as_percent
 
 _WIDEST = 12  # inches of heat map; with more agents the cells shrink, and lose their figures
 
 
 def draw_agent(
-    folder: Path, name: str, agent: Agent, rules: Rules, keep_others: bool = False
+    folder: Path, name: str, agent: Agent, rules: Rules, *, for_series: bool, keep_others: bool
 ) -> list[Path]:
     """The strategy chart, and for a trained agent its learning curve.
 
     With `keep_others`, the folder may hold files of those names that are not ours to replace.
     """
     where = free_path if keep_others else Path
-    drawn = [where(folder / "strategy.png")]
-    draw_strategy(drawn[0], name, strategy_charts(rules, agent.policy), rules)
+    drawn, charts = [where(folder / "strategy.png")], strategy_charts(rules, agent.policy)
+    memory = ", in the first deal of a series, with an empty memory" if for_series else ""
+    draw_strategy(drawn[0], name, charts, rules, memory)
     if agent.curve and agent.rules:
         drawn.append(where(folder / "learning_curve.png"))
         draw_learning_curve(drawn[1], name, agent.curve, agent.rules)
@@ -54,67 +60,80 @@ def draw_agent(
 
 
 def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> None:
+    numbers: list[list[object]] = [["line", "metric", "steps", "value", "lower", "upper"]]
+
     def series(metric: str) -> NDArray[np.float64]:
         return np.array([row.get(metric, np.nan) for row in curve])
 
-    baselines = {spec: load(spec, rules) for spec in ("random", "eager", cautious(rules.deck))}
-    steps, solved = series("steps") / 1e6, np.isfinite(series("exploitability")).sum() > 1
-    with picture(path, 10 if solved else 6.5, 4.2) as figure:
-        figure.suptitle(f"{label(name)} learning {describe_rules(rules)}")
-        play, *others = figure.subplots(1, 1 + solved, squeeze=False)[0]
+    def plot(axes: Axes, metric: str) -> None:
+        steps, value, margin = series("steps"), series(metric), series(f"{metric}_margin")
+        ends = value - margin, value + margin
+        if metric == "exploitability":
+            ends = series("exploitability_lower"), value
+        axes.plot(steps / 1e6, value, marker=".", label="the agent" * (axes is first))
+        axes.fill_between(steps / 1e6, *ends, alpha=0.2)
+        axes.set(xlabel=steps_label(curve), ylabel="stakes per deal")
+        numbers.extend([name, metric, *row] for row in np.transpose([steps, value, *ends]).tolist())
+
+    def level(axes: Axes, metric: str, at: int, spec: str, value: float, ends: Bounds) -> None:
+        axes.axhline(value, color=f"C{at}", linestyle="--", label=spec * (axes is first))
+        axes.axhspan(*ends, color=f"C{at}", alpha=0.2, linewidth=0)
+        numbers.append([spec, metric, None, value, *ends])
+
+    solved = np.isfinite(series("exploitability")).sum() > 1
+    with picture(path, 10 if solved else 6.5, 4.2, numbers) as figure:
+        figure.suptitle(f"{label(name)}, as it learnt {label(describe_rules(rules), 60)}")
+        first, *others = figure.subplots(1, 1 + solved, squeeze=False)[0]
         if "regret" in curve[0]:
-            play.plot(steps, series("regret"), marker=".")
-            play.set(title="Regret against its opponents", ylim=(0, None))
-            play.set(xlabel="million steps", ylabel="stakes per deal")
+            plot(first, "regret")
+            first.set(title="Regret against its opponents, with 95% bands", ylim=(0, None))
             return
-        play.plot(steps, series("vs_eager"), marker=".", label="the agent")
-        for at, (baseline, policy) in enumerate(baselines.items(), start=1):
-            score = play_match(rules, policy, EAGER).overall.mean
-            play.axhline(score, color=f"C{at}", linestyle="--", label=baseline)
-        play.set(title="Against eager", xlabel=steps_label(curve), ylabel="stakes per deal")
+        plot(first, "vs_eager")
+        first.set(title="Against eager, with 95% bands")
+        for grade in others:
+            plot(grade, "exploitability")
+        for at, spec in enumerate(("random", "eager", cautious(rules.deck)), start=1):
+            score = play_match(rules, policy := load(spec, rules), EAGER).overall
+            level(first, "vs_eager", at, spec, score.mean, score.bounds)
+            for grade in others if rules.num_players == 2 else ():
+                bounds = exploitability_in_passing(rules, policy)
+                level(grade, "exploitability", at, spec, bounds.upper, bounds)
         figure.legend(loc="outside lower center", ncols=4)
         for grade in others:
             upper = series("exploitability")
             exact = np.array_equal(upper, series("exploitability_lower"), equal_nan=True)
-            grade.plot(steps, upper, marker=".")
-            grade.fill_between(steps, series("exploitability_lower"), upper, alpha=0.2)
-            if rules.num_players == 2:
-                for at, policy in enumerate(baselines.values(), start=1):
-                    bounds = exploitability_in_passing(rules, policy)
-                    grade.axhline(bounds.upper, color=f"C{at}", linestyle="--")
-            title = (
-                "Exploitability (exact)"
-                if exact
-                else "Exploitability: upper bounds, and the gap below"
-            )
-            grade.set(title=title, xlabel=steps_label(curve))
+            grade.set(title=f"Exploitability ({'exact' if exact else 'upper bound, and its gap'})")
             make_logarithmic(grade, bottom=max(np.nanmin(upper) / 4, 1e-6))
 
 
-def draw_strategy(path: Path, name: str, own: dict[str, NDArray[np.float64]], rules: Rules) -> None:
+def draw_strategy(
+    path: Path, name: str, own: Charts, rules: Rules, when: str = "", audited: bool = False
+) -> None:
+    """The charts of an agent that was `audited` show their counts."""
     agents = {label(name, 28): own}
     if not why_no_quick_equilibrium(rules):
         agents["the equilibrium"] = strategy_charts(rules, quick_equilibrium(rules).policy)
-    rounds = rounds_reached(*(it for charts in agents.values() for it in charts.values()))
-    rounds = min(rounds, own["declaring"].shape[-1])  # an audit may stop short of the last
-    panels = [
-        (
-            f"{who}, {place_name(place)}" + f", {kind}" * (len(own) > 1),
-            charts[kind][place, ::-1, :rounds],
-        )
-        for place in range(len(own["declaring"]))
-        for kind in own
-        for who, charts in agents.items()
-    ]
+    places, _, most_rounds = own["declaring"].chances.shape  # an audit may stop short of the last
+    rounds = min(most_rounds, rounds_reached(*(c for it in agents.values() for c in it.values())))
+    panels = list(itertools.product(range(places), own, agents))
     columns = 4 if len(panels) > 4 else 2
-    rows, names = -(-len(panels) // columns), [short_name(it) for it in charted(rules)[::-1]]
-    with picture(path, 1 + columns * max(4, 1 + 0.36 * rounds), 0.6 + 2.8 * rows) as figure:
+    rows, names = -(-len(panels) // columns), [short_name(it) for it in charted(rules)]
+    width = 1 + columns * max(4, 1 + (0.6 if audited else 0.4) * rounds)
+    with picture(path, width, 0.9 + 2.8 * rows, _cells_of(agents, names)) as figure:
         what = "declaring, and of calling the player on the right," if rules.wager else "declaring"
-        figure.suptitle(f"Chance of {what} at {describe_rules(rules)} (blank: hardly ever reached)")
+        figure.suptitle(
+            f"Chance of {what} at {label(describe_rules(rules), 60)}{when}\nBlank: hardly ever "
+            f"reached. Faint: few samples, so its 95% interval is over {100 * THIN:.0f} points wide"
+        )
         grid = figure.subplots(rows, columns, squeeze=False).ravel()
-        for axes, (title, table) in zip(grid, panels, strict=False):
-            image = _shade(axes, 100 * table, "YlGnBu", 0, 100, "{:.0f}")
-            axes.set(title=title, xlabel="round")
+        for axes, (place, kind, who) in zip(grid, panels, strict=False):
+            chart = agents[who][kind]
+            written = as_fraction if audited and agents[who] is own else as_percent
+            table, thin = (it[place, :, :rounds] for it in (100 * chart.chances, chart.thin))
+            texts = {at: written(chart, (place, *at)) for at in np.ndindex(table.shape)}
+            image = _shade(axes, table, "YlGnBu", (0, 100), texts, faint=thin)
+            axes.invert_yaxis()
+            axes.set(title=f"{who}, place {place}" + f", {kind}" * (len(own) > 1), xlabel="round")
             axes.set_xticks(range(rounds), [str(at + 1) for at in range(rounds)])
             axes.set_yticks(range(len(names)), names)
         for spare in grid[len(panels) :]:
@@ -122,45 +141,75 @@ def draw_strategy(path: Path, name: str, own: dict[str, NDArray[np.float64]], ru
         figure.colorbar(image, ax=list(grid), label="%", shrink=0.6, aspect=30)
 
 
-def draw_regrets(path: Path, name: str, rules: Rules, regrets: Mapping[str, Regret]) -> None:
-    with picture(path, 6.5, 4.2) as figure:
-        axes = figure.subplots()
-        for against, it in regrets.items():
-            deals = range(1, len(it.by_deal) + 1)
-            axes.plot(
-                deals, it.by_deal, marker=".", label=f"against {label(against)}: {it.mean:.3f}"
-            )
-        title = f"Regret of {label(name, 28)} at {describe_rules(rules)}"
-        axes.set(title=title, xlabel="deal of the series", ylabel="stakes per deal", ylim=(0, None))
-        axes.legend()
+def _cells_of(agents: Mapping[str, Charts], names: list[str]) -> Iterator[list[object]]:
+    yield ["agent", "choice", "place", "combination", "round", "chance", "lower", "upper", "count"]
+    for who, charts in agents.items():
+        for kind, chart in charts.items():
+            figures = np.stack([chart.chances, *chart.interval, chart.counts], axis=-1)
+            for place, row, at in np.argwhere(~np.isnan(chart.chances)).tolist():
+                yield [who, kind, place, names[row], at + 1, *figures[place, row, at].tolist()]
+
+
+def draw_regrets(path: Path, rules: Rules, regrets: Mapping[str, Mapping[str, Regret]]) -> None:
+    """`regrets` are by opponent, and then by agent."""
+    numbers: list[list[object]] = [["against", "agent", "deal", "regret", "margin"]]
+    with picture(path, 1.5 + 4.5 * len(regrets), 4.4, numbers) as figure:
+        figure.suptitle(f"Regret at {label(describe_rules(rules), 60)}, with 95% bands")
+        panels = figure.subplots(1, len(regrets), sharey=True, squeeze=False)[0]
+        for axes, (against, by_agent) in zip(panels, regrets.items(), strict=True):
+            for name, it in by_agent.items():
+                deals = range(1, len(it.by_deal) + 1)
+                mean, margin = np.array(it.by_deal), np.array(it.by_deal_margins)
+                overall = it.bounds.plus_minus(digits=3, sign="")
+                axes.plot(deals, mean, marker=".", label=f"{label(name, 28)}: {overall}")
+                axes.fill_between(deals, mean - margin, mean + margin, alpha=0.2)
+                by_deal = zip(deals, it.by_deal, it.by_deal_margins, strict=True)
+                numbers.extend([against, name, *row] for row in by_deal)
+            axes.set(title=f"Against {label(against)}", xlabel="deal of the series")
+            axes.locator_params("x", integer=True)
+            axes.legend()
+        panels[0].set(ylabel="stakes per deal", ylim=(0, None))
 
 
 def draw_heat_map(path: Path, tournament: Tournament) -> None:
     names = [f"{it.rank} {label(it.agent)}" for it in tournament.ranking]
-    means = np.array([[s.mean if s else np.nan for s in it.against] for it in tournament.ranking])
+    scores = [it.against for it in tournament.ranking]
+    means = np.array([[it.mean if it else np.nan for it in row] for row in scores])
+    texts = {
+        (row, column): it.bounds.plus_minus(digits=3).replace(" ", "\n", 1)
+        for row, each in enumerate(scores)
+        for column, it in enumerate(each)
+        if it and 0.7 * len(names) <= _WIDEST
+    }
     reach, side = max(float(np.nanmax(np.abs(means))), 1e-3), min(0.7 * len(names), _WIDEST)
     margin = 0.08 * max(map(len, names))
-    with picture(path, 3.5 + side + margin, 2 + side + margin / 2) as figure:
+    size = 3.5 + side + margin, 2 + side + margin / 2
+    with picture(path, *size, tournament.to_rows()) as figure:
         axes = figure.subplots()
-        image = _shade(
-            axes, means, "RdBu", -reach, reach, "{:+z.3f}" if 0.7 * len(names) <= _WIDEST else ""
-        )
+        image = _shade(axes, means, "RdBu", (-reach, reach), texts)
         axes.set_xticks(range(len(names)), names, rotation=30, horizontalalignment="right")
         axes.set_yticks(range(len(names)), names)
-        axes.set(
-            title=f"What each row wins at {describe_rules(tournament.rules)}", xlabel="against"
-        )
-        figure.colorbar(image, label="stakes per deal")
+        game = label(describe_rules(tournament.rules), 60)
+        axes.set(title=f"What each row wins at {game}", xlabel="against")
+        figure.colorbar(image, label="stakes per deal, with 95% intervals")
 
 
 def _shade(
-    axes: Axes, table: NDArray[np.float64], colours: str, low: float, high: float, form: str
+    axes: Axes,
+    table: NDArray[np.float64],
+    colours: str,
+    ends: tuple[float, float],
+    texts: Mapping[Any, str],
+    faint: Any = False,
 ) -> AxesImage:
-    image = axes.imshow(table, cmap=colours, vmin=low, vmax=high, aspect="auto")
+    faint = np.broadcast_to(faint, table.shape)
+    strength = np.where(faint, 0.25, 1.0)
+    image = axes.imshow(table, colours, vmin=ends[0], vmax=ends[1], aspect="auto", alpha=strength)
     for (row, column), value in np.ndenumerate(table):
-        if form and not np.isnan(value):
-            ink = "white" if abs(value) > 0.55 * high else "black"
-            axes.text(column, row, form.format(value), ha="center", va="center", color=ink, size=9)
+        if (row, column) in texts and not np.isnan(value):
+            ink = "white" if abs(value) > 0.55 * ends[1] else "black"
+            style = {"color": "dimgrey" if faint[row, column] else ink, "size": 9}
+            axes.text(column, row, texts[row, column], style, ha="center", va="center")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
     return image

@@ -1,10 +1,7 @@
 """Evaluations, explanations, strategies and tournaments, as text for the terminal."""
 
 import math
-from collections.abc import Mapping
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Callable, Mapping
 
 from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.rules import Rules, describe_game, describe_rules
@@ -17,8 +14,10 @@ from smackdown_training.console import say, show_table
 from smackdown_training.evaluation.audit import Audit
 from smackdown_training.evaluation.habits import (
     HANDS,
+    THIN,
+    Chart,
+    Charts,
     charted,
-    place_name,
     rounds_reached,
     short_name,
     strategy_charts,
@@ -61,6 +60,9 @@ def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True)
         column = ["simulated, 95%", *column, "win", "loss", "void"]
         title += f", {results[0].simulated.deals:,} deals a match"
     show_table(title, ["against", "place", *column], rows, 2)
+    if simulated:
+        widest = max(it.simulated.overall.share_margin for it in results)
+        say(f"The shares of deals are right to within {math.ceil(1000 * widest) / 10} points.")
     if simulated and (unreadable := sum(it.simulated.unreadable for it in results)):
         say(f"Unreadable choices, which count as a pass or a fold: {unreadable:,}.")
 
@@ -119,24 +121,35 @@ def _show_mistakes(result: Result) -> None:
 
 
 def show_strategy(rules: Rules, policy: PlainPolicy) -> None:
-    show_charts(rules, strategy_charts(rules, policy))
+    show_charts(rules, strategy_charts(rules, policy), "Chance of {} in %", as_percent)
     say()
     say(f"Means over {HANDS:,} random hands. A dot is a situation that it hardly ever reaches.")
+    say(f"Each one's 95% interval is under {100 * THIN:.0f} points wide, unless it has a ~.")
 
 
-def show_charts(rules: Rules, charts: Mapping[str, NDArray[np.float64]]) -> None:
-    rounds = rounds_reached(*charts.values())
-    header = ["round", *(str(at + 1) for at in range(rounds))]
-    for kind, chances in charts.items():
-        for place, table in enumerate(chances):
-            rows = [
-                [
-                    short_name(it),
-                    *("." if math.isnan(c) else f"{100 * c:.0f}" for c in row[:rounds]),
-                ]
-                for it, row in zip(charted(rules), table, strict=True)
-            ]
-            show_table(f"Chance of {kind} in %, {place_name(place)}", header, rows[::-1])
+def as_percent(chart: Chart, cell: tuple[int, ...]) -> str:
+    return f"{'~' if chart.thin[cell] else ''}{100 * chart.chances[cell]:.0f}"
+
+
+def as_fraction(chart: Chart, cell: tuple[int, ...]) -> str:
+    return f"{chart.chances[cell] * chart.counts[cell]:.0f}/{chart.counts[cell]:.0f}"
+
+
+def show_charts(
+    rules: Rules, charts: Charts, title: str, written: Callable[[Chart, tuple[int, ...]], str]
+) -> None:
+    rounds = range(rounds_reached(*charts.values()))
+    header = ["round", *(str(at + 1) for at in rounds)]
+    for kind, chart in charts.items():
+        for place in range(len(chart.chances)):
+            rows = []
+            for row, combination in enumerate(charted(rules)):
+                cells = [(place, row, at) for at in rounds]
+                texts = (
+                    "." if math.isnan(chart.chances[it]) else written(chart, it) for it in cells
+                )
+                rows.append([short_name(combination), *texts])
+            show_table(f"{title.format(kind)}, place {place}", header, rows[::-1])
 
 
 def show_tournament(tournament: Tournament) -> None:
@@ -161,9 +174,9 @@ def show_tournament(tournament: Tournament) -> None:
 
 
 def show_audit(agent: str, found: Audit) -> None:
-    show_charts(found.rules, found.charts)
+    show_charts(found.rules, found.counted_charts(), "Times {} / times seen", as_fraction)
     say()
-    say("Shares of the choices seen. A dot is a situation that did not come up.")
+    say("A dot is a situation that did not come up.")
     rows = [
         [
             f"place {it.place}, round {it.round}, {short_name(it.combination)}",

@@ -23,13 +23,10 @@ def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
     """It uses none of the learner's randomness."""
     settings, policy, rules = trainee.settings, trainee.policy(), trainee.settings.game
     in_one_deal = in_a_first_deal(policy)
-    row = {
-        "vs_eager": play_match(
-            rules, in_one_deal, EAGER, deals=_DEALS, seed=settings.seed
-        ).overall.mean
-    }
+    score = play_match(rules, in_one_deal, EAGER, deals=_DEALS, seed=settings.seed).overall
+    row = {"vs_eager": score.mean, "vs_eager_margin": score.margin}
     if series := settings.series:
-        row["regret"] = regret(
+        found = regret(
             rules,
             policy,
             trainee.opponents.fixed_pool(),
@@ -37,7 +34,8 @@ def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
             series=series,
             seed=settings.seed,
             episodes=max(24, _DEALS // series),
-        ).mean
+        )
+        row |= {"regret": found.mean, "regret_margin": found.margin}
     elif solve and rules.num_players == 2:
         row |= as_metrics(exploitability_in_passing(rules, policy))
     elif solve and settings.exact_curve and not why_not_exact(rules, [policy]):
@@ -51,11 +49,16 @@ def as_metrics(bounds: Bounds) -> dict[str, float]:
 
 def status_of(row: dict[str, float]) -> str:
     if "regret" in row:
-        return f"regret {row['regret']:.3f}"
+        return f"regret {row['regret']:.3f}{_margin(row, 'regret')}"
     if "exploitability" not in row:
-        return f"against eager {row['vs_eager']:+z.3f}"
+        return f"against eager {row['vs_eager']:+z.3f}{_margin(row, 'vs_eager')}"
     exact = row["exploitability"] == row["exploitability_lower"]
     return f"exploitability {'' if exact else 'at most '}{row['exploitability']:.2g}"
+
+
+def _margin(row: dict[str, float], metric: str) -> str:
+    """The rows of a stored run may have none."""
+    return f" ± {row[key]:.3f}" if (key := f"{metric}_margin") in row else ""
 
 
 class MetricsLog:

@@ -188,10 +188,12 @@ def _report(
 def _draw(run: Run, agent: Agent, quiet: bool) -> None:
     from smackdown_training.reports.pictures import draw_agent  # loads Matplotlib
 
+    settings = run.settings
     if not quiet:
-        solve_in_view(run.settings.game)  # the strategy chart shows the equilibrium too
+        solve_in_view(settings.game)  # the strategy chart shows the equilibrium too
     with if_slow("Drawing the pictures", quiet):
-        draw_agent(run.folder, run.folder.name, agent, run.settings.game)
+        name, series = f"{settings.algorithm}, seed {settings.seed}", bool(settings.series)
+        draw_agent(run.folder, name, agent, settings.game, for_series=series, keep_others=False)
 
 
 def _get_ready(
