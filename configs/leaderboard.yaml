@@ -7,6 +7,7 @@ settings:
   eval_deals: 20_000
   pictures: false
 games:
+  tiny: {rules: tiny}
   trap: {rules: trap}
   bluff: {rules: bluff}
   trap, 4 players: {rules: trap, num_players: 4}

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from smackdown_agents.specs import PRETRAINED
+from smackdown_env.solver import information_states
 from smackdown_training.commands.sweep import _as_begun
 from smackdown_training.reports.figures import make_logarithmic
 from smackdown_training.settings.reading import BUILT_IN
@@ -315,3 +316,24 @@ def test_a_sweep_begun_before_the_tuning_keeps_its_settings(tmp_path):
     assert _as_begun([today], plan, folder) == [today]
     folder.finished(before.name).mkdir()
     assert _as_begun([today], plan, folder) == [before]
+
+
+@pytest.mark.slow
+def test_results_are_plotted_against_a_number(cli):
+    plan = f"{SETTINGS}games: {{tiny: , test-1: }}\ngrid: {{entropy: [0.1, 0.2]}}\nseeds: [0]\n"
+    sizes = [57, information_states("test-1")]
+    for along, expected in {
+        "information_states": [(f"entropy={it}", size) for it in (0.1, 0.2) for size in sizes],
+        "Entropy": [(game, it) for game in ("tiny", "test-1") for it in (0.1, 0.2)],
+    }.items():
+        Path("plan.yaml").write_text(f"{plan}plot_against: {along}")
+        cli("sweep", "plan.yaml")
+        rows = list(csv.DictReader(Path("sweeps/plan/trend.csv").read_text().splitlines()))
+        assert [(it["line"], float(it[along.lower()])) for it in rows] == expected
+        means = [sorted(it["exploitability_mean"] for it in each) for each in (rows, summary())]
+        assert means[0] == means[1]
+
+
+def test_only_a_number_can_be_plotted_against(refused):
+    Path("plan.yaml").write_text(f"{SETTINGS}plot_against: hidden")
+    assert "a setting that is a number" in refused("sweep", "plan.yaml")

@@ -13,9 +13,9 @@ from smackdown_training.runs.folder import CONFIG, RECORD, code_digests, code_na
 from smackdown_training.settings.reading import make_settings
 from smackdown_training.settings.text import read_file
 from smackdown_training.settings.tuned import EDITION
-from smackdown_training.sweep.curves import draw_curves
+from smackdown_training.sweep.curves import draw_curves, draw_trend
 from smackdown_training.sweep.folder import SweepFolder
-from smackdown_training.sweep.plan import Trial, read_sweep
+from smackdown_training.sweep.plan import Trial, read_plot_against, read_sweep
 from smackdown_training.sweep.summary import (
     curves_csv,
     read_groups,
@@ -32,6 +32,7 @@ def run(args: Namespace) -> None:
     if args.scheduler and args.workers:
         raise SmackdownError("--workers is for local sweeps: a Dask cluster has its own")
     trials = read_sweep(args.file)
+    along = read_plot_against(args.file, trials)
     folder = SweepFolder(args.out or Path("sweeps") / args.file.stem, args.file)
     trials = _as_begun(trials, args.file, folder)
     to_do = [trial for trial in trials if not _is_done(trial, folder)]
@@ -59,7 +60,8 @@ def run(args: Namespace) -> None:
             "trials.csv": trials_csv(groups),
             "curves.csv": curves_csv(groups),
         }
-        folder.write(files := tables | draw_curves(groups))
+        files = tables | draw_curves(groups) | (draw_trend(groups, along) if along else {})
+        folder.write(files)
         show_summary(groups)
         say()
         say(f"Wrote {', '.join(files)} in {folder.path}")

@@ -1,4 +1,4 @@
-"""A sweep's figure: a column for each game, against steps and against seconds."""
+"""A sweep's figures: its learning curves, and its results against a number."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,9 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from smackdown_training.reports.figures import figure_files, label, make_logarithmic, steps_label
-from smackdown_training.sweep.summary import Group
+from smackdown_training.reports.spreadsheets import as_csv
+from smackdown_training.sweep.plan import GAME, label_of, number_of
+from smackdown_training.sweep.summary import Group, exploitability_title, mean_and_margin
 
 _UNITS = {"seconds": 1, "steps": 1e6}
 # Okabe and Ito's, which colour-blind readers can tell apart.
@@ -26,7 +28,7 @@ def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
     shape = (1, 2) if len(games) == 1 else (2, len(games))
     size = 4.3 * shape[1], 0.6 + 3.3 * shape[0] + 0.22 * len(names) / columns
     files: dict[str, bytes] = {}
-    with figure_files(files, "curves", ("png", "pdf"), *size) as figure:
+    with figure_files(files, "curves", *size) as figure:
         grid = figure.subplots(*shape, squeeze=False, sharey="col" if len(games) > 1 else True)
         for game, panels in zip(games, grid.reshape(2, -1).T, strict=True):
             own = [group for group in groups if group.game == game]
@@ -39,6 +41,48 @@ def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
         title = "Thick lines are means over seeds, and thin lines are the seeds"
         figure.legend(lines, names, loc="outside lower center", ncols=columns, title=title)
     return files
+
+
+def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
+    """Each group's final result against its number `along`. A line joins those that are alike."""
+    known = set.intersection(*(set(it.finals[0]) for it in groups))
+    metric = next(it for it in ("regret", "exploitability", "vs_eager") if it in known)
+    places = [number_of(it.settings, along) for it in groups]
+    moving = [key for key in groups[0].point if _moves(key, groups, places)]
+    lines: dict[str, list[list[Any]]] = {}
+    for group, place in zip(groups, places, strict=True):
+        name = label_of({key: text for key, text in group.point.items() if key not in moving})
+        figures = map(float, mean_and_margin(group.final(metric)))
+        lines.setdefault(name, []).append([group.game, place, *figures])
+    rows: list[list[Any]] = [[name, *row] for name, each in lines.items() for row in each]
+    header = ["line", GAME, along, f"{metric}_mean", f"{metric}_margin"]
+    files = {"trend.csv": as_csv([header, *rows]).encode()}
+    with figure_files(files, "trend", 7.5, 4.8) as figure:
+        axes = figure.subplots()
+        for at, (name, each) in enumerate(list(lines.items())[:_MOST_NAMED]):
+            x, mean, margin = np.transpose(sorted(row[1:] for row in each))
+            axes.errorbar(x, mean, margin, capsize=3, label=label(name, 60), **_style(at))
+        title = exploitability_title(groups) if metric == "exploitability" else metric
+        axes.set(xlabel=along.replace("_", " "), ylabel=title)
+        if min(places) > 0 and max(places) > 20 * min(places):
+            axes.set_xscale("log")
+        if metric != "vs_eager" and (least := min(row[3] for row in rows)) > 0:
+            make_logarithmic(axes, bottom=least / 3)
+        if GAME in moving:
+            games = {place: label(it.game, 20) for it, place in zip(groups, places, strict=True)}
+            axes.secondary_xaxis("top").set_xticks(list(games), games.values(), rotation=30)
+        axes.grid(alpha=0.2)
+        about = "Means over seeds, with 95% intervals"
+        figure.legend(loc="outside lower center", ncols=3, title=about)
+    return files
+
+
+def _moves(key: str, groups: Sequence[Group], places: Sequence[float]) -> bool:
+    """Whether two groups that differ only in `key` can stand at different places."""
+    seen: dict[str, set[float]] = {}
+    for group, place in zip(groups, places, strict=True):
+        seen.setdefault(label_of(group.point | {key: ""}), set()).add(place)
+    return any(len(it) > 1 for it in seen.values())
 
 
 def _style(at: int) -> dict[str, Any]:

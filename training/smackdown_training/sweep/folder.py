@@ -17,6 +17,9 @@ OUTPUTS = (
     "curves.csv",
     "curves.png",
     "curves.pdf",
+    "trend.csv",
+    "trend.png",
+    "trend.pdf",
 )
 _RECORD = "sweep.json"
 

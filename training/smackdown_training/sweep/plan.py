@@ -14,6 +14,7 @@ from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.rules import RULE_FIELDS, Rules, is_preset
+from smackdown_env.solver import information_states
 from smackdown_env.storage import upgraded
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.settings.base import Settings
@@ -23,9 +24,9 @@ from smackdown_training.settings.tuned import EDITION
 
 MAX_TRIALS = 10_000
 GAME, VARIANT = "game", "variant"
-_SECTIONS = ("settings", "games", "variants", "grid", "seeds", "format_version")
+_SECTIONS = ("settings", "games", "variants", "grid", "seeds", "plot_against", "format_version")
 _OF_A_GAME = ("rules", *RULE_FIELDS)
-_WHAT_IT_HAS = "a sweep has settings, games, variants, grid and seeds"
+_WHAT_IT_HAS = "a sweep has settings, games, variants, grid, seeds and plot_against"
 
 # A trial's name covers these settings, in this order, and any other only if it is not at its
 # default. So a new setting renames no trial. Never change this list.
@@ -105,6 +106,27 @@ def read_sweep(path: Path, edition: int = EDITION) -> list[Trial]:
     if not trials:
         raise SmackdownError(f"{path} has no trial that can be run")
     return list(trials.values())
+
+
+def read_plot_against(path: Path, trials: Sequence[Trial]) -> str | None:
+    """The number that the results are to be plotted against, which every trial must have."""
+    if (along := read_file(path).get("plot_against")) is None:
+        return None
+    for trial in trials:
+        number_of(trial.settings, along := str(along).lower())
+    return str(along)
+
+
+def number_of(settings: Settings, name: str) -> float:
+    if name == "information_states":
+        return information_states(settings.game)
+    values = settings.model_dump() | settings.game.to_data()
+    if type(values.get(name)) not in (int, float):
+        raise SmackdownError(
+            f"plot_against needs information_states, or a setting that is a number in every "
+            f"trial, not {shown(name)}{suggestion(name, [*values, 'information_states'])}"
+        )
+    return float(values[name])
 
 
 def _mapping(section: Any, name: str, path: Path) -> dict[str, Any]:

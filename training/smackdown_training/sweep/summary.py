@@ -17,6 +17,7 @@ from smackdown_env.intervals import Estimate
 from smackdown_training.console import printable, show_table
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.runs.folder import RESULTS
+from smackdown_training.settings.base import Settings
 from smackdown_training.sweep.plan import GAME, VARIANT, Trial, label_of
 
 _DECIMALS = {"exploitability": 4, "vs_eager": 4, "seconds": 1, "regret": 4}
@@ -27,6 +28,7 @@ class Group:
     """The finished trials that differ only in their seeds."""
 
     point: dict[str, str]
+    settings: Settings
     names: list[str]
     seeds: list[int]
     finals: list[dict[str, float]]
@@ -61,7 +63,7 @@ def mean_and_margin(samples: Sequence[Any]) -> tuple[NDArray[np.float64], NDArra
 def read_groups(trials: Sequence[Trial], folder: Path) -> list[Group]:
     groups: dict[str, Group] = {}
     for trial in trials:
-        group = groups.setdefault(trial.label, Group(trial.point, [], [], [], []))
+        group = groups.setdefault(trial.label, Group(trial.point, trial.settings, [], [], [], []))
         finals, curve = _read_trial(folder / trial.name, trial.settings.opponents)
         group.names.append(trial.name)
         group.seeds.append(trial.settings.seed)
