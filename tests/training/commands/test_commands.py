@@ -13,7 +13,9 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.specs import PRETRAINED
 from smackdown_env.solver import exploitability
-from smackdown_training.evaluation.habits import declaring_chances
+from smackdown_training.commands.arguments import parse_arguments
+from smackdown_training.evaluation.habits import strategy_charts
+from smackdown_training.settings.reading import BUILT_IN
 from support import FIXTURES
 
 SHORT = ["--rules", "trap", "--max-rounds", 3]
@@ -93,10 +95,14 @@ def test_an_exploiter_nears_the_exact_figure_from_below(cli):
 
 
 def test_the_strategy_chart_counts_only_hands_that_are_reached():
-    chances = declaring_chances(sd.Rules.preset("trap"), load("threshold:Q-K"))
+    chances = strategy_charts(sd.Rules.preset("trap"), load("threshold:Q-K"))["declaring"].chances
     assert (np.nanmax(chances[:, :5]), np.nanmin(chances[:, 5:])) == (0, 1)
-    assert declaring_chances(sd.Rules(num_players=12), load("eager")).shape == (4, 7, 1)
-    assert np.isnan(declaring_chances(sd.Rules(), load("eager"))[:, :, -1]).all()
+    assert strategy_charts(sd.Rules(num_players=12), load("eager"))["declaring"].chances.shape == (
+        4,
+        7,
+        1,
+    )
+    assert np.isnan(strategy_charts(sd.Rules(), load("eager"))["declaring"].chances[:, :, -1]).all()
 
 
 def test_solve_prints_and_saves_the_strategy(cli, refused):
@@ -250,3 +256,17 @@ def test_solve_and_a_tournament_with_a_wager(cli):
 def test_replay(cli):
     text = cli("replay", FIXTURES / "golden.txt", "--view", 1).out
     assert "place 0 declared and won: nobody called" in text
+
+
+def test_a_newcomer_is_shown_the_way(capsys):
+    def printed(*words):
+        with pytest.raises(SystemExit):
+            parse_arguments(words)
+        return "".join(capsys.readouterr())
+
+    assert printed() == printed("--help") and "evaluate" in printed()
+    assert printed("--version") == f"smackdown {sd.__version__}\n"
+    assert "evaluate AGENT --choices" in printed("audit", "nash")
+    assert all(name in printed("train", "--help") for name in BUILT_IN)
+    examples = re.findall(r"^  smackdown (.*)", printed("evaluate", "--help"), re.M)
+    assert [parse_arguments(it.split()).series for it in examples] == [None, None, 50]

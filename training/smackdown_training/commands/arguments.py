@@ -2,10 +2,12 @@
 
 import argparse
 import math
+import textwrap
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from smackdown_training.settings.numbers import EXPLOITER_STEPS, MAX_DEALS, read_real, read_whole
 
@@ -17,6 +19,30 @@ _SPECS = (
     f"bayes, known, unseen, a pretrained agent ({_PRETRAINED}), a run folder or policy file, "
     "adapted:<agent>, sb3:<model.zip>, <module>:<name>, text:<module>:<function> or chat:<model>."
 )
+
+
+_TRAINING = """\
+algorithms:
+  ppo (the default), a2c and dqn, which are Stable-Baselines3's; mmd, nfsp and psro, which are ours;
+  or <module>:<name>, for a learner of your own
+
+common settings:
+  algorithm=mmd          one of those above
+  rules=bluff            classic (the default), trap, bluff, tiny or such as test-17
+  num_players=3          2 to 12; also wager, penalty, max_rounds and deck
+  steps=2e6              how long to learn; or seconds=30
+  opponents=eager        an agent, or self (the default)
+  hidden=[64,64]         the network's layers
+  learning_rate=3e-3     a run's config.yaml lists every setting
+
+example:
+  smackdown train rules=bluff algorithm=mmd --out runs/first"""
+
+
+class _Formatter(argparse.HelpFormatter):
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        """Text that has its own line breaks keeps them."""
+        return textwrap.indent(text if "\n" in text else textwrap.fill(text, width), indent)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -63,7 +89,7 @@ def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> Non
     add("--penalty", type=_REAL, metavar="X", help="extra stakes that a beaten declarer pays")
     add("--wager", type=_REAL, metavar="X", help="extra stakes that a declaration bets")
     add("--max-rounds", type=_COUNT, metavar="N", help="rounds after which all show")
-    add("--deck", metavar="WORD", help="cards and combinations, as in Q-K-A_suits4_hand1_K.A.K-A")
+    add("--deck", metavar="WORD", help="such as Q-K-A_suits4_hand1_K.A.K-A")
 
 
 def _add_against(parser: argparse.ArgumentParser, seating: str) -> None:
@@ -71,16 +97,18 @@ def _add_against(parser: argparse.ArgumentParser, seating: str) -> None:
     parser.add_argument("--against", nargs="+", action="extend", metavar="AGENT", help=about)
 
 
-def _add_simulation(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+def _add_deals(add: Callable[..., object]) -> None:
     add("--deals", type=_DEALS, metavar="N", help="a match (default: 400000; 1000 with an actor)")
+
+
+def _add_seed_and_json(add: Callable[..., object]) -> None:
     add("--seed", type=_WHOLE, default=0, metavar="N", help="of the shuffles (default: 0)")
     add("--json", action="store_true", help="print JSON in place of tables")
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
     """Train an agent, and write a run folder."""
-    add = parser.add_argument
+    add, parser.epilog = parser.add_argument, _TRAINING
     add("overrides", nargs="*", metavar="key=value", help="a setting, such as rules=trap")
     add("--config", type=_path, metavar="FILE", help="a YAML file of settings")
     add("--seed", metavar="N", help="the same as seed=N")
@@ -95,30 +123,27 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("agent", metavar="AGENT")
     _add_against(parser, "one for each other seat, or else each fills a table of its own")
     _add_rules(parser, "the agent's own, else classic")
-    _add_simulation(parser)
+    _add_seed_and_json(add)
     add("--no-exact", action="store_true", help="only simulate")
-    add("--tolerance", type=_REAL, metavar="X", help="insist on bounds this close; 0 for exact")
     add("--plots", type=_path, metavar="DIR", help="draw the agent's pictures in this folder")
+
+    def job(title: str, example: str) -> Any:
+        return parser.add_argument_group(title, f"smackdown evaluate {example}\n").add_argument
+
+    add = job("1. a policy's exact figures, and matches", "mmd-bluff --against eager nash")
+    _add_deals(add)
+    add("--tolerance", type=_REAL, metavar="X", help="insist on bounds this close; 0 for exact")
     add("--symmetrised", action="store_true", help="sort interchangeable ranks before asking it")
     add("--exploit", action="store_true", help="train an exploiter, for a lower bound")
     add("--exploit-steps", type=_COUNT, default=EXPLOITER_STEPS, metavar="N", help="(default: 8e6)")
-    add = parser.add_argument_group("the audit, which grades any agent by its choices").add_argument
-    add(
-        "--choices", type=_COUNT, metavar="N", help="the most to ask for (an actor's default: 2000)"
-    )
-    add("--workers", type=_COUNT, metavar="N", help="deals to ask about at once (default: 1)")
+    add = job("2. an audit, which grades any agent by its choices", "mmd-bluff --choices 2000")
+    add("--choices", type=_COUNT, metavar="N", help="the most to ask for (an actor's: 2000)")
+    add("--workers", type=_COUNT, metavar="N", help="deals, or series, to ask about at once")
     add("--out", type=_path, metavar="DIR", help="for the log of choices, the report and a picture")
     add("--resume", action="store_true", help="go on from the log in --out")
-    add = parser.add_argument_group("series, for agents that adapt to their opponent").add_argument
-    add(
-        "--series", type=_COUNT, metavar="N", help="deals in each (default opponents: known unseen)"
-    )
-    add(
-        "--episodes",
-        type=_COUNT,
-        metavar="N",
-        help="series to play (default: 2000; an actor's: 20)",
-    )
+    add = job("3. series, for agents that adapt to an opponent", "ppo-bluff-series --series 50")
+    add("--series", type=_COUNT, metavar="N", help="deals in each (against: known and unseen)")
+    add("--episodes", type=_COUNT, metavar="N", help="series (default: 2000; an actor's: 20)")
 
 
 def _explain(parser: argparse.ArgumentParser) -> None:
@@ -149,6 +174,7 @@ def _web(parser: argparse.ArgumentParser) -> None:
     """Play and explore in a browser."""
     add, parser.epilog = parser.add_argument, _SPECS
     add("agents", nargs="*", metavar="AGENT", help="offered beside the scripted and pretrained")
+    _add_rules(parser, "the first agent's own, else classic")
     add("--port", type=_PORT, default=8765, metavar="N", help="0 for any free one (default: 8765)")
     add("--no-browser", action="store_true", help="do not open the page")
 
@@ -158,7 +184,8 @@ def _tournament(parser: argparse.ArgumentParser) -> None:
     add, parser.epilog = parser.add_argument, _SPECS
     add("agents", nargs="+", metavar="AGENT")
     _add_rules(parser)
-    _add_simulation(parser)
+    _add_deals(add)
+    _add_seed_and_json(add)
     add("--out", type=_path, metavar="DIR", help="for CSV, JSON and heat map (default: in runs/)")
 
 
@@ -207,11 +234,18 @@ _VERBS = _train, _evaluate, _explain, _tournament, _solve, _play, _web, _replay,
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     # Abbreviations are off: one that works today could become ambiguous with a later flag.
     parser = _Parser("smackdown", description="Laying the Smackdown.", allow_abbrev=False)
-    verbs = parser.add_subparsers(dest="verb", required=True)
+    parser.add_argument("--version", action="version", version=f"smackdown {version('smackdown')}")
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="COMMAND")
     for add_flags in _VERBS:
         name, about = add_flags.__name__.lstrip("_"), add_flags.__doc__
-        add_flags(verbs.add_parser(name, help=about, description=about, allow_abbrev=False))
+        add_flags(
+            verbs.add_parser(
+                name, help=about, description=about, allow_abbrev=False, formatter_class=_Formatter
+            )
+        )
+    if list(words[:1]) == ["audit"]:
+        parser.error("an audit is `smackdown evaluate AGENT --choices 2000`")
     if words and words[0] in verbs.choices:  # so that flags and overrides may come in any order
         start = argparse.Namespace(verb=words[0])
         return verbs.choices[words[0]].parse_intermixed_args(words[1:], start)
-    return parser.parse_args(words)
+    return parser.parse_args(words or ["--help"])

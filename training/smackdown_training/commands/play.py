@@ -9,7 +9,7 @@ from contextlib import suppress
 from smackdown_agents.specs import load, own_rules
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, PASS, Action
-from smackdown_env.game.rules import describe_rules
+from smackdown_env.game.rules import Rules, describe_rules, same_game
 from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
@@ -35,12 +35,14 @@ def run(args: Namespace) -> None:
     advice = agents[adviser].policy if adviser in agents else None
     terminal = Terminal(HumanGame(rules, opponents, args.seed), adviser, advice)
     say(f"Playing {describe_rules(rules)}. From weakest to strongest:", "bold")
-    otherwise = (
-        "You may bluff with none of them." if rules.wager else "With none of them, you pass."
-    )
-    say(f"{', '.join(rules.deck.combinations)}. {otherwise}")
+    say(f"{', '.join(rules.deck.combinations)}. On your turn you draw, then declare or pass.")
     if rules.wager:
-        say(f"To declare is to bet {rules.wager:g} more. Whoever folds loses only the stake.")
+        say(f"To declare, with any hand, is to bet {rules.wager:g} more. Whoever folds loses only")
+        say("the stake. Those who call show their hands, and the strongest takes the pot.")
+    else:
+        say("To declare, which needs a combination, makes all show: the strongest takes the pot.")
+    if same_game(rules, Rules(num_players=rules.num_players)):
+        say("Here declaring at once is perfect play. For a harder game, add --rules bluff.")
     if rules.penalty:
         say(f"A beaten declarer pays the winner {rules.penalty:g} more.")
     with suppress(EOFError, KeyboardInterrupt):
