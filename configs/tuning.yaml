@@ -9,16 +9,17 @@ settings:
   pictures: false
 seeds: [100]
 variants:
-  ppo 1: {algorithm: ppo, batch_size: 4096, learning_rate: 0.015, final_learning_rate: 0.003, entropy: 0.1, final_entropy: 0.006, gae_lambda: 0.5, averaging: 0.2}
-  ppo 2: {algorithm: ppo, batch_size: 2048, learning_rate: 0.008, final_learning_rate: 0.003, entropy: 0.6, final_entropy: 0.05, gae_lambda: 0.5, averaging: 0.2}
-  ppo 3: {algorithm: ppo, batch_size: 4096, learning_rate: 0.01, final_learning_rate: 0.005, entropy: 0.3, final_entropy: 0.05, gae_lambda: 0.8, averaging: 0.2}
-  ppo 4: {algorithm: ppo, tables: 2048, rollout_steps: 4, batch_size: 4096, learning_rate: 0.005, final_learning_rate: 0.003, entropy: 0.3, final_entropy: 0.04, gae_lambda: 0.5, averaging: 0.2}
-  ppo 5: {algorithm: ppo, batch_size: 2048, learning_rate: 0.012, final_learning_rate: 0.006, entropy: 0.6, final_entropy: 0.03, gae_lambda: 0.8, averaging: 0.2}
-  ppo 6: {algorithm: ppo, hidden: [64, 64], batch_size: 2048, learning_rate: 0.008, final_learning_rate: 0.005, entropy: 0.5, final_entropy: 0.03, gae_lambda: 0.8, averaging: 0.2}
-  ppo 7: {algorithm: ppo, tables: 2048, batch_size: 2048, learning_rate: 0.012, final_learning_rate: 0.006, entropy: 0.4, final_entropy: 0.03, gae_lambda: 0.8, averaging: 0.2}
-  ppo 8: {algorithm: ppo, batch_size: 1024, learning_rate: 0.012, final_learning_rate: 0.01, entropy: 0.6, final_entropy: 0.02, gae_lambda: 0.8, averaging: 0.3}
-  ppo 9: {algorithm: ppo, rollout_steps: 4, batch_size: 2048, learning_rate: 0.015, final_learning_rate: 0.008, entropy: 0.3, final_entropy: 0.03, gae_lambda: 0.9, clip_range: 0.1, averaging: 0.3}
-  ppo 10: {algorithm: ppo, batch_size: 2048, learning_rate: 0.02, final_learning_rate: 0.012, entropy: 0.6, final_entropy: 0.03, gae_lambda: 0.8, averaging: 0.2}
+  ppo 1: {algorithm: ppo, batch_size: 4096, learning_rate: 0.015, final_learning_rate: 0.003, entropy: 0.1, final_entropy: 0.006, gae_lambda: 0.5, averaging: 0.2, tables: 4096, rollout_steps: 8, clip_range: 0.2}
+  ppo 2: {algorithm: ppo, batch_size: 2048, learning_rate: 0.008, final_learning_rate: 0.003, entropy: 0.6, final_entropy: 0.05, gae_lambda: 0.5, averaging: 0.2, tables: 4096, rollout_steps: 8, clip_range: 0.2}
+  ppo 3: {algorithm: ppo, batch_size: 4096, learning_rate: 0.01, final_learning_rate: 0.005, entropy: 0.3, final_entropy: 0.05, gae_lambda: 0.8, averaging: 0.2, tables: 4096, rollout_steps: 8, clip_range: 0.2}
+  ppo 4: {algorithm: ppo, tables: 2048, rollout_steps: 4, batch_size: 4096, learning_rate: 0.005, final_learning_rate: 0.003, entropy: 0.3, final_entropy: 0.04, gae_lambda: 0.5, averaging: 0.2, clip_range: 0.2}
+  ppo 5: {algorithm: ppo, batch_size: 2048, learning_rate: 0.012, final_learning_rate: 0.006, entropy: 0.6, final_entropy: 0.03, gae_lambda: 0.8, averaging: 0.2, tables: 4096, rollout_steps: 8, clip_range: 0.2}
+  ppo 6: {algorithm: ppo, hidden: [64, 64], batch_size: 2048, learning_rate: 0.008, final_learning_rate: 0.005, entropy: 0.5, final_entropy: 0.03, gae_lambda: 0.8, averaging: 0.2, tables: 4096, rollout_steps: 8, clip_range: 0.2}
+  ppo 7: {algorithm: ppo, tables: 2048, batch_size: 2048, learning_rate: 0.012, final_learning_rate: 0.006, entropy: 0.4, final_entropy: 0.03, gae_lambda: 0.8, averaging: 0.2, rollout_steps: 8, clip_range: 0.2}
+  ppo 8: {algorithm: ppo, batch_size: 1024, learning_rate: 0.012, final_learning_rate: 0.01, entropy: 0.6, final_entropy: 0.02, gae_lambda: 0.8, averaging: 0.3, tables: 4096, rollout_steps: 8, clip_range: 0.2}
+  ppo 9: {algorithm: ppo, rollout_steps: 4, batch_size: 2048, learning_rate: 0.015, final_learning_rate: 0.008, entropy: 0.3, final_entropy: 0.03, gae_lambda: 0.9, clip_range: 0.1, averaging: 0.3, tables: 4096}
+  ppo 10: {algorithm: ppo, batch_size: 2048, learning_rate: 0.02, final_learning_rate: 0.012, entropy: 0.6, final_entropy: 0.03, gae_lambda: 0.8, averaging: 0.2, tables: 4096, rollout_steps: 8, clip_range: 0.2}
+  ppo 11: {algorithm: ppo, tables: 2048, rollout_steps: 4, batch_size: 1024, learning_rate: 0.004, final_learning_rate: 0.002, clip_range: 0.05, entropy: 0.6, final_entropy: 0.03, gae_lambda: 0.8, averaging: 0.2}
   a2c 1: {algorithm: a2c, tables: 4096, rollout_steps: 8, learning_rate: 0.015, final_learning_rate: 0.003, entropy: 0.1, final_entropy: 0.006, gae_lambda: 0.5, averaging: 0.2}
   a2c 2: {algorithm: a2c, tables: 2048, rollout_steps: 4, learning_rate: 0.01, final_learning_rate: 0.003, entropy: 0.3, final_entropy: 0.05, gae_lambda: 0.5, averaging: 0.2}
   a2c 3: {algorithm: a2c, tables: 2048, rollout_steps: 4, learning_rate: 0.01, final_learning_rate: 0.003, entropy: 0.1, final_entropy: 0.006, gae_lambda: 0.5, averaging: 0.2}

@@ -14,9 +14,12 @@ EDITION = 2
 
 WITH_A_WAGER: dict[str, dict[str, Any]] = {
     "ppo": {
-        "batch_size": 2048,
-        "learning_rate": 0.012,
-        "final_learning_rate": 0.006,
+        "tables": 2048,
+        "rollout_steps": 4,
+        "batch_size": 1024,
+        "learning_rate": 0.004,
+        "final_learning_rate": 0.002,
+        "clip_range": 0.05,
         "entropy": 0.6,
         "final_entropy": 0.03,
         "gae_lambda": 0.8,
@@ -50,6 +53,16 @@ WITH_A_WAGER: dict[str, dict[str, Any]] = {
     "psro": {"tables": 2048, "oracle_steps": 300_000},
 }
 
+_PPO_OF_EDITION_1 = {
+    "batch_size": 2048,
+    "learning_rate": 0.012,
+    "final_learning_rate": 0.006,
+    "entropy": 0.6,
+    "final_entropy": 0.03,
+    "gae_lambda": 0.8,
+    "averaging": 0.2,
+}
+
 
 def tuned_defaults(settings: Settings, given: Iterable[str], edition: int) -> dict[str, Any]:
     """`settings` are those `given`, over the learner's untuned defaults."""
@@ -57,6 +70,7 @@ def tuned_defaults(settings: Settings, given: Iterable[str], edition: int) -> di
         return {}
     tuned = WITH_A_WAGER.get(settings.algorithm, {})
     if edition == 1:
+        tuned = _PPO_OF_EDITION_1 if settings.algorithm == "ppo" else tuned
         ends = {f"final_{name}" for name in given}
         return {name: value for name, value in tuned.items() if name not in ends}
     # By default a schedule does not rise: it ends no higher than it starts.
