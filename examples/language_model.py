@@ -16,7 +16,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from transformers import (
     AutoModelForCausalLM,
     AutoTokenizer,
-    GPT2Config,
+    LlamaConfig,
     PreTrainedTokenizerFast,
     set_seed,
 )
@@ -38,9 +38,15 @@ def tiny_model(rows: list[dict[str, Any]]) -> tuple[Any, Any]:
     tokenizer = PreTrainedTokenizerFast(
         tokenizer_object=backend, pad_token="<pad>", eos_token="<end>", unk_token="<unknown>"
     )
-    shape = {"vocab_size": len(vocabulary), "n_positions": 96, "n_embd": 64, "n_layer": 2}
-    no_dropout = dict.fromkeys(("resid_pdrop", "embd_pdrop", "attn_pdrop"), 0.0)
-    config = GPT2Config(n_head=4, bos_token_id=1, eos_token_id=1, **shape, **no_dropout)
+    config = LlamaConfig(  # its positions are relative, so a trainer's padding changes nothing
+        vocab_size=len(vocabulary),
+        hidden_size=48,
+        intermediate_size=96,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        initializer_range=0.1,  # from smaller weights, it is slow to tell one hand from another
+        eos_token_id=1,
+    )
     model = AutoModelForCausalLM.from_config(config)
 
     optimizer = torch.optim.Adam(model.parameters(), 2e-3)
@@ -71,7 +77,7 @@ def main(reward: Any = reply_reward, scale_rewards: str = "batch") -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--game", default="tiny")
-    parser.add_argument("--steps", type=int, default=600)
+    parser.add_argument("--steps", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     set_seed(args.seed)

@@ -17,47 +17,61 @@ from torch import nn
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.solver import action_values, exploitability
+from smackdown_env.solver import exploitability
 
-COIN, NEVER = load("random"), load("never")
+RANKS = sd.Deck().ranks
 
 
-def every_choice(rules: sd.Rules) -> list[tuple[Any, Any, list[float]]]:
-    """For each moment: all its observations, how likely each hand is, and what is public."""
-    deck, names = rules.deck, sd.Deck().ranks
-    counts = np.zeros(((deck.suits + 1) ** len(deck.ranks), len(names)), dtype=int)
-    every = itertools.product(range(deck.suits + 1), repeat=len(deck.ranks))
-    counts[:, [names.index(it) for it in deck.ranks]] = list(every)
-    found = []
-    for turn, answering in itertools.product(range(rules.turns), (False, True)):
-        place = (turn + answering) % 2
-        size = deck.hand_size + (turn + 2 - place) // 2
-        hands = counts[counts.sum(axis=1) == size]
-        ways = comb(deck.suits, hands).prod(axis=1)
-        seen, _ = sd.decision_observations(rules, hands, place, answering)
-        left = rules.turns - 1 - turn
-        public = [rules.wager / 3, rules.penalty, answering, place, turn / 3, left / 3, left == 0]
-        found.append((seen, ways / ways.sum(), public))
-    return found
+def hands_of(deck: sd.Deck, size: int) -> Any:
+    """Every hand of this size, as its count of each of the 13 ranks."""
+    ranks = [RANKS.index(it) for it in deck.ranks]
+    every = itertools.combinations_with_replacement(ranks, size)
+    counts = np.array([np.bincount(it, minlength=13) for it in every])
+    return counts[counts.max(axis=1) <= deck.suits]
+
+
+def drawing(deck: sd.Deck, held: Any, drawn: Any) -> Any:
+    """For each hand that is held, the chance of each draw from the rest of the deck."""
+    choose = comb(*np.ogrid[:5, :10])  # a negative draw indexes its zeros
+    ways = choose[deck.suits - held[:, None], drawn].prod(axis=2)
+    return ways / ways.sum(axis=1, keepdims=True)
+
+
+def strengths(deck: sd.Deck, hands: Any) -> Any:
+    needs = [[it.split("-").count(rank) for rank in RANKS] for it in deck.combinations]
+    return ((hands[:, None] >= needs).all(axis=2) * np.arange(1, len(needs) + 1)).max(axis=1)
+
+
+def showdown(deck: sd.Deck, mine: Any, their_size: int) -> Any:
+    """For each of my hands, its chances to beat and to lose to a random one."""
+    theirs = hands_of(deck, their_size)
+    lead = strengths(deck, mine)[:, None] - strengths(deck, theirs)
+    chances = drawing(deck, mine, theirs)
+    return np.column_stack([(chances * (lead > 0)).sum(axis=1), (chances * (lead < 0)).sum(axis=1)])
 
 
 def situations(rules: sd.Rules) -> tuple[Any, Any, Any]:
-    """Every observation of the game, how much it matters, and what the network is told of it."""
-    moments = every_choice(rules)
-    observations = np.concatenate([seen for seen, _, _ in moments])
-    # Against a coin, whose hand is a random one, the actions' values are the odds of a showdown.
-    odds = action_values(rules, observations, against=COIN, playing_on=NEVER)
-    edges = np.cumsum([len(seen) for seen, _, _ in moments])[:-1]
-    features = []
-    for (_, chances, public), now, later in zip(
-        moments, np.split(odds.declare_value, edges), np.split(odds.pass_value, edges), strict=True
-    ):
-        columns = [now / (1 + rules.wager), later]
-        for worth in (now.round(9), later.round(9)):  # where it stands among all hands
-            columns += [(worth[:, None] > worth) @ chances, (worth[:, None] < worth) @ chances]
-        features.append(np.column_stack([*columns, np.tile(public, (len(now), 1))]))
-    weights = np.concatenate([chances for _, chances, _ in moments])
-    return observations, weights, torch.tensor(np.concatenate(features), dtype=torch.float32)
+    """Every observation of the game, how likely its hand is, and what the network is told of it."""
+    deck, observations, weights, features = rules.deck, [], [], []
+    last_size = deck.hand_size + rules.rounds
+    last_hands = hands_of(deck, last_size)
+    last_odds = showdown(deck, last_hands, last_size)
+    for turn, answering in itertools.product(range(rules.turns), (False, True)):
+        place, left = (turn + answering) % 2, rules.turns - 1 - turn
+        sizes = [deck.hand_size + (turn + 2 - it) // 2 for it in (place, 1 - place)]
+        hands = hands_of(deck, sizes[0])
+        chances = drawing(deck, 0 * hands[:1], hands)[0]
+        columns = []
+        now = showdown(deck, hands, sizes[1])
+        for odds in (now, drawing(deck, hands, last_hands - hands[:, None]) @ last_odds):
+            edge = (odds[:, 0] - odds[:, 1]).round(9)  # and where that stands among all hands
+            columns += [odds, (edge[:, None] > edge) @ chances, (edge[:, None] < edge) @ chances]
+        public = [rules.wager / 3, rules.penalty, answering, place, turn / 3, left / 3, left == 0]
+        features.append(np.column_stack([*columns, np.tile(public, (len(hands), 1))]))
+        observations.append(sd.decision_observations(rules, hands, place, answering)[0])
+        weights.append(chances)
+    inputs = torch.tensor(np.concatenate(features), dtype=torch.float32)
+    return np.concatenate(observations), np.concatenate(weights), inputs
 
 
 def train(games: list[sd.Rules], steps: int = 8000) -> nn.Module:
