@@ -1,9 +1,10 @@
 """How often an audit's interval holds the exact figure, and how wide it is.
 
-python benchmarks/audit_coverage.py [SEEDS]
+python benchmarks/audit_coverage.py bluff|tiny [SEEDS]
 """
 
 import sys
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -54,23 +55,36 @@ class Remembering(sd.Actor):
         return sd.Action.DECLARE if bold else sd.Action.PASS
 
 
-def coverage(name: str, choices: int, seeds: int) -> tuple[float, float, float]:
-    """The exact figure, the share of intervals that hold it, and their mean width."""
-
+def policy_of(chances: Callable[[Any], Any]) -> sd.Policy:
     def policy(seen: Any, masks: Any) -> Any:
-        declares = 1.0 * CHANCES[name](seen)
+        declares = 1.0 * chances(seen)
         return np.stack([0 * declares, declares, 1 - declares], axis=1)
 
-    truth = exploitability(SHORT, policy).lower
+    return policy
+
+
+def whims(seen: Any) -> Any:
+    """One arbitrary answer for each prompt, as a model with a temperature of 0 has."""
+    return np.array([zlib.crc32(it.tobytes()) % 2 for it in seen])
+
+
+def row(rules: Any, name: str, policy: Any, choices: int, seeds: int) -> str:
+    """The exact figure, the share of intervals that hold it, and their mean width."""
+    truth = exploitability(rules, policy).lower
     agent = Remembering() if name == "memory" else policy
-    found = [audit(SHORT, agent, choices=choices, seed=seed) for seed in range(seeds)]
-    held = sum(it.lower <= truth <= it.upper for it in found)
-    return truth, held / seeds, sum(it.upper - it.lower for it in found) / seeds
+    found = [audit(rules, agent, choices=choices, seed=seed) for seed in range(seeds)]
+    held = np.mean([it.lower <= truth <= it.upper for it in found])
+    width = np.mean([it.upper - it.lower for it in found])
+    return f"| {name} | {choices:,} | {truth:.3f} | {held:.1%} | {width:.3f} |"
 
 
 if __name__ == "__main__":
+    game, seeds = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 200
+    rules, agents = SHORT, {name: policy_of(it) for name, it in CHANCES.items()}
+    if game == "tiny":
+        rules, agents = game, {it: load(it, game) for it in ("nash", "random", "threshold:A")}
+        agents["whims"] = policy_of(whims)
     print("| agent | choices | exact | held | width |")
-    for name in CHANCES:
-        for choices in (200, 1000, 10_000):
-            truth, held, width = coverage(name, choices, int(sys.argv[1]) if sys.argv[1:] else 200)
-            print(f"| {name} | {choices:,} | {truth:.3f} | {held:.1%} | {width:.3f} |", flush=True)
+    for name, policy in agents.items():
+        for choices in (200, 2000) if game == "tiny" else (200, 1000, 10_000):
+            print(row(rules, name, policy, choices, seeds), flush=True)

@@ -1,6 +1,6 @@
-"""The figures that compare the three games, and whether `eager` is an equilibrium of `classic`.
+"""The figures that compare the presets, and whether `eager` is an equilibrium of `classic`.
 
-Name `table` or `eager` to run only that part.
+Name `table` or `eager` to run only that part, and any presets to run only those.
 """
 
 import itertools
@@ -11,8 +11,8 @@ import numpy as np
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.observation import is_answering
+from smackdown_env.game.rules import PRESETS
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import best_response, exploitability
 from smackdown_env.solver.limits import information_states
@@ -28,7 +28,7 @@ class Thresholds(PlainPolicy):
 
     def declaring(self, observations: Any) -> Any:
         strength = observations[:, sd.OBSERVATION_LAYOUT["combination"]].argmax(axis=1)
-        return strength >= np.take(self.least, is_answering(STANDARD_DECK, observations))
+        return strength >= np.take(self.least, is_answering(sd.Deck(), observations))
 
 
 def ours(game: str) -> None:
@@ -41,6 +41,9 @@ def ours(game: str) -> None:
     graded = {it: exploitability(rules, Thresholds(*it), tolerance=0, horizon=12) for it in pairs}
     best = min(graded, key=lambda it: graded[it].upper)
     print("  best thresholds:", best, exploitability(rules, Thresholds(*best), tolerance=2e-4))
+    nash = load("nash", rules)
+    rounded = exploitability(rules, lambda *asked: np.eye(3)[nash(*asked).argmax(axis=1)])
+    print("  nash, rounded to its likelier action:", rounded)
     policy, figures = best_response(rules, load("random"), horizon=14).policy, []
     for _ in range(RESPONSES):
         policy, wins = best_response(rules, policy, horizon=14)
@@ -69,7 +72,7 @@ def leduc() -> None:
 
 if __name__ == "__main__":
     if "eager" not in sys.argv:
-        for name in ("classic", "trap", "bluff"):
+        for name in [it for it in PRESETS if it in sys.argv] or PRESETS:
             ours(name)
         leduc()
     for players in range(2, 13) if "table" not in sys.argv else ():

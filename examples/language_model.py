@@ -114,7 +114,7 @@ def main(reward: Any = reply_reward, scale_rewards: str = "batch") -> None:
                 output_dir=folder,
                 max_steps=args.steps,
                 learning_rate=1e-5 if args.model else 1e-3,
-                scale_rewards=scale_rewards,  # the default, "group", loses the equilibrium's mixing
+                scale_rewards=scale_rewards,  # "group" would weigh a small miss as a large one
                 num_generations=8,
                 per_device_train_batch_size=8 if args.model else 128,
                 gradient_accumulation_steps=16 if args.model else 1,

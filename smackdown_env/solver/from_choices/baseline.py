@@ -28,6 +28,7 @@ _STEPS = (
     ((0, 2, 3), 8),
     ((0, 1, 2, 3, 4), 8),
 )
+_FEW_HANDS = 30
 
 
 def fitted_baseline(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = None) -> list[Plan]:
@@ -52,10 +53,16 @@ def fitted_baseline(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = 
             np.add.at(seen, cells[place][choice][hands], 1)
             np.add.at(said_yes, cells[place][choice][hands], chosen.declared[rows])
     chances = _refined(seen.reshape(shape), said_yes.reshape(shape)).ravel()
-    return [
+    plans = [
         {choice: chances[its] * scope.allowed(choice.size) for choice, its in own.items()}
         for own in cells
     ]
+    for place, choice, rows, hands in by_choice(scope.lattice, chosen.observations):
+        plan = plans[place].get(choice)
+        if plan is not None and len(plan) <= _FEW_HANDS:  # each recurs, and is told apart
+            surplus = np.bincount(hands, chosen.declared[rows] - plan[hands], len(plan))
+            plan += surplus / (np.bincount(hands, minlength=len(plan)) + 3)
+    return plans
 
 
 def _refined(seen: Floats, said_yes: Floats) -> Floats:

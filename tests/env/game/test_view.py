@@ -38,7 +38,9 @@ def test_a_shown_hand_does_not_tell_which_card_came_last():
         for hand in ("Q K 2 3 5", "5 3 2 K Q")
     )
     assert one == two
-    assert "your opponent showed 2 3 5 Q K (combination: Q-K); your payoff was -1." in one.text()
+    assert (
+        "your opponent showed 2 3 5 Q K (combination: Q and K); your payoff was -1." in one.text()
+    )
 
 
 def test_a_hand_of_ours_goes_back_into_our_functions():

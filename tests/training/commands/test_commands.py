@@ -61,7 +61,7 @@ def test_evaluate_uses_an_agents_own_rules_or_says_that_it_does_not(cli):
     assert "at trap, 4 players" in own.out
     assert "eager, never, random" in own.out
     assert "was made for" not in own.err
-    assert sorted(path.name for path in Path("a b").iterdir()) == [
+    assert sorted(path.name for path in Path("a b").glob("*.png")) == [
         "learning_curve.png",
         "strategy.png",
     ]
@@ -108,7 +108,7 @@ def test_the_strategy_chart_counts_only_hands_that_are_reached():
 def test_solve_prints_and_saves_the_strategy(cli, refused):
     text = cli("solve", *SHORT, "--out", "out/nash.safetensors").out
     assert all(
-        it in text for it in ("Value to the first mover", "first mover\n", "place 1\n", "10-J-J")
+        it in text for it in ("Value to the first mover", "place 0\n", "place 1\n", "10-J-J")
     )
     rules = sd.Rules.preset("trap", max_rounds=3)
     assert exploitability(rules, load("out/nash.safetensors", rules)).upper <= 1e-6

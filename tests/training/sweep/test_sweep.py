@@ -166,12 +166,12 @@ def test_a_trial_that_was_cut_off_resumes(cli):
 
 def test_names_stay_text_in_the_markdown_table():
     final = {"exploitability": 0.5, "gap": 0}
-    group = Group({"game": "<b>", "variant": "a|[b](c)"}, ["x"], [0], [final], [[]])
+    group = Group({"game": "<b>", "variant": "a|[b](c)"}, None, ["x"], [0], [final], [[]])
     lines = summary_markdown([group]).decode().splitlines()
     assert lines[::2] == ["|  | \\<b\\> |", "| a\\|\\[b\\](c) | 0.5000 |"]
 
 
-CELLS = 4 * (len(BUILT_IN) + 1) - 2  # with two rows for mmd, and psro at two players only
+CELLS = 5 * (len(BUILT_IN) + 1) - 2  # with two rows for mmd, and psro at two players only
 
 
 @pytest.mark.slow
@@ -282,7 +282,7 @@ def test_a_sweep_overwrites_no_file_of_the_users(refused, name):
 def test_tidy_tables_name_each_trial_and_its_folder():
     curves = [[{"steps": 0, "entropy": 0.5}, {"steps": 9, "regret": it}] for it in (0.2, 0.4)]
     finals = [{"regret": 0.2}, {"regret": 0.4}]
-    group = Group({"variant": "=a", "entropy": "0.1"}, ["x", "y"], [3, 4], finals, curves)
+    group = Group({"variant": "=a", "entropy": "0.1"}, None, ["x", "y"], [3, 4], finals, curves)
     rows = list(csv.DictReader(curves_csv([group]).decode("utf-8-sig").splitlines()))
     assert list(rows[0]) == [
         "game",

@@ -291,7 +291,7 @@ def test_three_player_bluff_has_a_trained_agent_and_no_memory(ask):
 @pytest.mark.parametrize("game", ["classic", "tiny", "test-17"])
 def test_a_table_offers_only_what_works_there(ask, game):
     table = ask("table", game=game, players=99)
-    assert table["players"] == table["most_players"] and table["stock"] > 0
+    assert table["players"] == table["sizes"][-1] and table["stock"] > 0
     table, asked = ask("table", game=game), {"game": game, "players": 2, "agent": "random"}
     assert ask("hand", hand=table["hand"], **asked)["missing"] == 0
     for agent in table["agents"] if game != "classic" else ():

@@ -4,6 +4,7 @@ import dataclasses
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -167,10 +168,12 @@ class Offer:
         return {"games": list(self._games), "home": home, "test_games": len(games("test"))}
 
     def describe_table(self, game: str, players: int = 2) -> dict[str, Any]:
-        """Of the largest table that the cards allow, if that is smaller."""
-        deck = self.rules(game, 2).deck
-        most = min(MAX_PLAYERS, deck.most_players)
-        rules = self.rules(game, min(max(2, players), most))
+        """Of the nearest size of table that the cards allow."""
+        deck, tables = self.rules(game, 2).deck, {}
+        for size in range(2, MAX_PLAYERS + 1):
+            with suppress(SmackdownError):
+                tables[size] = self.rules(game, size)
+        rules = tables[min(tables, key=lambda size: abs(size - players))]
         agents = [
             self._about(it, rules) for it in self.names(rules) if not self._why_not(it, rules)
         ]
@@ -183,7 +186,7 @@ class Offer:
         return {
             "game": name_of(rules),
             "players": rules.num_players,
-            "most_players": most,
+            "sizes": list(tables),
             "wager": rules.wager,
             "penalty": rules.penalty,
             "turns": rules.turns,

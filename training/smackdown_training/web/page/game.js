@@ -1,6 +1,6 @@
 // The games and agents that the server offers, and the controls that choose a table.
 
-import { byId, counted, el, fill, range, setOptions } from "./dom.js";
+import { byId, counted, el, fill, setOptions } from "./dom.js";
 import { insist } from "./server.js";
 
 export const offer = await insist("offer");
@@ -26,7 +26,7 @@ export const ifItFits = (table, name) => (agentAt(table, name)?.fits ? name : nu
 
 export function showTableIn({ game, players }, table) {
   setOptions(game, [...new Set([...offer.games, table.game, RANDOM])].map((it) => [it, it]), table.game);
-  setOptions(players, range(2, table.most_players + 1).map((it) => [it, it]), table.players);
+  setOptions(players, table.sizes.map((it) => [it, it]), table.players);
 }
 
 export function tableChosenIn({ game, players }) {
