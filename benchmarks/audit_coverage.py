@@ -82,7 +82,10 @@ if __name__ == "__main__":
     game, seeds = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 200
     rules, agents = SHORT, {name: policy_of(it) for name, it in CHANCES.items()}
     if game == "tiny":
-        rules, agents = game, {it: load(it, game) for it in ("nash", "random", "threshold:A")}
+        rules, agents = (
+            sd.Rules.preset(game),
+            {it: load(it, game) for it in ("nash", "random", "threshold:A")},
+        )
         agents["whims"] = policy_of(whims)
     print("| agent | choices | exact | held | width |")
     for name, policy in agents.items():

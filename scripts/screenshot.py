@@ -1,4 +1,4 @@
-"""The README's picture of the page:  python scripts/screenshot.py docs/images/page.png"""
+"""The README's picture of the page:  python scripts/screenshot.py PICTURE"""
 
 import re
 import shutil

@@ -1,6 +1,6 @@
 """The rules of play: whose turn it is, what is legal, what a move does, and who is paid.
 
-This is docs/rules.md in Python. The combinations are in `deck`, and the money in `rules`.
+It is docs/games.md's rules in Python. The combinations are in `deck`, and the money in `rules`.
 """
 
 from typing import NamedTuple

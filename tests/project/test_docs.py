@@ -21,7 +21,7 @@ SLOW = (
     "tutorial",
     "solver",
     "training",
-    "research",
+    "environments",
     "audit",
     "series",
     "README",
@@ -69,7 +69,7 @@ def test_the_observation_table():
 
 def test_the_table_of_combinations():
     for it in list(sd.Combination)[1:]:
-        assert f"| {it.value} | `{it.name}` | {it.label} | {it.cards} |" in text_of("rules.md")
+        assert f"| {it.value} | `{it.name}` | {it.label} | {it.cards} |" in text_of("games.md")
 
 
 def settings_in(text):
@@ -79,10 +79,11 @@ def settings_in(text):
 @pytest.mark.filterwarnings("ignore:.*does not use")
 @pytest.mark.parametrize("algorithm", ["ppo", "mmd", "nfsp", "psro"])
 def test_every_setting_is_documented_with_its_default(algorithm):
-    general = settings_in(text_of("training.md"))
+    of_all, _, of_each = text_of("training.md").partition("\n## Learners")
+    general = settings_in(of_all)
     assert list(general) == list(Settings.model_fields)
     general["deck"] = str(sd.Deck())
-    shared, *sections = text_of("learners.md").split("\n## ")
+    shared, *sections = of_each.split("\n### ")
     own = next(it for it in sections if it.startswith(algorithm))
     rows = general | settings_in(shared) | settings_in(own) | {"algorithm": algorithm}
     defaults = load_settings(None, [f"algorithm={algorithm}"])
@@ -115,7 +116,7 @@ def test_the_reference_has_every_public_name_and_no_other():
 
 def test_the_tuned_defaults_are_documented_and_are_variants_of_the_shipped_sweep():
     rows = dict(
-        re.findall(r"^\| `(\w+)` \| `(.*)` \|$", text_of("learners.md").split("## With a")[1], re.M)
+        re.findall(r"^\| `(\w+)` \| `(.*)` \|$", text_of("training.md").split("## With a")[1], re.M)
     )
     tried = [trial.settings for trial in read_sweep(ROOT / "configs/tuning.yaml")]
     for algorithm, tuned in WITH_A_WAGER.items():

@@ -53,7 +53,7 @@ def fitted_baseline(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = 
             np.add.at(seen, cells[place][choice][hands], 1)
             np.add.at(said_yes, cells[place][choice][hands], chosen.declared[rows])
     chances = _refined(seen.reshape(shape), said_yes.reshape(shape)).ravel()
-    plans = [
+    plans: list[Plan] = [
         {choice: chances[its] * scope.allowed(choice.size) for choice, its in own.items()}
         for own in cells
     ]

@@ -66,6 +66,8 @@ def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
         axes.set(xlabel=along.replace("_", " "), ylabel=title)
         if min(places) > 0 and max(places) > 20 * min(places):
             axes.set_xscale("log")
+            axes.xaxis.set_major_formatter("{x:,.10g}")
+            axes.xaxis.set_minor_formatter("")
         if metric != "vs_eager" and (least := min(row[3] for row in rows)) > 0:
             make_logarithmic(axes, bottom=least / 3)
         if GAME in moving:
