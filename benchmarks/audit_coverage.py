@@ -68,14 +68,14 @@ def whims(seen: Any) -> Any:
     return np.array([zlib.crc32(it.tobytes()) % 2 for it in seen])
 
 
-def row(rules: Any, name: str, policy: Any, choices: int, seeds: int) -> str:
+def coverage(rules: Any, name: str, policy: Any, choices: int, seeds: int) -> tuple[Any, ...]:
     """The exact figure, the share of intervals that hold it, and their mean width."""
     truth = exploitability(rules, policy).lower
     agent = Remembering() if name == "memory" else policy
     found = [audit(rules, agent, choices=choices, seed=seed) for seed in range(seeds)]
     held = np.mean([it.lower <= truth <= it.upper for it in found])
     width = np.mean([it.upper - it.lower for it in found])
-    return f"| {name} | {choices:,} | {truth:.3f} | {held:.1%} | {width:.3f} |"
+    return truth, held, width
 
 
 if __name__ == "__main__":
@@ -90,4 +90,5 @@ if __name__ == "__main__":
     print("| agent | choices | exact | held | width |")
     for name, policy in agents.items():
         for choices in (200, 2000) if game == "tiny" else (200, 1000, 10_000):
-            print(row(rules, name, policy, choices, seeds), flush=True)
+            truth, held, width = coverage(rules, name, policy, choices, seeds)
+            print(f"| {name} | {choices:,} | {truth:.3f} | {held:.1%} | {width:.3f} |", flush=True)

@@ -85,7 +85,7 @@ def serves_the_page(tmp_path):
             (address,) = re.findall(r"http://127.0.0.1\S+", server.stdout.readline())
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             assert b"drawTable" in direct.open(f"{address}play.js").read()
-            assert b"mmd-bluff" in direct.open(f"{address}api/offer").read()
+            assert b"mmd-bluff" in direct.open(f"{address}api/table?game=bluff").read()
         finally:
             server.kill()
 

@@ -55,5 +55,5 @@ def test_a_closed_pipe_loses_no_file(tmp_path):
         [sys.executable, "-m", "smackdown_training", *words], stdout=writer, stderr=subprocess.PIPE
     )
     os.close(writer)
-    assert len(list(tmp_path.glob("tournament.*"))) == 3
+    assert len(list(tmp_path.glob("tournament.*"))) == 4
     assert b"Error" not in done.stderr

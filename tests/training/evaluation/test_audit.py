@@ -227,7 +227,8 @@ def test_lines_of_another_log_are_refused_and_a_last_line_needs_no_newline(asked
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["noisy", "rare leak", "not symmetric", "memory"])
 def test_the_interval_holds_as_often_as_it_says(name):
-    coverage = runpy.run_path(str(ROOT / "benchmarks/audit_coverage.py"))["coverage"]
-    _, held, width = coverage(name, choices=400, seeds=15)
+    bench = runpy.run_path(str(ROOT / "benchmarks/audit_coverage.py"))
+    policy = bench["policy_of"](bench["CHANCES"][name])
+    _, held, width = bench["coverage"](bench["SHORT"], name, policy, choices=400, seeds=15)
     assert held >= 14 / 15
     assert width < 1

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from smackdown_agents.specs import PRETRAINED
+from smackdown_env import Rules
 from smackdown_env.solver import information_states
 from smackdown_training.commands.sweep import _as_begun
 from smackdown_training.reports.figures import make_logarithmic
@@ -321,7 +322,7 @@ def test_a_sweep_begun_before_the_tuning_keeps_its_settings(tmp_path):
 @pytest.mark.slow
 def test_results_are_plotted_against_a_number(cli):
     plan = f"{SETTINGS}games: {{tiny: , test-1: }}\ngrid: {{entropy: [0.1, 0.2]}}\nseeds: [0]\n"
-    sizes = [57, information_states("test-1")]
+    sizes = [57, information_states(Rules.preset("test-1", max_rounds=2))]
     for along, expected in {
         "information_states": [(f"entropy={it}", size) for it in (0.1, 0.2) for size in sizes],
         "Entropy": [(game, it) for game in ("tiny", "test-1") for it in (0.1, 0.2)],

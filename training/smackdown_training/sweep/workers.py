@@ -49,7 +49,8 @@ def run_on_dask(trials: Sequence[Trial], folder: SweepFolder, address: str) -> I
     import dask.config
     from distributed import Client, as_completed
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we tell of faults, in one line
+    for logger in ("distributed", "distributed.client"):  # we tell of faults, in one line
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
