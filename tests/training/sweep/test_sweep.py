@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import distributed
@@ -103,9 +104,14 @@ def test_a_dask_sweep_comes_home_as_it_goes_and_outlives_a_killed_worker(cli, cl
     shutil.copy(PRETRAINED["ppo-trap"], "only-here")
     Path("plan.yaml").write_text(f"{SETTINGS}  opponents: only-here\nseeds: [0, 1]")
 
+    def in_a_trial(worker):
+        with suppress(psutil.Error):
+            children = psutil.Process(worker.pid).children()
+            return any("smackdown_training.sweep.trial" in it.cmdline() for it in children)
+
     def kill_one_in_mid_trial():
-        busy = wait_for(lambda: [home for home in workers if any(home.glob("*/run/metrics.csv"))])
-        workers[busy[0]].kill()
+        """At a trial's start, as one that has just ended leaves nobody to clear up after it."""
+        wait_for(lambda: list(filter(in_a_trial, workers.values())))[0].kill()
 
     killer = threading.Thread(target=kill_one_in_mid_trial)
     killer.start()
