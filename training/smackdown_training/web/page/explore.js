@@ -12,7 +12,7 @@ const NO_MEMORY = { held: null, deal: null };
 const PANELS = ["hand-status", "explanation", "chart", "grade", "mistakes"].map(byId);
 const form = byId("question").elements;
 const typed = byId("hand");
-const chosen = {}; // the user's own choices of agent, which come back wherever they fit
+const chosen = { agent: null, against: null }; // the user's own choices of agent, which come back wherever they fit
 let table, position;
 let revealing = false;
 let typing = false;
@@ -21,7 +21,7 @@ let typing = false;
 function go(changes, stillTyping = false) {
   const address = link({ ...position, ...changes });
   if (address !== location.hash) history[typing && "hand" in changes ? "replaceState" : "pushState"](null, "", address);
-  openExplore();
+  draw();
   typing = stillTyping;
 }
 
@@ -84,7 +84,7 @@ function showHand() {
     if (revealing) reveal(byId("explanation"));
     revealing = false;
   };
-  const draw = ({ cards, counting, missing }) => {
+  const read = ({ cards, counting, missing }) => {
     drawHand(cards, counting);
     if (missing) noExplanation(`Add ${counted(missing, "more card")}.`);
     else show(byId("explanation"), `explain?${query(position)}`, explanation, { shown });
@@ -97,7 +97,7 @@ function showHand() {
   noExplanation("…");
   markCell(null);
   forget(byId("hand-status"));
-  show(byId("hand-status"), `hand?${query(position)}`, draw, { refused });
+  show(byId("hand-status"), `hand?${query(position)}`, read, { refused });
 }
 
 function exploitability(it) {
@@ -131,7 +131,14 @@ function mistakes(it) {
   ];
 }
 
-export async function openExplore() {
+/** The agents that a link names count as the user's choice. */
+export function openExplore() {
+  const { agent, against } = positionInAddress();
+  if (agent) Object.assign(chosen, { agent, against: against[0] });
+  return draw();
+}
+
+async function draw() {
   const [address, wanted] = [location.hash, positionInAddress()];
   const start = wanted.game ? wanted : offer.home ?? { game: "trap" };
   typing = false;
@@ -139,7 +146,6 @@ export async function openExplore() {
   if (address !== location.hash) return;
   table = found;
   position = settle(wanted);
-  for (const name of ["agent", "against"]) chosen[name] ??= form[name].value;
   const { game, players, agent, against, held, deal, place, declarer } = position;
   const memory = held ? [`${against[0]} is as it stood in deal ${deal} of your game`] : [];
   fill(byId("explore-message"), notices([...differences(wanted), ...memory]));
