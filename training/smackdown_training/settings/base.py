@@ -113,7 +113,7 @@ def _deck(value: Any) -> Deck:
 
 
 _AS_A_SETTING: dict[Any, Any] = {
-    Deck: Annotated[Any, PlainValidator(_deck), PlainSerializer(str)],
+    Deck: Annotated[Any, PlainValidator(_deck), PlainSerializer(lambda deck: str(deck))],
     int: Whole,
     float: Real,
     int | None: Annotated[Whole | None, Optional],
