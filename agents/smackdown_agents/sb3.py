@@ -48,8 +48,7 @@ class _ModelPolicy(PlainPolicy):
 
     def at(self, rules: Rules) -> PlainPolicy:
         self.check_deck(self._training.deck, rules)
-        if self._training.wager != bool(rules.wager):
-            raise self.unfit(rules, "knows no wager" if rules.wager else "expects a wager")
+        self.check_wager(self._training.wager, rules)
         return self
 
     def declaring(self, observations: Observations) -> Any:

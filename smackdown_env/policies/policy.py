@@ -72,9 +72,12 @@ class PlainPolicy(ABC):
         """Itself, ready for these rules. It refuses those that it cannot play."""
         if self.made_for:
             self.check_deck(self.made_for.deck, rules)
-        if self.made_for and bool(self.made_for.wager) != bool(rules.wager):
-            raise self.unfit(rules, "knows no wager" if rules.wager else "expects a wager")
+            self.check_wager(bool(self.made_for.wager), rules)
         return self
+
+    def check_wager(self, knows_wagers: bool, rules: Rules) -> None:
+        if knows_wagers != bool(rules.wager):
+            raise self.unfit(rules, "knows no wager" if rules.wager else "expects a wager")
 
     def check_deck(self, own: Deck, rules: Rules) -> None:
         if own != rules.deck:
