@@ -63,8 +63,9 @@ def games_in(given: Games) -> list[Rules]:
     found = [resolve_rules(it) for it in listed]
     if not found:
         raise SmackdownError("positions needs at least one game")
-    for reason in filter(None, map(why_no_quick_equilibrium, found)):
-        raise SmackdownError(reason)
+    for rules in found:
+        if reason := why_no_quick_equilibrium(rules):
+            raise SmackdownError(reason)
     return found
 
 

@@ -70,13 +70,13 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
         ends = value - margin, value + margin
         if metric == "exploitability":
             ends = series("exploitability_lower"), value
-        axes.plot(steps / 1e6, value, marker=".", label="the agent" * (axes is first))
+        axes.plot(steps / 1e6, value, marker=".", label="the agent")
         axes.fill_between(steps / 1e6, *ends, alpha=0.2)
         axes.set(xlabel=steps_label(curve), ylabel="stakes per deal")
         numbers.extend([name, metric, *row] for row in np.transpose([steps, value, *ends]).tolist())
 
     def level(axes: Axes, metric: str, at: int, spec: str, value: float, ends: Bounds) -> None:
-        axes.axhline(value, color=f"C{at}", linestyle="--", label=spec * (axes is first))
+        axes.axhline(value, color=f"C{at}", linestyle="--", label=spec)
         axes.axhspan(*ends, color=f"C{at}", alpha=0.2, linewidth=0)
         numbers.append([spec, metric, None, value, *ends])
 
@@ -98,7 +98,7 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
             for grade in others if rules.num_players == 2 else ():
                 bounds = exploitability_in_passing(rules, policy)
                 level(grade, "exploitability", at, spec, bounds.upper, bounds)
-        figure.legend(loc="outside lower center", ncols=4)
+        figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4)
         for grade in others:
             upper = series("exploitability")
             exact = np.array_equal(upper, series("exploitability_lower"), equal_nan=True)
