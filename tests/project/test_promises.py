@@ -16,6 +16,7 @@ from smackdown_agents.text import TextActor
 from smackdown_env.solver import exploitability
 from smackdown_env.storage import VERSIONS
 from smackdown_training.evaluation.audit import audit
+from smackdown_training.settings.reading import load_settings
 from support import FIXTURES, run_the_python_of
 
 SHORT = sd.Rules.preset("trap", max_rounds=2)
@@ -23,7 +24,7 @@ SHORT_BLUFF = sd.Rules.preset("bluff", max_rounds=2)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", sorted(FIXTURES.glob("documented-v3/*")), ids=lambda it: it.name)
+@pytest.mark.parametrize("page", sorted(FIXTURES.glob("documented-v4/*")), ids=lambda it: it.name)
 def test_the_examples_of_the_latest_releases_manual_still_run(page, cli):
     run_the_python_of(page)
 
@@ -200,3 +201,58 @@ def test_pickles_of_the_third_release():
         env.step(action)
     assert view == env.current_view(0)
     assert view.text().endswith(env.current_view(0).text().rpartition("after it.")[2])
+
+
+@pytest.mark.parametrize(
+    ("name", "stopped", "ended"),
+    [
+        ("tiny", 0.97803815, 0.88903299),
+        ("own-deck", 0.92240225, 0.86024059),
+        ("generated", 1.33531168, 1.27472735),
+        ("partial-deck", 0.46930694, 0.41685346),  # `rules: tiny` with `deck: {suits: 3}`
+    ],
+)
+def test_runs_of_the_fourth_release_keep_their_games_and_go_on(cli, name, stopped, ended):
+    run = Path(shutil.copytree(FIXTURES / f"{name}-run-v4", name))
+    before = read_agent(run / "policy.safetensors")
+    assert exploitability(before.rules, before.policy).upper == pytest.approx(stopped, abs=1e-6)
+    cli("train", "--resume", run)
+    after = read_agent(run / "policy.safetensors")
+    assert after.rules == before.rules
+    assert after.curve[-1]["exploitability"] == pytest.approx(ended, abs=2e-3)
+
+
+def test_a_sweep_over_small_games_is_still_finished(cli):
+    folder = Path(shutil.copytree(FIXTURES / "sweep-v4", "old"))
+    before = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    assert "4 done, 0 to run" in cli("sweep", folder / "sweep.yaml", "--out", folder).out
+    after = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=True))
+
+
+def test_agents_and_a_log_of_the_fourth_release(cli):
+    solved, model = load(FIXTURES / "solved-v4.safetensors"), f"sb3:{FIXTURES}/own-model-v4.zip"
+    assert exploitability("tiny", solved).upper == pytest.approx(0.00007998, abs=1e-8)
+    assert exploitability("tiny", load(model)).upper == pytest.approx(1.03077765, abs=1e-6)
+    log = shutil.copy(FIXTURES / "text-log-v4.jsonl", "log")
+    never_asked = TextActor(len)  # which would give no text
+    found = audit("tiny", never_asked, choices=40, log=log, resume=True, name="a model")
+    assert (found.lower, found.upper) == pytest.approx((1.0436, 2.3634), abs=1e-3)
+
+
+def test_records_pickles_and_a_config_of_the_fourth_release():
+    as_text, as_json = (FIXTURES / f"records-v4.{form}" for form in ("txt", "jsonl"))
+    records = sd.Record.read_file(as_text)
+    assert [it.to_text() for it in records] == as_text.read_text().splitlines()
+    assert [it.to_json() for it in records] == as_json.read_text().splitlines()
+    deck = sd.Deck("9 10 J Q K A", 3, 2, ["K", "J-Q", "9-9", "A-A"])
+    rules = sd.Rules(wager=4, max_rounds=2, deck=deck)
+    assert load_settings(FIXTURES / "config-v4.yaml").game == rules
+    state = sd.State.from_hands(rules, ["9 9 K", "J A"]).apply(1)
+    assert pickle.loads((FIXTURES / "values-v4.pickle").read_bytes()) == {
+        "rules": rules,
+        "state": state,
+        "view": state.view(1),
+        "record": sd.Record(state.apply(1)),
+        "combination": 3,
+    }
