@@ -71,12 +71,7 @@ def style(text: str, deck: Deck) -> Style:
     words = re.split(r"\s*[,/;]\s*|\s+", text.strip())
     try:
         shares = [real_number("each share", float(word), 0, 1) for word in words[2:]]
-        lowest = [
-            whole_number("a strength", int(it), 0, len(deck.ladder))
-            if it.isdecimal()
-            else threshold(it, deck).lowest
-            for it in words[:2]
-        ]
+        lowest = [_lowest(word, deck) for word in words[:2]]
         if len(words) in (4, 5):
             return dataclasses.replace(Style(lowest[0], lowest[1], *shares), deck=deck)  # type: ignore[arg-type]
         problem = f"it has {len(words)} parts"
@@ -86,6 +81,20 @@ def style(text: str, deck: Deck) -> Style:
         f"{shown(text)} is not a style such as style:Q-K,6-8,0.2,0.5,0.05, which is where it "
         f"declares from, calls from, and its shares of bluffs, waits and slips: {problem}"
     )
+
+
+def _lowest(word: str, deck: Deck) -> int:
+    """A number is a strength. Where it is also a combination's one card, the two must agree."""
+    if word.lower().startswith("strength"):
+        return whole_number("a strength", int(word[len("strength") :]), 0, len(deck.ladder))
+    if not word.isdecimal():
+        return threshold(word, deck).lowest
+    if word in deck.combinations and (its := threshold(word, deck).lowest) != int(word):
+        raise SmackdownError(
+            f"{word} could be a strength or the combination {word}: write strength{word} for the "
+            f"first, or strength{its} for the second"
+        )
+    return whole_number("a strength", int(word), 0, len(deck.ladder))
 
 
 POPULATIONS_VERSION = 1

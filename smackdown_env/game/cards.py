@@ -1,7 +1,7 @@
 """Cards. Suits never matter, so a card is its rank: 0 for a 2, up to 12 for an ace."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from smackdown_env.errors import SmackdownError, shown
 
@@ -23,13 +23,19 @@ _EVERY_RANK = tuple(map(Rank, range(RANKS)))
 _OTHER_NAMES = {"T": "10", "В": "J", "Д": "Q", "К": "K", "Т": "A", "А": "A"}
 _RANK_OF = {name: rank for rank, name in enumerate(RANK_NAMES)}
 _RANK_OF |= {other: _RANK_OF[name] for other, name in _OTHER_NAMES.items()}
-_BETWEEN_CARDS = re.compile(r"[\s,\-\u2010-\u2015♠♥♦♣♤♡♢♧\ufe0e\ufe0f]+")
+DASH = r"[\-\u2010-\u2015]"
+_BETWEEN_CARDS = re.compile(rf"(?:{DASH}|[\s,♠♥♦♣♤♡♢♧\ufe0e\ufe0f])+")
 
 
 def parse_cards(cards: Cards) -> list[int]:
     """The ranks of typed cards, such as 'A a 10h', 'Q♠, K♦' or '10-J-J', in order."""
     if not isinstance(cards, Iterable):
         raise SmackdownError(f"cards must be text such as 'A A 2 3', not {shown(cards)}")
+    if isinstance(cards, Mapping | set | frozenset):
+        raise SmackdownError(
+            f"{shown(cards)} is a mapping or a set, but cards are text or a list, with each card "
+            "as often as it is meant, such as 'Q K K' or [Q, K, K]"
+        )
     given = [cards] if isinstance(cards, str) else list(cards)
     bare = any(not isinstance(it, str | Rank) for it in given)
     if bare and not any(isinstance(it, str) for it in given):

@@ -1,8 +1,10 @@
 """A deck: its cards, how many of them are dealt, and its ladder of combinations."""
 
+import dataclasses
+import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown, suggestion, whole_number
-from smackdown_env.game.cards import RANK_NAMES, SUITS, Cards, count_ranks, list_cards, parse_cards
+from smackdown_env.game.cards import (
+    DASH,
+    RANK_NAMES,
+    SUITS,
+    Cards,
+    count_ranks,
+    format_cards,
+    list_cards,
+    parse_cards,
+)
 from smackdown_env.game.combinations import AnyCombination, Combination, OwnCombination
 
 MAX_COMBINATIONS = 14
@@ -45,11 +56,12 @@ class Deck:
         hand_size: int = 4,
         combinations: Iterable[Cards] = _STANDARD_LADDER,
     ) -> None:
-        numbers = sorted(parse_cards(ranks))
+        numbers = sorted(_ranks_in(ranks))
         if not numbers or len(set(numbers)) < len(numbers):
             raise SmackdownError(f"ranks must name each rank of the deck once, not {shown(ranks)}")
         ladder = list(combinations) if isinstance(combinations, Iterable) else []
-        if isinstance(combinations, str | set) or not 1 <= len(ladder) <= MAX_COMBINATIONS:
+        no_list = isinstance(combinations, str | Mapping | set | frozenset)
+        if no_list or not 1 <= len(ladder) <= MAX_COMBINATIONS:
             raise SmackdownError(
                 f"combinations must be a list of 1 to {MAX_COMBINATIONS}, weakest first, such as "
                 f"['K', 'K-A'], not {shown(combinations)}"
@@ -92,21 +104,22 @@ class Deck:
         return f"{ranks}_suits{self.suits}_hand{self.hand_size}_{ladder}"
 
     @staticmethod
-    def read(given: "Deck | str | Mapping[str, Any]") -> "Deck":
-        """From the word that `str` gives, or from a mapping of any of its four fields."""
+    def read(given: "Deck | str | Mapping[str, Any]", base: "Deck | None" = None) -> "Deck":
+        """From the word that `str` gives, or from a mapping of any of its four fields. The others
+        are those of `base`, or else of the standard deck."""
         if isinstance(given, Deck):
             return given
         if isinstance(given, Mapping):
             for key in given.keys() - _FIELDS:
                 close = suggestion(str(key), _FIELDS)
                 raise SmackdownError(f"a deck has {', '.join(_FIELDS)}, and no {shown(key)}{close}")
-            return Deck(**given)
+            return dataclasses.replace(base or STANDARD_DECK, **given)
         if not (found := isinstance(given, str) and _AS_A_WORD.fullmatch(given.strip())):
             raise SmackdownError(
                 f"{shown(given)} is not a deck such as Q-K-A_suits4_hand1_K.A.K-A, which has its "
                 "ranks, its suits, the cards dealt, and its combinations from the weakest"
             )
-        return Deck(found[1], int(found[2]), int(found[3]), found[4].split("."))
+        return Deck(found[1].split("-"), int(found[2]), int(found[3]), found[4].split("."))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Deck, (self.ranks, self.suits, self.hand_size, self.combinations)
@@ -219,9 +232,35 @@ class Deck:
         return tuple(group for group in self.rank_groups if len(group) > 1)
 
 
+def _ranks_in(typed: Cards) -> list[int]:
+    """Elsewhere a dash parts two cards. Among a deck's ranks, people also use it for a range."""
+    if isinstance(typed, set | frozenset | Iterator):  # each rank comes once, in any order
+        typed = list(typed)
+    ranks = parse_cards(typed)
+    text = typed if isinstance(typed, str) else " ".join(it for it in typed if isinstance(it, str))
+    for before, after in itertools.pairwise(re.split(DASH, text)):
+        ends = sorted(parse_cards(before)[-1:] + parse_cards(after)[:1])
+        if len(ends) == 2 and ends[1] - ends[0] > 1:
+            raise SmackdownError(
+                f"a dash among the ranks {shown(text)} may mean a range: write "
+                f"'{format_cards(range(ends[0], ends[1] + 1))}' for all of those ranks, or "
+                f"'{format_cards(ends)}' for just the two"
+            )
+    return ranks
+
+
 def _spelt(cards: Cards) -> str:
     if not (ranks := sorted(parse_cards(cards))):
         raise SmackdownError("a combination needs at least one card")
+    if (
+        isinstance(cards, str)
+        and re.search(rf"\w{DASH}\w", cards)
+        and re.search(r"\S[\s,]+\S", cards)
+    ):
+        raise SmackdownError(
+            f"{shown(cards)} may be one combination or several: join the cards of each with "
+            "dashes, and list the combinations apart, as in [K, A-A]"
+        )
     return "-".join(RANK_NAMES[rank] for rank in ranks)
 
 

@@ -1,6 +1,7 @@
 """The house rules, the presets, and who is paid what at a showdown."""
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -74,10 +75,7 @@ class Rules:
         any fields changed."""
         key = str(name).strip().lower()
         if not is_preset(key):
-            raise SmackdownError(
-                f"unknown rules {shown(name)}{suggestion(key, PRESETS)}: the presets are "
-                f"{', '.join(PRESETS)}, train-0 to train-999, and test-0 to test-99"
-            )
+            raise SmackdownError(_why_no_preset(name))
         return resolve_rules(PRESETS.get(key) or _listed_game(key), **changes)
 
     def to_data(self) -> dict[str, Any]:
@@ -137,6 +135,15 @@ PRESETS = {
 RULE_FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
 
 
+def _why_no_preset(name: object) -> str:
+    if isinstance(name, str | Path) and os.path.exists(name):  # noqa: PTH110 (Path's can raise)
+        return f"{name} is a file: smackdown_training.read_rules({str(name)!r}) gives its rules"
+    return (
+        f"unknown rules {shown(name)}{suggestion(str(name).strip(), PRESETS)}: the presets are "
+        f"{', '.join(PRESETS)}, train-0 to train-999, and test-0 to test-99"
+    )
+
+
 def is_preset(name: str) -> bool:
     return name in PRESETS or name in _listed()
 
@@ -162,9 +169,12 @@ def _listed_game(name: str) -> Rules:
     return Rules(max_rounds=int(rounds), deck=Deck.read(deck), **stakes)
 
 
-def resolve_rules(rules: Rules | str, **changes: Any) -> Rules:
-    """The rules meant by a `Rules` or a preset's name, with any fields changed."""
-    if not isinstance(rules, Rules):
+def resolve_rules(rules: Rules | str | Mapping[str, Any], **changes: Any) -> Rules:
+    """The rules meant by a `Rules`, a preset's name or a mapping of the fields, such as JSON makes
+    of a `Rules`, with any fields changed. A part of a deck changes the deck that is there."""
+    if isinstance(rules, Mapping):
+        rules = Rules.from_data(rules)
+    elif not isinstance(rules, Rules):
         rules = Rules.preset(rules)
     if not changes:
         return rules
@@ -174,6 +184,8 @@ def resolve_rules(rules: Rules | str, **changes: Any) -> Rules:
                 f"unknown option {shown(name)}{suggestion(name, RULE_FIELDS)}: "
                 f"the house rules are {', '.join(RULE_FIELDS)}"
             )
+    if "deck" in changes:
+        changes["deck"] = Deck.read(changes["deck"], rules.deck)
     return dataclasses.replace(rules, **changes)
 
 

@@ -12,10 +12,11 @@ from smackdown_env.game.actions import DRAW, Action
 from smackdown_env.game.cards import parse_cards
 from smackdown_env.game.deal import CHANCE
 from smackdown_env.game.histories import turns_of
-from smackdown_env.game.rules import Rules, describe_rules, same_game
+from smackdown_env.game.rules import RULE_FIELDS, Rules, describe_rules, resolve_rules, same_game
 from smackdown_env.game.state import State
 
 _OPTIONS = ("dealer", "hands", "stock", "state")
+_SET_ONCE = (*RULE_FIELDS, "players", "game", "series", "skip_forced", "opponent")
 
 
 class Shuffle(NamedTuple):
@@ -65,9 +66,13 @@ def chosen_deal(rules: Rules, options: Mapping[str, Any] | None) -> ChosenDeal |
     if not isinstance(options, Mapping):
         raise SmackdownError(f"options must be a dict, not {shown(options)}")
     for key in options:
+        if str(key).lower() in _SET_ONCE:
+            raise SmackdownError(f"reset() cannot change {key}: give it when you make the env")
         # PettingZoo's checks pass keys of their own, so only a likely slip is remarked on.
-        if key not in _OPTIONS and (close := suggestion(str(key), _OPTIONS)):
+        if key not in (known := (*_OPTIONS, "rules")) and (close := suggestion(str(key), known)):
             warnings.warn(f"reset() ignores the option {shown(key)}{close}", stacklevel=3)
+    if (asked := options.get("rules")) is not None and not same_game(resolve_rules(asked), rules):
+        raise SmackdownError(f"reset() cannot change the rules from {describe_rules(rules)}")
     players, (dealer, hands, stock, state) = rules.num_players, map(options.get, _OPTIONS)
     if dealer is None and hands is None and stock is None and state is None:
         return None

@@ -45,6 +45,17 @@ def test_the_largest_stock_still_lies_from_0_to_1():
     [
         ({"ranks": "Q Q K"}, "each rank of the deck once"),
         ({"ranks": ""}, "each rank"),
+        ({"ranks": "2-10 J Q K A"}, "'2 3 4 5 6 7 8 9 10' for all.*'2 10' for just"),
+        ({"ranks": "10-A"}, "'10 J Q K A' for all"),
+        ({"ranks": "7 - A"}, "may mean a range"),
+        ({"ranks": "A\u2013J"}, "may mean a range"),
+        ({"ranks": ["9-J", "Q", "K", "A"]}, "may mean a range"),
+        ({"ranks": {"Q": 2, "K": 4, "A": 4}}, "mapping or a set"),
+        ({"combinations": [{"K": 2}]}, "'Q K K'"),
+        ({"combinations": [{"K", "A"}]}, "mapping or a set"),
+        ({"combinations": {"A-A": 3, "K": 1}}, "must be a list"),
+        ({"combinations": frozenset(["A-A", "K"])}, "must be a list"),
+        ({"combinations": ["K A-A"]}, "one combination or several"),
         ({"suits": 5}, "from 1 to 4"),
         ({"hand_size": 6}, "leave no stock"),
         ({"hand_size": 10**30}, "leave no stock"),
@@ -106,3 +117,37 @@ def test_memory_stays_flat_over_a_thousand_decks():
         exploitability(rules, load("random"))
         used.append(psutil.Process().memory_info().rss)
     assert used[-1] - used[400] < 5e6
+
+
+def test_neighbours_may_be_joined_by_dashes_and_a_decks_word_has_no_ranges():
+    assert sd.Deck("Q-K-A", 4, 1, ["K"]).ranks == ("Q", "K", "A")
+    assert sd.Deck.read("2-10-A_suits4_hand1_A").ranks == ("2", "10", "A")
+
+
+def test_a_part_of_a_deck_changes_the_deck_of_the_preset():
+    deck = sd.env("tiny", deck={"suits": 3}).rules.deck
+    assert deck == sd.Deck("Q K A", 3, 1, TINY_DECK.combinations)
+
+
+def test_a_number_that_is_both_a_strength_and_a_combination_is_refused():
+    rules = sd.Rules(wager=1, max_rounds=2, deck=sd.Deck("2 3 4", 4, 1, ["2", "3-3", "4-4"]))
+    with pytest.raises(sd.SmackdownError, match="strength2 for the first, or strength1"):
+        load("style:2,2,0,0,0", rules)
+    card = exploitability(rules, load("threshold:2", rules))
+    assert exploitability(rules, load("style:strength1,1,0,0,0", rules)) == card
+
+
+@pytest.mark.parametrize("options", [{"rules": "trap"}, {"wager": 2}, {"num_players": 3}])
+def test_a_reset_never_plays_another_game_than_it_is_asked_for(options):
+    for env in (sd.env("tiny"), gymnasium.make(ENV_ID, rules="tiny"), Tables("tiny", 2)):
+        env.reset(options={"rules": "tiny"})
+        with pytest.raises(sd.SmackdownError, match="reset"):
+            env.reset(options=options)
+
+
+def test_rules_survive_gymnasiums_json():
+    rules = sd.Rules.preset("tiny", num_players=3)
+    spec = gymnasium.envs.registration.EnvSpec.from_json(
+        gymnasium.make(ENV_ID, rules=rules).spec.to_json()
+    )
+    assert gymnasium.make(spec).unwrapped.rules == rules

@@ -93,6 +93,14 @@ class _Reader:
             raise SmackdownError(f"{self._source} {_TOO_DEEP}")
         if isinstance(node, yaml.MappingNode):
             return self._dict(node, depth + 1)
+        for item in node.value:  # YAML would join an item that is indented too far to the last
+            plain = isinstance(item, yaml.ScalarNode) and not item.style
+            if plain and item.start_mark.line < item.end_mark.line:
+                raise self._refusal(
+                    item,
+                    f"the item {shown(item.value)} runs over several lines: start each item with "
+                    "a dash in the same column, or part them with commas, as in [K, A-A]",
+                )
         items = [self.value_of(item, depth + 1) for item in node.value]
         for before, item in pairwise(items):
             if re.fullmatch(r"0\d+", str(item)):  # no number starts so
@@ -106,9 +114,12 @@ class _Reader:
                 raise self._refusal(key, "a key must be a word")
             if (name := self.value_of(key, depth)) in own:
                 raise self._refusal(key, f"{shown(name)} is given twice")
-            if own and name.isdecimal() and value.value == "":  # as in {entropy: 0,5}
-                before = list(own.values())[-1]
-                raise self._refusal(key, f"{shown(f'{before},{name}')} {HAS_A_COMMA}")
+            if own and node.flow_style and value.value == "":  # type: ignore[attr-defined]
+                last, before = list(own.items())[-1]
+                if last.lower() in ("ranks", "combinations", "hidden"):  # as in {ranks: 8,9,10}
+                    raise self._refusal(key, f"a comma ends {last} here: put them in [brackets]")
+                if name.isdecimal():  # as in {entropy: 0,5}
+                    raise self._refusal(key, f"{shown(f'{before},{name}')} {HAS_A_COMMA}")
             own[name] = self.value_of(value, depth)
         merged = own.pop("<<", [])
         for other in merged if isinstance(merged, list) else [merged]:
