@@ -5,8 +5,9 @@ export PYTHONWARNINGS ?= ignore:Editable installation
 INSTALL := -m pip install --quiet --constraint
 SPEC := pyproject.toml constraints.txt
 SLOW := $(BIN)/pytest -m slow -n 2 --dist worksteal
+OTHERS := .venv-integrations/bin/python -m pytest -n 2 --dist worksteal
 
-.PHONY: train web test lint test-slow test-browser test-integrations test-wheel bench leaderboard
+.PHONY: train web test lint test-slow test-browser test-hf test-integrations test-wheel bench leaderboard
 
 train: .venv/.train
 	$(BIN)/python training/train.py $(ARGS)
@@ -31,16 +32,19 @@ test-slow: .venv/.dev
 test-browser: .venv/.dev
 	$(BIN)/pytest -m browser
 
+test-hf: .venv/.dev
+	$(BIN)/pytest -m hf -n 2 --dist worksteal
+
 test-wheel: .venv/.dev
 	$(BIN)/pytest -m wheel -n 2
 
 test-integrations: .venv-integrations/.installed
-	.venv-integrations/bin/pytest -m integration tests/project/test_examples.py tests/env/envs \
-		tests/agents/test_chat_server.py
-	PYTHONPATH=.venv-integrations/oldest .venv-integrations/bin/pytest tests/env/envs tests/env/render
+	$(OTHERS) -m integration tests/project/test_examples.py tests/env/envs
+	PYTHONPATH=.venv-integrations/oldest $(OTHERS) tests/env/envs tests/env/render
 
 bench: .venv/.peers
 	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/in_jax.py
 	$(BIN)/python benchmarks/scaling.py
 
 leaderboard: .venv/.train
@@ -58,17 +62,20 @@ leaderboard: .venv/.train
 	touch $@
 
 .venv/.dev: .venv/.created $(SPEC)
-	$(BIN)/python $(INSTALL) constraints.txt --editable ".[train,chat,dask,openspiel,web]" --group dev
+	$(BIN)/python $(INSTALL) constraints.txt --group dev \
+		--editable ".[train,chat,dask,hf,jax,openspiel,web]"
 	touch $@
 
 .venv/.peers: .venv/.created $(SPEC)
-	$(BIN)/python $(INSTALL) constraints.txt --editable . --group peers
+	$(BIN)/python $(INSTALL) constraints.txt --editable ".[jax]" --group peers
 	touch $@
 
-# RLlib needs an older Gymnasium and Tianshou an older filelock, so they get their own environment.
-.venv-integrations/.installed: .venv-integrations/.created $(SPEC)
-	grep -Ev '^(gymnasium|filelock)' constraints.txt > $(@D)/constraints.txt
-	$(@D)/bin/python $(INSTALL) $(@D)/constraints.txt --editable ".[chat]" --group integrations
+# Tianshou needs an older filelock. So it gets an environment that lies over ours, and shares torch.
+.venv-integrations/.installed: .venv-integrations/.created .venv/.dev
+	echo "import site; site.addsitedir('$$(echo $(CURDIR)/.venv/lib/*/site-packages)')" \
+		> $$(echo $(@D)/lib/*/site-packages)/ours.pth
+	grep -v '^filelock' constraints.txt > $(@D)/constraints.txt
+	$(@D)/bin/python $(INSTALL) $(@D)/constraints.txt --group integrations
 	$(@D)/bin/python -m pip install --quiet --no-deps --upgrade --target $(@D)/oldest \
 		gymnasium==1.1.1 pettingzoo==1.25.0
 	touch $@

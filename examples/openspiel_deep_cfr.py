@@ -12,7 +12,9 @@ from smackdown_env.solver import exploitability, symmetrised
 
 np.random.seed(0)  # noqa: NPY002 (OpenSpiel samples with the global generator)
 torch.manual_seed(0)
-game = pyspiel.load_game("python_smackdown", {"rules": "bluff", "max_rounds": 1})
+game = pyspiel.load_game(
+    "python_smackdown", {"rules": "bluff", "max_rounds": 1, "perfect_recall": False}
+)
 solver = DeepCFRSolver(
     game,
     policy_network_layers=(32,),

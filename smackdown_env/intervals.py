@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
-from smackdown_env.game.rules import Rules, payoff_range, per_deal
+from smackdown_env.game import Games, each_game, payoff_range, per_deal
 
 CONFIDENCE = 0.95
 NORMAL_95 = 1.96  # standard errors
@@ -48,6 +48,17 @@ class Bounds(NamedTuple):
         if self.exact:
             return f"{self.lower:z.8f} (exact)"
         return self.between(min(10, max(3, 2 - math.floor(math.log10(abs(self.gap))))))
+
+
+class Confident(Bounds):
+    """Two ends from a sample, which hold with 95% confidence."""
+
+    @property
+    def exact(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return f"{self.between(4)}, with 95% confidence"
 
 
 @dataclass(frozen=True)
@@ -98,7 +109,7 @@ def mean_of(*figures: Bounds) -> Bounds:
     return Bounds(*(sum(ends) / len(figures) for ends in zip(*figures, strict=True)))
 
 
-def margin_of(rules: Rules, squares: float, count: float) -> float:
+def margin_of(rules: Games, squares: float, count: float) -> float:
     """Half the width of a 95% interval for the mean of `count` payoffs, in stakes.
 
     `squares` is the sum of their squared distances from that mean. A sample can miss a rare large
@@ -119,8 +130,9 @@ def share_interval(share: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
     return np.array([(middle - reach) / (1 + doubt), (middle + reach) / (1 + doubt)]).clip(0, 1)
 
 
-def largest_payoff(rules: Rules) -> float:
-    return payoff_range(per_deal(rules))[1]
+def largest_payoff(games: Games) -> float:
+    """In stakes."""
+    return max(payoff_range(it)[1] for it in each_game(per_deal(games)))
 
 
 def weighted_estimate(groups: Sequence[Any], weights: Sequence[float], outlier: float) -> Estimate:

@@ -1,38 +1,47 @@
 """The game for OpenSpiel, as `python_smackdown`. Importing this module registers it.
 
-A game is one deal, and OpenSpiel's players are our places. The information state is our
-observation, so a policy learnt there can be graded here.
+A game is one deal, and OpenSpiel's players are our places. Its observation is ours. Its information
+state adds the order in which the player's cards came, since OpenSpiel's algorithms assume perfect
+recall. With `perfect_recall=False` the two are the same, which changes no value.
 """
 
 import dataclasses
+import itertools
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import ACTIONS, DECLARE, PASS, Action
-from smackdown_env.game.cards import RANK_NAMES, RANKS, format_cards, list_cards
-from smackdown_env.game.deal import CHANCE
-from smackdown_env.game.deck import Deck
-from smackdown_env.game.histories import all_passing
-from smackdown_env.game.observation import (
+from smackdown_env.game import (
+    ACTIONS,
+    CHANCE,
+    DECLARE,
+    MAX_PLAYERS,
+    PASS,
+    RANK_NAMES,
+    RANKS,
+    Action,
+    Deck,
     Observations,
+    Rules,
+    State,
+    all_passing,
+    describe_game,
+    format_cards,
     is_answering,
+    list_cards,
     observation_layout,
     observation_size,
-    read_part,
-    turns_in,
-)
-from smackdown_env.game.rules import (
-    MAX_PLAYERS,
-    Rules,
-    describe_game,
     payoff_range,
+    read_part,
     resolve_rules,
     same_game,
+    turns_in,
+    turns_of,
 )
-from smackdown_env.game.state import State
 from smackdown_env.policies.border import users_code
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player
@@ -52,7 +61,9 @@ __all__ = ["from_openspiel", "rules_of", "to_openspiel"]
 # OpenSpiel needs a default of the right type for each. These leave a rule as the preset has it.
 _UNSET: dict[Any, Any] = {int: -1, int | None: -1, float: -1.0, Deck: ""}
 _HOUSE_RULES = {it.name: _UNSET[it.type] for it in dataclasses.fields(Rules) if it.type in _UNSET}
-_PARAMETERS = {"rules": "classic", "players": 2, "on_tie": "end", **_HOUSE_RULES}
+_PARAMETERS = {"rules": "classic", "players": -1, "on_tie": "end", "perfect_recall": True}
+_PARAMETERS |= _HOUSE_RULES
+_MOST_ORDERS = 100_000  # of a hand's cards, that `from_openspiel` will weigh in one place
 
 _TYPE = pyspiel.GameType(
     short_name="python_smackdown",
@@ -86,8 +97,11 @@ def _rules_from(given: Mapping[str, Any]) -> Rules:
     }
     if changes.get("max_rounds") == 0:  # there is no None among OpenSpiel's parameters
         changes["max_rounds"] = None
-    changes = {"num_players": parameters["players"], "on_tie": "end"} | changes
-    return resolve_rules(parameters["rules"], **changes)
+    if (players := parameters["players"]) != -1 and changes.setdefault(
+        "num_players", players
+    ) != players:
+        raise SmackdownError(f"players={players}, but num_players={changes['num_players']}")
+    return resolve_rules(parameters["rules"], on_tie="end", **changes)
 
 
 class SmackdownGame(pyspiel.Game):  # type: ignore[misc]
@@ -121,7 +135,12 @@ class SmackdownGame(pyspiel.Game):  # type: ignore[misc]
         private = getattr(iig_obs_type, "private_info", pyspiel.PrivateInfoType.SINGLE_PLAYER)
         public = getattr(iig_obs_type, "public_info", True)
         own = public and private == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        return _Observer(self.rules) if own else None
+        recalls = getattr(iig_obs_type, "perfect_recall", False) and _recalls(self)
+        return _Observer(self.rules, recalls) if own else None
+
+
+def _recalls(game: Any) -> bool:
+    return bool(game.get_parameters().get("perfect_recall", True))
 
 
 class SmackdownState(pyspiel.State):  # type: ignore[misc]
@@ -171,13 +190,27 @@ def _after(game: Any, moves: Any) -> Any:
     return state
 
 
+def _draws_of(deal: State, place: int) -> list[int]:
+    turns = list(turns_of(deal.rules, deal.history))
+    return [card for card, _ in turns[place :: deal.rules.num_players]]
+
+
 class _Observer:
-    def __init__(self, rules: Rules) -> None:
-        self.tensor = np.zeros(observation_size(rules), dtype=np.float32)
+    """If it `recalls`, the observation is followed by the card that was drawn in each round."""
+
+    def __init__(self, rules: Rules, recalls: bool) -> None:
+        self._size, self._recalls = observation_size(rules), recalls
+        self.tensor = np.zeros(self._size + recalls * rules.rounds * RANKS, dtype=np.float32)
         self.dict = {name: self.tensor[where] for name, where in observation_layout(rules).items()}
+        if recalls:
+            self.dict["draws"] = self.tensor[self._size :].reshape(rules.rounds, RANKS)
 
     def set_from(self, state: SmackdownState, player: int) -> None:
-        self.tensor[:] = state.deal.observation(player)
+        self.tensor[: self._size] = state.deal.observation(player)
+        if self._recalls:
+            draws = _draws_of(state.deal, player)
+            self.dict["draws"][:] = 0
+            self.dict["draws"][range(len(draws)), draws] = 1
 
     def string_from(self, state: SmackdownState, player: int) -> str:
         deal = state.deal
@@ -187,6 +220,8 @@ class _Observer:
         if player in deal.answers:
             stage += ", called" if deal.answers[player] == DECLARE else ", folded"
         cards = format_cards(deal.hand(player))
+        if self._recalls and (draws := _draws_of(deal, player)):
+            cards += f", having drawn {format_cards(draws)}"
         return f"place {player} turn {deal.turn} {stage}: {cards}"
 
 
@@ -218,7 +253,15 @@ class _FromOpenSpiel(PlainPolicy):
 
     def __init__(self, game: Any, policy: Any) -> None:
         self._game, self._policy, self._rules = game, policy, rules_of(game)
-        self.made_for = self._rules
+        self.made_for, self._recalls = self._rules, _recalls(game)
+        self._known: dict[tuple[Any, ...], float] = {}
+        deck, rounds = self._rules.deck, self._rules.rounds
+        dealt = math.comb(len(deck.ranks) + deck.hand_size - 1, deck.hand_size)
+        if self._recalls and dealt * len(deck.ranks) ** rounds > _MOST_ORDERS:
+            raise SmackdownError(
+                f"at {describe_game(self._rules)}, a hand's cards can come in too many orders to "
+                "weigh them all: load the game with perfect_recall=False, which forgets the order"
+            )
 
     def at(self, rules: Rules) -> PlainPolicy:
         if not same_game(rules, self._rules):
@@ -230,12 +273,32 @@ class _FromOpenSpiel(PlainPolicy):
         counts, places = (read_part(deck, observations, it) for it in ("ranks", "place"))
         facts = counts, places[:, 0], turns_in(deck, observations), is_answering(deck, observations)
         rows = zip(*(it.tolist() for it in facts), strict=True)
-        return np.array([self._chance(*row) for row in rows])
+        self._known = {}  # its policy may have learnt since the last batch
+        return np.array([self._mean_chance(*row) for row in rows])
 
-    def _chance(self, counts: list[int], place: int, turn: int, answering: bool) -> float:
-        """Ask about some state that looks like this. The others' cards make no difference."""
-        players, mine = self._rules.num_players, list_cards(counts)
-        spare = self._rules.deck.without(mine)
+    def _mean_chance(self, counts: list[int], place: int, turn: int, answering: bool) -> float:
+        """Our policies see only the hand. Every order of its cards is equally likely to be dealt,
+        so each counts by the chance that the policy's own passes would have led here with it."""
+        hand, dealt = list_cards(counts), self._rules.deck.hand_size
+        if not self._recalls:
+            return self._chance(hand, place, turn, answering)
+        players, chances, weights = self._rules.num_players, [], []
+        for draws, ways in Counter(itertools.permutations(hand, len(hand) - dealt)).items():
+            mine = [*(Counter(hand) - Counter(draws)).elements(), *draws]
+            own_turns = enumerate(range(place, turn, players), start=dealt + 1)
+            passes = (1 - self._chance(mine[:size], place, at, False) for size, at in own_turns)
+            weights.append(ways * math.prod(passes))
+            chances.append(self._chance(mine, place, turn, answering))
+        return float(np.average(chances, weights=weights if any(weights) else None))
+
+    def _chance(self, mine: list[int], place: int, turn: int, answering: bool) -> float:
+        if (key := (*mine, place, turn, answering)) not in self._known:
+            self._known[key] = self._asked(mine, place, turn, answering)
+        return self._known[key]
+
+    def _asked(self, mine: list[int], place: int, turn: int, answering: bool) -> float:
+        """About some state in which I was given these cards. The others' make no difference."""
+        players, spare = self._rules.num_players, self._rules.deck.without(mine)
         hands = [
             mine if at == place else [spare.pop() for _ in range(size)]
             for at, size in enumerate(self._rules.hand_sizes(turn + 1))
@@ -243,6 +306,8 @@ class _FromOpenSpiel(PlainPolicy):
         moves = all_passing(self._rules, hands)
         moves += [DECLARE, *[PASS] * ((place - turn - 1) % players)] if answering else []
         state = _after(self._game, moves)
+        if len(state.legal_actions()) == 1:  # an earlier turn, at which it had to pass
+            return 0.0
         with users_code("the OpenSpiel policy"):
             chances = self._policy.action_probabilities(state)
             declares, passes = (float(chances.get(int(it), 0)) for it in (DECLARE, PASS))

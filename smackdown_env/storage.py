@@ -1,13 +1,14 @@
 """Stored files: their format versions, and writing them whole or not at all."""
 
+import hashlib
 import json
 import os
 import re
 import uuid
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import safetensors
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from smackdown_env.errors import SmackdownError, shown
 
 VERSIONS = {
-    "policy": 3,
+    "policy": 4,
     "checkpoint": 3,
     "run": 1,
     "config": 1,
@@ -25,6 +26,7 @@ VERSIONS = {
     "report": 1,
     "record": 1,
     "choice log": 1,
+    "answers": 1,
 }
 
 Content = dict[str, Any]
@@ -62,11 +64,18 @@ def upgraded(
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """If this fails, or the process is killed, whatever was at `path` is still there."""
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` when the block ends. If that fails, or the process is
+    killed, whatever was at `path` is still there."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -75,6 +84,11 @@ def write_atomically(path: Path, content: bytes | str) -> None:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_arrays(path: Path, kind: str, arrays: Arrays, about: Mapping[str, Any]) -> None:

@@ -1,8 +1,9 @@
-"""Scripted, solved and trained agents, and the files that hold them."""
+"""Scripted, solved and trained agents, and the files that hold them.
 
-from smackdown_agents.files import save
-from smackdown_agents.specs import load
-from smackdown_agents.styles import population
-from smackdown_agents.text import TextActor, TextPolicy
+The public names are in `__init__.pyi`. Each is imported when it is first used, so that
+`smackdown --help` can read `kinds` without waiting for NumPy.
+"""
 
-__all__ = ["TextActor", "TextPolicy", "load", "population", "save"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

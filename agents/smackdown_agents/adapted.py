@@ -2,8 +2,15 @@
 
 import numpy as np
 
-from smackdown_env.game.observation import COMBINATION_AT, Observations, is_answering, start_of
-from smackdown_env.game.rules import Rules, resolve_rules, same_game
+from smackdown_env.errors import SmackdownError
+from smackdown_env.game import (
+    COMBINATION_AT,
+    Observations,
+    Rules,
+    is_answering,
+    same_game,
+    start_of,
+)
 from smackdown_env.policies.border import Chances
 from smackdown_env.policies.policy import PlainPolicy, Wrapping
 
@@ -12,11 +19,15 @@ class Adapted(Wrapping):
     """A policy that knows no wager never bluffs, and calls with any combination. One that expects
     a wager declares as it would bet. A table's own defaults cover a longer or larger game.
 
-    A policy that does not know its rules is taken to have been made for the other kind of game.
+    A user's own policy must say which game it knows, in its attribute `made_for`.
     """
 
     def __init__(self, policy: PlainPolicy, rules: Rules) -> None:
-        own = policy.made_for or resolve_rules(rules, wager=0 if rules.wager else 1)
+        if (own := policy.own_game(rules)) is None:
+            raise SmackdownError(
+                f"adapted:{policy.name} needs to know which game that agent plays: give the "
+                "policy an attribute such as made_for = 'trap'"
+            )
         policy.check_deck(own.deck, rules)
         super().__init__(policy.at(own))
         self.name, self.made_for = f"adapted:{policy.name}", rules
@@ -24,6 +35,9 @@ class Adapted(Wrapping):
 
     def at(self, rules: Rules) -> PlainPolicy:
         return self if same_game(rules, self._rules) else Adapted(self.policy, rules)
+
+    def own_game(self, rules: Rules) -> Rules | None:
+        return self._rules
 
     def declaring(self, observations: Observations) -> Chances:
         if self._knows_wagers == bool(self._rules.wager):

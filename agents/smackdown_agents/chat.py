@@ -1,20 +1,25 @@
 """A model behind any server that speaks OpenAI's chat API. This module needs the `chat` extra."""
 
+import copy
 import os
+import random
 import time
 import warnings
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import openai
 
-from smackdown_agents.text import NoReplyError, text_in
+from smackdown_agents.text import NoReplyError, TextActor, text_in
 from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.policies.actor import Sampler
 
 _OPTIONS = {
     "temperature": float,
     "top_p": float,
     "max_tokens": int,
+    "max_completion_tokens": int,
     "seed": int,
     "timeout": float,
     "name_combination": int,
@@ -67,13 +72,20 @@ class Chat:
             served = {it.id: getattr(it, "root", it.id) for it in self._client.models.list()}
         except (openai.OpenAIError, ValueError, TypeError, AttributeError):
             served = {}
-        which = [served[self._model]] if self._model in served else sorted(served.values())[:20]
+        names = self._model, f"{self._model}:latest"  # Ollama adds that tag
+        which = [served[it] for it in names if it in served][:1] or sorted(served.values())[:20]
         return {"model": self._model, "served model": which or None, "sampling": self.sampling}
 
-    def __call__(self, prompt: str) -> str:
+    def __call__(self, prompt: str, luck: float | None = None) -> str:
+        """`luck`, from 0 to 1, is this request's own. With one seed for them all, a model would
+        give the same reply to a prompt each time, and so be another policy."""
+        sampling = dict(self.sampling)
+        if "seed" in sampling:
+            own = int((random.random() if luck is None else luck) * 2**53)
+            sampling["seed"] = int(np.random.default_rng([sampling["seed"], own]).integers(2**31))
         for wait in (*_WAITS, None):
             try:
-                return self._text_of(self._answer_to(prompt))
+                return self._text_of(self._answer_to(prompt, sampling))
             except _BusyError as busy:
                 if wait is None:
                     raise SmackdownError(self._about_the_server(str(busy))) from None
@@ -81,11 +93,11 @@ class Chat:
                 time.sleep(wait if busy.wait is None else busy.wait)
         raise AssertionError("the last try returns or raises")
 
-    def _answer_to(self, prompt: str) -> Any:
+    def _answer_to(self, prompt: str, sampling: dict[str, Any]) -> Any:
         messages: Any = [{"role": "user", "content": prompt}]
         try:
             answer = self._client.chat.completions.create(
-                model=self._model, messages=messages, **self.sampling
+                model=self._model, messages=messages, **sampling
             )
         except openai.APITimeoutError:
             raise NoReplyError(f"the model took longer than timeout={self._timeout:g}") from None
@@ -106,7 +118,7 @@ class Chat:
 
     def _failure(self, status: Any, fault: Any, wait: float | None = None) -> Exception:
         what = f"gave an error: {status or ''} {fault}"
-        if str(status) in map(str, _PASSING_TROUBLE):
+        if str(status) in map(str, _PASSING_TROUBLE) and "insufficient_quota" not in what:
             return _BusyError(what, wait)
         return SmackdownError(self._about_the_server(what))
 
@@ -115,13 +127,14 @@ class Chat:
             raise SmackdownError(self._about_the_server("gave something that is no chat reply"))
         ending, message = answer.choices[0].finish_reason, answer.choices[0].message
         if ending == "length":
-            raise NoReplyError("the server cut it off: raise max_tokens")
+            raise NoReplyError("the server cut it off: raise max_tokens or max_completion_tokens")
         if ending not in _FINISHED:
             raise NoReplyError(f"the server ended it with {shown(ending)}")
         if getattr(message, "refusal", None):
             raise NoReplyError("the model refused to answer")
         if not (text := text_in(getattr(message, "content", None))).strip():
-            raise NoReplyError("it was empty")
+            reasoned = any(getattr(message, it, None) for it in ("reasoning", "reasoning_content"))
+            raise NoReplyError("it had reasoning, but no answer" if reasoned else "it was empty")
         return self._without_key(text)
 
     def _about_the_server(self, what: str) -> str:
@@ -131,6 +144,22 @@ class Chat:
     def _without_key(self, text: str) -> str:
         """A server may quote the key back. A short one, such as 'none', is only a placeholder."""
         return text.replace(self._key, "<the key>") if len(self._key) > 7 else text
+
+
+class ChatActor(TextActor, Sampler):
+    """The seed of a match or an audit fixes the luck of each of its requests."""
+
+    def __init__(self, chat: Chat) -> None:
+        TextActor.__init__(self, chat, name_combination=chat.name_combination)
+        Sampler.__init__(self)
+        self._chat = chat
+
+    def reply_to(self, prompt: str) -> str:
+        return self._chat(prompt, next(self.coins))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """It keeps nothing from one choice to the next, but for the counts that copies share."""
+        return copy.copy(self)
 
 
 def _read_options(options: list[str]) -> dict[str, Any]:

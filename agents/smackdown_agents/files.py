@@ -1,6 +1,8 @@
 """The portable policy file: a policy as arrays and JSON, and back."""
 
-from collections.abc import Mapping
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,10 +12,22 @@ import numpy as np
 from smackdown_agents.network import ACTIVATIONS, Network, input_width
 from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import ACTIONS
-from smackdown_env.game.rules import Rules, resolve_rules, same_game
-from smackdown_env.game.series import checked_series
-from smackdown_env.policies.policy import PlainPolicy, as_plain_policy
+from smackdown_env.game import (
+    ACTIONS,
+    GameList,
+    Games,
+    Named,
+    Rules,
+    checked_series,
+    describe_game,
+    each_game,
+    per_deal,
+    resolve_games,
+    resolve_rules,
+    same_game,
+)
+from smackdown_env.policies.lists import MadeForEach
+from smackdown_env.policies.policy import AtOneGame, PlainPolicy, as_plain_policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.storage import Arrays, read_arrays, write_arrays
 
@@ -29,16 +43,20 @@ class Agent:
     """A policy, a pool or an actor, and what is known of where it came from."""
 
     policy: Any
-    rules: Rules | None = None
+    rules: Games | None = None
     command: str = ""
     curve: Curve = field(default_factory=list)
     """The metrics of its training."""
+    name: str = "the agent"
+    notes: tuple[str, ...] = ()
+    """What a report should say of it."""
 
 
-def save(policy: Player, path: str | Path, rules: Rules | str) -> None:
-    """Write a policy, and the rules that it was made for. One that is not ours becomes a table."""
-    rules = resolve_rules(rules)
-    write_agent(Agent(storable(policy, rules), rules), Path(path))
+def save(policy: Player, path: str | Path, rules: Named) -> None:
+    """Write a policy, and the game or the list that it was made for. One that is not ours becomes a
+    table, for each of those games."""
+    games = resolve_games(rules)
+    write_agent(Agent(storable(policy, games), games), Path(path))
 
 
 def write_agent(agent: Agent, path: Path) -> None:
@@ -52,7 +70,7 @@ def write_agent(agent: Agent, path: Path) -> None:
 def read_agent(path: Path) -> Agent:
     arrays, about = read_arrays(path, "policy")
     try:
-        rules = Rules.from_data(about["rules"])
+        rules = resolve_games(dict(about["rules"]))
         curve = [{key: float(value) for key, value in row.items()} for row in about["curve"]]
         return Agent(unpack(arrays, about, rules), rules, str(about["command"]), curve)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
@@ -60,8 +78,27 @@ def read_agent(path: Path) -> Agent:
         raise SmackdownError(f"{path} is a damaged policy file: {reason}") from None
 
 
-def storable(player: Player, rules: Rules, most_entries: int | None = None) -> PlainPolicy:
+class GameByGame(MadeForEach):
+    """A stored policy for each of some games, where no one network could be stored for them all."""
+
+    def __init__(self, policies: Mapping[Rules, PlainPolicy]) -> None:
+        super().__init__(self._refuse, self.at)
+        self.made = {per_deal(rules): policy for rules, policy in policies.items()}
+
+    def _refuse(self, rules: Rules) -> None:
+        raise SmackdownError(
+            f"{self.name} is stored as a table for each of {len(self.made):,} games, and "
+            f"{describe_game(rules)} is not one of them: only a plain network plays any game"
+        )
+
+
+def storable(player: Player, rules: Games, most_entries: int | None = None) -> PlainPolicy:
     """The same policy, in a form that `pack` takes: as it is, or else as a table."""
+    network = player.policy if isinstance(player, AtOneGame) else player
+    if isinstance(network, Network) and network.any_game:
+        return network
+    if isinstance(rules, GameList):
+        return GameByGame({it: storable(player, it, most_entries) for it in rules})
     if isinstance(player, Network | OneHotNetwork) and _fits(player, rules):
         return player
     if not isinstance(player, Pool) and as_plain_policy(player).series:
@@ -102,16 +139,16 @@ def pack(policy: Any) -> tuple[Arrays, About]:
             for name, array in zip(("weight", "bias"), layer, strict=True)
         }
         form = {"inputs": policy.inputs, "activations": policy.activations, "series": policy.series}
-        return arrays, {"kind": "network", "greedy": policy.greedy} | form
+        kind = "any_game" if policy.any_game else "network"
+        return arrays, {"kind": kind, "greedy": policy.greedy} | form
     if isinstance(policy, OneHotNetwork):
         return policy.parts(), {"kind": "one_hot", "greedy": policy.greedy}
+    if isinstance(policy, GameByGame):
+        games = [rules.to_data() for rules in policy.made]
+        return _pack_members(policy.made.values(), {"kind": "game_by_game", "games": games})
     if hasattr(policy, "pool"):
-        members = [pack(member) for member in policy.pool.policies]
-        arrays = {
-            f"{at}/{key}": it for at, (own, _) in enumerate(members) for key, it in own.items()
-        }
-        about = {"members": [its for _, its in members], "weights": list(policy.pool.weights)}
-        return arrays, {"kind": "mixture"} | about
+        weights = list(policy.pool.weights)
+        return _pack_members(policy.pool.policies, {"kind": "mixture", "weights": weights})
     return policy.to_arrays(), {
         "kind": "table",
         "symmetric": policy.symmetric,
@@ -119,34 +156,53 @@ def pack(policy: Any) -> tuple[Arrays, About]:
     }
 
 
-def unpack(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> PlainPolicy:
+def _pack_members(policies: Iterable[Any], about: About) -> tuple[Arrays, About]:
+    members = [pack(policy) for policy in policies]
+    arrays = {f"{at}/{key}": it for at, (own, _) in enumerate(members) for key, it in own.items()}
+    return arrays, about | {"members": [its for _, its in members]}
+
+
+def _unpack_members(
+    arrays: Arrays, about: Mapping[str, Any], games: Iterable[Rules]
+) -> list[PlainPolicy]:
+    by_member: dict[str, Arrays] = defaultdict(dict)
+    for name, array in arrays.items():
+        at, _, key = name.partition("/")
+        by_member[at][key] = array
+    members = enumerate(zip(about["members"], games, strict=False))
+    return [unpack(by_member[str(at)], its, rules) for at, (its, rules) in members]
+
+
+def unpack(arrays: Arrays, about: Mapping[str, Any], games: Games) -> PlainPolicy:
     """What `pack` could not have given is a KeyError, a TypeError or a ValueError.
 
     The entries that have defaults here are those that format version 1 lacks.
     """
-    if about["kind"] in ("network", "one_hot"):
-        if not all(it.dtype == np.float32 and np.isfinite(it).all() for it in arrays.values()):
-            raise ValueError("its weights are not all finite float32 numbers")
-        if about["kind"] == "one_hot":
-            return OneHotNetwork.from_parts(rules, arrays, bool(about["greedy"]))
+    kind = about["kind"]
+    if kind in ("network", "any_game", "one_hot") and not all(
+        it.dtype == np.float32 and np.isfinite(it).all() for it in arrays.values()
+    ):
+        raise ValueError("its weights are not all finite float32 numbers")
+    if kind == "any_game":
+        return _network(arrays, about, GameList(each_game(games)[:1]))
+    if kind == "game_by_game":
+        each = [Rules.from_data(it) for it in about["games"]]
+        return GameByGame(dict(zip(each, _unpack_members(arrays, about, each), strict=True)))
+    rules = resolve_rules(games)
+    if kind == "one_hot":
+        return OneHotNetwork.from_parts(rules, arrays, bool(about["greedy"]))
+    if kind == "network":
         return _network(arrays, about, rules)
     from smackdown_env.solver.core.strategy import Strategy
     from smackdown_env.solver.grading.mixing import Mixture
 
-    if about["kind"] == "table":
+    if kind == "table":
         return Strategy.from_arrays(rules, arrays, bool(about["symmetric"]), about.get("places", 2))
-    members = [
-        unpack(_under(f"{at}/", arrays), member, rules)
-        for at, member in enumerate(about["members"])
-    ]
+    members = _unpack_members(arrays, about, itertools.repeat(rules))
     return Mixture(rules, Pool(members, about["weights"]))
 
 
-def _under(prefix: str, arrays: Arrays) -> Arrays:
-    return {key.removeprefix(prefix): it for key, it in arrays.items() if key.startswith(prefix)}
-
-
-def _network(arrays: Arrays, about: Mapping[str, Any], rules: Rules) -> Network:
+def _network(arrays: Arrays, about: Mapping[str, Any], rules: Games) -> Network:
     depths = range(len(arrays) // 2)
     layers = [(arrays[f"layer.{at}.weight"], arrays[f"layer.{at}.bias"]) for at in depths]
     inputs, activations = about.get("inputs", "features"), about.get("activations")

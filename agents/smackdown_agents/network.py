@@ -2,21 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game.actions import Action
-from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.deck import Deck
-from smackdown_env.game.observation import (
+from smackdown_env.game import (
+    ANY_GAME_LAYOUT,
+    RANKS,
+    RULE_PARTS,
+    SUITS,
+    Action,
+    Deck,
+    GameList,
+    Games,
     Observations,
+    Rules,
     observation_size,
     parts_of,
     sorted_ranks,
     start_of,
 )
-from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 
 Floats32 = NDArray[np.float32]
@@ -25,6 +31,15 @@ Floats32 = NDArray[np.float32]
 _ONE_HOT = {"place": 4, "round": 8}  # the last entry of each stands for that value or more
 _PLAIN = ("place", "round", "stock")
 _FACTS = sum(_ONE_HOT.values()) + len(_PLAIN) + 1  # in place of an observation's six
+
+# For each part of a list's observation that is used, what it is multiplied by.
+_LADDER_PARTS = {"place": 5, "answering": 1, "wager": 4, "penalty": 4, "turn": 1, "turns_left": 1}
+_LADDER_PARTS |= {name: 2 for name in RULE_PARTS if name.startswith("rung_")}
+_LADDER_PARTS |= {"stronger": 3, "as_strong": 3}
+_LADDER_ENTRIES = np.r_[*(ANY_GAME_LAYOUT[name] for name in _LADDER_PARTS)]
+_LADDER_GAINS = np.array(
+    [gain for name, gain in _LADDER_PARTS.items() for _ in np.r_[ANY_GAME_LAYOUT[name]]], np.float32
+)
 
 ACTIVATIONS: dict[str, Callable[[Floats32], object]] = {
     "relu": lambda scores: np.maximum(scores, 0, out=scores),
@@ -37,9 +52,23 @@ def feature_count(observation_size: int) -> int:
     return observation_size - 6 + _FACTS
 
 
-def input_width(rules: Rules, inputs: str, series: int | None) -> int:
+def input_width(rules: Games, inputs: str, series: int | None) -> int:
     size = observation_size(rules, series)
+    if isinstance(rules, GameList):
+        return {"ladder": len(_LADDER_ENTRIES), "raw": size}[inputs]
     return {"features": feature_count(size), "sorted": size, "raw": size}[inputs]
+
+
+def own_deck(rules: Games) -> Deck | None:
+    return rules.deck if isinstance(rules, Rules) else None
+
+
+def ladder_features(observations: Observations) -> Floats32:
+    """For any game: the stakes, the turn and how the hand stands on the ladder. It leaves out the
+    cards themselves, from which a network learns its own games by heart, and so it is symmetric."""
+    inputs: Floats32 = np.asarray(observations, np.float32)[:, _LADDER_ENTRIES]
+    inputs *= _LADDER_GAINS
+    return inputs
 
 
 def features(deck: Deck, observations: Observations) -> Floats32:
@@ -76,7 +105,8 @@ def _sort_rows(table: Floats32, rows: Sequence[int]) -> None:
             table[a], table[b] = np.minimum(table[a], table[b]), np.maximum(table[a], table[b])
 
 
-INPUTS: dict[str, Callable[[Deck, Observations], Floats32]] = {
+INPUTS: dict[str, Callable[[Any, Observations], Floats32]] = {
+    "ladder": lambda _, observations: ladder_features(observations),
     "features": features,
     "sorted": sorted_ranks,
     "raw": lambda _, observations: np.array(observations),
@@ -87,19 +117,20 @@ class Network(PlainPolicy):
     """Linear layers with activations between them, ending in a score for each action.
 
     The scores are logits, or with `greedy` they are values, of which the best is taken. Its
-    `inputs` are one of `INPUTS`.
+    `inputs` are one of `INPUTS`. Made for a list of games, it is a policy for any game.
     """
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Games,
         layers: Sequence[tuple[Floats32, Floats32]],
         greedy: bool,
         inputs: str = "features",
         activations: Sequence[str] | None = None,
         series: int | None = None,
     ) -> None:
-        self.made_for, self.series, self._deck = rules, series, rules.deck
+        self.made_for = rules if isinstance(rules, Rules) else None
+        self.any_game, self.series, self._deck = self.made_for is None, series, own_deck(rules)
         self.layers, self.greedy, self.inputs = list(layers), greedy, inputs
         self.symmetric = inputs != "raw"
         self.activations = (

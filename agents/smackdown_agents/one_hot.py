@@ -8,8 +8,7 @@ import numpy as np
 
 from smackdown_agents.network import Floats32
 from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace, Weights, encoding_of
-from smackdown_env.game.observation import Observations
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import Observations, Rules
 from smackdown_env.policies.policy import PlainPolicy
 
 _MOST_ROUNDS = 12  # later ones count as the twelfth
@@ -93,5 +92,8 @@ class OneHotNetwork(PlainPolicy):
 
         observations = np.require(observations, np.float32, ["C", "W"])
         chances = np.empty(len(observations), dtype=np.float32)
-        kernel.declaring(self.compiled, observations, *self.new_trace(kernel.TILE), chances)
+        no_outputs = np.empty((0, OUTPUTS), np.float32)
+        kernel.forward(
+            self.compiled, observations, *self.new_trace(kernel.TILE), no_outputs, chances
+        )
         return chances

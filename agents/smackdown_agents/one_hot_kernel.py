@@ -12,12 +12,14 @@ from smackdown_agents.one_hot_features import (
     GROUPS,
     OUTPUTS,
     PASSING,
+    Encoding,
     Weights,
 )
 from smackdown_env.compiled.jit import Array, compiled, inlined, shared, u64
 from smackdown_env.compiled.vectors import REALS, load, store, where_positive
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.observation import COMBINATION_AT
+from smackdown_env.game.rules import MAX_PLAYERS
 
 TILE = 64  # rows whose activations stay in the processor's nearest cache
 
@@ -33,7 +35,36 @@ def _within(number: Any, count: int) -> Any:
 
 @inlined
 def _encode(network: Weights, observation: Array, rows: Array) -> None:
+    """Write the eight features that the observation switches on, as rows of the first layer.
+
+    The rows for the cards come first. Three tables follow them: by holding, which is the strength
+    and whether the player is answering; by moment and holding; and by declarer and moment.
+    """
     (places, rounds, declarers), encoding = network.counts, network.encoding
+    _encode_cards(encoding, observation, rows)
+    per_place, per_round = encoding.divisors[0], encoding.divisors[1]
+    facts = COMBINATION_AT + encoding.strengths
+    place = _within(per_place * observation[u64(facts + _PLACE)], places)
+    moment = place * rounds + _within(per_round * observation[u64(facts + _ROUND)], rounds)
+    holding, holdings = _strength(encoding, observation), encoding.strengths
+    facing = 0  # or 1 more than the place of the declarer
+    if declarers:
+        answering = observation[u64(facts + _ANSWERING)] > 0
+        holding, holdings = holding + holdings * answering, 2 * holdings
+        facing = answering * (1 + min(_mover(encoding, observation, facts), declarers - 1))
+
+    by_holding, moments = encoding.card_features, places * rounds
+    by_moment = by_holding + holdings
+    by_declarer = by_moment + moments * holdings
+    rows[GROUPS] = by_holding + holding
+    rows[GROUPS + 1] = by_moment + moment * holdings + holding
+    rows[GROUPS + 2] = by_declarer + facing * moments + moment
+
+
+@inlined
+def _encode_cards(encoding: Encoding, observation: Array, rows: Array) -> None:
+    """One sum writes each group's counts, as a number in base 5, into ten bits of its own. The
+    counts 1, 0 and 2 of Q, K and A give 25 + 0 + 2, so that group's row is `card_rows[4, 27]`."""
     codes = 0.0
     for rank in range(RANKS):
         codes += encoding.digits[rank] * observation[rank]
@@ -41,31 +72,26 @@ def _encode(network: Weights, observation: Array, rows: Array) -> None:
         code = np.int64(codes) >> GROUP_BITS * group & (1 << GROUP_BITS) - 1
         rows[group] = encoding.card_rows[group, u64(code)]
 
-    strengths, strength = encoding.strengths, np.float32(0)
+
+@inlined
+def _strength(encoding: Encoding, observation: Array) -> Any:
+    """The position of the 1 in the one-hot combination."""
+    strength = np.float32(0)
     for each in range(1, 8):  # a loop of constant length is much quicker, and is usually all
         strength += np.float32(each) * observation[COMBINATION_AT + each]
-    for each in range(8, strengths):
+    for each in range(8, encoding.strengths):
         strength += np.float32(each) * observation[u64(COMBINATION_AT + each)]
+    return _within(strength, encoding.strengths)
 
-    facts, (per_place, per_round, per_card, per_player) = (
-        COMBINATION_AT + strengths,
-        encoding.divisors,
-    )
-    place = _within(per_place * observation[u64(facts + _PLACE)], places)
-    moment = place * rounds + _within(per_round * observation[u64(facts + _ROUND)], rounds)
-    moments, holding, holdings, wager = places * rounds, _within(strength, strengths), strengths, 0
-    if declarers:
-        answering = observation[u64(facts + _ANSWERING)] > 0
-        players = max(2, _within(per_player * observation[u64(facts + _PLAYERS)], 13))
-        stock = _within(per_card * observation[u64(facts + _STOCK)], _MOST_CARDS)
-        turn = encoding.deck_size - encoding.hand_size * players - stock - 1
-        declarer: Any = min(np.uint32(turn) % np.uint32(players), declarers - 1)
-        holding, holdings = holding + strengths * answering, 2 * strengths
-        wager = answering * (1 + declarer)
-    first = encoding.card_features
-    rows[GROUPS] = first + holding
-    rows[GROUPS + 1] = first + holdings * (1 + moment) + holding
-    rows[GROUPS + 2] = first + holdings * (1 + moments) + wager * moments + moment
+
+@inlined
+def _mover(encoding: Encoding, observation: Array, facts: int) -> Any:
+    """The place whose turn it is, which the stock tells."""
+    per_card, per_player = encoding.divisors[2], encoding.divisors[3]
+    players = max(2, _within(per_player * observation[u64(facts + _PLAYERS)], MAX_PLAYERS + 1))
+    stock = _within(per_card * observation[u64(facts + _STOCK)], _MOST_CARDS)
+    turn = encoding.deck_size - encoding.hand_size * players - stock - 1
+    return np.int64(np.uint32(turn) % np.uint32(players))
 
 
 @inlined
@@ -119,25 +145,23 @@ def logistic(lead: float) -> Any:
 
 @compiled
 def forward(
-    network: Weights, observations: Array, rows: Array, activations: Array, outputs: Array
+    network: Weights,
+    observations: Array,
+    rows: Array,
+    activations: Array,
+    outputs: Array,
+    chances: Array,
 ) -> None:
-    """It keeps every row's features and activations if `rows` is longer than a tile."""
+    """Fill in the `outputs`, and each chance of declaring. Either may be empty, to go without.
+
+    It keeps every row's features and activations if `rows` is longer than a tile.
+    """
     for start in range(0, len(observations), TILE):
         tile, at = observations[start : start + TILE], start if len(rows) > TILE else 0
         _forward_tile(network, tile, rows[at:], activations[at:])
-        for row in range(len(tile)):
+        for row in range(len(tile) if len(outputs) else 0):
             for k in range(OUTPUTS):
                 outputs[start + row, k] = activations[at + row, k - REALS]
-
-
-@compiled
-def declaring(
-    network: Weights, observations: Array, rows: Array, activations: Array, chances: Array
-) -> None:
-    """As `forward`, but it gives each chance of declaring."""
-    for start in range(0, len(observations), TILE):
-        tile, at = observations[start : start + TILE], start if len(rows) > TILE else 0
-        _forward_tile(network, tile, rows[at:], activations[at:])
-        for row in range(len(tile)):
+        for row in range(len(tile) if len(chances) else 0):
             lead = activations[at + row, DECLARING - REALS] - activations[at + row, PASSING - REALS]
             chances[start + row] = np.float32(lead >= 0) if network.greedy else logistic(lead)

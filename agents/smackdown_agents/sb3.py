@@ -16,40 +16,103 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from smackdown_env.envs.spaces import Training, training_of
 from smackdown_env.errors import SmackdownError, one_line
-from smackdown_env.game.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE, Action
-from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.deal import Deal
-from smackdown_env.game.observation import Observations, observation_size
-from smackdown_env.game.rules import Rules, describe_game
-from smackdown_env.game.series import first_memory
-from smackdown_env.game.state import View, view_of
+from smackdown_env.game import (
+    ACTIONS,
+    DECLARE,
+    MASKS,
+    MAY_DECLARE,
+    RANKS,
+    STANDARD_DECK,
+    SUITS,
+    Action,
+    Deal,
+    GameList,
+    Games,
+    Named,
+    Observations,
+    Rules,
+    View,
+    describe_game,
+    first_memory,
+    for_any_game,
+    observation_size,
+    readable,
+    resolve_games,
+    resolve_rules,
+    view_of,
+)
 from smackdown_env.policies.actor import Actor, Sampler
 from smackdown_env.policies.border import call_users
-from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.policies.policy import PlainPolicy, UnfitError
 from smackdown_env.policies.seating import PolicyActor
 
 Normalizer = VecNormalize | Literal[False] | None
 
 
-def _training_of(policy: Any) -> Training:
-    training = training_of(policy.observation_space)
+def _training_of(policy: Any, told: Named | None = None) -> Training:
+    """What the marks on its space say, unless the user has `told` us which rules it is for."""
+    training = training_of(policy.observation_space, standard=_is_ours(policy))
     if getattr(policy.action_space, "n", None) != ACTIONS:
         raise SmackdownError(f"the model acts in {policy.action_space}, not in Discrete({ACTIONS})")
-    return training
+    if told is None:
+        return training
+    games = resolve_games(told)
+    _check_size(training, games)
+    if isinstance(games, GameList):
+        return training
+    return training._replace(deck=games.deck, wager=bool(games.wager))
+
+
+def _is_ours(policy: Any) -> bool:
+    return type(policy).__module__.startswith("smackdown_")
+
+
+def _check_size(training: Training, games: Games) -> None:
+    if training.size != (size := observation_size(games, training.series)):
+        raise UnfitError(
+            f"the model sees {training.size} numbers, so it cannot play {describe_game(games)}, "
+            f"which has {size}"
+        )
+
+
+def _check_deck(training: Training, rules: Rules) -> None:
+    if training.deck not in (None, rules.deck):
+        made = (
+            "the standard deck" if training.deck == STANDARD_DECK else f"the deck {training.deck}"
+        )
+        raise SmackdownError(
+            f"the model was made for {made}, so it cannot play {describe_game(rules)}. If it has "
+            "learnt that game too, say so: sb3:PATH,rules=NAME, or in Python as_policy(model, "
+            "rules=...)"
+        )
 
 
 class _ModelPolicy(PlainPolicy):
     name, pure = "the model", False
 
-    def __init__(self, policy: Any, normalizer: Normalizer) -> None:
-        self._policy, self._normalizer, self._training = policy, normalizer, _training_of(policy)
-        self.series = self._training.series
-        self.symmetric = getattr(policy, "symmetric", False) and not normalizer
+    def __init__(self, policy: Any, normalizer: Normalizer, rules: Named | None) -> None:
+        self._policy, self._normalizer = policy, normalizer
+        self._training = _training_of(policy, rules)
+        self.series, self.any_game = self._training.series, self._training.any_game
+        # Our own networks sort the interchangeable ranks of the deck that they were made for.
+        own_deck = self._training.deck == _training_of(policy).deck
+        self.symmetric = getattr(policy, "symmetric", False) and own_deck and not normalizer
 
     def at(self, rules: Rules) -> PlainPolicy:
-        self.check_deck(self._training.deck, rules)
-        self.check_wager(self._training.wager, rules)
-        return self
+        if not self.any_game:
+            _check_deck(self._training, rules)
+            self.check_wager(bool(self.own_game(rules).wager), rules)
+            _check_size(self._training, rules)
+        return super().at(rules)
+
+    def own_game(self, rules: Rules) -> Rules:
+        """With no mark, it has the entry `answering` if its size leaves room for that."""
+        plain = resolve_rules(rules, wager=0)
+        knows_wagers = self._training.wager
+        if knows_wagers is None:
+            knows_wagers = self._training.size > observation_size(plain, self.series)
+        _check_deck(self._training, rules)
+        return resolve_rules(rules, wager=rules.wager or 1) if knows_wagers else plain
 
     def declaring(self, observations: Observations) -> Any:
         return call_users(self.name, self._declaring, observations)
@@ -80,9 +143,12 @@ class _ModelPolicy(PlainPolicy):
 class _RecurrentActor(Sampler):
     """Its memory is fed every step that its training env would have given it, forced ones too."""
 
-    def __init__(self, policy: Any, normalizer: Normalizer, skip_forced: bool | None) -> None:
+    def __init__(
+        self, policy: Any, normalizer: Normalizer, skip_forced: bool | None, rules: Named | None
+    ) -> None:
         super().__init__()
-        self._policy, self._normalizer, self._training = policy, normalizer, _training_of(policy)
+        self._policy, self._normalizer = policy, normalizer
+        self._training = _training_of(policy, rules)
         self._skip_forced = self._training.skip_forced if skip_forced is None else skip_forced
         if self._skip_forced is None:
             raise SmackdownError(
@@ -102,11 +168,9 @@ class _RecurrentActor(Sampler):
         self._deal, self._moves_fed = 0, 0  # how far through the episode it has been fed
 
     def act(self, view: View) -> Action:
-        if (self._training.deck, self._training.wager) != (view.rules.deck, bool(view.rules.wager)):
-            raise SmackdownError(
-                f"the model's deck or wager is not that of {describe_game(view.rules)}: "
-                "give it the rules that it was trained at"
-            )
+        if not self._training.any_game:
+            _check_deck(self._training, view.rules)
+            _check_size(self._training, view.rules)
         deals = (*view.past, view)
         if view.memory and not self._training.series and self._deal < len(view.past):
             self.reset()  # each deal of a series is an episode of its own to it
@@ -136,6 +200,7 @@ class _RecurrentActor(Sampler):
         """Its chance of declaring. For a model of series, a single deal is a first one."""
         padded = np.concatenate([observation, first_memory()])
         seen: Any = padded[None, : observation_size(rules, self._training.series)]
+        seen = for_any_game(readable(rules), seen) if self._training.any_game else seen
         seen = self._normalizer.normalize_obs(seen) if self._normalizer else seen
         policy = self._policy
         with self._lock, torch.no_grad():
@@ -162,29 +227,36 @@ def _normalizer_of(model: BaseAlgorithm, given: Normalizer) -> Normalizer:
     return given
 
 
-def as_policy(model: BaseAlgorithm, normalizer: Normalizer = None) -> PlainPolicy:
+def as_policy(
+    model: BaseAlgorithm, normalizer: Normalizer = None, *, rules: Named | None = None
+) -> PlainPolicy:
     """The model as a policy that follows its training, and plays as the model plays in an env.
 
     It samples as PPO, MaskablePPO and A2C do, and is greedy for DQN and QRDQN. Observations go
     through the `VecNormalize` of the model's env, or through `normalizer`. False says that the
-    model was trained on them as they are.
+    model was trained on them as they are. It plays the deck of its first env, unless `rules` say
+    which game it is for. A model that learnt from a list of games plays any.
     """
     if _is_recurrent(model.policy):
         raise SmackdownError(
             "a recurrent model's play depends on its memory, but a policy is a function of one "
             "observation: use as_actor(model), and grade it with smackdown_training.audit"
         )
-    return _ModelPolicy(model.policy, _normalizer_of(model, normalizer))
+    return _ModelPolicy(model.policy, _normalizer_of(model, normalizer), rules)
 
 
 def as_actor(
-    model: BaseAlgorithm, normalizer: Normalizer = None, *, skip_forced: bool | None = None
+    model: BaseAlgorithm,
+    normalizer: Normalizer = None,
+    *,
+    skip_forced: bool | None = None,
+    rules: Named | None = None,
 ) -> Actor:
     """The model as an actor. A recurrent one keeps its memory until it is reset. If it was not
     trained straight on one of our Gymnasium or SB3 envs, say whether its env had `skip_forced`."""
     if _is_recurrent(model.policy):
-        return _RecurrentActor(model.policy, _normalizer_of(model, normalizer), skip_forced)
-    return PolicyActor(as_policy(model, normalizer))
+        return _RecurrentActor(model.policy, _normalizer_of(model, normalizer), skip_forced, rules)
+    return PolicyActor(as_policy(model, normalizer, rules=rules))
 
 
 def _check_inputs_were_raw(attributes: dict[str, Any], what: str) -> None:
@@ -207,7 +279,7 @@ def _check_inputs_were_raw(attributes: dict[str, Any], what: str) -> None:
         )
 
 
-def load_model(path: Path) -> PlainPolicy | Actor:
+def load_model(path: Path, rules: str | None) -> PlainPolicy | Actor:
     """A saved model, whatever its algorithm. This unpickles, so it can run code."""
     try:
         data, parameters, _ = load_from_zip_file(path, device="cpu")
@@ -221,5 +293,5 @@ def load_model(path: Path) -> PlainPolicy | Actor:
     _training_of(policy)
     _check_inputs_were_raw(data, str(path))
     if _is_recurrent(policy):
-        return _RecurrentActor(policy, False, None)
-    return _ModelPolicy(policy, False)
+        return _RecurrentActor(policy, False, None, rules)
+    return _ModelPolicy(policy, False, rules)

@@ -4,10 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.cards import parse_cards
-from smackdown_env.game.deck import Deck
-from smackdown_env.game.observation import COMBINATION_AT, Observations, start_of
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import COMBINATION_AT, Deck, Observations, Rules, parse_cards, start_of
 from smackdown_env.policies.policy import EAGER, FixedChance, PlainPolicy
 
 SCRIPTED: dict[str, PlainPolicy] = {
@@ -33,8 +30,8 @@ class Threshold(PlainPolicy):
 
 
 def thresholds(rules: Rules) -> dict[str, PlainPolicy]:
-    """By spec. With no wager the lowest is `eager`, and so is left out."""
-    ladder = rules.deck.ladder[1 if rules.wager else 2 :]
+    """By spec. The lowest of all is `eager`, and so is left out."""
+    ladder = rules.deck.ladder[rules.weakest_to_declare + 1 :]
     return {f"threshold:{it.cards}": Threshold(rules.deck, it) for it in ladder}
 
 

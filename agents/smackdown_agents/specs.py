@@ -1,63 +1,82 @@
 """From an agent spec, as typed in Python or on the command line, to a policy."""
 
+import copy
 import dataclasses
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from smackdown_agents.adapted import Adapted
 from smackdown_agents.files import POLICY_FILE, Agent, read_agent
 from smackdown_agents.imports import imported, is_import, require_extra
+from smackdown_agents.kinds import ALL_FORMS, KINDS, NAMES, PREFIXES, PRETRAINED, Kind
 from smackdown_agents.scripted import SCRIPTED, threshold
-from smackdown_agents.styles import POPULATIONS, population, style, styles_like
+from smackdown_agents.styles import POPULATIONS, population, style, styles_like, why_no_population
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game import STANDARD_DECK, GameList, Games, Named, Rules, resolve_games
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import call_users
-from smackdown_env.policies.policy import PlainPolicy, as_plain_policy, seated
+from smackdown_env.policies.lists import MadeForEach, seated_at
+from smackdown_env.policies.policy import PlainPolicy, as_plain_policy
 from smackdown_env.policies.seating import Player
 
-PRETRAINED = {
-    path.stem: path for path in sorted(Path(__file__).with_name("pretrained").glob("*.safetensors"))
-}
-SOLVED = ("nash", "bayes", *POPULATIONS)
-"""The agents that need the equilibrium of the rules in play."""
-_NAMES = [*SCRIPTED, *SOLVED, *PRETRAINED]
-_PREFIXES = ("threshold", "style", "adapted", "sb3", "text", "chat")
 
-
-def load(spec: str | os.PathLike[str], rules: Rules | str | None = None) -> Any:
+def load(spec: str | os.PathLike[str], rules: Named | None = None) -> Any:
     """The policy, the pool or the actor that `spec` names, to play under `rules`.
 
-    A spec is `random`, `eager`, `never`, `threshold:<combination>`, `style:<five numbers>`, `nash`,
-    `bayes`, `known`, `unseen`, a pretrained agent's name, a run folder or policy file,
-    `adapted:<spec>`, `chat:<model>`, `sb3:<model.zip>`, `<module>:<name>` or
-    `text:<module>:<function>`. Only the last three run code from elsewhere. The solved agents and
-    the adapted ones need `rules`.
+    `kinds.py` lists the specs, and says which need `rules` and which run code. Given a list of
+    games, a policy takes that list's observations, and one such as `nash` is made for each game.
     """
-    return load_agent(spec, None if rules is None else resolve_rules(rules)).policy
+    return load_agent(spec, None if rules is None else resolve_games(rules)).policy
 
 
-def load_agent(spec: str | os.PathLike[str], rules: Rules | None) -> Agent:
+def load_agent(spec: str | os.PathLike[str], games: Games | None) -> Agent:
     if isinstance(spec, os.PathLike):
         spec = str(Path(spec).absolute())
     if not isinstance(spec, str):
         raise SmackdownError(f"an agent spec is text or a path, not {shown(spec)}")
-    agent = _find(spec, rules)
-    if not isinstance(agent.policy, PlainPolicy):
-        return agent
-    policy = agent.policy.named(spec.strip())
-    if rules:
-        policy = seated(policy, rules, remembering=True)
-    return dataclasses.replace(agent, policy=policy)
+    if isinstance(games, GameList) and kind_of(spec).for_each_game:
+        agent = Agent(MadeForEach(partial(_one_policy, spec), partial(check_spec, spec)))
+    else:
+        agent = _find(spec, games if isinstance(games, Rules) else None)
+    policy, notes = agent.policy, agent.notes
+    if isinstance(policy, PlainPolicy):
+        policy = policy.named(spec.strip())
+        if games is not None:
+            policy = copy.copy(seated_at(policy, games, remembering=True))
+        if isinstance(games, Rules):
+            policy.loaded_for = games
+        notes += policy.notes
+    return dataclasses.replace(agent, policy=policy, name=spec, notes=notes)
+
+
+def _one_policy(spec: str, rules: Rules) -> PlainPolicy:
+    from smackdown_env.solver.grading.mixing import as_one_policy  # loads Numba
+
+    return as_one_policy(load(spec, rules), rules)
+
+
+def check_spec(spec: str, rules: Rules) -> None:
+    """Refuse rules that an agent cannot be made for, without solving them."""
+    from smackdown_env.solver.limits import why_no_bayes, why_no_equilibrium
+
+    name = _parts(spec)[0]
+    if not KINDS[name].solves:
+        load(spec, rules)
+    elif reason := (
+        (name in POPULATIONS and why_no_population(rules))
+        or (name == "bayes" and why_no_bayes(rules))
+        or why_no_equilibrium(rules)
+    ):
+        raise SmackdownError(reason)
 
 
 def _parts(spec: str) -> tuple[str, str]:
-    """One of our names or prefixes, and what follows it. These come before a user's files."""
+    """Its key in `KINDS`, and what follows that. Our names come before a user's files."""
     word, colon, rest = spec.strip().partition(":")
-    if word.lower() in (_PREFIXES if colon else _NAMES):
+    if word.lower() in (PREFIXES if colon else NAMES):
         return word.lower(), rest.strip()
     # Unlike these two, Path's own raise on an overlong name and on an unknown user.
     if spec.strip() and os.path.exists(path := os.path.expanduser(spec)):  # noqa: PTH110, PTH111
@@ -65,13 +84,19 @@ def _parts(spec: str) -> tuple[str, str]:
     return ("module" if is_import(spec) else ""), spec.strip()
 
 
-def needs_rules(spec: str) -> bool:
-    return _parts(spec)[0] in (*SOLVED, "adapted")
+def kind_of(spec: str) -> Kind:
+    return KINDS.get(_parts(spec)[0], Kind(spec))
 
 
 def runs_code(spec: str) -> bool:
     kind, rest = _parts(spec)
-    return runs_code(rest) if kind == "adapted" else kind in ("sb3", "text", "module")
+    return runs_code(rest) if kind == "adapted" else kind_of(spec).runs_code
+
+
+def _told_rules(rest: str) -> tuple[str, str]:
+    """A model's path, and the `,rules=NAME` that may follow it."""
+    path, comma, name = rest.partition(",rules=")
+    return path, comma + name
 
 
 def stored_path(spec: str) -> Path | None:
@@ -81,7 +106,7 @@ def stored_path(spec: str) -> Path | None:
         return stored_path(rest)
     if kind not in ("file", "sb3"):
         return None
-    path = Path(os.path.expanduser(rest))  # noqa: PTH111
+    path = Path(os.path.expanduser(_told_rules(rest)[0] if kind == "sb3" else rest))  # noqa: PTH111
     return path / POLICY_FILE if kind == "file" and path.is_dir() else path
 
 
@@ -90,10 +115,10 @@ def with_path(spec: str, path: Path) -> str:
     kind, rest = _parts(spec)
     if kind == "adapted":
         return f"adapted:{with_path(rest, path)}"
-    return f"sb3:{path}" if kind == "sb3" else str(path)
+    return f"sb3:{path}{_told_rules(rest)[1]}" if kind == "sb3" else str(path)
 
 
-def own_rules(spec: str) -> Rules | None:
+def own_rules(spec: str) -> Games | None:
     """The rules that a stored agent was made for."""
     kind, rest = _parts(spec)
     if kind == "adapted":
@@ -104,12 +129,16 @@ def own_rules(spec: str) -> Rules | None:
 def _find(spec: str, rules: Rules | None) -> Agent:
     kind, rest = _parts(spec)
     if path := kind != "adapted" and stored_path(spec):
-        return _from_sb3(path) if kind == "sb3" else _from_file(path)
+        return (
+            _from_sb3(path, _told_rules(rest)[1].partition("=")[2])
+            if kind == "sb3"
+            else _from_file(path)
+        )
     if kind in PRETRAINED:
         return read_agent(PRETRAINED[kind])
     if kind in SCRIPTED:
         return Agent(SCRIPTED[kind])
-    if needs_rules(spec):
+    if kind_of(spec).needs_rules:
         if rules is None:
             raise SmackdownError(f"{spec} is made for one game: use load({shown(spec)}, rules)")
         return Agent(_adapted(rest, rules) if kind == "adapted" else _solved(kind, rules))
@@ -122,10 +151,18 @@ def _find(spec: str, rules: Rules | None) -> Agent:
         return Agent(TextActor(imported(rest, "text function")))
     if kind == "chat":
         require_extra("chat", "a chat: agent")
-        from smackdown_agents.chat import Chat
+        from smackdown_agents.chat import Chat, ChatActor
 
         chat = Chat(rest)
-        return Agent(TextActor(chat, name_combination=chat.name_combination))
+        sampling = chat.sampling or "the server's own sampling"
+        return Agent(
+            ChatActor(chat), notes=(f"{spec} is asked at {chat.address}, with {sampling}",)
+        )
+    if kind == "hf":
+        require_extra("hf", "an hf: agent")
+        from smackdown_agents.hub import load_from_hub
+
+        return Agent(load_from_hub(rest))
     if kind == "module":
         found = imported(spec, "agent")
         if isinstance(found, type) and issubclass(found, Actor):
@@ -134,10 +171,7 @@ def _find(spec: str, rules: Rules | None) -> Agent:
             as_plain_policy(found)  # which refuses what is no policy
         return Agent(found)
     raise SmackdownError(
-        f"unknown agent {shown(spec)}{suggestion(spec.strip(), _NAMES)}: use {', '.join(_NAMES)}, "
-        "threshold:<combination>, style:<five numbers>, an existing run folder or policy file, "
-        "adapted:<agent>, sb3:<model.zip>, <module>:<name>, text:<module>:<function> or "
-        "chat:<model>"
+        f"unknown agent {shown(spec)}{suggestion(spec.strip(), NAMES)}: use one of {ALL_FORMS}"
     )
 
 
@@ -153,7 +187,7 @@ def _solved(name: str, rules: Rules) -> Player:
 
 def _adapted(spec: str, rules: Rules) -> Player:
     found = _find(spec, rules).policy
-    if needs_rules(spec) or spec.lower() in SCRIPTED:  # these have no gaps
+    if kind_of(spec).for_each_game or getattr(found, "any_game", False):  # these have no gaps
         return cast(Player, found)
     return Adapted(as_plain_policy(found).named(spec), rules)
 
@@ -161,6 +195,8 @@ def _adapted(spec: str, rules: Rules) -> Player:
 def _from_file(path: Path) -> Agent:
     if not path.exists():
         raise SmackdownError(f"{path.parent} is not a run folder: it has no {POLICY_FILE}")
+    if path.suffix.lower() in (".yaml", ".yml"):
+        raise SmackdownError(f"{path} is a config, and not an agent: give it as --rules")
     if path.suffix.lower() == ".zip":
         raise SmackdownError(
             f"an SB3 model can run code as it loads: if you trust it, use sb3:{path}"
@@ -168,10 +204,10 @@ def _from_file(path: Path) -> Agent:
     return read_agent(path)
 
 
-def _from_sb3(path: Path) -> Agent:
+def _from_sb3(path: Path, rules: str) -> Agent:
     if not path.is_file():
         raise SmackdownError(f"there is no SB3 model file at {path}")
     require_extra("train", "an sb3: agent")
     from smackdown_agents.sb3 import load_model
 
-    return Agent(load_model(path))
+    return Agent(load_model(path, rules or None))

@@ -17,12 +17,19 @@ from rich.console import Console
 from rich.progress import Progress
 
 from smackdown_env.errors import SmackdownError, shown, whole_number
-from smackdown_env.game.actions import DECLARE, PASS, Action
-from smackdown_env.game.observation import Observations
-from smackdown_env.game.rules import Rules, describe_game, resolve_rules
-from smackdown_env.game.seen import seen_at
-from smackdown_env.game.state import View
-from smackdown_env.game.words import position_in_words, prompt_of, verbs
+from smackdown_env.game import (
+    DECLARE,
+    PASS,
+    Action,
+    Observations,
+    Rules,
+    View,
+    describe_game,
+    prompt_of,
+    resolve_rules,
+    verbs,
+    views_at,
+)
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import Chances, call_users
 from smackdown_env.policies.policy import PlainPolicy, Wrapping
@@ -56,17 +63,32 @@ def text_in(content: Any) -> str:
     return str(content or "")
 
 
+def is_reasoning(text: str) -> bool:
+    """Whether it has opened a block of reasoning, and not closed it."""
+    return bool(re.search(f"<{_REASONING}>", _after_reasoning(text)))
+
+
+def _after_reasoning(text: str) -> str:
+    return re.split(f"</{_REASONING}>", text.lower())[-1]
+
+
 def read_reply(reply: str, answers: Sequence[str]) -> Action | None:
     """`DECLARE` for the first of the two `answers`, `PASS` for the second, or None for neither.
 
     The answer is the last action in brackets after any reasoning, or a reply of just that word.
     """
-    said = re.split(f"</{_REASONING}>", reply.lower())[-1]
-    if re.search(f"<{_REASONING}>", said):  # it never finished thinking
+    if is_reasoning(reply):
         return None
+    said = _after_reasoning(reply)
     bracketed = _BRACKETED.findall(said)
     word = bracketed[-1] if bracketed else said.strip(" \t\r\n.!*\"'`")
     return dict(zip(answers, (DECLARE, PASS), strict=True)).get(word)
+
+
+def goes_on_after_action(reply: str) -> bool:
+    """Whether any word, or a comma, follows its last action in brackets."""
+    *before, after = _BRACKETED.split(_after_reasoning(reply))
+    return bool(before and re.search(r"[\w,]", after))
 
 
 class TextActor(Actor):
@@ -105,8 +127,8 @@ class TextActor(Actor):
 
     def act(self, view: View) -> Action:
         prompt, self.exchanges = self.prompt(view), []
-        bold, timid = verbs(view.answering)
-        again = f"{prompt}\n\nYour last reply had neither [{bold}] nor [{timid}]. Give one of them."
+        yes, no = verbs(view.answering)
+        again = f"{prompt}\n\nYour last reply had neither [{yes}] nor [{no}]. Give one of them."
         for asking in (prompt, again):
             if (action := self._asked(asking, view)) is not None:
                 return action
@@ -114,9 +136,12 @@ class TextActor(Actor):
             self._counts["unreadable choices"] += 1
         return PASS
 
+    def reply_to(self, prompt: str) -> Any:
+        return call_users("the text function", self.ask, prompt)
+
     def _asked(self, prompt: str, view: View) -> Action | None:
         try:
-            reply, fault = call_users("the text function", self.ask, prompt), None
+            reply, fault = self.reply_to(prompt), None
         except NoReplyError as error:
             reply, fault = "", str(error)
             warnings.warn(f"a reply was unreadable, as {fault}", stacklevel=1)
@@ -146,6 +171,19 @@ class TextActor(Actor):
 AskChances = Callable[[list[str], list[tuple[str, str]]], ArrayLike]
 
 
+def check_prompts(rules: Rules, most: int) -> int:
+    """How many prompts the game has, if they are not too many."""
+    from smackdown_env.solver import information_states
+
+    if (needed := information_states(rules)) > whole_number("most_prompts", most, 1):
+        raise SmackdownError(
+            f"{describe_game(rules)} needs {needed:,} prompts, over the limit of {most:,}: choose "
+            "a "
+            "smaller game, such as tiny; use an audit; or in Python raise most_prompts"
+        )
+    return needed
+
+
 class TextPolicy(Wrapping):
     """A policy from a model's token probabilities, which the solver can grade exactly.
 
@@ -169,16 +207,12 @@ class TextPolicy(Wrapping):
         quiet: bool = False,
     ) -> None:
         # The solver loads Numba, which text actors do without.
-        from smackdown_env.solver import information_states, tabulate
+        from smackdown_env.solver import tabulate
 
         rules, batch_size = resolve_rules(rules), whole_number("batch_size", batch_size, 1)
         if not callable(chances):
             raise SmackdownError(f"a text policy needs a function of prompts, not {shown(chances)}")
-        if (needed := information_states(rules)) > whole_number("most_prompts", most_prompts, 1):
-            raise SmackdownError(
-                f"{describe_game(rules)} needs {needed:,} prompts, over the limit of "
-                f"{most_prompts:,}: raise most_prompts, choose a smaller game, or use an audit"
-            )
+        needed = check_prompts(rules, most_prompts)
         with Progress(
             console=Console(stderr=True), disable=quiet, redirect_stdout=False
         ) as display:
@@ -204,8 +238,8 @@ class _Prompting(PlainPolicy):
     def declaring(self, observations: Observations) -> Chances:
         found = []
         for start in range(0, len(observations), self.batch_size):
-            views = seen_at(self.rules, observations[start : start + self.batch_size])
-            prompts = [prompt_of(it, position_in_words(it, self.name_combination)) for it in views]
+            views = list(views_at(self.rules, observations[start : start + self.batch_size]))
+            prompts = [TextActor.prompt(it, self.name_combination) for it in views]
             answers = [verbs(it.answering) for it in views]
             given = call_users("the function of prompts", self.chances, prompts, answers)
             found.append(_checked_chances(given, len(prompts)))

@@ -1,28 +1,41 @@
 """The state of many games, and moves at any subset of them. Every batched face builds on it."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.batch import kernel
+from smackdown_env.batch import any_game, kernel
 from smackdown_env.batch.layout import (
     BLOCK,
+    CROWD,
     DECLARED,
     LANES,
     STRENGTH_SHIFT,
     pack_piles,
-    rulebook,
+    rulebooks,
     unpack_hands,
 )
 from smackdown_env.errors import whole_number
-from smackdown_env.game.actions import ACTIONS
-from smackdown_env.game.cards import RANKS, count_ranks
-from smackdown_env.game.observation import Masks, Observations, observation_size
-from smackdown_env.game.rules import NOBODY, Rules
-from smackdown_env.game.series import Endings
-from smackdown_env.game.shuffles import ChosenDeal
+from smackdown_env.game import (
+    ACTIONS,
+    CHOOSE,
+    NOBODY,
+    RANKS,
+    ChosenDeal,
+    Endings,
+    GameList,
+    Games,
+    Masks,
+    Observations,
+    Rules,
+    count_ranks,
+    each_game,
+    ladders_of,
+    observation_size,
+)
 from smackdown_env.policies.policy import PlainPolicy
 
 MAX_TABLES = 1 << 22
@@ -52,21 +65,37 @@ class Shown(NamedTuple):
 
 
 class Engine:
-    """`count` tables. Forced moves are made for the players in `skipping`.
+    """`count` tables, of one game or of a list. Forced moves are made for the players in
+    `skipping`.
 
     It trusts its callers: `rows` are table numbers, and players and actions are in range.
     """
 
     def __init__(
-        self, rules: Rules, count: int, skipping: Iterable[int], show_hands: bool = False
+        self, rules: Games, count: int, skipping: Iterable[int], show_hands: bool = False
     ) -> None:
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
         self.rules, self.count = rules, count
-        self.book = rulebook(rules, skipping)
-        self.book["stop_at_void"] = self.show_hands = bool(show_hands)
-        self.observation_size = observation_size(rules)
+        self.observation_size, self.show_hands = observation_size(rules), bool(show_hands)
         self._shown: list[Shown] = []
         self.blocks: NDArray[Any] = np.zeros(-(-count // LANES), dtype=BLOCK)
+        self.blocks["skips"][:, list(skipping)] = True
+        self.blocks["stop_at_void"], self.blocks["crowd"] = self.show_hands, CROWD
+
+    @cached_property
+    def books(self) -> NDArray[Any]:
+        return rulebooks(self.rules)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy shares the rulebooks, which never change."""
+        return {name: it for name, it in vars(self).items() if name != "books"}
+
+    def rules_at(self, table: int) -> Rules:
+        return each_game(self.rules)[int(self.read("game", np.array([table]))[0])]
+
+    def games(self, rows: Indices | None = None) -> Indices:
+        """Where each table's game is in the list."""
+        return self.read("game", rows).astype(np.int64)
 
     @property
     def all_rows(self) -> Indices:
@@ -100,25 +129,26 @@ class Engine:
             self._choose(chosen)
         self._shown.clear()
         rows = self.all_rows
-        kernel.deal(self.book, self.blocks, rows, chosen is not None, stay_open)
+        kernel.deal(self.books, self.blocks, rows, chosen is not None, stay_open)
         self._note_endings(rows, stay_open)
 
     def _choose(self, chosen: ChosenDeal) -> None:
-        book, dealer = self.book[0], chosen.dealer
-        book["chosen_first"] = NOBODY if dealer is None else (dealer + 1) % self.rules.num_players
-        book["chosen_cards"] = -1
-        book["chosen_cards"][list(chosen.cards)] = list(chosen.cards.values())
-        book["chosen_moves"] = len(chosen.actions)
-        book["chosen_actions"][: len(chosen.actions)] = chosen.actions
-        book["chosen_pile"] = pack_piles(count_ranks(chosen.other_cards()))
+        blocks, dealer = self.blocks, chosen.dealer
+        blocks["chosen_game"] = chosen.game
+        blocks["chosen_first"] = NOBODY if dealer is None else (dealer + 1) % self.rules.num_players
+        blocks["chosen_cards"] = -1
+        blocks["chosen_cards"][:, list(chosen.cards)] = list(chosen.cards.values())
+        blocks["chosen_moves"] = len(chosen.actions)
+        blocks["chosen_actions"][:, : len(chosen.actions)] = chosen.actions
+        blocks["chosen_pile"] = pack_piles(count_ranks(chosen.other_cards()))
 
     def deal(self, rows: Indices, stay_open: bool = False) -> None:
-        kernel.deal(self.book, self.blocks, rows, False, stay_open)
+        kernel.deal(self.books, self.blocks, rows, False, stay_open)
         self._note_endings(rows, stay_open)
 
     def play(self, rows: Indices, actions: Indices) -> None:
         playing = rows[self.movers(rows) != NOBODY] if self.show_hands else rows
-        kernel.play(self.book, self.blocks, rows, actions)
+        kernel.play(self.books, self.blocks, rows, actions)
         self._note_endings(playing, False)
 
     def _note_endings(self, rows: Indices, stay_open: bool) -> None:
@@ -130,8 +160,9 @@ class Engine:
             showing &= showing.sum(axis=1, keepdims=True) > 1
             hands = np.take_along_axis(self.read("hands", rows), places, axis=1) * showing
             self._shown.append(Shown(rows, unpack_hands(hands)))
-            rows = rows[(self.showdowns(rows).winner == NOBODY) & (self.rules.on_tie == "redeal")]
-            kernel.deal(self.book, self.blocks, rows, False, stay_open)
+            void = self.showdowns(rows).winner == NOBODY
+            rows = rows[void & self.books["redeal"][self.games(rows)]]
+            kernel.redeal(self.books, self.blocks, rows, stay_open)
 
     def take_shown(self) -> Shown:
         """The deals that have ended since the last call, if the engine has `show_hands`."""
@@ -153,7 +184,7 @@ class Engine:
         """
         rows = rows.copy()
         movers, whose = np.empty((2, len(rows)), dtype=np.int64)
-        while count := kernel.keep_waiting(self.book, self.blocks, seating, rows, movers, whose):
+        while count := kernel.keep_waiting(self.books, self.blocks, seating, rows, movers, whose):
             rows = rows[:count]
             for index, policy in enumerate(policies):
                 its = np.flatnonzero(whose[:count] == index) if len(policies) > 1 else slice(count)
@@ -163,14 +194,21 @@ class Engine:
     def movers(self, rows: Indices) -> Indices:
         """Who is to act at each of `rows`: NOBODY where the game is over."""
         players = np.empty(len(rows), dtype=np.int64)
-        kernel.movers(self.book, self.blocks, rows, players)
+        kernel.movers(self.books, self.blocks, rows, players)
         return players
 
     def observe(self, rows: Indices, players: Indices) -> tuple[Observations, Masks]:
         observations = np.empty((len(rows), self.observation_size), dtype=np.float32)
         masks = np.empty((len(rows), ACTIONS), dtype=np.int8)
-        kernel.observe(self.book, self.blocks, rows, players, observations, masks)
+        games = np.empty(len(rows), dtype=np.int64)
+        kernel.observe(self.books, self.blocks, rows, players, observations, masks, games)
+        self.add_rules(games, observations)
         return observations, masks
+
+    def add_rules(self, games: Indices, observations: Observations) -> None:
+        """A list's observations go on past those of one game, which are all that `moves` writes."""
+        if isinstance(self.rules, GameList):
+            any_game.add_rules(ladders_of(self.rules), CHOOSE, games, observations)
 
     def endings(self, rows: Indices, player: int) -> Endings:
         """At two players, the finished deals at `rows` as `player` saw them."""
@@ -185,5 +223,5 @@ class Engine:
         """How the finished games at `rows` ended."""
         facts = np.empty((3, len(rows)), dtype=np.int64)
         payoffs = np.empty((len(rows), self.rules.num_players), dtype=np.float32)
-        kernel.showdowns(self.book, self.blocks, rows, facts, payoffs)
+        kernel.showdowns(self.books, self.blocks, rows, facts, payoffs)
         return Showdowns(facts[0], facts[1], facts[2], payoffs)

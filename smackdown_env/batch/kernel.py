@@ -3,9 +3,9 @@
 import numpy as np
 
 from smackdown_env.batch import moves, passes
-from smackdown_env.batch.layout import LANES, PLAYING
+from smackdown_env.batch.layout import FACTS, LANES, PLAYING
 from smackdown_env.batch.moves import PASS
-from smackdown_env.compiled.jit import Array, compiled, u64
+from smackdown_env.compiled.jit import Array, compiled, i64, u64
 from smackdown_env.game.rules import NOBODY
 
 
@@ -21,7 +21,7 @@ def step_all(
     done: Array,
     illegal: Array,
 ) -> None:
-    """One move at every table, with a new game where one ends.
+    """One move at every table of a single game, with a new deal where one ends.
 
     `rewards` and `done` must come zeroed. With no wager a game is whole turns, so tables that
     start together stay in step: all are to draw, or all have drawn.
@@ -32,7 +32,7 @@ def step_all(
         block, count = blocks[at], len(actions[rows])
         passes.review_all(block, actions[rows], illegal[rows])
         draws = not book.wager and block.clock[0] & 1 == 0
-        if book.wager and not book.skips[0]:
+        if book.wager and not block.skips[0]:
             for i, action in enumerate(actions[rows]):
                 moves.move(book, block, i, action)
         elif draws:
@@ -41,21 +41,33 @@ def step_all(
             passes.decide_all(book, block, actions[rows])
         if not draws:
             passes.settle_all(book, block, rewards[rows], done[rows])
-        if book.skips[0]:
+        if block.skips[0]:
             passes.skip_all(book, block, rewards[rows], done[rows])
         passes.observe_all(book, block, observations[rows], masks[rows], players[rows])
 
 
 @compiled
 def deal(books: Array, blocks: Array, rows: Array, chosen: bool, stay_open: bool) -> None:
-    """Start a game at each of `rows`. If `chosen`, from the chosen deal in the book."""
-    book = books[0]
+    """Start an episode at each of `rows`. If `chosen`, from the chosen deal."""
     for row in rows:
         block, i = blocks[row // LANES], row % LANES
+        moves.pick_game(block, i, len(books))
+        if chosen:
+            block.game[i] = block.chosen_game
+        book = moves.book_of(books, block, i)
         moves.deal(book, block, i, chosen)
-        for action in book.chosen_actions[: book.chosen_moves * chosen]:
-            moves.move(book, block, i, action)
+        for action in block.chosen_actions[: block.chosen_moves * chosen]:
+            moves.move(book, block, i, i64(action))
         moves.skip_forced(book, block, i, stay_open)
+
+
+@compiled
+def redeal(books: Array, blocks: Array, rows: Array, stay_open: bool) -> None:
+    """Deal again at each of `rows`, in the same episode and so in the same game."""
+    for row in rows:
+        block, i = blocks[row // LANES], row % LANES
+        moves.deal(moves.book_of(books, block, i), block, i, False)
+        moves.skip_forced(moves.book_of(books, block, i), block, i, stay_open)
 
 
 @compiled
@@ -64,8 +76,9 @@ def play(books: Array, blocks: Array, rows: Array, actions: Array) -> None:
     for k, row in enumerate(rows):
         block, i = blocks[row // LANES], row % LANES
         if block.status[i] == PLAYING:
-            moves.play(books[0], block, i, actions[k])
-            moves.skip_forced(books[0], block, i, False)
+            book = moves.book_of(books, block, i)
+            moves.play(book, block, i, actions[k])
+            moves.skip_forced(book, block, i, False)
 
 
 @compiled
@@ -98,17 +111,18 @@ def observe(
     players: Array,
     observations: Array,
     masks: Array,
+    games: Array,
 ) -> None:
-    book = books[0]
     for k, row in enumerate(rows):
         block, i = blocks[row // LANES], row % LANES
+        book, games[k] = moves.book_of(books, block, i), block.game[i]
         place = moves.seat(book.players, players[k], book.players - u64(block.first[i]))
         to_act = (block.status[i] == PLAYING) & (place == block.place[i])
         for action, legal in enumerate(moves.mask_of(block, i)):
             masks[k, action] = to_act & legal
         moves.observe(book, block.clock[i], block.hands[place, i], place, observations[k])
-        if book.wager:
-            moves.observe_wager(block, i, place, observations[k])
+        if observations.shape[1] > book.facts_at + FACTS:
+            moves.observe_wager(book, block, i, place, observations[k])
 
 
 @compiled
@@ -120,7 +134,7 @@ def showdowns(books: Array, blocks: Array, rows: Array, facts: Array, rewards: A
         facts[1, k], best = moves.winner(books[0], block, i)
         nobody_called = block.folded[i] | 1 << block.place[i] == everyone
         facts[2, k] = 0 if nobody_called else best
-        moves.pay(books[0], block, i, rewards[k])
+        moves.pay(moves.book_of(books, block, i), block, i, rewards[k])
 
 
 @compiled

@@ -1,6 +1,7 @@
 """The rules again, compiled, for one table. Nothing here checks its input.
 
-`book` is a RULEBOOK record. A table is lane `i` of a BLOCK record.
+`book` is a RULEBOOK record. A table is lane `i` of a BLOCK record. Each move says which method of
+`game.deal.Deal` it mirrors.
 """
 
 from typing import Any
@@ -11,6 +12,7 @@ from smackdown_env.batch.intrinsics import copy, spread_counts
 from smackdown_env.batch.layout import DECLARED, FACTS, PLAYING, RAN_OUT, RANK_BITS, STRENGTH_SHIFT
 from smackdown_env.compiled.jit import Array, inlined, shared, u64
 from smackdown_env.game.actions import Action
+from smackdown_env.game.deck import MAX_COMBINATIONS
 from smackdown_env.game.observation import COMBINATION_AT
 from smackdown_env.game.rules import NOBODY
 
@@ -20,6 +22,8 @@ Pile = tuple[Any, ...]
 DRAW, DECLARE, PASS = (action.value for action in Action)
 GOLDEN = 0x9E3779B97F4A7C15  # SplitMix64's step
 _COUNTS = (1 << STRENGTH_SHIFT) - 1
+TOP_BITS = 0x8888888888888  # of each rank's four
+_ONE_HOT = np.eye(MAX_COMBINATIONS + 1, 16, dtype=np.float32)
 _EVERY_BYTE = 0x0101010101010101
 _MULTIPLIER = 0xD1342543DE82EF95  # for a 64-bit congruential generator, from Steele and Vigna
 
@@ -46,8 +50,15 @@ def pick(shuffle: int, choices: Any) -> tuple[Any, Any]:
 def take_card(shuffle: int, pile: Pile, left: int) -> tuple[Any, Any, Pile]:
     """A random card, as a packed count; and the stream and the pile after it.
 
-    The totals above the card's index are its rank's and the higher ones. One sum finds eight of
-    them, with no look-up and no branch, so this runs on vectors too.
+    It is `Deal.chance_outcomes`, sampled. Take a pile of two 2s, one 3 and three 4s:
+
+        rank            2    3    4
+        running total   2    3    6     and say that `index`, from 0 to 5, is 2
+        + 127 - index   127  128  131   so the top bit is set where the total is over the index
+        that bit        0    1    1     the lowest 1 is the card: a 3
+        total, less it  2    2    5     which is the pile without that card
+
+    A word holds eight totals, so one sum does eight ranks, with no look-up and no branch.
     """
     index, shuffle = pick(shuffle, left)
     lift = u64(127 - index) * u64(_EVERY_BYTE)
@@ -81,14 +92,22 @@ def _card(rank: Any) -> int:
 
 
 @inlined
-def strength_of(book: Struct, counts: int) -> Any:
-    low, middle, high = (
-        u64(counts & 0xFFFF),
-        u64(counts >> 16 & 0xFFFF),
-        u64(counts >> 32 & 0xFFFFF),
-    )
-    met = book.met_by_low[low] & book.met_by_middle[middle] & book.met_by_high[high]
-    return book.highest_bit[u64(met)]
+def holds(hand: int, need: int) -> Any:
+    """Whether a hand has all the cards of a combination, for the 13 ranks in one subtraction.
+
+    A count is at most 4, so the top bit of its four is free. Set it, and take the need away. With
+    two aces, 1010 - 0010 = 1000 keeps the bit; with one, 1001 - 0010 = 0111 has borrowed it.
+    """
+    return ((hand | TOP_BITS) - need) & TOP_BITS == TOP_BITS
+
+
+@inlined
+def strength_of(book: Struct, hand: int) -> Any:
+    """`Deck.strongest`."""
+    best = 0
+    for strength in range(1, book.combinations + 1):
+        best = max(best, strength * holds(hand, book.needs[strength]))
+    return best
 
 
 @inlined
@@ -104,6 +123,11 @@ def rated(book: Struct, hand: int) -> Any:
 @inlined
 def strength(hand: int) -> int:
     return hand >> STRENGTH_SHIFT
+
+
+@inlined
+def book_of(books: Array, block: Struct, i: int) -> Struct:
+    return books[block.game[i]]
 
 
 @inlined
@@ -130,7 +154,12 @@ def mover(book: Struct, block: Struct, i: int) -> Any:
 
 @inlined
 def contend(block: Struct, i: int, place: int, leaders: tuple[Any, Any]) -> tuple[Any, Any]:
-    """The first and last places to hold the best hand so far, each below that strength plus 1."""
+    """One step of `find_winner`: the first and the last place to hold the best hand so far.
+
+    Each is a byte, with 1 more than the strength in its high half (0 for a fold), so that `max`
+    keeps the strongest. Its low half breaks ties: 15 - place prefers the first, and place the last.
+    If places 0 and 2 both have strength 3, the bytes end as 0x4F and 0x42.
+    """
     shows = np.uint8(strength(block.hands[place, i]) + 1 << 4)
     shows = np.uint8(0) if block.folded[i] & np.uint16(1 << place) else shows
     first, last = np.uint8(shows | 15 - place), np.uint8(shows | place)
@@ -139,6 +168,8 @@ def contend(block: Struct, i: int, place: int, leaders: tuple[Any, Any]) -> tupl
 
 @inlined
 def sole_leader(players: int, block: Struct, i: int, leaders: tuple[Any, Any]) -> Any:
+    """The end of `find_winner`. If one place is both the first and the last, then the bytes differ
+    in just their four low bits: 0x4D ^ 0x42 is 15 for place 2 alone, but 0x4F ^ 0x42 is 13."""
     holder = np.int64(seat(players, block.first[i], leaders[1] & 15))
     return holder if leaders[0] ^ leaders[1] == 15 else NOBODY
 
@@ -180,15 +211,21 @@ def clear(block: Struct, i: int, wanted: bool) -> None:
 
 
 @inlined
+def pick_game(block: Struct, i: int, games: int) -> None:
+    """For a new episode, evenly. It takes nothing from the table's stream, which it only reads."""
+    block.game[i] = (mix(~block.random[i]) >> u64(32)) * u64(games) >> u64(32)
+
+
+@inlined
 def deal(book: Struct, block: Struct, i: int, stacked: bool) -> None:
-    """The next deal of the table's stream, but with the chosen cards if `stacked`."""
+    """`Deal._give_card` for the first cards: of the stream, or the chosen ones if `stacked`."""
     block.random[i] += u64(GOLDEN)
     first, shuffle = pick(mix(block.random[i]), book.players)
-    if book.alternate:
+    if block.alternate:
         first = 1 - block.first[i]
-    if stacked and book.chosen_first != NOBODY:
-        first = book.chosen_first
-    pile = (book.chosen_pile[0], book.chosen_pile[1]) if stacked else full_pile(book)
+    if stacked and block.chosen_first != NOBODY:
+        first = block.chosen_first
+    pile = (block.chosen_pile[0], block.chosen_pile[1]) if stacked else full_pile(book)
     left = size(pile)
     clear(block, i, True)
     block.first[i], block.stacked[i] = first, stacked
@@ -196,8 +233,8 @@ def deal(book: Struct, block: Struct, i: int, stacked: bool) -> None:
         counts = 0
         for position in range(book.hand_size):
             at = book.hand_size * np.int64(_player_in(book, block, i, place)) + position
-            if stacked and book.chosen_cards[at] >= 0:
-                card = _card(book.chosen_cards[at])
+            if stacked and block.chosen_cards[at] >= 0:
+                card = _card(block.chosen_cards[at])
             else:
                 card, shuffle, pile = take_card(shuffle, pile, left)
                 left -= 1
@@ -208,20 +245,21 @@ def deal(book: Struct, block: Struct, i: int, stacked: bool) -> None:
 
 @inlined
 def draw(book: Struct, block: Struct, i: int) -> None:
+    """`Deal._give_card`, for a draw."""
     place, at = block.place[i], book.hand_size * np.int64(book.players) + (block.clock[i] >> 1)
     pile = pile_at(block, i)
     card, block.shuffle[i], rest = take_card(block.shuffle[i], pile, size(pile))
-    if block.stacked[i] and book.chosen_cards[at] >= 0:
-        card, rest = _card(book.chosen_cards[at]), pile
+    if block.stacked[i] and block.chosen_cards[at] >= 0:
+        card, rest = _card(block.chosen_cards[at]), pile
     block.pile[0, i], block.pile[1, i] = rest
     block.hands[place, i] = hand = rated(book, block.hands[place, i] + card)
-    block.may_declare[i] = strength(hand) >= book.least
+    block.may_declare[i] = strength(hand) >= book.weakest
     block.clock[i] += 1
 
 
 @inlined
 def decide(limits: tuple[int, int], block: Struct, i: int, action: int) -> None:
-    """Declare, or else pass. Sums stand in for branches, as nobody can predict who declares."""
+    """`Deal._declare` or `_pass`. Sums stand in for branches, which could not be predicted."""
     players, last_clock = limits
     declares = (action == DECLARE) & (block.may_declare[i] != 0)
     runs_out = (block.clock[i] == last_clock) & (not declares)
@@ -234,7 +272,7 @@ def decide(limits: tuple[int, int], block: Struct, i: int, action: int) -> None:
 
 @inlined
 def bet_or_answer(limits: tuple[int, int], block: Struct, i: int, action: int) -> None:
-    """`decide`, with a wager. The clock stands still until the turn is back with the declarer."""
+    """`decide` with a wager, and `Deal._answer`. The clock stands still while players answer."""
     players, last_clock = limits
     place, answers, bold = block.place[i], block.wagered[i] != 0, action == DECLARE
     block.folded[i] |= (answers & (not bold)) << place
@@ -268,14 +306,14 @@ def play(book: Struct, block: Struct, i: int, action: int) -> None:
 
 @shared
 def _redeal_if_void(book: Struct, block: Struct, i: int) -> None:
-    if not book.stop_at_void and _would_redeal(book, block, i):
+    if not block.stop_at_void and _would_redeal(book, block, i):
         deal(book, block, i, False)
 
 
 @shared
 def skip_forced(book: Struct, block: Struct, i: Any, stay_open: bool) -> None:
     """Make moves until there is a choice. `stay_open` leaves one that would end the game."""
-    while block.status[i] == PLAYING and book.skips[mover(book, block, i)]:
+    while block.status[i] == PLAYING and block.skips[mover(book, block, i)]:
         if block.may_declare[i]:
             return
         if stay_open and block.clock[i] == book.last_clock and not _would_redeal(book, block, i):
@@ -297,16 +335,17 @@ def mask_of(block: Struct, i: int) -> tuple[Any, Any, Any]:
 def observe(book: Struct, clock: int, hand: int, place: int, observation: Array) -> None:
     """All but the entry that only a wager has."""
     spread_counts(observation, hand)  # the last three spill over, and are then overwritten
-    one_hot, facts_at = book.one_hot[u64(strength(hand))], book.facts_at
+    one_hot, facts_at = _ONE_HOT[u64(strength(hand))], book.facts_at
     copy(observation, COMBINATION_AT, one_hot, 8)  # a length that is a constant is much quicker
     if facts_at > COMBINATION_AT + 8:
         copy(observation, COMBINATION_AT, one_hot, facts_at - COMBINATION_AT)
-    copy(observation, facts_at, book.facts[clock, place], FACTS)
+    copy(observation, facts_at, book.facts[place, clock], FACTS)
 
 
 @inlined
-def observe_wager(block: Struct, i: int, place: int, observation: Array) -> None:
-    observation[len(observation) - 1] = (block.wagered[i] != 0) & (block.wagered[i] != place + 1)
+def observe_wager(book: Struct, block: Struct, i: int, place: int, observation: Array) -> None:
+    answering = (block.wagered[i] != 0) & (block.wagered[i] != place + 1)
+    observation[u64(book.facts_at + FACTS)] = answering
 
 
 @inlined

@@ -29,7 +29,7 @@ def review_all(block: Struct, actions: Array, illegal: Array) -> None:
 @shared
 def draw_all(book: Struct, block: Struct, count: int) -> None:
     """`moves.draw` wherever the mover has yet to draw."""
-    if book.crowd == 1 or _how_many(block.stacked, count):
+    if block.crowd == 1 or _how_many(block.stacked, count):
         for i in range(count):
             if block.clock[i] & 1 == 0:
                 moves.draw(book, block, i)
@@ -51,9 +51,9 @@ def draw_all(book: Struct, block: Struct, count: int) -> None:
         for i in range(count):
             own = block.place[i] == np.uint8(place)
             block.hands[place, i] = _either(own, held[i], block.hands[place, i])
-    least = np.uint8(book.least)
+    weakest = np.uint8(book.weakest)
     for i in range(count):
-        block.may_declare[i] |= (strengths[i] >= least) & (block.clock[i] & 1 == 0)
+        block.may_declare[i] |= (strengths[i] >= weakest) & (block.clock[i] & 1 == 0)
         block.clock[i] |= 1
 
 
@@ -88,11 +88,16 @@ def deal_all(book: Struct, block: Struct, count: int) -> None:
 
 @inlined
 def _rate_all(book: Struct, hands: Array, strengths: Array) -> None:
-    """`moves.rated` of each hand. Only the look-ups cannot run on vectors, so they stand alone."""
+    """`moves.rated` of each hand. It takes one combination at a time, so as to run on vectors."""
+    best = scratch(np.int64)
     for i in range(len(hands)):
-        strengths[i] = moves.strength_of(book, hands[i])
+        best[i] = 0
+    for strength in range(1, book.combinations + 1):
+        need = book.needs[strength]
+        for i in range(len(hands)):
+            best[i] = _either(moves.holds(hands[i], need), strength, best[i])
     for i in range(len(hands)):
-        hands[i] = moves.with_strength(hands[i], strengths[i])
+        hands[i], strengths[i] = moves.with_strength(hands[i], best[i]), best[i]
 
 
 @inlined
@@ -147,7 +152,7 @@ def settle_all(book: Struct, block: Struct, rewards: Array, done: Array) -> None
     lanes = scratch(np.uint64)
     ended = lanes[: _list(block.status, count, lanes)]
     _pay_all(book, block, ended, winners, rewards)
-    if len(ended) > book.crowd * count:
+    if len(ended) > block.crowd * count:
         deal_all(book, block, count)
     else:
         for i in ended:
@@ -182,7 +187,7 @@ def draw_until_choices(book: Struct, block: Struct, count: int) -> None:
     limits, to_draw = (book.players, book.last_clock), scratch(np.uint8)
     for i in range(count):
         to_draw[i] = block.clock[i] & 1 == 0
-    while _how_many(to_draw, count) > book.crowd * count:
+    while _how_many(to_draw, count) > block.crowd * count:
         draw_all(book, block, count)
         for i in range(count):
             to_draw[i] = _pass_if_forced(limits, block, i)
@@ -248,4 +253,4 @@ def observe_all(
         moves.observe(book, block.clock[i], block.hands[place, i], place, observations[i])
     if book.wager:
         for i in range(len(players)):
-            moves.observe_wager(block, i, block.place[i], observations[i])
+            moves.observe_wager(book, block, i, block.place[i], observations[i])

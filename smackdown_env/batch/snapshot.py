@@ -16,10 +16,16 @@ from smackdown_env.batch.layout import (
     unpack_hands,
 )
 from smackdown_env.errors import whole_number
-from smackdown_env.game.actions import DECLARE, PASS
-from smackdown_env.game.cards import SUITS, format_cards, list_cards
-from smackdown_env.game.rules import NOBODY
-from smackdown_env.game.state import State
+from smackdown_env.game import (
+    DECLARE,
+    NOBODY,
+    PASS,
+    SUITS,
+    State,
+    arrays_of,
+    format_cards,
+    list_cards,
+)
 
 Snapshot = Mapping[str, NDArray[Any]]
 
@@ -38,34 +44,47 @@ def take_snapshot(engine: Engine) -> Snapshot:
         "folded": read("folded")[:, None] >> places & 1 == 1,
         "table_stream": read("random"),
         "deal_stream": read("shuffle"),
+        "game": read("game"),  # in the list
     }
 
 
 def restore_snapshot(engine: Engine, snapshot: Snapshot) -> None:
     """The kernel trusts its state, so one that could take it out of bounds is a ValueError."""
-    rules, players = engine.rules, engine.rules.num_players
+    players = engine.rules.num_players
+    snapshot = {"game": np.zeros(engine.count, np.uint32), **snapshot}  # a stored one may lack it
     for name, own in take_snapshot(engine).items():
         if snapshot[name].shape != own.shape:
             raise ValueError(f"{name} has shape {snapshot[name].shape}, not {own.shape}")
     hands, place, declarer = (snapshot[it].astype(int) for it in ("hands", "place", "declarer"))
     drawn, over, first = snapshot["drawn"] > 0, snapshot["over"] > 0, snapshot["first_mover"]
-    undealt = np.array(rules.deck.counts) - hands.sum(axis=1)
-    turn = hands.sum(axis=(1, 2)) - rules.dealt - drawn
-    ranges = [(hands, SUITS + 1), (undealt, SUITS + 1), (turn, rules.turns), (place, players)]
+    if (games := snapshot["game"].astype(np.uint32)).max() >= len(engine.books):
+        raise ValueError("its games are not in the list")
+    rules = arrays_of(engine.rules)
+    undealt = rules.counts[games] - hands.sum(axis=1)
+    turn = hands.sum(axis=(1, 2)) - players * rules.hand_size[games] - drawn
+    ranges = [
+        (hands, SUITS + 1),
+        (undealt, SUITS + 1),
+        (turn, rules.turns[games]),
+        (place, players),
+    ]
     for values, limit in (*ranges, (first, players), (declarer + 1, players + 1)):
-        if values.min() < 0 or values.max() >= limit:
+        if ((values < 0) | (values >= limit)).any():
             raise ValueError("its games are impossible")
-    holds = rules.deck.strengths(hands[engine.all_rows, place]) > 0
+    strengths = np.zeros(hands.shape[:2], np.int64)
+    for strength, needs in enumerate(rules.needs.swapaxes(0, 1)):
+        strengths[(hands >= needs[games, None]).all(axis=2)] = strength
     fields = {
-        "hands": pack_hands(rules.deck, hands),
+        "game": games,
+        "hands": pack_hands(hands, strengths),
         "pile": pack_piles(undealt),
         "clock": 2 * turn + drawn,
         "place": place,
-        "may_declare": drawn & ~over & (holds | bool(rules.wager)),
+        "may_declare": drawn & ~over & (strengths[engine.all_rows, place] >= rules.weakest[games]),
         "first": first,
         "stacked": np.zeros_like(first),
         "status": np.where(over, np.where(declarer == NOBODY, RAN_OUT, DECLARED), PLAYING),
-        "wagered": (declarer + 1) * bool(rules.wager),
+        "wagered": (declarer + 1) * (rules.wager[games] > 0),
         "folded": ((snapshot["folded"] > 0) << np.arange(players)).sum(axis=1),
         "random": snapshot["table_stream"],
         "shuffle": snapshot["deal_stream"],
@@ -83,7 +102,7 @@ def state_at(engine: Engine, table: int) -> State:
     )
     held = unpack_hands(engine.read("hands", rows)[0])
     hands = [format_cards(list_cards(counts)) for counts in held]
-    state = State.from_hands(engine.rules, hands)
+    state = State.from_hands(engine.rules_at(table), hands)
     if status == RAN_OUT or (clock and clock % 2 == 0):
         return state.apply(PASS)
     if wagered or status == DECLARED:

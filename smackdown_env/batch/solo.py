@@ -9,12 +9,24 @@ from numpy.typing import ArrayLike, NDArray
 from smackdown_env.batch.engine import Engine, Flags, Indices, Showdowns
 from smackdown_env.batch.snapshot import state_at
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import Action, Referee, as_actions
-from smackdown_env.game.observation import Masks, Observations, observation_size
-from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
-from smackdown_env.game.series import Endings, Memory, checked_series
-from smackdown_env.game.shuffles import chosen_deal
-from smackdown_env.game.state import State
+from smackdown_env.game import (
+    NOBODY,
+    Action,
+    Endings,
+    GameList,
+    Games,
+    Masks,
+    Memory,
+    Observations,
+    Referee,
+    State,
+    as_actions,
+    checked_series,
+    chosen_deal,
+    observation_size,
+    resolve_games,
+    resolve_rules,
+)
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import LEARNER, Opponent, Seating
 
@@ -42,7 +54,7 @@ class SoloTables:
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Games,
         count: int,
         opponent: Opponent,
         skip_forced: bool,
@@ -52,10 +64,12 @@ class SoloTables:
     ) -> None:
         players, self.series = rules.num_players, checked_series(rules, series)
         self.observation_size = observation_size(rules, series)
-        rules = resolve_rules(rules, on_tie="end") if series else rules  # void deals count
+        rules = resolve_games(rules, on_tie="end") if series else rules  # void deals count
         self.seating = Seating(rules, opponent, players - 1)
         self.engine = Engine(rules, count, range(0 if skip_forced else 1, players), show_hands)
-        self.memory = Memory(rules.deck, series, self.engine.count) if series else None
+        self.memory = (
+            Memory(resolve_rules(rules).deck, series, self.engine.count) if series else None
+        )
         self._opponent = opponent
         self._leaving: list[PlainPolicy] = []  # former opponents, who have games to finish
         self.seated = np.zeros((count, players), dtype=np.int64)
@@ -82,9 +96,9 @@ class SoloTables:
     def reset(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> None:
         chosen = chosen_deal(self.engine.rules, options)
         self.rng = rng
-        self.engine.book["alternate"] = False  # the first dealer is chosen by lot
+        self.engine.blocks["alternate"] = False  # the first dealer is chosen by lot
         self.engine.start(rng, chosen)
-        self.engine.book["alternate"] = bool(self.series)
+        self.engine.blocks["alternate"] = bool(self.series)
         self._begin_episodes(self._rows)
 
     def deal(self, rows: Indices) -> None:
@@ -131,6 +145,10 @@ class SoloTables:
             key: getattr(played.showdowns, key) for key in ("declarer", "winner", "combination")
         }
         return facts | ({"opponent": self.seated[played.done, 1]} if self.series else {})
+
+    def game_facts(self) -> dict[str, Indices]:
+        """What every info of a list says, by table."""
+        return {"game": self.engine.games()} if isinstance(self.engine.rules, GameList) else {}
 
     def observe(self, collected: Flags | None = None) -> Observations:
         """The learner's observations. Also refreshes `masks`, which are zero where `collected`."""

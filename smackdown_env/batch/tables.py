@@ -8,16 +8,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.batch import kernel
-from smackdown_env.batch.engine import Engine, Indices, Shown
+from smackdown_env.batch.engine import Engine, Flags, Indices, Shown
 from smackdown_env.batch.layout import LANES
 from smackdown_env.batch.snapshot import state_at
 from smackdown_env.compiled.jit import CORES, in_threads
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.actions import ACTIONS, Referee, as_actions
-from smackdown_env.game.observation import Masks, Observations
-from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
-from smackdown_env.game.shuffles import chosen_deal, seeded
-from smackdown_env.game.state import State
+from smackdown_env.game import (
+    ACTIONS,
+    NOBODY,
+    Games,
+    Masks,
+    Named,
+    Observations,
+    Referee,
+    Rules,
+    State,
+    as_actions,
+    chosen_deal,
+    resolve_games,
+    seeded,
+)
 
 TABLES_PER_THREAD = 16_384  # with fewer, waking a thread costs more than it saves
 
@@ -33,6 +43,7 @@ class Step:
         rewards: `(count, num_players)`, the payoffs of the games that just ended, else 0.
         done: `(count,)`, where a game just ended. The first three already show the next game.
         illegal: `(count,)`, where the action was masked out and became a draw or a pass.
+        games: `(count,)`, where each observation's game is in the list. It is read-only.
     """
 
     observations: Observations
@@ -41,23 +52,26 @@ class Step:
     rewards: NDArray[np.float32]
     done: NDArray[np.bool_]
     illegal: NDArray[np.bool_]
+    games: NDArray[np.int64]
 
 
 class Tables:
     """`count` independent games. A table whose game ends starts the next in the same step.
 
     Args:
-        rules: a `Rules` or a preset's name. Any field of `Rules` may follow as a keyword.
+        rules: a `Rules`, a preset's name, or a list of games such as "train", from which each
+            episode draws its own. Any field of `Rules` may follow as a keyword.
         seed: fixes every game, whatever the number of threads.
         skip_forced: make forced moves here, so that steps are real choices.
         strict: raise on a masked-out action, and leave every table as it was.
-        threads: how many to use. By default, as many as the batch is large enough to repay.
+        threads: how many to use. By default, as many as the batch is large enough to repay. A list
+            uses one.
         show_hands: keep `shown`, the hands shown in the latest step. It makes steps slower.
     """
 
     def __init__(
         self,
-        rules: Rules | str = "classic",
+        rules: Named = "classic",
         count: int = 4096,
         seed: int | None = None,
         skip_forced: bool = False,
@@ -67,9 +81,11 @@ class Tables:
         show_hands: bool = False,
         **house_rules: Any,
     ) -> None:
-        rules = resolve_rules(rules, **house_rules)
-        skipping = range(rules.num_players) if skip_forced else ()
-        self._engine = Engine(rules, count, skipping, show_hands)
+        games = resolve_games(rules, **house_rules)
+        skipping = range(games.num_players) if skip_forced else ()
+        self._engine = Engine(games, count, skipping, show_hands)
+        # The passes over whole blocks need one game, and cannot stop to show a void deal.
+        self._in_blocks = isinstance(games, Rules) and not show_hands
         if threads is None:
             threads = max(1, min(CORES, self.count // TABLES_PER_THREAD))
         self._threads = min(whole_number("threads", threads, 1, 1024), len(self._engine.blocks))
@@ -79,7 +95,7 @@ class Tables:
         self._seed = None if seed is None else whole_number("seed", seed, 0)
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> Games:
         return self._engine.rules
 
     @property
@@ -111,15 +127,17 @@ class Tables:
     def _no_rewards(self) -> NDArray[np.float32]:
         return np.zeros((self._engine.count, self._engine.rules.num_players), dtype=np.float32)
 
-    def _look(self, *outcome: Any) -> Step:
+    def _look(self, rewards: NDArray[np.float32], done: Flags, illegal: Flags) -> Step:
         rows = self._engine.all_rows
         players = self._engine.movers(rows)
         observations, masks = self._engine.observe(rows, players)
         self._masks = masks.copy()
         self._shown = self._engine.take_shown() if self._engine.show_hands else None
-        return Step(observations, masks, players, *outcome)
+        self._games = self._engine.games(rows)
+        self._games.flags.writeable = False  # in a single game, every step has this one
+        return Step(observations, masks, players, rewards, done, illegal, self._games)
 
-    def _step_showing_hands(self, moves: Indices) -> Step:
+    def _step_row_by_row(self, moves: Indices) -> Step:
         engine, illegal = self._engine, self._referee.review(moves, self._current_masks())
         engine.play(engine.all_rows, moves)
         done = engine.movers(engine.all_rows) == NOBODY
@@ -132,8 +150,8 @@ class Tables:
         """Make one move at every table, for the player who is to act there."""
         engine, count, legal = self._engine, self.count, self._current_masks()
         moves = as_actions(actions, count)
-        if engine.show_hands:
-            return self._step_showing_hands(moves)
+        if not self._in_blocks:
+            return self._step_row_by_row(moves)
         if self._referee.strict:
             self._referee.review(moves, legal)
         outputs = (
@@ -145,14 +163,14 @@ class Tables:
             np.empty(count, dtype=np.bool_),
         )
         self._advance(moves, *outputs)
-        step = Step(*outputs)
+        step = Step(*outputs, self._games)
         if np.count_nonzero(step.illegal):
             self._referee.review(moves, legal)
         self._masks = step.masks.copy()
         return step
 
     def _advance(self, *arrays: NDArray[Any]) -> None:
-        book, blocks, threads = self._engine.book, self._engine.blocks, self._threads
+        book, blocks, threads = self._engine.books, self._engine.blocks, self._threads
         if threads == 1:
             kernel.step_all(book, blocks, *arrays)
             return

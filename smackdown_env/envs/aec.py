@@ -11,13 +11,23 @@ from pettingzoo import AECEnv
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import ACTIONS, PASS, Referee, as_action
-from smackdown_env.game.deal import Showdown
-from smackdown_env.game.engine import Game
-from smackdown_env.game.observation import observation_size
-from smackdown_env.game.rules import NOBODY, Rules, player_names, resolve_rules
-from smackdown_env.game.series import checked_series
-from smackdown_env.game.shuffles import chosen_deal, seeded
+from smackdown_env.game import (
+    ACTIONS,
+    NOBODY,
+    PASS,
+    Game,
+    Games,
+    Named,
+    Referee,
+    Showdown,
+    as_action,
+    checked_series,
+    chosen_deal,
+    observation_size,
+    player_names,
+    resolve_games,
+    seeded,
+)
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 
 Observation = dict[str, NDArray[Any]]
@@ -30,7 +40,7 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Games,
         skip_forced: bool,
         strict: bool,
         render_mode: str | None,
@@ -68,7 +78,7 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
         chosen = chosen_deal(self.rules, options)
         if seed is not None or self._rng is None:
             self._rng = seeded(seed)
-        game = self._game = Game(self.rules, self._rng, chosen, self.series)
+        game = self._new_game(self._rng, chosen)
         if self._skip_forced:
             game.skip_forced(stay_open=True)
         agents = self.agents = self.possible_agents.copy()
@@ -76,7 +86,7 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(agents, False)
         self.truncations = self.terminations.copy()
-        self.infos = {agent: {} for agent in agents}
+        self.infos = {agent: self._about_game.copy() for agent in agents}
         self.agent_selection = agents[game.mover]
         if self._show_hands:
             self._deals_seen = dict.fromkeys(agents, 0)
@@ -92,9 +102,9 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
         agent, move = self.agent_selection, as_action(action)
         if move not in game.legal:
             self._referee.object_to(move, game.mask(game.mover), agent)
-            self.infos[agent] = {"illegal_action": True}
+            self.infos[agent] = self._about_game | {"illegal_action": True}
         elif self.infos[agent]:
-            self.infos[agent] = {}
+            self.infos[agent] = self._about_game.copy()
         if self._show_hands:
             self.mark_hands_seen(agent)
         game.play(move)
@@ -164,12 +174,11 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
 
     def observe(self, agent: str) -> Observation:
         game, player = self._game or self._started(), self._player_of[agent]
-        return {"observation": game.observe(player), "action_mask": game.mask(player)}
+        return {"observation": self._seen_by(player), "action_mask": game.mask(player)}
 
     def state(self) -> NDArray[np.float32]:
         """Every player's observation, end to end from `player_0` on."""
-        game = self._started()
-        return np.concatenate([game.observe(player) for player in self._player_of.values()])
+        return np.concatenate([self._seen_by(player) for player in self._player_of.values()])
 
 
 class PaddedAECEnv(SmackdownAECEnv):
@@ -187,7 +196,7 @@ class PaddedAECEnv(SmackdownAECEnv):
         showdown = self._started().showdown
         declarer, winner, combination = showdown[:3] if showdown else (None, None, 0)
         for agent, info in self.infos.items():
-            self.infos[agent] = {
+            self.infos[agent] = self._about_game | {
                 "declarer": NOBODY if declarer is None else declarer,
                 "winner": NOBODY if winner is None else winner,
                 "combination": int(combination),
@@ -204,7 +213,7 @@ class PaddedAECEnv(SmackdownAECEnv):
 
 
 def env(
-    rules: Rules | str = "classic",
+    rules: Named = "classic",
     *,
     skip_forced: bool = False,
     strict: bool = False,
@@ -218,7 +227,8 @@ def env(
     """The game as a PettingZoo AEC environment.
 
     Args:
-        rules: a `Rules` or a preset's name. Any field of `Rules` may follow as a keyword.
+        rules: a `Rules`, a preset's name, or a list of games such as "train", from which each
+            episode draws its own. Any field of `Rules` may follow as a keyword.
         skip_forced: make forced moves here, so that steps are real choices.
         strict: raise on a masked-out action, and leave the game as it was.
         render_mode: "ansi", "rgb_array" or "human".
@@ -228,8 +238,8 @@ def env(
             numbers. An agent that is not to act has a mask that allows `PASS`, which is ignored.
         series: at two players, an episode is this many deals, and observations recall them.
     """
-    rules = resolve_rules(rules, **house_rules)
+    games = resolve_games(rules, **house_rules)
     if padded and show_hands:
         raise SmackdownError("shown hands vary in number, so they cannot go in padded infos")
     kind = PaddedAECEnv if padded else SmackdownAECEnv
-    return kind(rules, skip_forced, strict, render_mode, view, show_hands, series)
+    return kind(games, skip_forced, strict, render_mode, view, show_hands, series)

@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 from smackdown_env.envs.aec import Observation, SmackdownAECEnv, env
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import Named
 
 Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]
@@ -71,7 +71,7 @@ class SmackdownParallelEnv(OnPlainEngine, ParallelEnv[str, Observation, Any]):
         return self._turns.state()
 
 
-def parallel_env(rules: Rules | str = "classic", **options: Any) -> SmackdownParallelEnv:
+def parallel_env(rules: Named = "classic", **options: Any) -> SmackdownParallelEnv:
     """The game as a PettingZoo Parallel environment. It takes the arguments of `env`.
 
     One agent moves in each step. The others have an all-zero mask, and their actions are ignored.

@@ -4,8 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.engine import Game
-from smackdown_env.game.state import State, View
+from smackdown_env.game import (
+    ChosenDeal,
+    Game,
+    GameList,
+    Games,
+    Observations,
+    State,
+    View,
+    each_game,
+    for_any_game,
+)
 from smackdown_env.record import Record
 from smackdown_env.render.renderer import Renderer
 
@@ -13,6 +22,24 @@ from smackdown_env.render.renderer import Renderer
 class OnPlainEngine:
     _game: Game | None = None
     _renderer: Renderer
+    _about_game: dict[str, int]
+    """What every info of this episode says: in a list, which game it is."""
+    rules: Games
+    series: int | None
+
+    def _new_game(self, rng: np.random.Generator, chosen: ChosenDeal | None) -> Game:
+        every = each_game(self.rules)
+        number = (
+            chosen.game if chosen else int(rng.integers(len(every)))
+        )  # of one, it draws nothing
+        self._about_game = {"game": number} if isinstance(self.rules, GameList) else {}
+        self._game = Game(every[number], rng, chosen, self.series)
+        return self._game
+
+    def _seen_by(self, player: int) -> Observations:
+        game = self._game or self._started()
+        seen = game.observe(player)
+        return for_any_game(game.rules, seen[None])[0] if self._about_game else seen
 
     def current_state(self) -> State:
         """The deal in play, with every hand in it. Its players are numbered by place."""

@@ -8,12 +8,20 @@ import gymnasium
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import PASS, Referee, as_action, mask_of
-from smackdown_env.game.engine import Game
-from smackdown_env.game.observation import Masks, Observations
-from smackdown_env.game.rules import NOBODY, Rules, resolve_rules
-from smackdown_env.game.series import checked_series
-from smackdown_env.game.shuffles import chosen_deal
+from smackdown_env.game import (
+    NOBODY,
+    PASS,
+    Game,
+    Masks,
+    Named,
+    Observations,
+    Referee,
+    as_action,
+    checked_series,
+    chosen_deal,
+    mask_of,
+    resolve_games,
+)
 from smackdown_env.policies.seating import LEARNER, AnyAgent, SeatsAtOneTable, seat_of
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 
@@ -29,7 +37,7 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
 
     def __init__(
         self,
-        rules: Rules | str = "classic",
+        rules: Named = "classic",
         *,
         opponent: AnyAgent | Sequence[AnyAgent] | None = None,
         skip_forced: bool = False,
@@ -40,7 +48,7 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         series: int | None = None,
         **house_rules: Any,
     ) -> None:
-        self.rules = resolve_rules(rules, **house_rules)
+        self.rules = resolve_games(rules, **house_rules)
         self.series, self.render_mode = checked_series(self.rules, series), render_mode
         self.observation_space = learners_box(self.rules, skip_forced, series)
         self.action_space = action_space()
@@ -66,13 +74,13 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
     ) -> tuple[Observations, dict[str, Any]]:
         chosen = chosen_deal(self.rules, options)
         super().reset(seed=seed)
-        game = self._game = Game(self.rules, self.np_random, chosen, self.series)
-        agents, self._members = self._seats.draw(self.np_random)
+        game = self._new_game(self.np_random, chosen)
+        agents, self._members = self._seats.draw(game.rules, self.np_random)
         self._seated = [seat_of(agent, self.np_random) for agent in agents]
         self._deals_seen = 0
         self._paid = False
         self._play_until_learners_step(game)
-        return game.observe(LEARNER), self._info(game)
+        return self._seen_by(LEARNER), self._info(game)
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         game, move, mask = self._started(), as_action(action), self.action_masks()
@@ -95,10 +103,10 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
             info["declarer"] = NOBODY if showdown.declarer is None else showdown.declarer
             info["winner"] = NOBODY if showdown.winner is None else showdown.winner
             info["combination"] = int(showdown.combination)
-        return game.observe(LEARNER), reward, self._paid, False, info | self._info(game)
+        return self._seen_by(LEARNER), reward, self._paid, False, info | self._info(game)
 
     def _info(self, game: Game) -> dict[str, Any]:
-        info = {"action_mask": self.action_masks()}
+        info: dict[str, Any] = {"action_mask": self.action_masks(), **self._about_game}
         if self._show_hands and self._deals_seen < len(game.finished):
             info["shown"], self._deals_seen = game.shown_hands(self._deals_seen), len(game.finished)
         return info

@@ -7,15 +7,26 @@ import numpy as np
 from gymnasium import spaces
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import ACTIONS
-from smackdown_env.game.deck import STANDARD_DECK, Deck
-from smackdown_env.game.observation import observation_size
-from smackdown_env.game.rules import Rules
-from smackdown_env.game.series import MAX_SERIES
+from smackdown_env.game import (
+    ACTIONS,
+    ANY_GAME_SIZE,
+    LADDER,
+    MAX_COMBINATIONS,
+    MAX_SERIES,
+    MEMORY_SIZE,
+    OBSERVATION_SIZE,
+    PLAIN_SIZE,
+    STANDARD_DECK,
+    Deck,
+    Games,
+    Rules,
+    observation_size,
+)
 
 ActionSpace = spaces.Discrete  # saved SB3 models name this, so it must stay importable here
 
 
+_SIZES = range(OBSERVATION_SIZE, PLAIN_SIZE + MAX_COMBINATIONS - LADDER + 1)  # of one deal's
 _read_deck = lru_cache(maxsize=64)(Deck.read)  # a model asks at every step
 
 
@@ -28,32 +39,43 @@ def unit_box(size: int) -> spaces.Space[Any]:
 
 
 class Training(NamedTuple):
-    """What kind of steps a model saw."""
+    """What kind of steps a model saw. None stands for what is not known.
 
-    deck: Deck
-    wager: bool
+    A model that saw a list of games has no deck of its own, and nor has one whose env was wrapped.
+    """
+
+    size: int
+    deck: Deck | None
+    wager: bool | None
     series: int | None
     skip_forced: bool | None
-    """None if that is not known."""
+
+    @property
+    def any_game(self) -> bool:
+        return self.size == ANY_GAME_SIZE
 
 
-def learners_box(rules: Rules, skip_forced: bool, series: int | None) -> spaces.Space[Any]:
+def learners_box(games: Games, skip_forced: bool, series: int | None) -> spaces.Space[Any]:
     """It is saved with an SB3 model, which is how `training_of` can tell."""
-    box: Any = unit_box(observation_size(rules, series))
-    box.wager, box.skip_forced, box.series = bool(rules.wager), bool(skip_forced), series
-    box.deck = str(rules.deck)
+    box: Any = unit_box(observation_size(games, series))
+    box.skip_forced, box.series = bool(skip_forced), series
+    if isinstance(games, Rules):
+        box.wager, box.deck = bool(games.wager), str(games.deck)
     return cast(spaces.Space[Any], box)
 
 
-def training_of(box: Any) -> Training:
-    """A stored model's box may say less. It is then of the standard deck, where each size is of
-    one kind of game."""
+def training_of(box: Any, standard: bool = False) -> Training:
+    """From the marks on a model's box. A wrapper makes a new box, with none. A stored model's may
+    have only some, and is then of the standard deck, as it is if the caller knows it `standard`."""
+    shape: Any = getattr(box, "shape", None) or ()
+    size = shape[0] if len(shape) == 1 else 0
+    longest = MAX_SERIES if size - MEMORY_SIZE in _SIZES else None
+    if size not in (*_SIZES, ANY_GAME_SIZE) and not longest:
+        raise SmackdownError(f"the model sees shape {shape}, and so not a game of Smackdown")
+    series, skip_forced = getattr(box, "series", longest), getattr(box, "skip_forced", None)
     if hasattr(box, "wager"):
-        return Training(_read_deck(box.deck), box.wager, box.series, box.skip_forced)
-    kinds = {(27,): (False, None), (28,): (True, None)}
-    longest = {(58,): (False, MAX_SERIES), (59,): (True, MAX_SERIES)}
-    if box.shape not in kinds | longest:
-        raise SmackdownError(f"the model sees shape {box.shape}, and so not a game of Smackdown")
-    wager, series = (kinds | longest)[box.shape]
-    series, skip_forced = getattr(box, "series", series), getattr(box, "skip_forced", None)
-    return Training(STANDARD_DECK, wager, series, skip_forced)
+        return Training(size, _read_deck(box.deck), box.wager, series, skip_forced)
+    if size != ANY_GAME_SIZE and (standard or skip_forced is not None):
+        wager = size - MEMORY_SIZE * bool(series) > OBSERVATION_SIZE
+        return Training(size, STANDARD_DECK, wager, series, skip_forced)
+    return Training(size, None, None, series, skip_forced)

@@ -11,8 +11,7 @@ from smackdown_env.batch.engine import Flags
 from smackdown_env.batch.solo import SoloTables, WithSoloTables
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.observation import Observations
-from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game import Named, Observations, resolve_games
 from smackdown_env.policies.seating import Opponent
 
 Info = dict[str, Any]
@@ -30,7 +29,7 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
     def __init__(
         self,
         num_envs: int = 1,
-        rules: Rules | str = "classic",
+        rules: Named = "classic",
         *,
         opponent: Opponent = None,
         skip_forced: bool = False,
@@ -47,7 +46,7 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
             raise SmackdownError(
                 f"autoreset_mode must be 'NextStep' or 'SameStep', not {shown(autoreset_mode)}"
             )
-        self.rules = resolve_rules(rules, **house_rules)
+        self.rules = resolve_games(rules, **house_rules)
         self._tables = SoloTables(
             self.rules, num_envs, opponent, skip_forced, strict, show_hands, series
         )
@@ -83,6 +82,8 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
             tables.deal(np.flatnonzero(idle))
             self._collected = ended.copy()
         elif ended.any():
+            for key, facts in tables.game_facts().items():
+                info[key], info[f"_{key}"] = facts * ended, ended.copy()
             info = {
                 "final_obs": tables.observe(),
                 "_final_obs": ended.copy(),
@@ -102,5 +103,8 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
             info["_shown"] = np.zeros(self.num_envs, bool)
             for table, hands in shown.items():
                 info["shown"][table], info["_shown"][table] = hands, True
-        everywhere = np.ones(self.num_envs, dtype=np.bool_)
-        return observations, info | {"action_mask": self.action_masks(), "_action_mask": everywhere}
+        for key, facts in (
+            {"action_mask": self.action_masks()} | self._tables.game_facts()
+        ).items():
+            info[key], info[f"_{key}"] = facts, np.ones(self.num_envs, dtype=np.bool_)
+        return observations, info

@@ -30,7 +30,7 @@ def legal_actions(rules: Rules, stage: int, hand: list[int]) -> list[Action]:
     """You draw. Then you pass, or declare if you hold a combination or may make a wager."""
     if stage == TO_DRAW:
         return [DRAW]
-    return [DECLARE, PASS] if rules.wager or rules.deck.strongest(hand) else [PASS]
+    return [DECLARE, PASS] if rules.deck.strongest(hand) >= rules.weakest_to_declare else [PASS]
 
 
 class Deal:

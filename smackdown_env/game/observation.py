@@ -6,13 +6,12 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.actions import DECLARE, MASKS, MAY_DECLARE, MUST_PASS
-from smackdown_env.game.cards import RANK_NAMES, RANKS, SUITS, count_ranks
-from smackdown_env.game.deck import Deck
-from smackdown_env.game.rules import MAX_PLAYERS, Rules, resolve_rules
+from smackdown_env.game.cards import RANKS, SUITS
+from smackdown_env.game.deck import STANDARD_DECK, Deck
+from smackdown_env.game.lists import LADDER, GameList, Named, resolve_games
+from smackdown_env.game.rules import MAX_PLAYERS, Rules
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
@@ -71,22 +70,55 @@ MEMORY_PARTS = {
 MEMORY_SIZE = sum(entries for entries, _ in MEMORY_PARTS.values())
 
 
-def observation_size(rules: Rules | str, series: int | None = None) -> int:
-    """27, or with a wager 28. Each combination past seven adds 1, and a `series` adds 31."""
-    rules = resolve_rules(rules)
+PLAIN_SIZE = 28  # the entries of one game's observation, as they start that of a list
+TURNS_APART = 8
+
+# name: (entries, meaning). In a list of games they follow the others. `any_game` fills them in.
+RULE_PARTS = {
+    "wager": (1, "w / (w + 4), for a wager of w stakes"),
+    "penalty": (1, "p / (p + 4), for a penalty of p stakes"),
+    "hand_size": (1, "the cards dealt to each player, over 26"),
+    "length": (1, "the most turns that a deal can last, over 52"),
+    "deck": (RANKS, "its count of each rank, over 4"),
+    "ladder": (LADDER * RANKS, "each combination's count of each rank, over 4"),
+    "turn": (TURNS_APART, "one-hot; the last entry stands for that turn or any later"),
+    "turns_left": (TURNS_APART, "after this one, likewise"),
+    "rung_size": (LADDER, "each combination's cards, n / (n + 2)"),
+    "rung_missing": (LADDER, "those of them that my hand lacks, likewise"),
+    "rung_mine": (LADDER, "about the chance that I will hold it, if all pass to the end"),
+    "rung_theirs": (LADDER, "about the chance that another player's hand holds it now"),
+    "rung_theirs_later": (LADDER, "the same, at the end"),
+    "rung_mine_blind": (LADDER, "the same for my hand now, to one who sees no cards"),
+    "stronger": (4, "by each of those four, about the chance of any rung above my best"),
+    "as_strong": (4, "the same, counting my best too"),
+}
+
+
+def observation_size(rules: Named, series: int | None = None) -> int:
+    """27, or with a wager 28. Each combination past seven adds 1, and a `series` adds 31. Every
+    list of games has one size, which is larger."""
+    if isinstance(rules := resolve_games(rules), GameList):
+        return ANY_GAME_SIZE
     return start_of(rules.deck, "answering") + bool(rules.wager) + MEMORY_SIZE * bool(series)
 
 
-def observation_layout(rules: Rules | str, series: int | None = None) -> Mapping[str, slice]:
+def observation_layout(rules: Named, series: int | None = None) -> Mapping[str, slice]:
     """Where each named part lies: `observations[..., layout["round"]]`."""
-    rules, at = resolve_rules(rules), observation_size(rules)
-    layout = {name: it.where for name, it in parts_of(rules.deck).items() if it.where.stop <= at}
-    if series:
-        for name, (entries, _) in MEMORY_PARTS.items():
-            layout[name], at = slice(at, at + entries), at + entries
+    if isinstance(rules := resolve_games(rules), GameList):
+        return ANY_GAME_LAYOUT
+    return _layout(rules.deck, observation_size(rules), MEMORY_PARTS if series else {})
+
+
+def _layout(deck: Deck, at: int, more: Mapping[str, tuple[int, str]]) -> Mapping[str, slice]:
+    """The first `at` entries of a deck's parts, and then some `more`."""
+    layout = {name: it.where for name, it in parts_of(deck).items() if it.where.stop <= at}
+    for name, (entries, _) in more.items():
+        layout[name], at = slice(at, at + entries), at + entries
     return MappingProxyType(layout)
 
 
+ANY_GAME_LAYOUT = _layout(STANDARD_DECK, PLAIN_SIZE, RULE_PARTS)
+ANY_GAME_SIZE = PLAIN_SIZE + sum(entries for entries, _ in RULE_PARTS.values())
 OBSERVATION_SIZE, OBSERVATION_LAYOUT = observation_size("classic"), observation_layout("classic")
 
 
@@ -115,7 +147,7 @@ def sorted_ranks(deck: Deck, observations: Observations) -> Observations:
     return result
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def public_facts(rules: Rules) -> Observations:
     """Observations with no cards in them yet, as `[turn, stage, observer's place]`."""
     players = rules.num_players
@@ -159,91 +191,3 @@ def observe_hands(
     observations[:, :RANKS] = counts * np.float32(1 / SUITS)
     observations[np.arange(len(counts)), COMBINATION_AT + strength] = 1
     return observations
-
-
-def turn_of(rules: Rules, size: Any, place: int, declarer: int | None = None) -> Any:
-    """The turn in which `place` has just drawn to `size` cards, or answers `declarer` with them."""
-    mover = place if declarer is None else declarer
-    return (size - rules.deck.hand_size - (place <= mover)) * rules.num_players + mover
-
-
-def declarer_for(rules: Rules, place: int, answering: bool, declarer: int | None) -> int | None:
-    """The checked place of whoever `place` answers, or None if it is not answering."""
-    if not answering and declarer is None:
-        return None
-    if not rules.wager:
-        raise SmackdownError("nobody answers a declaration under rules with no wager")
-    if declarer is None and rules.num_players > 2:
-        raise SmackdownError("at three or more players, give the declarer's place too")
-    declarer = 1 - place if declarer is None else declarer
-    if whole_number("declarer", declarer, 0, min(rules.num_players, rules.turns) - 1) == place:
-        raise SmackdownError(f"place {place} cannot answer its own declaration")
-    return int(declarer)
-
-
-def decision_observations(
-    rules: Rules | str,
-    counts: ArrayLike,
-    place: int,
-    answering: bool = False,
-    declarer: int | None = None,
-) -> tuple[Observations, Masks]:
-    """What the player in `place` sees with each hand, having just drawn or `answering` a wager.
-
-    `counts` is a `(B, 13)` array of rank counts. A hand's size tells the round. At three or more
-    players, an answer needs the `declarer`'s place.
-    """
-    rules = resolve_rules(rules)
-    place = whole_number("place", place, 0, rules.num_players - 1)
-    declarer = declarer_for(rules, place, answering, declarer)
-    hands = np.asarray(counts)
-    if hands.ndim != 2 or hands.shape[1] != RANKS or hands.dtype.kind not in "iu":
-        raise SmackdownError(
-            f"counts must be integers of shape (B, {RANKS}), not {hands.dtype} of {hands.shape}"
-        )
-    for row, rank in np.argwhere((hands < 0) | (hands > rules.deck.counts))[:1]:
-        raise SmackdownError(
-            f"the count of rank {RANK_NAMES[rank]} must be from 0 to {rules.deck.counts[rank]}, "
-            f"not {hands[row, rank]}"
-        )
-    hands = hands.astype(np.int8)
-    sizes = hands.sum(axis=1)
-    turns = turn_of(rules, sizes, place, declarer)
-    unseen = sizes[(turns < 0) | (turns >= rules.turns)]
-    if unseen.size:
-        held = [
-            n
-            for n in range(rules.deck.size)
-            if 0 <= turn_of(rules, n, place, declarer) < rules.turns
-        ]
-        when = "after a draw" if declarer is None else "when it answers"
-        ends = " to ".join(map(str, sorted({*held[:1], *held[-1:]})))
-        span = f"holds {ends} {when}" if held else "never draws"
-        cards = f"{unseen[0]} card{'' if unseen[0] == 1 else 's'}"
-        raise SmackdownError(f"a hand of {cards}, but place {place} {span}")
-    facts = public_facts(rules)[turns, DRAWN if declarer is None else ANSWERING, place]
-    strength = rules.deck.strengths(hands)
-    situations = np.where((strength > 0) | bool(rules.wager), MAY_DECLARE, MUST_PASS)
-    return observe_hands(facts, hands, strength), MASKS[situations]
-
-
-@lru_cache(maxsize=64)
-def assorted_choices(rules: Rules) -> Observations:
-    """A few dozen real choices, from all over a deal: early and late, bets and answers."""
-    rng, players = np.random.default_rng(0), rules.num_players
-    rows: list[Observations] = []
-    for _ in range(5000):  # in some games, few hands have a choice
-        if len(rows) == 32:
-            break
-        turn = int(rng.integers(rules.turns))
-        mover = turn % players
-        place = int(rng.integers(players)) if rules.wager else mover
-        size = rules.deck.hand_size + turn // players + (place <= mover)
-        hand = count_ranks(rng.permutation(rules.deck.cards)[:size])
-        declarer = None if place == mover else mover
-        observations, masks = decision_observations(rules, [hand], place, declarer=declarer)
-        if masks[0, DECLARE]:
-            rows.append(observations[0])
-    found = np.array(rows, np.float32).reshape(-1, observation_size(rules))
-    found.flags.writeable = False
-    return found

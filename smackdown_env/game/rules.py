@@ -2,11 +2,12 @@
 
 import dataclasses
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -93,6 +94,11 @@ class Rules:
         """How many cards are dealt, to all the players."""
         return self.deck.hand_size * self.num_players
 
+    @property
+    def weakest_to_declare(self) -> int:
+        """The least strength that may declare: any hand with a wager, and else a combination."""
+        return 0 if self.wager else 1
+
     def hand_sizes(self, draws: int | None = None) -> tuple[int, ...]:
         """By place, once so many cards have been drawn: by default, all that can be."""
         draws, players = self.turns if draws is None else draws, self.num_players
@@ -110,7 +116,7 @@ class Rules:
         return -(-self.turns // self.num_players)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _can_be_decided(deck: Deck, sizes: tuple[int, ...]) -> bool:
     """Whether hands of these sizes ever have one strongest. If not, redeals would never end."""
     rng, holders = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
@@ -136,6 +142,8 @@ RULE_FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
 
 
 def _why_no_preset(name: object) -> str:
+    if isinstance(name, Sequence) and (not isinstance(name, str) or is_list_name(name)):
+        return f"this takes one game, such as test-17, and {shown(name)} is a list of them"
     if isinstance(name, str | Path) and os.path.exists(name):  # noqa: PTH110 (Path's can raise)
         return f"{name} is a file: smackdown_training.read_rules({str(name)!r}) gives its rules"
     return (
@@ -148,12 +156,21 @@ def is_preset(name: str) -> bool:
     return name in PRESETS or name in _listed()
 
 
+def is_list_name(name: str) -> bool:
+    return name.partition(":")[0].strip().lower() in ("train", "test")
+
+
 def games(name: str) -> list[Rules]:
-    """The 1,000 generated games of `train`, or the 100 of `test`. They never change."""
-    key = str(name).strip().lower()
-    if key not in ("train", "test"):
+    """The 1,000 generated games of `train`, or the 100 of `test`; or as in `train:200`, the first
+    so many. They never change."""
+    key, colon, count = (it.strip() for it in str(name).lower().partition(":"))
+    if not is_list_name(key):
         raise SmackdownError(f"the lists of games are 'train' and 'test', not {shown(name)}")
-    return [_listed_game(it) for it in _listed() if it.startswith(key)]
+    names = [it for it in _listed() if it.startswith(key)]
+    if colon:
+        number = int(count) if count.isdecimal() and len(count) < 10 else count
+        names = names[: whole_number(f"the N of {key}:N", number, 1, len(names))]
+    return [_listed_game(it) for it in names]
 
 
 @cache
@@ -163,19 +180,27 @@ def _listed() -> dict[str, list[str]]:
 
 
 @cache
+def _listed_with() -> dict[str, list[str]]:
+    """By a deck's word, the names of the games that have it."""
+    names = defaultdict(list)
+    for name, fields in _listed().items():
+        names[fields[-1]].append(name)
+    return names
+
+
+@cache
 def _listed_game(name: str) -> Rules:
     wager, penalty, rounds, deck = _listed()[name]
     stakes: dict[str, Any] = {"wager": int(wager), "penalty": int(penalty)}
     return Rules(max_rounds=int(rounds), deck=Deck.read(deck), **stakes)
 
 
-def resolve_rules(rules: Rules | str | Mapping[str, Any], **changes: Any) -> Rules:
+def resolve_rules(given: object, **changes: Any) -> Rules:
     """The rules meant by a `Rules`, a preset's name or a mapping of the fields, such as JSON makes
     of a `Rules`, with any fields changed. A part of a deck changes the deck that is there."""
-    if isinstance(rules, Mapping):
-        rules = Rules.from_data(rules)
-    elif not isinstance(rules, Rules):
-        rules = Rules.preset(rules)
+    if isinstance(given, Mapping):
+        given = Rules.from_data(given)
+    rules = given if isinstance(given, Rules) else Rules.preset(cast(str, given))
     if not changes:
         return rules
     for name in changes:
@@ -200,11 +225,6 @@ def best_combination(cards: Cards, deck: Deck | Rules | str = STANDARD_DECK) -> 
     return deck.strongest(count_ranks(hand))
 
 
-def per_deal(rules: Rules) -> Rules:
-    """The same game, set up so that an episode is one deal and rewards are in stakes."""
-    return dataclasses.replace(rules, stake=1.0, on_tie="end")
-
-
 def same_game(one: Rules, other: Rules) -> bool:
     """Whether a deal is played alike under both: they differ at most in the stake and `on_tie`."""
     return one == other or _as_played(one) == _as_played(other)
@@ -212,7 +232,7 @@ def same_game(one: Rules, other: Rules) -> bool:
 
 @lru_cache(maxsize=64)
 def _as_played(rules: Rules) -> Rules:
-    return dataclasses.replace(per_deal(rules), max_rounds=rules.rounds)
+    return dataclasses.replace(rules, stake=1.0, on_tie="end", max_rounds=rules.rounds)
 
 
 def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
@@ -225,8 +245,7 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
 
     alike = [name for name, it in PRESETS.items() if it.deck in (rules.deck, STANDARD_DECK)]
     if rules.deck != STANDARD_DECK:
-        word = str(rules.deck)
-        alike += [name for name, fields in _listed().items() if fields[-1] == word]
+        alike += _listed_with().get(str(rules.deck), [])
     name = min(alike, key=lambda name: (len(changes(name)), "wager" in changes(name)))
     return name, changes(name)
 
@@ -235,20 +254,6 @@ def rules_as_words(rules: Rules) -> list[str]:
     """The nearest preset and the changes to it, such as ['trap', 'penalty=2.0']."""
     name, changes = nearest_preset(rules)
     return [name, *(f"{field}={value}" for field, value in changes.items())]
-
-
-def describe_rules(rules: Rules) -> str:
-    """The rules in a few words, such as 'trap, 4 players'."""
-    return ", ".join([*rules_as_words(rules), f"{rules.num_players} players"])
-
-
-def describe_game(rules: Rules) -> str:
-    """The same, without the stake and `on_tie`, which change nothing in how a deal is played."""
-    return describe_rules(dataclasses.replace(rules, stake=Rules.stake, on_tie=Rules.on_tie))
-
-
-def player_names(rules: Rules) -> list[str]:
-    return [f"player_{player}" for player in range(rules.num_players)]
 
 
 def find_winner(strengths: Mapping[int, int]) -> int | None:

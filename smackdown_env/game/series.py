@@ -10,6 +10,7 @@ from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.cards import count_ranks
 from smackdown_env.game.deal import Deal
 from smackdown_env.game.deck import Deck
+from smackdown_env.game.lists import GameList, Games
 from smackdown_env.game.observation import ENDINGS, MEMORY_SIZE, Observations
 from smackdown_env.game.rules import NOBODY, Rules
 from smackdown_env.game.state import View, view_of
@@ -23,7 +24,12 @@ I_FOLDED, IT_FOLDED, IT_DECLARED, I_DECLARED, ALL_PASSED = 0, 1, 2, 6, 10
 Numbers = NDArray[np.integer[Any]]
 
 
-def checked_series(rules: Rules, series: int | None) -> int | None:
+def checked_series(rules: Games, series: int | None) -> int | None:
+    if series is not None and isinstance(rules, GameList):
+        raise SmackdownError(
+            "a series is of one game, not of a list: its memory describes how one opponent plays "
+            "with one ladder"
+        )
     if series is not None and rules.num_players != 2:
         raise SmackdownError(
             f"a series is for 2 players, not {rules.num_players}: its memory describes one "

@@ -12,7 +12,8 @@ from smackdown_env.game.actions import DRAW, Action
 from smackdown_env.game.cards import parse_cards
 from smackdown_env.game.deal import CHANCE
 from smackdown_env.game.histories import turns_of
-from smackdown_env.game.rules import RULE_FIELDS, Rules, describe_rules, resolve_rules, same_game
+from smackdown_env.game.lists import Games, describe_rules, each_game
+from smackdown_env.game.rules import RULE_FIELDS, Rules, resolve_rules, same_game
 from smackdown_env.game.state import State
 
 _OPTIONS = ("dealer", "hands", "stock", "state")
@@ -45,6 +46,8 @@ class ChosenDeal:
     """The chosen cards, by their position in `Shuffle.cards`."""
     actions: tuple[Action, ...] = ()
     """The moves that have been made already."""
+    game: int = 0
+    """Where its rules are in a list."""
 
     def other_cards(self) -> list[int]:
         return self.rules.deck.without(self.cards.values())
@@ -59,7 +62,7 @@ class ChosenDeal:
         return Shuffle(self.dealer, cards)
 
 
-def chosen_deal(rules: Rules, options: Mapping[str, Any] | None) -> ChosenDeal | None:
+def chosen_deal(games: Games, options: Mapping[str, Any] | None) -> ChosenDeal | None:
     """The deal that `options` ask for, if any."""
     if options is None:
         return None
@@ -71,11 +74,11 @@ def chosen_deal(rules: Rules, options: Mapping[str, Any] | None) -> ChosenDeal |
         # PettingZoo's checks pass keys of their own, so only a likely slip is remarked on.
         if key not in (known := (*_OPTIONS, "rules")) and (close := suggestion(str(key), known)):
             warnings.warn(f"reset() ignores the option {shown(key)}{close}", stacklevel=3)
-    if (asked := options.get("rules")) is not None and not same_game(resolve_rules(asked), rules):
-        raise SmackdownError(f"reset() cannot change the rules from {describe_rules(rules)}")
-    players, (dealer, hands, stock, state) = rules.num_players, map(options.get, _OPTIONS)
-    if dealer is None and hands is None and stock is None and state is None:
+    if all(options.get(key) is None for key in (*_OPTIONS, "rules")):
         return None
+    players, (dealer, hands, stock, state) = games.num_players, map(options.get, _OPTIONS)
+    game = _chosen_game(games, options.get("rules"), state)
+    rules = each_game(games)[game]
     if dealer is not None:
         dealer = whole_number("dealer", dealer, 0, players - 1)
     cards = {} if hands is None else _chosen_hands(rules, hands)
@@ -91,7 +94,22 @@ def chosen_deal(rules: Rules, options: Mapping[str, Any] | None) -> ChosenDeal |
             raise SmackdownError(f"a stock of {len(top)} cards, but {players} players leave {left}")
         cards.update(enumerate(top, start=dealt))
     rules.deck.check_has(cards.values())
-    return ChosenDeal(rules, dealer, cards, actions)
+    return ChosenDeal(rules, dealer, cards, actions, game)
+
+
+def _chosen_game(games: Games, asked: Any, state: object) -> int:
+    if isinstance(games, Rules):
+        if asked is not None and not same_game(resolve_rules(asked), games):
+            raise SmackdownError(
+                f"reset() cannot change the rules from {describe_rules(games)}: to choose among "
+                "several games, make the env with a list of them"
+            )
+        return 0
+    if asked is None and isinstance(state, State):
+        asked = state.rules
+    if asked is None and len(games) > 1:
+        raise SmackdownError("a chosen deal is of one game of the list: add the option 'rules'")
+    return 0 if asked is None else games.number_of(asked)
 
 
 def _so_far(rules: Rules, state: object, dealer: int) -> tuple[dict[int, int], tuple[Action, ...]]:

@@ -11,12 +11,20 @@ import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.actions import Action, as_action
-from smackdown_env.game.cards import RANK_NAMES, RANKS, Cards, Rank, format_cards, list_cards
-from smackdown_env.game.deal import CHANCE, Deal, Showdown
+from smackdown_env.game.cards import (
+    RANK_NAMES,
+    RANKS,
+    Cards,
+    Rank,
+    count_ranks,
+    format_cards,
+    list_cards,
+)
+from smackdown_env.game.combinations import AnyCombination
+from smackdown_env.game.deal import CHANCE, Deal, Showdown, legal_actions
 from smackdown_env.game.histories import as_seen, filled_in, history_of_hands, whose_moves
-from smackdown_env.game.observation import Observations
+from smackdown_env.game.observation import ANSWERING, Observations, observe_hand
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.game.seen import Seen
 from smackdown_env.game.words import position_in_words, series_in_words
 
 
@@ -165,16 +173,54 @@ def replayed(rules: Rules, moves: Iterable[int]) -> State:
 
 
 @dataclass(frozen=True)
-class View(Seen):
+class View:
     """What one player knows: an immutable value with nothing in it that the player cannot see.
 
     Attributes:
+        hand: the player's ranks, lowest first.
+        turn, stage, mover, declarer: as in `Deal`. Every player knows them.
+        moves: the history, with a negative number for each card or answer that is hidden.
+        shown: once the deal is over, each other place that showed, with its ranks.
+        payoff: the player's, once the deal is over.
+        memory: in a series, the entries that it adds to the observation.
         past: the earlier deals of the episode, as this player saw them: a series', or void ones.
         series: how many deals the series has, if this is one.
     """
 
+    rules: Rules
+    place: int
+    hand: tuple[int, ...]
+    turn: int
+    stage: int
+    mover: int | None
+    declarer: int | None
+    moves: tuple[int, ...] = field(default=(), repr=False)
+    shown: tuple[tuple[int, tuple[int, ...]], ...] = field(default=(), repr=False)
+    payoff: float | None = field(default=None, repr=False)
+    memory: tuple[float, ...] = field(default=(), repr=False)
     past: tuple["View", ...] = field(default=(), repr=False)
     series: int | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def combination(self) -> AnyCombination:
+        return self.rules.deck.strongest(count_ranks(self.hand))
+
+    @property
+    def answering(self) -> bool:
+        """Whether another player has made a wager, so that `DECLARE` calls and `PASS` folds."""
+        return self.stage == ANSWERING and self.declarer != self.place
+
+    @property
+    def observation(self) -> Observations:
+        """As the environments give it."""
+        plain = observe_hand(self.rules, self.turn, self.stage, self.place, count_ranks(self.hand))
+        return np.concatenate([plain, self.memory], dtype=np.float32) if self.memory else plain
+
+    def legal_actions(self) -> list[Action]:
+        """In order. It is empty unless this player is to act."""
+        if self.mover != self.place:
+            return []
+        return legal_actions(self.rules, self.stage, count_ranks(self.hand))
 
     def sample(self, rng: np.random.Generator) -> State:
         """A state that fits the view, with the unseen cards dealt afresh, and evenly."""

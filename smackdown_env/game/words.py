@@ -1,12 +1,17 @@
 """The rules and a player's position in plain English, for a language model."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from smackdown_env.game.cards import count_ranks, format_cards
 from smackdown_env.game.rules import Rules
-from smackdown_env.game.seen import Seen
+
+if TYPE_CHECKING:  # a view asks this module for its words
+    from smackdown_env.game.state import View
 
 _LATEST_DEALS = 5  # of a series, which are told in full
 
@@ -55,52 +60,52 @@ def rules_in_words(rules: Rules) -> str:
     return "\n".join(lines)
 
 
-def position_in_words(seen: Seen, name_combination: bool = True) -> str:
+def position_in_words(view: View, name_combination: bool = True) -> str:
     """It depends on the player's information state alone: not on the order of its cards."""
-    if seen.payoff is not None:
-        return ending_in_words(seen)
-    rules = seen.rules
-    order = f"You are number {seen.place + 1} of {rules.num_players} in the order of play."
+    if view.payoff is not None:
+        return ending_in_words(view)
+    rules = view.rules
+    order = f"You are number {view.place + 1} of {rules.num_players} in the order of play."
     if rules.num_players == 2:
-        order = f"You play {'second' if seen.place else 'first'}."
-    lines = [f"It is round {_round(seen)} of {rules.rounds}. {order}"]
-    lines.append(f"You hold {format_cards(seen.hand)}.")
-    if name_combination and (cards := seen.combination.cards):
+        order = f"You play {'second' if view.place else 'first'}."
+    lines = [f"It is round {_round(view)} of {rules.rounds}. {order}"]
+    lines.append(f"You hold {format_cards(view.hand)}.")
+    if name_combination and (cards := view.combination.cards):
         lines.append(f"Your best combination is {cards_in_words(cards)}.")
     elif name_combination:
         lines.append("You have no combination.")
-    if seen.declarer is not None:
-        lines.append(f"{_who(seen, seen.declarer).capitalize()} declared in this round.")
+    if view.declarer is not None:
+        lines.append(f"{_who(view, view.declarer).capitalize()} declared in this round.")
     else:
-        lines.append("Every turn so far ended in a pass." if seen.turn else "It is the first turn.")
+        lines.append("Every turn so far ended in a pass." if view.turn else "It is the first turn.")
     return "\n".join(lines)
 
 
-def prompt_of(view: Seen, text: str) -> str:
+def prompt_of(view: View, text: str) -> str:
     """Three parts, with a blank line between them: the rules, the view's `text`, the question."""
-    bold, timid = verbs(view.answering)
+    yes, no = verbs(view.answering)
     aim = "Try to win as much as you can."
     if view.memory:
         aim += " You meet the same opponent in every deal, and may learn from how it plays."
     return (
         f"{rules_in_words(view.rules)}\n{aim}\n\n{text}\n\n"
-        f"Choose now. You may reason first, but end your reply with [{bold}] or [{timid}]."
+        f"Choose now. You may reason first, but end your reply with [{yes}] or [{no}]."
     )
 
 
-def ending_in_words(seen: Seen) -> str:
-    who = "nobody" if seen.declarer is None else _who(seen, seen.declarer)
-    parts = [f"you were number {seen.place + 1}", f"{who} declared in round {_round(seen)}"]
-    if seen.declarer is None:
+def ending_in_words(view: View) -> str:
+    who = "nobody" if view.declarer is None else _who(view, view.declarer)
+    parts = [f"you were number {view.place + 1}", f"{who} declared in round {_round(view)}"]
+    if view.declarer is None:
         parts[1] = "nobody declared"
-    elif seen.rules.wager and seen.rules.num_players == 2:
-        parts.append(f"{_who(seen, 1 - seen.declarer)} {'called' if seen.shown else 'folded'}")
-    parts.append(f"you held {_holding(seen, seen.hand)}")
-    parts += [f"{_who(seen, place)} showed {_holding(seen, hand)}" for place, hand in seen.shown]
-    return "; ".join([*parts, f"your payoff was {seen.payoff:+g}."])
+    elif view.rules.wager and view.rules.num_players == 2:
+        parts.append(f"{_who(view, 1 - view.declarer)} {'called' if view.shown else 'folded'}")
+    parts.append(f"you held {_holding(view, view.hand)}")
+    parts += [f"{_who(view, place)} showed {_holding(view, hand)}" for place, hand in view.shown]
+    return "; ".join([*parts, f"your payoff was {view.payoff:+g}."])
 
 
-def series_in_words(past: Sequence[Seen], length: int | None) -> str:
+def series_in_words(past: Sequence[View], length: int | None) -> str:
     """Tallies and the latest deals, so that its size does not grow with the series."""
     lines = []
     if past:
@@ -108,33 +113,33 @@ def series_in_words(past: Sequence[Seen], length: int | None) -> str:
         lines.append(f"Deals so far: {len(past)}. Your total is {won:+g}. How they ended:")
         tallies = Counter(map(_kind_of_ending, past))
         lines += [f"- {kind}: {count}" for kind, count in sorted(tallies.items())]
-        for number, seen in list(enumerate(past, start=1))[-_LATEST_DEALS:]:
-            lines.append(f"Deal {number}: {ending_in_words(seen)}")
+        for number, view in list(enumerate(past, start=1))[-_LATEST_DEALS:]:
+            lines.append(f"Deal {number}: {ending_in_words(view)}")
     if length:
         left = length - len(past) - 1
         lines.append(f"This is deal {len(past) + 1} of {length}, with {left} left after it.")
     return "\n".join(lines)
 
 
-def _kind_of_ending(seen: Seen) -> str:
-    who = "nobody" if seen.declarer is None else _who(seen, seen.declarer)
-    if seen.shown:
-        held = seen.rules.deck.strongest(count_ranks(seen.shown[0][1]))
+def _kind_of_ending(view: View) -> str:
+    who = "nobody" if view.declarer is None else _who(view, view.declarer)
+    if view.shown:
+        held = view.rules.deck.strongest(count_ranks(view.shown[0][1]))
         return f"{who} declared, and your opponent showed {cards_in_words(held.cards) or 'nothing'}"
-    return f"{who} declared, and {'it' if seen.declarer == seen.place else 'you'} folded"
+    return f"{who} declared, and {'it' if view.declarer == view.place else 'you'} folded"
 
 
-def _round(seen: Seen) -> int:
-    return seen.turn // seen.rules.num_players + 1
+def _round(view: View) -> int:
+    return view.turn // view.rules.num_players + 1
 
 
-def _who(seen: Seen, place: int) -> str:
-    if place == seen.place:
+def _who(view: View, place: int) -> str:
+    if place == view.place:
         return "you"
-    return "your opponent" if seen.rules.num_players == 2 else f"number {place + 1}"
+    return "your opponent" if view.rules.num_players == 2 else f"number {place + 1}"
 
 
-def _holding(seen: Seen, hand: Sequence[int]) -> str:
-    combination = seen.rules.deck.strongest(count_ranks(hand))
+def _holding(view: View, hand: Sequence[int]) -> str:
+    combination = view.rules.deck.strongest(count_ranks(hand))
     named = f"combination: {cards_in_words(combination.cards)}" if combination else "no combination"
     return f"{format_cards(hand)} ({named})"

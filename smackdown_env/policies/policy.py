@@ -12,12 +12,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.actions import ACTIONS, DECLARE, PASS
-from smackdown_env.game.deck import STANDARD_DECK, Deck
-from smackdown_env.game.observation import Masks, Observations, observation_size, sorted_ranks
-from smackdown_env.game.rules import Rules, describe_game, same_game
-from smackdown_env.game.series import first_memory
-from smackdown_env.game.state import View
+from smackdown_env.game import (
+    ACTIONS,
+    ANY_GAME_SIZE,
+    DECLARE,
+    PASS,
+    STANDARD_DECK,
+    Deck,
+    Masks,
+    Observations,
+    Rules,
+    View,
+    describe_game,
+    first_memory,
+    for_any_game,
+    observation_size,
+    of_another_deck,
+    of_another_game,
+    readable,
+    resolve_rules,
+    same_game,
+    sorted_ranks,
+)
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import Chances, checked_answer
 
@@ -27,7 +43,8 @@ Policy = Callable[[Observations, Masks], Probabilities]
 """`(observations[B, D], masks[B, 3]) -> probabilities[B, 3]`.
 
 A policy whose attribute `symmetric` is true promises to treat interchangeable ranks alike. One
-whose attribute `series` is true is given the observations of a series, with their memory.
+whose attribute `series` is true is given the observations of a series, with their memory. One whose
+attribute `any_game` is true is given those of a list of games, which show the rules.
 """
 
 
@@ -41,14 +58,20 @@ class PlainPolicy(ABC):
     Attributes:
         made_for: the rules that it was trained or solved for, if it knows them.
         series: the length of those that it was made for. Its observations then have a memory.
+        any_game: whether it takes the observations of a list, until `at` binds it to one game.
         pure: false if it calls a user's code, which might sample, remember or mix up a batch.
+        notes: what a report should say of it.
+        loaded_for: the rules that the user loaded it with, who may then call it with no others.
     """
 
     name = "the policy"
     made_for: Rules | None = None
     series: int | None = None
+    any_game = False
     symmetric = True
     pure = True
+    notes: tuple[str, ...] = ()
+    loaded_for: Rules | None = None
 
     @abstractmethod
     def declaring(self, observations: Observations) -> NDArray[Any] | float:
@@ -69,11 +92,25 @@ class PlainPolicy(ABC):
         return np.array([PASS, DECLARE], dtype=np.int64).take(declares)
 
     def at(self, rules: Rules) -> "PlainPolicy":
-        """Itself, ready for these rules. It refuses those that it cannot play."""
+        """The policy to use at these rules, which takes their own observations.
+
+        This is the whole contract for a seat. It refuses rules that it cannot play. What it returns
+        may be another policy, so callers use that, and can ask it in turn for other rules.
+        """
+        if self.any_game:
+            return AtOneGame(self, rules)
         if self.made_for:
             self.check_deck(self.made_for.deck, rules)
             self.check_wager(bool(self.made_for.wager), rules)
         return self
+
+    def check_plays(self, rules: Rules) -> None:
+        """Refuse what `at` would, but do none of its work."""
+        self.at(rules)
+
+    def own_game(self, rules: Rules) -> Rules | None:
+        """The game that it knows, if it knows one, as near to `rules` as can be."""
+        return self.made_for
 
     def check_wager(self, knows_wagers: bool, rules: Rules) -> None:
         if knows_wagers != bool(rules.wager):
@@ -113,17 +150,37 @@ class PlainPolicy(ABC):
                 f"a policy takes observations (B, D) and masks (B, {ACTIONS}), "
                 f"not {observations.shape} and {masks.shape}"
             )
-        if rules := self.made_for:
-            size = observation_size(rules, self.series)
-            if observations.shape[1] not in (size, observation_size(rules, series=1)):
-                raise SmackdownError(
-                    f"{self.name} takes the {size} numbers of {describe_game(rules)}, "
-                    f"not {observations.shape[1]}: load it with the rules in play"
-                )
-            observations = observations[:, :size]
         chance, choices = np.zeros(len(masks)), np.flatnonzero(masks[:, DECLARE])
+        self.check_reads(observations[choices])
         chance[choices] = self.ask(observations[choices])
         return declaring_with(chance, masks)
+
+    def check_reads(self, choices: Observations) -> None:
+        """Refuse observations that show themselves to be of a game that it is not playing."""
+        width, rules = choices.shape[1], self.loaded_for or self.made_for
+        if self.any_game and width != ANY_GAME_SIZE:
+            raise SmackdownError(
+                f"{self.name} takes the {ANY_GAME_SIZE} numbers of a list of games, not {width}: "
+                "load it with the rules in play"
+            )
+        if self.any_game or not rules:
+            return
+        if width != (size := observation_size(rules, self.series)):
+            raise SmackdownError(
+                f"{self.name} takes the {size} numbers of {describe_game(rules)}, not {width}: "
+                f"load it with the rules in play, or in a series give it observations[:, :{size}]"
+            )
+        choices = choices[:, : observation_size(rules)]
+        foreign = (
+            of_another_game(rules, choices)
+            if self.loaded_for
+            else of_another_deck(rules.deck, choices)
+        )
+        if foreign.any():
+            raise SmackdownError(
+                f"{self.name} is playing {describe_game(rules)}, and these observations are of "
+                "another game: load it with the rules in play"
+            )
 
 
 def seated(policy: object, rules: Rules, remembering: bool = False) -> PlainPolicy:
@@ -179,6 +236,11 @@ class UsersPolicy(PlainPolicy):
         self.function = function
         self.symmetric = bool(getattr(function, "symmetric", False))
         self.series = getattr(function, "series", None) or None
+        self.any_game = bool(getattr(function, "any_game", False))
+
+    def own_game(self, rules: Rules) -> Rules | None:
+        told = getattr(self.function, "made_for", None)
+        return None if told is None else resolve_rules(told)
 
     def declaring(self, observations: Observations) -> Chances:
         return checked_answer(self.function, observations)
@@ -189,6 +251,13 @@ class FixedChance(PlainPolicy):
     """Declares, and calls, with one fixed chance, whatever the hand."""
 
     chance: float
+    any_game = True  # it reads nothing, and so needs no binding
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        return self
+
+    def check_reads(self, choices: Observations) -> None:
+        """It reads none."""
 
     def declaring(self, observations: Observations) -> float:
         return self.chance
@@ -203,10 +272,33 @@ class Wrapping(PlainPolicy):
     def __init__(self, policy: PlainPolicy) -> None:
         self.policy, self.name, self.made_for = policy, policy.name, policy.made_for
         self.series, self.symmetric, self.pure = policy.series, policy.symmetric, policy.pure
+        self.notes = policy.notes
 
     def at(self, rules: Rules) -> PlainPolicy:
-        self.policy.at(rules)
-        return self
+        if (inner := self.policy.at(rules)) is self.policy:
+            return self
+        twin = copy.copy(self)
+        twin.policy, twin.made_for = inner, inner.made_for
+        return twin
+
+    def own_game(self, rules: Rules) -> Rules | None:
+        return self.made_for or self.policy.own_game(rules)
+
+
+class AtOneGame(Wrapping):
+    """A policy for any game, bound to one. To the solver and all else it is an ordinary policy."""
+
+    def __init__(self, policy: PlainPolicy, rules: Rules) -> None:
+        if policy.series:
+            raise SmackdownError(f"{policy.name} cannot be both for any game and for series")
+        super().__init__(policy)
+        self.made_for = self._rules = readable(rules)
+
+    def at(self, rules: Rules) -> PlainPolicy:
+        return self if rules == self._rules else self.policy.at(rules)
+
+    def declaring(self, observations: Observations) -> Chances:
+        return self.policy.ask(for_any_game(self._rules, observations))
 
 
 class Symmetrised(Wrapping):
@@ -218,7 +310,8 @@ class Symmetrised(Wrapping):
 
     def at(self, rules: Rules) -> PlainPolicy:
         policy = self.policy.at(rules)
-        return self if rules.deck == self._deck else Symmetrised(policy, rules.deck)
+        same = policy is self.policy and rules.deck == self._deck
+        return self if same else Symmetrised(policy, rules.deck)
 
     def declaring(self, observations: Observations) -> Chances:
         return self.policy.ask(sorted_ranks(self._deck, observations))

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game.cards import RANKS
-from smackdown_env.game.observation import ANSWERING, DRAWN, observe_hands, public_facts, turn_of
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import ANSWERING, DRAWN, RANKS, Rules, observe_hands, public_facts, turn_of
 from smackdown_env.policies.policy import PlainPolicy
 
 
@@ -32,7 +30,7 @@ def follow_hands(
 
     def asked(turn: int, stage: int) -> SampledRound:
         strength, declares = rules.deck.strengths(counts), np.zeros(hands)
-        choosing = np.flatnonzero(((strength > 0) | bool(rules.wager)) & (arrives > 0))
+        choosing = np.flatnonzero((strength >= rules.weakest_to_declare) & (arrives > 0))
         if choosing.size:
             facts = public_facts(rules)[turn, stage, place]
             seen = observe_hands(facts, counts[choosing], strength[choosing])

@@ -11,12 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, real_number, shown
-from smackdown_env.game.actions import Action, as_action
-from smackdown_env.game.engine import Chooser, Game
-from smackdown_env.game.observation import observation_size
-from smackdown_env.game.rules import Rules
-from smackdown_env.game.series import first_memory
-from smackdown_env.game.state import View
+from smackdown_env.game import (
+    Action,
+    Chooser,
+    Game,
+    Games,
+    Rules,
+    View,
+    as_action,
+    first_memory,
+    observation_size,
+)
 from smackdown_env.policies.actor import (
     Actor,
     Sampler,
@@ -26,7 +31,8 @@ from smackdown_env.policies.actor import (
     reset_actors,
     twin_of,
 )
-from smackdown_env.policies.policy import EAGER, PlainPolicy, Policy, as_plain_policy, seated
+from smackdown_env.policies.lists import seated_at
+from smackdown_env.policies.policy import EAGER, PlainPolicy, Policy, as_plain_policy
 
 LEARNER = 0
 
@@ -83,7 +89,7 @@ def for_each_seat(players: Any, seats: int) -> list[Any]:
 class Seating:
     """The players of some seats: all their policies, as `given` and as seated, to draw from."""
 
-    def __init__(self, rules: Rules, players: Opponent, seats: int) -> None:
+    def __init__(self, rules: Games, players: Opponent, seats: int) -> None:
         """None means `eager`."""
         given = for_each_seat(EAGER if players is None else players, seats)
         # One player for all the seats is seated once, and its seats are drawn for together.
@@ -91,7 +97,7 @@ class Seating:
         self._seats, self._players = seats, given if is_a_list else given[:1]
         pools = (each if isinstance(each, Pool) else Pool([each]) for each in self._players)
         self.given = [policy for pool in pools for policy in pool.policies]
-        self.policies = [seated(policy, rules) for policy in self.given]
+        self.policies = [seated_at(policy, rules) for policy in self.given]
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
         """For `count` episodes, each seat's policy as an index into `policies`."""
@@ -128,7 +134,7 @@ class SeatsAtOneTable:
     _holding: "WeakValueDictionary[int, SeatsAtOneTable]" = WeakValueDictionary()
 
     def __init__(
-        self, rules: Rules, agents: AnyAgent | Sequence[AnyAgent] | None, seats: int
+        self, rules: Games, agents: AnyAgent | Sequence[AnyAgent] | None, seats: int
     ) -> None:
         given = for_each_seat(agents, seats)
         self._actors = {at: it for at, it in enumerate(kept_apart(given)) if is_actor(it)}
@@ -138,12 +144,14 @@ class SeatsAtOneTable:
         players: Any = [EAGER if is_actor(it) else it for it in given] if self._actors else agents
         self._seating = Seating(rules, players, seats)
 
-    def draw(self, rng: np.random.Generator) -> tuple[list[PlainPolicy | Actor], list[int]]:
-        """Each seat's agent for a new episode, and its number among the pool's members."""
+    def draw(
+        self, rules: Rules, rng: np.random.Generator
+    ) -> tuple[list[PlainPolicy | Actor], list[int]]:
+        """Each seat's agent for a new episode of `rules`, and its number in its pool."""
         members = self._seating.draw(1, rng)[0].tolist()
         reset_actors(self._actors.values(), rng)
-        policies = self._seating.policies
-        return [self._actors.get(at, policies[it]) for at, it in enumerate(members)], members
+        policies = [self._seating.policies[it].at(rules) for it in members]
+        return [self._actors.get(at, policy) for at, policy in enumerate(policies)], members
 
 
 def seat_of(agent: PlainPolicy | Actor, rng: np.random.Generator) -> Chooser:

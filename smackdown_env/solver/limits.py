@@ -6,19 +6,28 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
-from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.rules import Rules, describe_game, resolve_rules
+from smackdown_env.game import (
+    STANDARD_DECK,
+    GameList,
+    Games,
+    Rules,
+    describe_game,
+    each_game,
+    resolve_rules,
+)
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.duel import always_by_exclusion
 from smackdown_env.solver.core.kernel import COLUMNS
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import Scope, whole_game
-from smackdown_env.solver.many_players import fourier
-from smackdown_env.solver.many_players.fourier import Progress
+from smackdown_env.solver.core.scope import Progress, Scope, whole_game
+from smackdown_env.solver.many_players import fourier, small_decks
 
 TOLERANCE = 1e-3
 MEMORY_GB = 4.0
 QUICK_HANDS = 1_100_000  # a game of this size takes only seconds, so it is always done whole
+# In `small_decks.effort`: what takes about a second; what `solve` gets through often enough in
+# its time to be worth starting; and what it finishes in seconds.
+_EFFORT_OF_A_SECOND, _SOLVABLE, _QUICKLY_SOLVABLE = 20_000_000, 15_000_000, 600_000
 _QUICK_EQUILIBRIUM = 250_000  # hands, in the largest game that is solved on the spot
 # The hands that a pass gets through in about one second, and in a few: symmetric ones, and others.
 _HANDS_IN_A_SECOND = {True: 250_000, False: 1_100_000}
@@ -47,7 +56,8 @@ class Limits:
         tolerance: how far apart the bounds may be. 0 asks for the whole game.
         horizon: leave out hands of more cards than this, even if the bounds are then wider.
         memory_gb: work that would need more is refused with `MemoryLimitError`.
-        progress: at three or more players, it is called now and then with the share that is done.
+        progress: at three or more players or for a list, it is called now and then with the share
+            that is done.
     """
 
     tolerance: float = TOLERANCE
@@ -84,15 +94,42 @@ def information_states(rules: Rules | str) -> int:
 
 
 def equilibrium_tolerance(rules: Rules) -> float:
-    """How near the commands and `nash` come by default. A wager makes the last digits slow."""
-    return 1e-4 if rules.wager else 1e-6
+    """How near `solve` and `nash` come by default. A wager or a third player makes it slower."""
+    return 1e-4 if rules.wager or rules.num_players > 2 else 1e-6
 
 
-def why_not_exact(rules: Rules, policies: Sequence[PlainPolicy]) -> str | None:
+def needs_symmetry(rules: Rules) -> bool:
+    """The standard deck is too large for `small_decks`, so at a larger table `fourier` has it."""
+    return rules.num_players > 2 and rules.deck == STANDARD_DECK
+
+
+def is_quick(games: Games) -> bool:
+    """Whether a policy can be graded again and again as it learns: in about a second for a game at
+    two players, and in about ten for all of a list's larger tables."""
+    if games.num_players == 2:
+        return True
+    every = each_game(games)
+    return sum(map(small_decks.effort, every)) <= _EFFORT_OF_A_SECOND * min(10, len(every))
+
+
+def can_weigh_a_hand(rules: Rules) -> bool:
+    """Whether `explain` is exact. Where that would take minutes, it simulates."""
+    return rules.num_players == 2 or (
+        not needs_symmetry(rules) and gigabytes(rules, False, 0) <= MEMORY_GB
+    )
+
+
+def why_not_exact(
+    rules: Rules, policies: Sequence[PlainPolicy], memory_gb: float = MEMORY_GB
+) -> str | None:
     """Why the solver cannot grade these policies, if it cannot."""
-    if rules.num_players > 2 and rules.deck != STANDARD_DECK:
-        return f"at {rules.num_players} players the solver's method needs the standard deck"
-    if rules.num_players > 2 and not all(it.symmetric for it in policies):
+    small = rules.num_players > 2 and not needs_symmetry(rules)
+    if small and (needed := small_decks.gigabytes(rules)) > memory_gb:
+        return (
+            f"at {rules.num_players} players this deck needs about {needed:.2g} GB, over the limit "
+            f"of {memory_gb:g} GB: use fewer ranks or suits, or raise memory_gb"
+        )
+    if needs_symmetry(rules) and not all(it.symmetric for it in policies):
         return (
             f"at {rules.num_players} players the solver needs symmetric policies: grade "
             "symmetrised(policy), or set `symmetric = True` on a policy that is"
@@ -115,11 +152,22 @@ def why_no_table(rules: Rules, symmetric: bool, most: int | None = None) -> str 
     )
 
 
-def why_no_quick_equilibrium(rules: Rules) -> str | None:
+def why_no_quick_equilibrium(games: Games) -> str | None:
+    """Why `nash` is not worth waiting for when nobody has asked for it, as beside a chart."""
+    if isinstance(games, GameList):
+        return "each game of a list has its own equilibrium"
+    if games.num_players > 2 and small_decks.effort(games) > _QUICKLY_SOLVABLE:
+        return why_no_equilibrium(games) or "nash takes a minute or two to find at this table"
+    return why_no_equilibrium(games)
+
+
+def why_no_equilibrium(rules: Rules) -> str | None:
     """Why `nash` is not on offer, if it is not."""
-    if rules.num_players != 2:
+    if rules.num_players > 2:
+        if small_decks.effort(rules) <= _SOLVABLE:
+            return None
         return (
-            f"nash exists only at 2 players, not {rules.num_players}: "
+            f"at {rules.num_players} players nash exists only for a small deck, such as tiny's: "
             "try eager, a threshold or a trained agent"
         )
     if (rules.penalty or rules.wager) and is_long(rules):
@@ -128,6 +176,11 @@ def why_no_quick_equilibrium(rules: Rules) -> str | None:
             "run `smackdown solve` with a loose --tolerance, and use the file that it saves"
         )
     return None
+
+
+def can_try_thresholds(rules: Rules) -> bool:
+    """Whether some dozens of policies can be graded in seconds."""
+    return not is_long(rules) if rules.num_players == 2 else not why_no_quick_equilibrium(rules)
 
 
 def why_no_bayes(rules: Rules) -> str | None:
@@ -147,7 +200,9 @@ def two_player_rules(rules: Rules | str, what: str) -> Rules:
 
 
 def quick_horizon(rules: Rules, policies: Sequence[PlainPolicy], seconds: int = 5) -> int:
-    """The largest horizon that takes about one second, or a few, at two players."""
+    """The largest horizon that takes about one second, or a few. A larger table is done whole."""
+    if rules.num_players > 2:
+        return whole_game(rules)
     symmetric = all(it.symmetric for it in policies)
     hands = (_HANDS_IN_SECONDS if seconds > 1 else _HANDS_IN_A_SECOND)[symmetric]
     return min(whole_game(rules), lattice_of(rules.deck, symmetric).deepest(hands))
@@ -162,8 +217,10 @@ def scope_within(
 
 def gigabytes(rules: Rules, symmetric: bool, horizon: int, vectors: int = 7) -> float:
     """An upper estimate, at two players for a pass that keeps `vectors` numbers for every hand."""
-    if rules.num_players > 2:
+    if needs_symmetry(rules):
         return fourier.gigabytes(rules, horizon)
+    if rules.num_players > 2:
+        return small_decks.gigabytes(rules)
     lattice, by_exclusion = lattice_of(rules.deck, symmetric), always_by_exclusion(rules.deck.size)
     widest = lattice.count(horizon)
     tables = lattice.count_up_to(min(horizon, by_exclusion)) + widest

@@ -48,7 +48,7 @@ def server(monkeypatch, tmp_path):
             process.kill()
 
 
-@pytest.mark.integration
+@pytest.mark.hf
 def test_a_model_that_cannot_play_is_logged_and_stopped(cli, server):
     words = "evaluate", "chat:./model", "--rules", "bluff", "--max-rounds", 1, "--choices", 20
     assert "20 replies in a row were unreadable" in cli(*words, "--out", "out", status=1).err

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import smackdown_env as sd
 from smackdown_agents import load, save
-from smackdown_agents.specs import PRETRAINED
+from smackdown_agents.kinds import PRETRAINED
 from smackdown_env.solver import best_response, exploitability
 from smackdown_env.storage import read_arrays
 from support import FIXTURES, Quirky

@@ -7,9 +7,10 @@ import pytest
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.files import read_agent
+from smackdown_agents.kinds import PRETRAINED
 from smackdown_agents.scripted import thresholds
-from smackdown_agents.specs import PRETRAINED
 from smackdown_env.game.cards import count_ranks, parse_cards
+from smackdown_env.game.choices import assorted_choices
 from smackdown_env.solver import exploitability
 from smackdown_training.matches import play_match
 from smackdown_training.settings.reading import load_settings
@@ -90,8 +91,14 @@ def test_a_path_that_exists_is_a_path(name, tmp_path, monkeypatch):
 
 def test_nash_follows_the_rules_in_play():
     assert exploitability("trap", load("nash", "trap")).upper <= 1e-6
-    assert load("nash", "classic")(*SEEN)[:, 1].tolist() == [0, 1, 1, 1]
-    with pytest.raises(sd.SmackdownError, match="2 players, not 3"):
+    counts = [count_ranks(parse_cards(hand)) for hand in HANDS]
+    classic = load("nash", "classic")
+    assert classic(*sd.decision_observations("classic", counts, 0))[:, 1].tolist() == [0, 1, 1, 1]
+    for own, other in (("tiny", "test-5"), ("test-5", "tiny"), ("classic", "trap")):
+        with pytest.raises(sd.SmackdownError, match="another game"):
+            seen = assorted_choices(sd.env(other).rules)
+            load("nash", own)(seen, np.tile([0, 1, 1], (len(seen), 1)))
+    with pytest.raises(sd.SmackdownError, match="only for a small deck"):
         load("nash", sd.Rules(num_players=3))
     with pytest.raises(sd.SmackdownError, match="smackdown solve"):
         load("nash", sd.Rules(penalty=1))

@@ -111,7 +111,7 @@ def server(monkeypatch):
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send(200, {"data": [{"id": mock.serves}]})
+            self.send(200, {"data": [{"id": it} for it in mock.serves.split()]})
 
         def do_POST(self):
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -172,6 +172,7 @@ def slowly(_):
         *((reply("If I [declare], then they", it), it) for it in ("abort", "content_filter")),
         (reply("[declare] or maybe", "length"), "cut it off"),
         (reply(None, refusal="I cannot gamble"), "refused"),
+        (reply(None, reasoning_content="Hm."), "reasoning, but no answer"),
         (slowly, "longer than timeout=0.1"),
     ],
 )
@@ -193,7 +194,7 @@ def test_the_address_is_required_and_the_sampling_is_set_and_recorded(cli, serve
     words = *SHORT, "--choices", 20, "--out", "out"
     spec = "chat:model,temperature=0.5,max_tokens=9,seed=1"
     assert f"127.0.0.1:{server.server_port}" in cli("evaluate", spec, *words).err
-    assert {"temperature": 0.5, "max_tokens": 9, "seed": 1}.items() <= server.asked[0].items()
+    assert (server.asked[0]["temperature"], server.asked[0]["max_tokens"]) == (0.5, 9)
     assert all(
         "temperature" in Path("out", it).read_text() for it in ("audit.json", "choices.jsonl")
     )
@@ -204,6 +205,33 @@ def test_the_address_is_required_and_the_sampling_is_set_and_recorded(cli, serve
     monkeypatch.delenv("OPENAI_BASE_URL")
     with pytest.raises(sd.SmackdownError, match="OPENAI_BASE_URL"):
         load("chat:model")
+
+
+def test_each_choice_has_a_seed_of_its_own_which_follows_from_the_one_given(cli, server):
+    def seeds_sent(seed):
+        server.asked = []
+        cli("evaluate", f"chat:model,seed={seed},max_completion_tokens=7", *SHORT, "--choices", 20)
+        assert server.asked[0]["max_completion_tokens"] == 7
+        return [it["seed"] for it in server.asked]
+
+    first = seeds_sent(1)
+    assert len(set(first)) == len(first) > 10
+    assert seeds_sent(1) == first and not set(seeds_sent(2)) & set(first)
+
+
+def test_another_model_on_an_ollama_server_does_not_stop_a_resume(cli, server):
+    words = "evaluate", "chat:model", *SHORT, "--choices", 20, "--out", "out"
+    server.serves = "model:latest"
+    first = cli(*words).out
+    server.serves = "model:latest pulled-since:latest"
+    assert cli(*words, "--resume").out == first
+
+
+def test_a_spent_quota_stops_at_once(server):
+    server.answers = [(429, {"error": {"code": "insufficient_quota"}})]
+    with pytest.raises(sd.SmackdownError, match="insufficient_quota"):
+        load("chat:model").act(BET.view(0))
+    assert len(server.asked) == 1
 
 
 def test_series_are_logged_and_resumed(cli, server):

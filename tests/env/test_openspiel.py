@@ -9,8 +9,7 @@ from open_spiel.python.algorithms import generate_playthrough
 import smackdown_env as sd
 from smackdown_agents.specs import load
 from smackdown_env.openspiel import from_openspiel, rules_of, to_openspiel
-from smackdown_env.policies.policy import FixedChance
-from smackdown_env.solver import exploitability, symmetrised
+from smackdown_env.solver import exploitability
 from support import Quirky, random_states
 
 
@@ -34,8 +33,14 @@ def test_house_rules():
         load_game(on_tie="redeal")
 
 
-def test_an_information_state_is_an_observation():
-    game, names = load_game(rules="bluff", players=3, max_rounds=1), {}
+def test_two_sizes_of_table_are_refused():
+    assert rules_of(load_game(num_players=3)) == rules_of(load_game(players=3, num_players=3))
+    with pytest.raises(sd.SmackdownError, match="players=4, but num_players=3"):
+        load_game(players=4, num_players=3)
+
+
+def test_without_perfect_recall_an_information_state_is_an_observation():
+    game, names = load_game(rules="bluff", players=3, max_rounds=1, perfect_recall=False), {}
     for seed in range(60):
         state = game.new_initial_state()
         for ours in random_states(rules_of(game), seed)[1:]:
@@ -51,18 +56,55 @@ def test_an_information_state_is_an_observation():
     assert len(set(map(tuple, names.values()))) == len(names)
 
 
-@pytest.mark.parametrize("rules", ["trap", "bluff"])
-def test_policies_convert_both_ways(rules):
-    game = load_game(rules=rules, max_rounds=1)
-    ours, uniform = Quirky(0, True), spiel_policy.UniformRandomPolicy(game)
-    for theirs, same in ((uniform, FixedChance(0.5)), (to_openspiel(game, ours), ours)):
-        graded = exploitability(rules_of(game), symmetrised(from_openspiel(game, theirs)))
-        assert graded == pytest.approx(exploitability(rules_of(game), same), abs=1e-6)
+def test_an_information_state_keeps_the_order_of_the_draws():
+    game = load_game(rules="tiny")
+    states = [
+        after(game, sd.State.from_hands(rules_of(game), [it, "Q Q"])) for it in ("Q K A", "Q A K")
+    ]
+    assert len({it.observation_string(0) for it in states}) == 1
+    assert len({it.information_state_string(0) for it in states}) == 2
+    assert len({tuple(it.information_state_tensor(0)) for it in states}) == 2
+    with pytest.raises(sd.SmackdownError, match="perfect_recall=False"):
+        from_openspiel(big := load_game(rules="bluff"), spiel_policy.UniformRandomPolicy(big))
+
+
+@pytest.mark.parametrize("wager", [0.0, 4.0])
+def test_a_policy_that_minds_the_order_has_the_figure_that_openspiel_gives_it(wager):
+    from open_spiel.python.algorithms import exploitability as spiel
+
+    game = load_game(rules="tiny", wager=wager)
+    theirs = spiel_policy.TabularPolicy(game)
+    table = theirs.action_probability_array
+    table *= np.random.default_rng(0).random(table.shape) ** 3
+    table /= table.sum(axis=1, keepdims=True)
+    ours = exploitability(rules_of(game), from_openspiel(game, theirs))
+    assert ours.upper == pytest.approx(spiel.exploitability(game, theirs), abs=1e-9)
+
+
+def test_openspiels_sequence_form_mirror_descent_converges():
+    from open_spiel.python.algorithms.mmd_dilated import MMDDilatedEnt
+
+    learner = MMDDilatedEnt(load_game(rules="tiny", max_rounds=1), alpha=0.5)
+    first = learner.get_gap()
+    for _ in range(300):
+        learner.update_sequences()
+    assert abs(learner.get_gap()) < first / 100
+
+
+class ByTheTensor:
+    """Written for OpenSpiel, with none of our adapters."""
+
+    def __init__(self, ours):
+        self.ours = ours
+
+    def action_probabilities(self, state):
+        seen = np.array([state.information_state_tensor()], np.float32)
+        return dict(enumerate(self.ours(seen, np.array([[0, 1, 1]]))[0]))
 
 
 def test_a_policy_from_openspiel_answers_at_a_larger_table():
-    game, ours = load_game(rules="bluff", players=4), Quirky(1)
-    back = from_openspiel(game, to_openspiel(game, ours))
+    game, ours = load_game(rules="bluff", players=4, perfect_recall=False), Quirky(1)
+    back = from_openspiel(game, ByTheTensor(ours))
     for seed in range(20):
         for state in random_states(rules_of(game), seed):
             if len(state.legal_actions()) == 2:

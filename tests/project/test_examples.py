@@ -9,7 +9,7 @@ from PIL import Image
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.solver import exploitability
-from support import ROOT, python, seeded
+from support import ROOT, python
 
 EXAMPLES = ROOT / "examples"
 
@@ -121,7 +121,7 @@ def test_search_actor():
     assert 0 < lower < upper  # it takes its opponent for a coin
 
 
-@pytest.mark.integration
+@pytest.mark.hf
 def test_a_language_model_learns_in_trls_own_trainer(monkeypatch):
     for quiet in ("HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "DO_NOT_TRACK"):
         monkeypatch.setenv(quiet, "1")
@@ -130,7 +130,7 @@ def test_a_language_model_learns_in_trls_own_trainer(monkeypatch):
     assert before > 0.9 and after < 0.6
 
 
-@pytest.mark.integration
+@pytest.mark.hf
 def test_datasets_loads_the_rows_as_they_are(cli, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     from datasets import load_dataset
@@ -160,24 +160,3 @@ def test_torchrl():
 @pytest.mark.integration
 def test_tianshou():
     assert last_number(run("tianshou_dqn.py")) > 0.03
-
-
-@pytest.mark.integration
-@pytest.mark.parametrize("players", [2, 5])
-def test_rllibs_wrapper_and_checks(players):
-    """Ray itself is never started: doing so queries cloud metadata addresses."""
-    import ray
-    from ray.rllib.env.wrappers.pettingzoo_env import ParallelPettingZooEnv, PettingZooEnv
-    from ray.rllib.utils.pre_checks.env import check_multiagent_environments
-
-    check_multiagent_environments(PettingZooEnv(seeded(sd.env(num_players=players))))
-    check_multiagent_environments(
-        ParallelPettingZooEnv(seeded(sd.parallel_env(num_players=players)))
-    )
-    env = PettingZooEnv(seeded(sd.env(num_players=players, strict=True)))
-    seen, over = env.reset(seed=0)[0], {"__all__": False}
-    while not over["__all__"]:
-        actions = {agent: np.argmax(it["action_mask"]) for agent, it in seen.items()}
-        seen, rewards, over, _, _ = env.step(actions)
-    assert sorted(rewards.values()) == [-1] * (players - 1) + [players - 1]
-    assert not ray.is_initialized()

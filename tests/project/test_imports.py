@@ -1,32 +1,26 @@
 import importlib
+import re
 
 import pytest
 
-from support import python
+from support import FIXTURES, python
 
 LOADED = "import sys; print(*sys.modules)"
-SURFACE = {
-    "smackdown_env": "CHANCE OBSERVATION_LAYOUT OBSERVATION_SIZE Action Actor Combination Deck "
-    "Policy Pool Record Rules SmackdownError State View best_combination decision_observations "
-    "env games observation_layout observation_size parallel_env",
-    "smackdown_env.openspiel": "from_openspiel rules_of to_openspiel",
-    "smackdown_training": "Audit Choices Collector Learner LowerBound Regret Run Settings "
-    "audit exploit module_policy positions regret reply_reward train",
-    "smackdown_env.batch": "Step Tables",
-    "smackdown_env.solver": "ActionValues BestResponse Bounds Equilibrium Explanation "
-    "MemoryLimitError Mistake Worth action_values best_response explain exploitability "
-    "generate information_states mistakes mixture solve symmetrised tabulate value values",
-    "smackdown_agents": "TextActor TextPolicy load population save",
-    "smackdown_training.matches": "Match Score play_match",
-    "smackdown_training.sb3": "ExploitabilityCallback SmackdownVecEnv as_actor as_policy",
-}
+PUBLIC = [
+    *(f"smackdown_env{it}" for it in ("", ".batch", ".solver", ".openspiel", ".jax")),
+    *(f"smackdown_training{it}" for it in ("", ".matches", ".sb3")),
+    "smackdown_agents",
+]
 
 
-@pytest.mark.parametrize("name", SURFACE)
-def test_the_public_surface(name):
+@pytest.mark.parametrize("name", PUBLIC)
+def test_every_name_that_the_latest_release_documented_is_still_there(name):
     module = importlib.import_module(name)
-    assert module.__all__ == SURFACE[name].split()
     assert all(hasattr(module, each) for each in module.__all__)
+    sections = (FIXTURES / "documented-v4/reference.md").read_text().split("\n## ")
+    for table in (it for it in sections if it.startswith(f"{name}\n")):
+        listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.M)))
+        assert listed and set(listed) <= set(module.__all__)
 
 
 @pytest.mark.parametrize(
@@ -34,8 +28,9 @@ def test_the_public_surface(name):
     [
         (
             "import smackdown_agents as a; a.load('ppo-classic')",
-            "numba torch pygame PIL matplotlib",
+            "numba torch pygame PIL matplotlib jax transformers",
         ),
+        ("from smackdown_env.jax import make; make('train:3')", "numba torch"),
         ("import smackdown_training.cli", "numpy gymnasium rich"),
         (
             "from smackdown_training.cli import main; "

@@ -1,6 +1,9 @@
-import itertools
+import contextlib
 import json
+import os
 import re
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -12,7 +15,7 @@ from smackdown_agents import TextActor, TextPolicy, load
 from smackdown_env.game.cards import format_cards, parse_cards
 from smackdown_env.policies.actor import twin_of
 from smackdown_env.solver import explain, exploitability
-from smackdown_training import positions, reply_reward
+from smackdown_training import positions
 from smackdown_training.learners.rollouts.collector import Collector
 from support import DECLARE
 
@@ -56,33 +59,28 @@ def test_the_command(cli, refused):
     assert not any("combination" in it["position"] for it in rows)
     Path("mine").write_text("mine")
     assert "exists" in refused("positions", "tiny", "--out", "mine")
-    assert "only at 2 players" in refused("positions", "tiny", "--players", 3)
+    assert "for 2 players" in refused("positions", "tiny", "--players", 3)
+    assert "nowhere" in refused("positions", "tiny", "--count", 10**7, "--out", "nowhere/rows")
 
 
-def rewards(replies, chance=0.3):
-    count = len(replies)
-    columns = {"answers": [["declare", "pass"]] * count, "equilibrium": [chance] * count}
-    return reply_reward(["a prompt"] * count, replies, trainer_state=None, **columns)
+def test_rows_come_from_every_round_of_a_long_game():
+    rows = positions("classic", 300)
+    assert {len(it["hand"].split()) for it in rows} >= set(range(5, 26))
+    assert all(it["pass_value"] is not None for it in rows if len(it["hand"].split()) < 9)
 
 
-def test_the_reward():
-    found = rewards(["[declare]", "[pass]", "<think>[declare]</think>pass", "[call]"])
-    assert found == pytest.approx([0.3, 0.7 - 0.5, 0.7 - 0.5, -1])
-    assert rewards([[{"role": "assistant", "content": it}] for it in ("[pass]", "?")]) == [0, -1]
-    with pytest.raises(sd.SmackdownError, match="num_generations"):
-        rewards(["[pass]"])
-    with pytest.raises(sd.SmackdownError, match="equilibrium"):
-        reply_reward(["a", "a"], ["[pass]"] * 2)
+def test_a_game_with_hardly_a_choice_gives_rows_or_a_refusal():
+    rules = sd.Rules(max_rounds=1, deck=sd.Deck(combinations=["A-A-A-A"]), on_tie="end")
+    with contextlib.suppress(sd.SmackdownError):
+        assert all(it["hand"].count("A") == 4 for it in positions(rules, 50))
 
 
-@pytest.mark.parametrize("bold", [0.1, 0.3, 0.8])
-def test_the_rewards_gradient_is_that_of_the_squared_distance(bold):
-    slope = 0
-    for said in itertools.product((True, False), repeat=4):
-        likelihood = np.prod(np.where(said, bold, 1 - bold))
-        paid = rewards(["[declare]" if it else "[pass]" for it in said])
-        slope += likelihood * np.mean(paid * np.where(said, 1 / bold, -1 / (1 - bold)))
-    assert slope == pytest.approx(2 * (0.3 - bold))
+def test_rows_that_do_not_fit_on_the_disk_are_a_failure(tmp_path):
+    command = f"ulimit -f 100; {sys.executable} -m smackdown_training positions tiny --count 500"
+    load("nash", "tiny")  # so that its file need not be written under the limit
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONUNBUFFERED": "1"}, "text": True}
+    done = subprocess.run(["bash", "-c", f"{command} > rows"], capture_output=True, **options)
+    assert done.returncode and "Traceback" not in done.stderr
 
 
 def test_a_text_policy_asks_once_about_each_choice_and_is_graded_exactly(capsys):

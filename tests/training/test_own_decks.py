@@ -85,6 +85,5 @@ def test_the_commands_take_a_deck(cli, monkeypatch):
     assert "nash" in cli("tournament", "nash", "threshold:A", "--rules", "tiny", "--deals", 99).out
     monkeypatch.setattr("sys.stdin", io.StringIO("h\nq\n"))
     assert "K, A, K-A, K-K-A, A-A" in cli("play", "--rules", "tiny", "--seed", 0).out
-    words = "--rules", "tiny", "--players", 3, "--deals", 999, "--exploit-steps", 1e5
-    larger = cli("evaluate", "random", *words)
-    assert "needs the standard deck" in larger.err and "Lower bound" in larger.out
+    larger = cli("evaluate", "random", "--rules", "tiny", "--players", 3, "--deals", 999)
+    assert "1.46217292 (exact)" in larger.out

@@ -17,6 +17,12 @@ def guarded(work: Callable[[], int | None]) -> int:
         sys.path.append(str(Path.cwd()))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+        if isinstance(sys.stdout.buffer, io.FileIO):
+            # Under PYTHONUNBUFFERED, Python drops in silence what a full disk did not take.
+            whole = io.BufferedWriter(io.FileIO(sys.stdout.fileno(), "w", closefd=False))
+            sys.stdout = io.TextIOWrapper(
+                whole, sys.stdout.encoding, "backslashreplace", None, True
+            )
     try:
         return _reporting(work)
     except ModuleNotFoundError as error:

@@ -13,9 +13,17 @@ from numpy.typing import NDArray
 
 from smackdown_env.batch.engine import Engine, Indices
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.engine import Game
-from smackdown_env.game.rules import Rules, per_deal, resolve_rules
-from smackdown_env.game.shuffles import ChosenDeal, seeded
+from smackdown_env.game import (
+    ChosenDeal,
+    Game,
+    Games,
+    Named,
+    Rules,
+    per_deal,
+    resolve_games,
+    resolve_rules,
+    seeded,
+)
 from smackdown_env.intervals import NORMAL_95, Estimate, margin_of
 from smackdown_env.policies.actor import Actor, action_of, is_actor, unreadable_replies
 from smackdown_env.policies.policy import EAGER, PlainPolicy
@@ -63,7 +71,7 @@ class Match:
 
 
 def play_match(
-    rules: Rules | str,
+    rules: Named,
     agent: AnyAgent,
     opponent: AnyAgent | Sequence[AnyAgent],
     *,
@@ -76,24 +84,25 @@ def play_match(
     replayed with the agent in each place, and the overall interval treats those replays as one
     sample. A `Pool` gives its seat a policy for each deck. An actor might remember a deck, so it
     gets fresh ones. Between one actor and one policy, the solver takes the luck out of the scores.
+    Policies can also play a list of games, of which each deck draws one.
     """
-    rules, rng = per_deal(resolve_rules(rules)), seeded(seed)
-    players, everyone = rules.num_players, [agent, *for_each_seat(opponent, rules.num_players - 1)]
+    games, rng = per_deal(resolve_games(rules)), seeded(seed)
+    players, everyone = games.num_players, [agent, *for_each_seat(opponent, games.num_players - 1)]
     with_actors = any(map(is_actor, everyone))
     deals = (ACTOR_DEALS if with_actors else 200_000) if deals is None else deals
     decks = max(2, -(-whole_number("deals", deals, 1, MAX_DEALS) // players))
     unread, totals = unreadable_replies(*everyone), np.zeros((players + 1, 4))
     batches: Any = (
-        [_one_by_one(rules, everyone, decks, rng)]
+        [_one_by_one(resolve_rules(games), everyone, decks, rng)]
         if with_actors
-        else _on_tables(rules, agent, opponent, decks, rng)
+        else _on_tables(games, agent, opponent, decks, rng)
     )
     for payoffs, scores in batches:  # each as [the agent's place, deck]
         sums = scores, scores**2, payoffs > 0, payoffs < 0
         totals[:players] += np.sum(sums, axis=2).T
         totals[players, :2] += scores.mean(axis=0).sum(), (scores.mean(axis=0) ** 2).sum()
     totals[players, 2:] = totals[:players, 2:].mean(axis=0)
-    *by_place, overall = (_score(rules, decks, *row) for row in totals.tolist())
+    *by_place, overall = (_score(games, decks, *row) for row in totals.tolist())
     if totals[players, 1] == 0 and not with_actors and _all_one_policy(everyone):
         overall = dataclasses.replace(overall, margin=0.0)  # they tie for certain
     return Match(decks * players, overall, tuple(by_place), unreadable_replies(*everyone) - unread)
@@ -105,7 +114,7 @@ def _all_one_policy(players: Sequence[Any]) -> bool:
 
 
 def _on_tables(
-    rules: Rules, agent: Any, opponent: Any, decks: int, rng: np.random.Generator
+    rules: Games, agent: Any, opponent: Any, decks: int, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, Floats]]:
     """The payoffs, which are the scores too, of many decks at a time."""
     players = rules.num_players
@@ -155,7 +164,7 @@ def _one_by_one(
     payoffs, turns = np.zeros((decks, players)), np.zeros((decks, players), dtype=np.int64)
     made = []
     for deck, place in itertools.product(range(decks), range(players)):
-        agents = table.draw(rng)[0]
+        agents = table.draw(rules, rng)[0]
         game = Game(rules, rng, ChosenDeal(rules, dealer=(-place - 1) % players, cards={}))
         seats = [None if at == watched else seat_of(it, rng) for at, it in enumerate(agents)]
         for view in game.views(seats):
@@ -178,7 +187,7 @@ def _one_by_one(
 
 
 def _score(
-    rules: Rules, count: int, total: float, squares: float, wins: float, losses: float
+    rules: Games, count: int, total: float, squares: float, wins: float, losses: float
 ) -> Score:
     margin = margin_of(rules, squares - total**2 / count, count)
     shares = wins / count, losses / count, (count - wins - losses) / count

@@ -3,11 +3,11 @@
 from stable_baselines3.common.callbacks import BaseCallback
 
 from smackdown_agents.sb3 import as_actor, as_policy
-from smackdown_env.errors import whole_number
-from smackdown_env.game.rules import Rules
+from smackdown_env.errors import SmackdownError, whole_number
+from smackdown_env.game import Named, describe_game, resolve_games
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.grading.figures import exploitability_in_passing
-from smackdown_env.solver.limits import two_player_rules
+from smackdown_env.solver.limits import is_quick
 from smackdown_training.learners.sb3.vec_env import SmackdownVecEnv
 
 __all__ = ["ExploitabilityCallback", "SmackdownVecEnv", "as_actor", "as_policy"]
@@ -17,7 +17,8 @@ class ExploitabilityCallback(BaseCallback):
     """Logs `eval/exploitability` (the upper bound) and `eval/exploitability_lower`.
 
     Args:
-        rules: the two-player rules to grade the model under.
+        rules: the game, or the list of games, to grade the model at. It must be quick to grade: for
+            two players, or with a small deck.
         every: steps between measurements. There is also one when training ends.
         horizon: the largest hand to consider. The default covers all of `trap`.
 
@@ -25,12 +26,15 @@ class ExploitabilityCallback(BaseCallback):
         history: `(steps, Bounds)` for each measurement.
     """
 
-    def __init__(
-        self, rules: Rules | str, every: int = 100_000, *, horizon: int | None = None
-    ) -> None:
+    def __init__(self, rules: Named, every: int = 100_000, *, horizon: int | None = None) -> None:
         super().__init__()
         self.history: list[tuple[int, Bounds]] = []
-        self._rules = two_player_rules(rules, "ExploitabilityCallback")
+        self._rules = resolve_games(rules)
+        if not is_quick(self._rules):
+            raise SmackdownError(
+                f"{describe_game(self._rules)} takes too long to grade again and again: "
+                "ExploitabilityCallback is for 2 players, or for a small deck"
+            )
         self._every = whole_number("every", every, 1)
         self._horizon = horizon
 

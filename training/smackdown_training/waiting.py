@@ -4,24 +4,25 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from smackdown_env.game.rules import Rules, describe_game
+from smackdown_env.game import Games, Rules, describe_game
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_training.console import Advance, note, progress_bar
 
 
-def solve_in_view(rules: Rules) -> None:
-    """Find the equilibrium, if there is one on offer. A bar appears only if it is not cached."""
+def solve_in_view(games: Games, asked: bool = False) -> None:
+    """Find the equilibrium, if it was `asked` for or is quick. A bar appears if it is not
+    cached."""
     bars: list[Advance] = []
     with ExitStack() as stack:
 
         def show(iterations: int, exploitability: float) -> None:
-            title = f"Solving {describe_game(rules)}, once"
+            title = f"Solving {describe_game(games)}, once"
             bars[:] = bars or [stack.enter_context(progress_bar(title, measured=False))]
             bars[0](status=f"exploitability {exploitability:.1e}")
 
-        if not why_no_quick_equilibrium(rules):
-            quick_equilibrium(rules, show)
+        if isinstance(games, Rules) and (asked or not why_no_quick_equilibrium(games)):
+            quick_equilibrium(games, show)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smackdown_env.game.rules import Rules, find_winner, payoffs, per_deal
+from smackdown_env.game import Rules, find_winner, payoffs, per_deal
 from smackdown_env.solver.core import kernel
 from smackdown_env.solver.core.lattice import Floats, Lattice
 from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope
@@ -57,7 +57,7 @@ def duel_against(scope: Scope, place: int, opponent: Plan) -> "Duel":
 
 
 class Duel:
-    """The `Prospects` of `place`. Each is worked out when it is asked for, and not kept."""
+    """The `FullProspects` of `place`. Each is worked out when it is asked for, and not kept."""
 
     def __init__(self, scope: Scope, place: int, opponent: Reach) -> None:
         self._scope, self._lattice, self._stakes = scope, scope.lattice, stakes_of(scope.rules)
@@ -92,7 +92,6 @@ class Duel:
         return disjoint_means(self._lattice, size, theirs, folds.copy(), [folds])
 
     def arriving(self, choice: Choice) -> Floats:
-        """For each hand of mine, the chance that the opponent lets play come to this choice."""
         theirs, reach = self._reach_at(choice)
         return disjoint_means(self._lattice, choice.size, theirs, reach.copy(), [reach])
 
@@ -103,15 +102,14 @@ class Duel:
         endings = ([(passed, table)] for table in tables)
         return np.array([showdown_values(self._lattice, mine, theirs, each) for each in endings])
 
-    def opposing(self, choice: Choice) -> Floats:
-        """`arriving`, with a column for each strength that the opponent may hold."""
+    def opposing(self, choice: Choice) -> dict[int, Floats]:
         theirs, reach = self._reach_at(choice)
         count, parts = len(self._lattice.deck.ladder), []
         for first in range(0, count, kernel.COLUMNS):
             holds = self._lattice.strengths(theirs)[:, None] == first + np.arange(kernel.COLUMNS)
             table = reach[:, None] * holds
             parts.append(disjoint_means(self._lattice, choice.size, theirs, table, [reach]))
-        return np.hstack(parts)[:, :count]
+        return {1 - self._place: np.hstack(parts)[:, :count]}
 
     def _reach_at(self, choice: Choice) -> tuple[int, Floats]:
         """The size of the opponent's hand, and its chance of bringing play here with each."""

@@ -7,15 +7,16 @@ that order, and so on `_halves_of`.
 """
 
 import math
+import threading
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import cachetools
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from smackdown_env.game.cards import RANKS
-from smackdown_env.game.deck import HIGHEST_BIT, STANDARD_DECK, Deck
+from smackdown_env.game import HIGHEST_BIT, RANKS, STANDARD_DECK, Deck
 from smackdown_env.solver.core import kernel
 
 Floats = NDArray[np.float64]
@@ -178,7 +179,13 @@ def _halves_of(deck: Deck) -> list[list[int]]:
     return sorted(map(sorted, halves), key=len, reverse=True)
 
 
-@lru_cache(maxsize=8)
+@cachetools.cached(
+    # Room for eight of the largest, or for all those of a list of small games.
+    cachetools.LRUCache(
+        8 * 5**8, getsizeof=lambda it: len(it.low.counts) + len(it.high.counts) + 999
+    ),
+    lock=threading.Lock(),
+)
 def lattice_of(deck: Deck, symmetric: bool) -> Lattice:
     return Lattice(deck, symmetric)
 

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game.observation import turn_of
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import Rules, turn_of
 from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 
@@ -46,6 +45,9 @@ The last two have a row for each bound, the lower first, or a single row if they
 """
 
 
+Progress = Callable[[float], None]
+"""It is told, now and then, the share of the work that is done."""
+
 Watch = Callable[[Choice, Floats, Floats], None]
 """It is shown what a `Decide` is given."""
 
@@ -71,6 +73,16 @@ class Prospects(Protocol):
 
     def at_horizon(self) -> Floats:
         """Nobody declares. One row if that is the end of the deal, else a row for each bound."""
+
+
+class FullProspects(Prospects, Protocol):
+    """Prospects that can also say what lies behind one choice, so that a hand can be explained."""
+
+    def arriving(self, choice: Choice) -> Floats:
+        """For each hand of mine, the chance that the others let play come to this choice."""
+
+    def opposing(self, choice: Choice) -> dict[int, Floats]:
+        """For each other place, `arriving` with a column for each strength that it may hold."""
 
 
 def whole_game(rules: Rules) -> int:
@@ -108,7 +120,7 @@ class Scope:
 
     def allowed(self, size: int) -> NDArray[np.bool_]:
         """The hands that may declare."""
-        return self.lattice.strengths(size) >= (0 if self.rules.wager else 1)
+        return self.lattice.strengths(size) >= self.rules.weakest_to_declare
 
     def reach(self, plan: Plan, extra: Plan | None = None) -> Reach:
         """`extra` is added to the chance of getting to each choice and saying yes."""

@@ -1,1 +1,1 @@
-"""Finding an equilibrium at two players, and keeping it."""
+"""Finding an equilibrium, and keeping it."""

@@ -3,16 +3,16 @@
 import itertools
 import random
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.cards import RANK_NAMES
-from smackdown_env.game.deck import Deck
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import RANK_NAMES, Deck, Rules
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, whole_game
 from smackdown_env.solver.equilibria.solving import certify
+from smackdown_env.solver.limits import can_try_thresholds
 
 _SHARES = 0.02, 0.6  # of the hands, that each strength must have
 _LEAST_EXPLOITABILITY = 0.1  # of the best threshold rule
@@ -54,13 +54,22 @@ def _every_strength_occurs(rules: Rules) -> bool:
     return bool(_SHARES[0] <= shares.min() and shares.max() <= _SHARES[1])
 
 
+@lru_cache(maxsize=2048)
+def best_threshold(rules: Rules) -> float | None:
+    """The least of `threshold_exploitabilities`, if they take only seconds to find."""
+    return min(threshold_exploitabilities(rules)) if can_try_thresholds(rules) else None
+
+
 def threshold_exploitabilities(rules: Rules) -> Iterator[float]:
     """Of each rule that declares from one strength up, and calls from another."""
-    scope = Scope(rules, symmetric=True)
-    for lowest in itertools.product(range(len(rules.deck.ladder) + 1), repeat=2):
+    scope, strengths = (
+        Scope(rules, symmetric=True),
+        range(rules.weakest_to_declare, len(rules.deck.ladder) + 1),
+    )
+    for lowest in itertools.product(strengths, strengths if rules.wager else [0]):
         plans = [
             {
-                it: scope.lattice.strengths(it.size) >= lowest[it.answering]
+                it: scope.lattice.strengths(it.size) >= lowest[it.answering > 0]
                 for it in scope.choices(at)
             }
             for at in scope.places

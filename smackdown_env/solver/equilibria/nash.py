@@ -1,21 +1,20 @@
-"""The equilibrium of rules that take only seconds to solve, kept in the user's cache folder."""
+"""The equilibrium of rules that take seconds or a minute or two to solve, kept in the user's cache
+folder."""
 
 import hashlib
 import os
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-from weakref import WeakValueDictionary
 
+import cachetools
 import platformdirs
 import safetensors.numpy
-from cachetools import LRUCache
 from numpy import array
 
 from smackdown_env.compiled.cache import source_digest
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.game import Rules, describe_game, per_deal
 from smackdown_env.intervals import Bounds
 from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.equilibria.solving import Equilibrium, SolveProgress, solve
@@ -23,34 +22,33 @@ from smackdown_env.solver.limits import (
     TOLERANCE,
     equilibrium_tolerance,
     is_long,
-    why_no_quick_equilibrium,
+    why_no_equilibrium,
 )
 from smackdown_env.storage import write_atomically
-
-_KNOWN: LRUCache[Rules, Equilibrium] = LRUCache(maxsize=128)
-_SOLVING: WeakValueDictionary[Rules, Any] = WeakValueDictionary()  # a lock for each
-_ONE_AT_A_TIME = threading.Lock()
 
 
 def tolerance_for(rules: Rules) -> float:
     # A long game here has `eager` for its equilibrium. A tighter tolerance only slows the proof.
-    return TOLERANCE if is_long(rules) else equilibrium_tolerance(rules)
+    return TOLERANCE if rules.num_players == 2 and is_long(rules) else equilibrium_tolerance(rules)
 
 
+@cachetools.cached(
+    cachetools.LRUCache(maxsize=128),
+    key=lambda rules, progress=None: per_deal(rules),
+    condition=threading.Condition(),  # a second thread waits for the first one's answer
+)
 def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Equilibrium:
-    if reason := why_no_quick_equilibrium(rules):
+    if reason := why_no_equilibrium(rules):
         raise SmackdownError(reason)
     rules = per_deal(rules)
-    with _ONE_AT_A_TIME:
-        solving = _SOLVING.setdefault(rules, threading.Lock())
-    with solving:
-        with _ONE_AT_A_TIME:
-            found = _KNOWN.get(rules)
-        if (found := found or _read(_cache_file(rules), rules)) is None:
-            found = solve(rules, tolerance=tolerance_for(rules), progress=progress)
-            _write(_cache_file(rules), found)
-        with _ONE_AT_A_TIME:
-            _KNOWN[rules] = found
+    if (found := _read(_cache_file(rules), rules)) is None:
+        found = solve(rules, tolerance=tolerance_for(rules), progress=progress)
+        _write(_cache_file(rules), found)
+    if rules.num_players > 2:
+        found.policy.notes = (
+            f"nash at {describe_game(rules)} has an exploitability of "
+            f"{found.exploitability.upper:.2g}, and at such a table can still lose",
+        )
     return found
 
 
@@ -71,7 +69,9 @@ def _read(path: Path, rules: Rules) -> Equilibrium | None:
         return None
     arrays = safetensors.numpy.load(content)
     value, distance = (Bounds(*pair) for pair in arrays.pop("figures").tolist())
-    return Equilibrium(Strategy.from_arrays(rules, arrays, True), value, distance)
+    return Equilibrium(
+        Strategy.from_arrays(rules, arrays, True, rules.num_players), value, distance
+    )
 
 
 def _write(path: Path, found: Equilibrium) -> None:

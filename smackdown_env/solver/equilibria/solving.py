@@ -1,19 +1,27 @@
-"""Finding an equilibrium by CFR+, and certifying how near to one it is."""
+"""Finding an equilibrium by CFR+, and certifying how near to one it is.
 
+At two players CFR is sure to converge. At more it is not, and does not fall steadily, so we keep
+the best average that has been certified.
+"""
+
+import math
+import time
+import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
-from smackdown_env.game.rules import Rules, describe_game, resolve_rules
+from smackdown_env.game import Rules, describe_game, resolve_rules
 from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.duel import Duel, duel_against
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 from smackdown_env.solver.core.scope import (
     ROUNDING,
     Choice,
+    FullProspects,
     Plan,
     Scope,
     exploitability_from,
@@ -22,14 +30,18 @@ from smackdown_env.solver.core.scope import (
 from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.limits import (
     MEMORY_GB,
+    MemoryLimitError,
     equilibrium_tolerance,
     hands_in,
+    needs_symmetry,
     scope_within,
-    two_player_rules,
+    why_not_exact,
 )
+from smackdown_env.solver.prospects import full_prospects
 
 _FIRST_HANDS = 250_000  # in the first try at a long game
 _CHECK_EVERY = 20
+SECONDS = 120.0  # at three or more players
 MOST_ITERATIONS = 10_000  # and ten times as many in a small game, where each is quick
 _SMALL = 10_000  # hands
 _VECTORS = 22  # regrets, totals, plans and reaches, for both places
@@ -52,10 +64,12 @@ class RegretMinimiser:
         self._steps = 0
         self.reach = scope.reach(self._plan)
 
-    def improve_against(self, opponent: "RegretMinimiser") -> None:
+    def improve_against(self, table: Sequence["RegretMinimiser"]) -> None:
         scope, place = self._scope, self._place
         self._steps += 1
-        scope.work_back(place, Duel(scope, place, opponent.reach), self._learn)
+        scope.work_back(
+            place, full_prospects(scope, place, [it.reach for it in table]), self._learn
+        )
         declared, passed, called = self.reach = scope.reach(self._plan)
         weight = float(self._steps) ** 4
         for choice, totals in self._totals.items():
@@ -85,9 +99,21 @@ class RegretMinimiser:
 class Equilibrium(NamedTuple):
     policy: PlainPolicy
     value: Bounds
-    """The game's value for the first mover."""
+    """The first mover's. At two players it is the game's value, and at more this policy's."""
     exploitability: Bounds
     """The policy's own."""
+
+    @property
+    def values(self) -> list[Bounds]:
+        """By place. At three or more players, another equilibrium may have other values."""
+        assert isinstance(self.policy, Strategy) and self.policy.made_for
+        if (rules := self.policy.made_for).num_players == 2:
+            return [self.value, Bounds(-self.value.upper, -self.value.lower)]
+        scope, plans = Scope(rules, symmetric=True), self.policy.plans
+        reaches = [scope.reach(plan) for plan in plans]
+        return [
+            scope.play(at, full_prospects(scope, at, reaches), plans[at])[0] for at in scope.places
+        ]
 
 
 def solve(
@@ -95,49 +121,107 @@ def solve(
     *,
     tolerance: float | None = None,
     max_iterations: int | None = None,
+    seconds: float | None = None,
     memory_gb: float = MEMORY_GB,
     progress: SolveProgress | None = None,
 ) -> Equilibrium:
-    """A policy whose exploitability is at most `tolerance`: 1e-6, or in a game that has a wager and
-    is not small, 1e-4.
+    """A policy whose exploitability is at most `tolerance`: 1e-4 with a wager or at three or more
+    players, and else 1e-6.
 
-    If you set `max_iterations`, it then returns the policy that it has, with its true figures.
+    If you set `max_iterations` or `seconds`, it then returns the policy that it has, with its true
+    figures. At three or more players it has 120 `seconds`, and warns if it falls short.
     `progress` is called now and then with the iterations done and the exploitability so far.
     """
-    rules = two_player_rules(rules, "solve")
-    small = hands_in(rules, symmetric=True) <= _SMALL
+    rules = resolve_rules(rules)
     if tolerance is None:
-        tolerance = 1e-6 if small else equilibrium_tolerance(rules)
+        tolerance = equilibrium_tolerance(rules)
     tolerance = real_number("tolerance", tolerance, 1e-9)
-    most = MOST_ITERATIONS * (10 if small else 1)
-    if max_iterations is not None:
-        most = whole_number("max_iterations", max_iterations, 1)
     memory_gb = real_number("memory_gb", memory_gb, 0)
-    if not rules.wager and (eager := _declaring_at_once(rules, tolerance, memory_gb, progress)):
+    if max_iterations is not None:
+        max_iterations = whole_number("max_iterations", max_iterations, 1)
+    if seconds is None and rules.num_players > 2 and max_iterations is None:
+        seconds = SECONDS
+    allowed = math.inf if seconds is None else real_number("seconds", seconds, 0)
+    budget = _Budget(max_iterations, time.monotonic() + allowed, progress)
+    if rules.num_players == 2:
+        return _solve_duel(rules, tolerance, memory_gb, budget)
+    found = _solve_table(rules, tolerance, memory_gb, budget)
+    if found.exploitability.upper > tolerance and budget.done != max_iterations:
+        warnings.warn(
+            f"in {allowed:g} seconds, solve came to an exploitability of "
+            f"{found.exploitability.upper:.2g} at {describe_game(rules)}, short of {tolerance:g}",
+            stacklevel=2,
+        )
+    return found
+
+
+@dataclass
+class _Budget:
+    """The iterations and the time that the user allows, and how many have been `done`."""
+
+    iterations: int | None
+    deadline: float
+    progress: SolveProgress | None
+    done: int = 0
+
+    @property
+    def spent(self) -> bool:
+        return self.done == self.iterations or time.monotonic() >= self.deadline
+
+    def learn(self, table: Sequence[RegretMinimiser]) -> list[Plan]:
+        """Iterate until the next check is due, and give the average plans."""
+        for _ in range(_CHECK_EVERY):
+            for learner in table:
+                learner.improve_against(table)
+            self.done += 1
+            if self.spent:
+                break
+        return [learner.average_plan() for learner in table]
+
+    def tell(self, found: Equilibrium) -> None:
+        if self.progress:
+            self.progress(self.done, found.exploitability.upper)
+
+
+def _solve_table(rules: Rules, tolerance: float, memory_gb: float, budget: _Budget) -> Equilibrium:
+    if needs_symmetry(rules):
+        raise SmackdownError(
+            f"at {rules.num_players} players solve needs a small deck, such as tiny's: with the "
+            "standard one, train mmd by self-play, and grade that"
+        )
+    if reason := why_not_exact(rules, [], memory_gb):
+        raise MemoryLimitError(reason)
+    scope = Scope(rules, symmetric=True)
+    table, best = [RegretMinimiser(scope, place) for place in scope.places], None
+    while True:
+        found = certify(scope, budget.learn(table))
+        best = found if best is None or found.exploitability < best.exploitability else best
+        budget.tell(best)
+        if best.exploitability.upper <= tolerance or budget.spent:
+            return best
+
+
+def _solve_duel(rules: Rules, tolerance: float, memory_gb: float, budget: _Budget) -> Equilibrium:
+    if not rules.wager and (eager := _declaring_at_once(rules, tolerance, memory_gb, budget)):
         return eager
-    done = 0
+    most = MOST_ITERATIONS * (10 if hands_in(rules, symmetric=True) <= _SMALL else 1)
     for horizon in _horizons(rules):
         scope = scope_within(memory_gb, rules, True, horizon, _VECTORS)
         # A long game is learnt as if all had to show at the horizon, then graded as it really is.
         short = Scope(resolve_rules(rules, max_rounds=horizon - scope.hand_size), symmetric=True)
-        first, second = RegretMinimiser(short, 0), RegretMinimiser(short, 1)
+        table = [RegretMinimiser(short, place) for place in short.places]
         while True:
-            for _ in range(min(_CHECK_EVERY, most - done)):
-                first.improve_against(second)
-                second.improve_against(first)
-                done += 1
-            found = certify(scope, [first.average_plan(), second.average_plan()])
-            if progress:
-                progress(done, found.exploitability.upper)
-            if found.exploitability.upper <= tolerance or done == max_iterations:
+            found = certify(scope, plans := budget.learn(table))
+            budget.tell(found)
+            if found.exploitability.upper <= tolerance or budget.spent:
                 return found
-            if done == most:
+            if budget.iterations is None and budget.done >= most:
                 raise SmackdownError(
                     f"after {most:,} iterations at {describe_game(rules)}, the exploitability is "
                     f"still {found.exploitability.upper:.2g}: solve it with a looser tolerance "
                     f"than {tolerance:g}, or with more max_iterations"
                 )
-            if not scope.whole and _outgrown(short, first, second, found):
+            if not scope.whole and _outgrown(short, plans, found):
                 break
     raise AssertionError("the last horizon is the whole game, which only ends by returning")
 
@@ -147,24 +231,21 @@ def _horizons(rules: Rules) -> list[int]:
     return [*range(first, whole_game(rules), 2), whole_game(rules)]
 
 
-def _outgrown(
-    short: Scope, first: RegretMinimiser, second: RegretMinimiser, found: Equilibrium
-) -> bool:
+def _outgrown(short: Scope, plans: Sequence[Plan], found: Equilibrium) -> bool:
     """Whether most of what is left to exploit comes from cutting the game short."""
-    within = certify(short, [first.average_plan(), second.average_plan()])
+    within = certify(short, plans)
     return within.exploitability.upper < found.exploitability.upper / 10
 
 
 def _declaring_at_once(
-    rules: Rules, tolerance: float, memory_gb: float, progress: SolveProgress | None
+    rules: Rules, tolerance: float, memory_gb: float, budget: _Budget
 ) -> Equilibrium | None:
     """`eager`, if it can be shown to be near enough. With no penalty it is an equilibrium."""
     for horizon in _horizons(rules):
         scope = scope_within(memory_gb, rules, True, horizon)
         plans = [{it: scope.allowed(it.size) for it in scope.choices(at)} for at in scope.places]
         found = certify(scope, plans)
-        if progress:
-            progress(0, found.exploitability.upper)
+        budget.tell(found)
         if found.exploitability.upper <= tolerance:
             return found._replace(policy=Strategy(rules, [{}, {}], symmetric=True))
         if found.exploitability.lower > tolerance:
@@ -173,9 +254,18 @@ def _declaring_at_once(
 
 
 def certify(scope: Scope, plans: Sequence[Plan]) -> Equilibrium:
-    wins = [scope.play(at, duel_against(scope, at, plans[1 - at]))[0] for at in (0, 1)]
-    # The first mover's plan guarantees the lower end, and the second's holds it to the upper.
-    value = Bounds(-wins[1].upper - ROUNDING, wins[0].upper + ROUNDING)
+    """The plans as one policy, with its figures from a best response in each place."""
+
+    def against(place: int) -> FullProspects:
+        reaches = {at: scope.reach(plan) for at, plan in enumerate(plans) if at != place}
+        return full_prospects(scope, place, reaches)
+
+    wins = [scope.play(at, against(at))[0] for at in scope.places]
+    if len(plans) == 2:
+        # The first mover's plan guarantees the lower end, and the second's holds it to the upper.
+        value = Bounds(-wins[1].upper - ROUNDING, wins[0].upper + ROUNDING)
+    else:
+        value = scope.play(0, against(0), plans[0])[0]
     return Equilibrium(
         Strategy(scope.rules, plans, symmetric=True), value, exploitability_from(wins)
     )

@@ -1,6 +1,15 @@
 """Intervals for an agent that is known only by its choices against a prober, at two players.
 
-The agent has place `deal % 2`. docs/audit.md has the method in full.
+The agent has place `deal % 2`. Its score against any opponent is a *doubly robust* estimate: a
+model, corrected by importance sampling. The model is a baseline `b`, a guess at its policy:
+
+    score of a deal = V(b) + sum over its choices of (a - b(s)) * lead(s) / P(s)
+
+`V(b)` is the baseline's exact value. At the position `s`, `a` is 1 if the agent declared and else
+0; `lead(s)` is what declaring gains there, times the chance that the opponent lets play get there;
+and `P(s)` is the chance that the prober did. The mean is right for any `b`, and spreads less the
+nearer `b` is to the agent. The baseline for each half of the deals is fitted on the other half, so
+that it cannot depend on the choices that correct it, which is known as *cross-fitting*.
 """
 
 import itertools
@@ -9,7 +18,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from smackdown_env.game.rules import Rules, payoff_range
+from smackdown_env.game import Rules, payoff_range
 from smackdown_env.intervals import NORMAL_95, Estimate
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.duel import Duel, duel_against
@@ -23,6 +32,11 @@ from smackdown_env.solver.limits import MEMORY_GB, gigabytes, scope_within
 
 _MOST_GB = 0.6  # for the pass that tells every rank apart
 _LEAST_LOSS = 1e-4
+# The prober bets in this share of the deals. In the rest it never does, so that the agent's last
+# turn is seen too. Its bet falls in round r, from 0, with a weight of 1 / (r + _EARLY): real
+# opponents bet early more often, and a larger number would spread the bets more evenly. Any values
+# leave the estimate unbiased, but stored logs were played against these.
+_BETTING, _EARLY = 0.72, 2.5
 
 
 class Prober:
@@ -40,8 +54,8 @@ class Prober:
         horizon = max(fitting, default=dealt + 1)
         scope_within(MEMORY_GB, rules, False, horizon)  # which refuses hands that are too many
         self.scope = Scope(rules, True, horizon)
-        earlier_more_often = 1 / (np.arange(horizon - dealt) + 2.5)
-        self.bets = 0.72 * bool(rules.wager) * earlier_more_often / earlier_more_often.sum()
+        earlier_more_often = 1 / (np.arange(horizon - dealt) + _EARLY)
+        self.bets = _BETTING * bool(rules.wager) * earlier_more_often / earlier_more_often.sum()
 
     @property
     def most_choices(self) -> int:

@@ -7,18 +7,22 @@ from typing import Literal
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.actions import DECLARE
-from smackdown_env.game.cards import Cards, count_ranks, format_cards, parse_cards
-from smackdown_env.game.combinations import AnyCombination
-from smackdown_env.game.observation import (
+from smackdown_env.game import (
+    DECLARE,
+    AnyCombination,
+    Cards,
     Masks,
     Observations,
+    Rules,
+    View,
+    count_ranks,
     decision_observations,
     declarer_for,
+    format_cards,
+    parse_cards,
+    resolve_rules,
     turn_of,
 )
-from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.game.state import View
 from smackdown_env.intervals import Worth
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player, for_each_seat
@@ -26,7 +30,7 @@ from smackdown_env.solver.core.strategy import by_choice
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.grading.mixing import as_one_policy, as_policies
 from smackdown_env.solver.grading.worths import Worths, check_view, worths_for
-from smackdown_env.solver.limits import MEMORY_GB, why_no_quick_equilibrium
+from smackdown_env.solver.limits import MEMORY_GB, can_weigh_a_hand, why_no_quick_equilibrium
 from smackdown_env.solver.many_players.rollouts import Weighed, roll_out
 
 
@@ -93,11 +97,12 @@ def explain(
 
     The others play `against`, which may be a list clockwise from this player's left, or else
     `policy` too. They have passed so far. After a pass, `playing_on` finishes the deal: the policy,
-    another, or with None the best response, which needs two players.
+    another, or with None the best response.
 
-    Two players get exact figures. In a long game, `pass_value` may be bounds, which a larger
-    `horizon` narrows. Larger tables get `deals` simulated deals, and an answer there needs the
-    `declarer`'s place. Without `equilibrium`, the game is not solved to say what `nash` would do.
+    Two players and small decks get exact figures. In a long game, `pass_value` may be bounds, which
+    a larger `horizon` narrows. Other tables get `deals` simulated deals, where the best response
+    cannot play on. At three or more players, an answer needs the `declarer`'s place.
+    Without `equilibrium`, the game is not solved to say what `nash` would do.
     `progress` is called between the steps of the work, and can end it by raising an error.
     """
     rules = resolve_rules(rules)
@@ -116,14 +121,14 @@ def explain(
         finisher = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
     turn = turn_of(rules, len(cards), place, declarer)
 
-    if rules.num_players == 2:
-        largest = rules.deck.hand_size + 1 + turn // 2
-        worths = worths_for(
-            rules, place, largest, theirs[0], finisher, horizon, memory_gb, progress
-        )
+    if can_weigh_a_hand(rules):
+        largest = max(rules.hand_sizes(turn + 1))
+        worths = worths_for(rules, place, largest, theirs, finisher, horizon, memory_gb, progress)
         found = _solved(worths, observations)
     elif finisher is None:
-        raise SmackdownError("the best response can play on only at 2 players")
+        raise SmackdownError(
+            "the best response can play on only at 2 players, or with a small deck"
+        )
     else:
         deals = whole_number("deals", deals, 2, 1_000_000)
         found = roll_out(rules, [finisher, *theirs], cards, place, turn, deals, seed)
@@ -156,11 +161,10 @@ def explain(
 
 
 def _solved(worths: Worths, observation: Observations) -> Weighed | None:
-    ((place, choice, _, hands),) = by_choice(worths.scope.lattice, observation)
+    ((_, choice, _, hands),) = by_choice(worths.scope.lattice, observation)
     (declaring,), (lower,), (upper,) = worths.of_hands(choice, hands)
     if np.isnan(lower):
         return None
-    holding = worths.duel.opposing(choice)[hands[0]]
-    return Weighed(
-        Worth(declaring, declaring), Worth(lower, upper), {1 - place: holding / holding.sum()}
-    )
+    held = {at: it[hands[0]] for at, it in worths.prospects.opposing(choice).items()}
+    holdings = {at: chances / chances.sum() for at, chances in held.items()}
+    return Weighed(Worth(declaring, declaring), Worth(lower, upper), holdings)

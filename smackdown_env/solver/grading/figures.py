@@ -10,34 +10,38 @@ from typing import NamedTuple, TypeVar, Unpack
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.rules import Rules, payoff_range, per_deal, resolve_rules
-from smackdown_env.intervals import Bounds
+from smackdown_env.game import (
+    Games,
+    Named,
+    Rules,
+    each_game,
+    payoff_range,
+    per_deal,
+    resolve_games,
+    resolve_rules,
+)
+from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.sampling import follow_hands
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver.core.duel import duel_against
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import (
-    ROUNDING,
-    Prospects,
-    Scope,
-    exploitability_from,
-    whole_game,
-)
+from smackdown_env.solver.core.scope import ROUNDING, Scope, exploitability_from, whole_game
 from smackdown_env.solver.core.strategy import Strategy, plan_of
 from smackdown_env.solver.grading.mixing import as_one_policy, as_policies
 from smackdown_env.solver.limits import (
     QUICK_HANDS,
     LimitKeywords,
     Limits,
+    MemoryLimitError,
     gigabytes,
     hands_in,
+    needs_symmetry,
     quick_horizon,
     scope_within,
     two_player_rules,
     why_not_exact,
 )
-from smackdown_env.solver.many_players.fourier import Progress, table_prospects
+from smackdown_env.solver.prospects import part_of, prospects_against
 
 Result = TypeVar("Result")
 
@@ -100,28 +104,30 @@ def best_response(
     return deepen(job, rules, [EAGER, table[0]] if len(table) == 2 else table, limits)
 
 
-def exploitability(rules: Rules | str, policy: Player, **keywords: Unpack[LimitKeywords]) -> Bounds:
+def exploitability(rules: Named, policy: Player, **keywords: Unpack[LimitKeywords]) -> Bounds:
     """What one player gains by a best response while all the others keep to `policy`, averaged
-    over the places. Perfect play gives 0."""
-    return best_response(rules, policy, **keywords).value
+    over the places. Perfect play gives 0. For a list of games, it is their mean."""
+    every, progress, found = each_game(resolve_games(rules)), keywords.get("progress"), []
+    for done, game in enumerate(every):
+        keywords["progress"] = part_of(progress, done, len(every))
+        found.append(best_response(game, policy, **keywords).value)
+        if progress:
+            progress((done + 1) / len(every))
+    return mean_of(*found)
 
 
 def exploitability_in_passing(
-    rules: Rules, policy: PlainPolicy, horizon: int | None = None
+    games: Games, policy: PlainPolicy, horizon: int | None = None
 ) -> Bounds:
-    """At two players: exact for a game as short as `trap`, else bounds, in about a second."""
-    horizon = horizon or quick_horizon(rules, [policy], seconds=1)
-    return exploitability(rules, policy, tolerance=0, horizon=horizon)
+    """At two players: exact for a game as short as `trap`, else bounds, in about a second for each
+    game. A larger table is always done whole, so ask `is_quick` first."""
 
+    def of(rules: Rules) -> Bounds:
+        its = policy.at(rules)
+        deepest = horizon or quick_horizon(rules, [its], seconds=1)
+        return exploitability(rules, its, tolerance=0, horizon=deepest)
 
-def prospects_against(
-    scope: Scope, policies: Sequence[PlainPolicy], progress: Progress | None
-) -> Callable[[int], Prospects]:
-    """For any place, its prospects when each other place plays its entry of `policies`."""
-    if len(scope.places) == 2:
-        return lambda at: duel_against(scope, at, plan_of(scope, policies[1 - at], 1 - at))
-    reaches = [scope.reach(plan_of(scope, policies[place], place)) for place in scope.places]
-    return table_prospects(scope, reaches, progress).__getitem__
+    return mean_of(*map(of, each_game(games)))
 
 
 def deepen(
@@ -135,8 +141,9 @@ def deepen(
     `policies` are those, by place, whose passes keep a deal going. It stops at the limits'
     horizon in any case.
     """
-    if reason := why_not_exact(rules, policies):
-        raise SmackdownError(f"{reason}. `smackdown evaluate` can give a bound by simulation")
+    if reason := why_not_exact(rules, policies, limits.memory_gb):
+        kind = SmackdownError if needs_symmetry(rules) else MemoryLimitError
+        raise kind(f"{reason}. `smackdown evaluate` can give a bound by simulation")
     symmetric, memory_gb = all(it.symmetric for it in policies), limits.memory_gb
     lattice = lattice_of(rules.deck, symmetric)
     size = last = limits.last_horizon(rules)

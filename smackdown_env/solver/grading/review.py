@@ -9,18 +9,17 @@ from typing import NamedTuple, Unpack
 import numpy as np
 
 from smackdown_env.batch.engine import Indices
-from smackdown_env.game.cards import format_cards, list_cards
-from smackdown_env.game.combinations import AnyCombination
-from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game import AnyCombination, Rules, format_cards, list_cards, resolve_rules
 from smackdown_env.intervals import NORMAL_95, Bounds
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Prospects, Scope, exploitability_from
 from smackdown_env.solver.core.strategy import plan_of
-from smackdown_env.solver.grading.figures import deepen, prospects_against
+from smackdown_env.solver.grading.figures import deepen
 from smackdown_env.solver.grading.mixing import as_policies
 from smackdown_env.solver.limits import LimitKeywords, Limits
+from smackdown_env.solver.prospects import prospects_against
 
 _NEGLIGIBLE = 1e-12
 

@@ -1,4 +1,4 @@
-"""What each action is worth at a choice, at two players, with the luck of the cards taken out."""
+"""What each action is worth at a choice, with the luck of the cards taken out."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
@@ -8,29 +8,33 @@ from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.batch.engine import Indices
 from smackdown_env.errors import SmackdownError, shown, whole_number
-from smackdown_env.game.actions import DECLARE, Action
-from smackdown_env.game.cards import RANKS, count_ranks
-from smackdown_env.game.observation import (
+from smackdown_env.game import (
+    DECLARE,
+    RANKS,
     TO_DRAW,
+    Action,
     Observations,
-    decision_observations,
-    is_answering,
+    Rules,
+    View,
+    count_ranks,
+    describe_game,
     observation_size,
     observe_hands,
+    of_another_game,
     public_facts,
     read_part,
+    resolve_rules,
+    same_game,
     turns_in,
 )
-from smackdown_env.game.rules import Rules, describe_game, same_game
-from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver.core.duel import duel_against
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
 from smackdown_env.solver.core.strategy import by_choice, plan_of
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.solver.limits import MEMORY_GB, quick_horizon, scope_within, two_player_rules
+from smackdown_env.solver.limits import MEMORY_GB, can_weigh_a_hand, quick_horizon, scope_within
+from smackdown_env.solver.prospects import full_prospects
 
 NEVER = 1e-9  # below this chance that play gets to a choice, rounding would show in its worth
 _SAME = 1e-12
@@ -72,7 +76,9 @@ def quick_scope(rules: Rules, *policies: PlainPolicy) -> Scope:
 
 
 class Worths:
-    """What each choice in one `place` is worth against an `opponent`, with `plan` playing on.
+    """What each choice in one `place` is worth against the others, with `plan` playing on.
+
+    The `opponents` are one plan at two players, and with a small deck a plan for each other place.
 
     Attributes:
         plan: the one that was given, or else the best response.
@@ -85,20 +91,24 @@ class Worths:
         self,
         scope: Scope,
         place: int,
-        opponent: Plan,
+        opponents: Plan | Sequence[Plan | None],
         plan: Plan | None = None,
         beyond: Beyond = "bounds",
         progress: Callable[[], None] | None = None,
     ) -> None:
         self._progress = progress
-        self.scope, self.place, self.duel = scope, place, duel_against(scope, place, opponent)
+        by_place = (
+            enumerate(opponents) if isinstance(opponents, Sequence) else [(1 - place, opponents)]
+        )
+        reaches = {at: scope.reach(plan) for at, plan in by_place if plan is not None}
+        self.scope, self.place, self.prospects = scope, place, full_prospects(scope, place, reaches)
         self.declaring: dict[Choice, Floats] = {}
         self.passing: dict[Choice, Floats] = {}
         self._arriving: dict[Choice, Floats] = {}
-        ending = self.duel.at_horizon()
+        ending = self.prospects.at_horizon()
         if not scope.whole and beyond != "bounds":
             ending = {"nothing": 0 * ending[:1], "worst": ending[:1], "best": ending[1:]}[beyond]
-        self.value, self.plan = scope.play(place, self.duel, plan, self._keep, ending)
+        self.value, self.plan = scope.play(place, self.prospects, plan, self._keep, ending)
 
     def _keep(self, choice: Choice, declaring: Floats, passing: Floats) -> None:
         self.declaring[choice], self.passing[choice] = declaring, passing
@@ -107,7 +117,7 @@ class Worths:
 
     def arriving(self, choice: Choice) -> Floats:
         if choice not in self._arriving:
-            self._arriving[choice] = self.duel.arriving(choice)
+            self._arriving[choice] = self.prospects.arriving(choice)
         return self._arriving[choice]
 
     def of_hands(self, choice: Choice, hands: Indices) -> tuple[Floats, Floats, Floats]:
@@ -150,20 +160,27 @@ def worths_for(
     rules: Rules,
     place: int,
     largest: int,
-    opponent: PlainPolicy,
+    opponents: Sequence[PlainPolicy],
     playing_on: PlainPolicy | None,
     horizon: int | None,
     memory_gb: float,
     progress: Callable[[], None] | None = None,
 ) -> Worths:
-    """For hands of up to `largest` cards. With no `horizon`, as deep as takes about a second."""
-    policies = [opponent] if playing_on is None else [opponent, playing_on]
+    """For hands of up to `largest` cards. With no `horizon`, as deep as takes about a second.
+
+    The `opponents` sit clockwise from the left of `place`.
+    """
+    policies = [*opponents] if playing_on is None else [*opponents, playing_on]
     if horizon is None:
         horizon = max(largest + 1, quick_horizon(rules, policies, seconds=1))
     horizon = min(whole_game(rules), whole_number("horizon", horizon, largest))
     scope = scope_within(memory_gb, rules, all(it.symmetric for it in policies), horizon, 10)
     plan = None if playing_on is None else plan_of(scope, playing_on, place)
-    return Worths(scope, place, plan_of(scope, opponent, 1 - place), plan, progress=progress)
+    theirs = [
+        None if at == place else plan_of(scope, opponents[(at - place) % len(scope.places) - 1], at)
+        for at in scope.places
+    ]
+    return Worths(scope, place, theirs, plan, progress=progress)
 
 
 class ActionValues(NamedTuple):
@@ -192,16 +209,20 @@ def action_values(
 
     `playing_on` finishes the deal after a pass. With None, the best response to `against` does.
     """
-    rules = two_player_rules(rules, "action_values")
+    if not can_weigh_a_hand(rules := resolve_rules(rules)):
+        raise SmackdownError(
+            f"at {rules.num_players} players action_values needs a small deck: `explain` simulates"
+        )
     observations = _checked_positions(rules, positions)
     opponent = as_one_policy(against, rules, memory_gb)
     mine = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
     declaring, lower, upper = np.empty((3, len(observations)))
     places = read_part(rules.deck, observations, "place")[:, 0]
-    largest = rules.deck.hand_size + 1 + int(turns_in(rules.deck, observations).max(initial=0)) // 2
+    last_turn = int(turns_in(rules.deck, observations).max(initial=0))
+    largest, opponents = max(rules.hand_sizes(last_turn + 1)), [opponent] * (rules.num_players - 1)
     for place in np.unique(places).tolist():
         own = np.flatnonzero(places == place)
-        worths = worths_for(rules, place, largest, opponent, mine, horizon, memory_gb)
+        worths = worths_for(rules, place, largest, opponents, mine, horizon, memory_gb)
         for _, choice, rows, hands in by_choice(worths.scope.lattice, observations[own]):
             at = own[rows]
             declaring[at], lower[at], upper[at] = worths.of_hands(choice, hands)
@@ -222,21 +243,11 @@ def _checked_positions(rules: Rules, positions: Any) -> Observations:
             check_view(rules, view)
         return observations_of(rules, positions)
     given, size = np.asarray(positions), observation_size(rules)
-    widths = size, observation_size(rules, series=1)
-    if given.ndim != 2 or given.shape[1] not in widths or given.dtype.kind != "f":
+    if given.ndim != 2 or given.shape[1] != size or given.dtype.kind != "f":
         raise SmackdownError(
-            f"positions must be a list of views, or observations of shape (B, {size}), "
-            f"not {shown(positions)}"
+            f"positions must be a list of views, or observations of shape (B, {size}), such as the "
+            f"first {size} columns of a series', not {shown(positions)}"
         )
-    given = np.nan_to_num(given[:, :size], nan=-1).clip(-0.5, 1.5).astype(np.float32)
-    counts, places = (
-        read_part(rules.deck, given, "ranks"),
-        read_part(rules.deck, given, "place")[:, 0],
-    )
-    rebuilt, answering = np.empty_like(given), is_answering(rules.deck, given) & bool(rules.wager)
-    for place, answers in set(zip(places.tolist(), answering.tolist(), strict=True)):
-        rows = (places == place) & (answering == answers)
-        rebuilt[rows] = decision_observations(rules, counts[rows], place, answers)[0]
-    if (wrong := np.flatnonzero(np.abs(rebuilt - given).max(axis=1, initial=0) > 1e-3)).size:
+    if (wrong := np.flatnonzero(of_another_game(rules, given))).size:
         raise SmackdownError(f"row {wrong[0]} is of no choice at {describe_game(rules)}")
-    return np.asarray(rebuilt)
+    return given.astype(np.float32)

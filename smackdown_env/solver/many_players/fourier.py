@@ -1,14 +1,14 @@
 """Every place's prospects at a table of any size, for symmetric policies and the standard deck.
 
-A showdown is a mean over the others' hands, which may share no card. Written as polynomials in the
-ranks, the players' weights just multiply, and at the fifth roots of unity they do so point by
-point. The manual's page on the solver has the method in full.
+It is the twin of `small_decks`, tuned for a deck whose 5^12 points are too many to hold. Symmetry
+leaves 3 million of them. A point is a *low* one, for the ranks 2 to 9, with a *high* one, for 10 to
+A. The kernel takes four low points at a time through the whole deal, with all 375 high ones.
 """
 
 import itertools
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -17,21 +17,30 @@ from numpy.typing import NDArray
 
 from smackdown_env.compiled.jit import CORES, in_threads
 from smackdown_env.compiled.vectors import COMPLEXES, aligned_zeros
-from smackdown_env.game.cards import RANKS, SUITS, parse_cards
-from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.rules import Rules, payoff_range, per_deal
+from smackdown_env.game import (
+    RANKS,
+    STANDARD_DECK,
+    SUITS,
+    Rules,
+    parse_cards,
+    payoff_range,
+    per_deal,
+)
 from smackdown_env.solver.core.lattice import Floats, Lattice, lattice_of
-from smackdown_env.solver.core.scope import Choice, Reach, Scope
+from smackdown_env.solver.core.scope import Choice, Progress, Reach, Scope
 from smackdown_env.solver.many_players import fourier_kernel as kernel
 from smackdown_env.solver.many_players.fourier_kernel import STRENGTHS
 from smackdown_env.solver.many_players.schedule import Column, Schedule, safe
-
-Progress = Callable[[float], None]
 
 THREADS = min(CORES, 8)  # each has results of its own, which is most of the memory
 _ROOTS = np.exp(2j * np.pi * np.arange(5) / 5)
 _FACTORIALS = np.array([math.factorial(count) for count in range(SUITS + 1)], dtype=np.float64)
 _LOW_GROUPS = [parse_cards(group) for group in ("2 4", "6 8", "3 5 7 9")]
+# A low point's entries are two of its own, and then the sorted holdings of each group in turn.
+_GROUP_HOLDINGS = [
+    list(itertools.combinations_with_replacement(range(SUITS + 1), len(it))) for it in _LOW_GROUPS
+]
+_OWN_ENTRIES = 2
 _TEN, _JACK, _QUEEN, _KING = parse_cards("10 J Q K")
 
 
@@ -94,7 +103,8 @@ def _sum_over_points(hands: "_Hands", schedule: Schedule, progress: Progress | N
     results = np.zeros((THREADS, schedule.length))
 
     def add_up(part: int) -> None:
-        shape = 2 * stakes.shape[1] + 3, kernel.LEVELS, kernel.CELLS * kernel.ONE
+        players = stakes.shape[1]  # each has slabs for what it holds, and for what that is worth
+        shape = 2 * players + kernel.SPARE_ROWS, kernel.LEVELS, kernel.CELLS * kernel.ONE
         slabs = aligned_zeros(shape, np.float64)
         lows = aligned_zeros((len(hands.groups), kernel.ONE), np.float64)
         try:
@@ -136,7 +146,9 @@ class _Hands:
             counts = lattice.counts(size, np.arange(lattice.count(size)))
             strength = lattice.strengths(size)
             lows, pair = low.number(counts), kernel.PAIR[counts[:, _QUEEN], counts[:, _KING]]
-            cells = 25 * pair + 5 * counts[:, _TEN] + counts[:, _JACK]
+            cells = np.ravel_multi_index(
+                (pair, counts[:, _TEN], counts[:, _JACK]), kernel.CELL_SHAPE
+            )
             order = np.lexsort((lows, strength))
             keys.append(np.column_stack((cells, lows))[order].astype(np.uint16))
             self.starts[size] = first + np.searchsorted(strength[order], np.arange(STRENGTHS + 1))
@@ -155,18 +167,14 @@ class _Hands:
         return ordered
 
 
-@cache
-def _group_holdings() -> list[tuple[int, ...]]:
-    """Every sorted holding of two interchangeable ranks, then of two again, and then of four."""
-    each = (itertools.combinations_with_replacement(range(5), len(it)) for it in _LOW_GROUPS)
-    return list(itertools.chain(*each))
-
-
 def _group_positions(counts: NDArray[np.int8]) -> NDArray[np.int64]:
-    """A low point has two other entries first, and the second pair's holdings after the first's."""
-    position = {holding: at for at, holding in reversed(list(enumerate(_group_holdings())))}
-    found = [[position[tuple(row)] for row in counts[:, it].tolist()] for it in _LOW_GROUPS]
-    return np.ascontiguousarray(np.transpose(found) + np.array([2, 2 + 15, 2]))
+    """For each low half and each group, the entry of a low point that has its holding."""
+    columns, first = [], _OWN_ENTRIES
+    for group, holdings in zip(_LOW_GROUPS, _GROUP_HOLDINGS, strict=True):
+        position = {holding: at for at, holding in enumerate(holdings, start=first)}
+        columns.append([position[tuple(row)] for row in counts[:, group].tolist()])
+        first += len(holdings)
+    return np.ascontiguousarray(np.transpose(columns))
 
 
 def _as_vectors(numbers: NDArray[Any]) -> Floats:
@@ -191,9 +199,10 @@ def _low_points() -> Floats:
     powers = low.counts[kept].astype(np.int64)
     roots = _ROOTS[powers[:, low.ranks]]
     columns = [roots.sum(axis=1) / RANKS, stands_for * roots.prod(axis=1)]
-    for at, holding in enumerate(_group_holdings()):
-        group, twins = _LOW_GROUPS[min(at // 15, 2)], sorted(set(itertools.permutations(holding)))
-        columns.append(_ROOTS[powers[:, group] @ np.transpose(twins) % 5].sum(axis=1))
+    for group, holdings in zip(_LOW_GROUPS, _GROUP_HOLDINGS, strict=True):
+        for holding in holdings:
+            twins = sorted(set(itertools.permutations(holding)))
+            columns.append(_ROOTS[powers[:, group] @ np.transpose(twins) % 5].sum(axis=1))
     table = np.pad(np.transpose(columns), ((0, -len(kept) % COMPLEXES), (0, 0)))
     return _as_vectors(table.reshape(-1, COMPLEXES, len(columns)).swapaxes(1, 2))
 

@@ -6,7 +6,13 @@ each a vector over the four low points. A cell is `[Q and K, 10, J]`, with Q and
 A hand comes to a showdown at a level: 0 if it has folded, and else 1 more than its strength.
 `held[place, level]` is the slab of that place's hands up to that level, and `worth[place, level]`
 collects the showdowns that a hand at that level will get. The kernel knows no rules: it follows a
-list of steps, which `schedule` writes.
+list of steps, which `schedule` writes. A step is a row of five numbers, such as
+
+    HOLD, 1, 5, 700, NO_COLUMN     place 1's hands of 5 cards have the weights from 700 on
+    SHOW_DOWN, 0, 39, 2, NO_COLUMN   all show, with 39 cards undealt, for the stakes of row 2
+    READ, 0, 5, 900, NO_COLUMN     add what place 0's hands have got to the results from 900 on
+
+The last number is the column of the hands that fold, where any do.
 """
 
 import math
@@ -18,9 +24,14 @@ from smackdown_env.compiled.vectors import COMPLEXES, load, real_total, store, t
 from smackdown_env.game.combinations import Combination
 
 ONE = 2 * COMPLEXES  # the numbers in a vector
-CELLS = 15 * 25
+PAIRS = 15  # of two counts from 0 to 4, in rising order
+CELL_SHAPE = PAIRS, 5, 5  # the queens and kings, the tens, and the jacks
+CELLS = math.prod(CELL_SHAPE)
+_NEXT_JACK, _NEXT_TEN, _NEXT_PAIR = ONE, 5 * ONE, 25 * ONE  # how far on each is, in a slab
+SPARE_ROWS = 3  # of slabs, for scratch
+_CELL, _LOW_HALF = 0, 1  # the columns of `hands`
 PAIR = np.zeros((5, 5), dtype=np.int64)  # the position of two counts, in either order
-PAIR[np.triu_indices(5)] = PAIR.T[np.triu_indices(5)] = np.arange(15)
+PAIR[np.triu_indices(5)] = PAIR.T[np.triu_indices(5)] = np.arange(PAIRS)
 
 STRENGTHS = len(Combination)
 LEVELS = 1 + STRENGTHS
@@ -58,22 +69,22 @@ def _store_five(array: Array, at: int, step: int, values: Array) -> None:
 @shared
 def _transform(slab: Array, square: Array) -> None:
     """From coefficients to values. Done to values, it gives the sums that the way back needs."""
-    for block in range(0, _SLAB, 25 * ONE):
-        for at in range(block, block + 25 * ONE, 5 * ONE):
-            _store_five(slab, at, ONE, _five_from(slab, at, ONE))
-        for at in range(block, block + 5 * ONE, ONE):
-            _store_five(slab, at, 5 * ONE, _five_from(slab, at, 5 * ONE))
-    for at in range(0, 25 * ONE, ONE):
+    for block in range(0, _SLAB, _NEXT_PAIR):
+        for at in range(block, block + _NEXT_PAIR, _NEXT_TEN):
+            _store_five(slab, at, _NEXT_JACK, _five_from(slab, at, _NEXT_JACK))
+        for at in range(block, block + _NEXT_TEN, _NEXT_JACK):
+            _store_five(slab, at, _NEXT_TEN, _five_from(slab, at, _NEXT_TEN))
+    for at in range(0, _NEXT_PAIR, _NEXT_JACK):  # the pairs are unfolded into a square of 5 by 5
         for q in range(5):
             row = PAIR[q]
-            a, b = load(slab, at + 25 * ONE * row[0]), load(slab, at + 25 * ONE * row[1])
-            c, d = load(slab, at + 25 * ONE * row[2]), load(slab, at + 25 * ONE * row[3])
-            e = load(slab, at + 25 * ONE * row[4])
+            a, b = load(slab, at + _NEXT_PAIR * row[0]), load(slab, at + _NEXT_PAIR * row[1])
+            c, d = load(slab, at + _NEXT_PAIR * row[2]), load(slab, at + _NEXT_PAIR * row[3])
+            e = load(slab, at + _NEXT_PAIR * row[4])
             _store_five(square, q * ONE, 5 * ONE, _five(a, b, c, d, e))
         for k in range(5):
             values = _five_from(square, 5 * k * ONE, ONE)
             for q in range(5):  # each pair is written twice, which is quicker than choosing
-                store(slab, at + 25 * ONE * PAIR[k, q], values[q])
+                store(slab, at + _NEXT_PAIR * PAIR[k, q], values[q])
 
 
 @shared
@@ -90,7 +101,7 @@ def _evaluate(slab: Array, weights: Array, hands: Array, lows: Array, square: Ar
     for hand in range(len(hands)):
         weight = weights[u64(hand)]
         if weight != 0:
-            at, low = ONE * hands[u64(hand), 0], ONE * hands[u64(hand), 1]
+            at, low = ONE * hands[u64(hand), _CELL], ONE * hands[u64(hand), _LOW_HALF]
             empty = False
             store(slab, at, load(slab, at) + weight * load(lows, low))
     if not empty:
@@ -102,7 +113,7 @@ def _read_off(slab: Array, results: Array, hands: Array, lows: Array, square: Ar
     """Add these points' share to the result of each of some hands, and start the slab afresh."""
     _transform(slab, square)
     for hand in range(len(hands)):
-        at, low = ONE * hands[u64(hand), 0], ONE * hands[u64(hand), 1]
+        at, low = ONE * hands[u64(hand), _CELL], ONE * hands[u64(hand), _LOW_HALF]
         results[u64(hand)] += real_total(load(slab, at) * load(lows, low))
     _clear(slab)
 

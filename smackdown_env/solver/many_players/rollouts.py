@@ -8,9 +8,7 @@ import numpy as np
 
 from smackdown_env.batch.engine import Engine
 from smackdown_env.batch.layout import STRENGTH_SHIFT
-from smackdown_env.game.actions import DECLARE, DRAW, PASS
-from smackdown_env.game.rules import Rules, per_deal
-from smackdown_env.game.shuffles import ChosenDeal, seeded
+from smackdown_env.game import DECLARE, DRAW, PASS, ChosenDeal, Rules, per_deal, seeded
 from smackdown_env.intervals import Worth, margin_of
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
@@ -67,7 +65,7 @@ def roll_out(
         if other != place
     }
     seating = np.tile((np.arange(players) - place) % players, (deals, 1))
-    engine.book["skips"] = True
+    engine.blocks["skips"] = True
     stakes, rows = {}, np.flatnonzero(weights)
     for action in (DECLARE, PASS):
         played = copy.deepcopy(engine)

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from smackdown_env.batch import Tables, moves
-from smackdown_env.batch.layout import RANK_BITS, STRENGTH_SHIFT, rulebook
+from smackdown_env.batch.layout import RANK_BITS, STRENGTH_SHIFT, rulebooks
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
 from smackdown_env.game.actions import Action
 from smackdown_env.game.deal import CHANCE
@@ -113,7 +113,7 @@ def test_a_table_plays_the_same_in_any_block_and_lane():
 def test_passes_on_vectors_play_as_single_tables_do(rules, seed, skip_forced):
     def played(crowd):
         tables = Tables(rules, 300, seed, skip_forced)
-        tables._engine.book["crowd"] = crowd
+        tables._engine.blocks["crowd"] = crowd
         tables.reset()
         steps = [tables.step(tables.random_actions()) for _ in range(STEPS)]
         return [part.tobytes() for step in steps for part in astuple(step)]
@@ -121,13 +121,16 @@ def test_passes_on_vectors_play_as_single_tables_do(rules, seed, skip_forced):
     assert played(0) == played(1)
 
 
-def test_the_kernel_rates_any_hand_as_the_rules_do():
-    hands = np.random.default_rng(0).choice(5, size=(20_000, 13), p=[0.5, 0.25, 0.1, 0.1, 0.05])
-    book = rulebook(Rules(), ())[0]
+RATE = numba.njit(lambda book, hand: moves.rated(book, hand))
+
+
+@given(any_game(), seeds)
+def test_the_kernel_rates_any_hand_of_any_deck_as_the_rules_do(rules, seed):
+    rng, deck = np.random.default_rng(seed), rules.deck
+    hands = rng.binomial(deck.counts, rng.random((500, 1)))
     packed = (hands << RANK_BITS * np.arange(13)).sum(axis=1)
-    rate = numba.njit(lambda book, hand: moves.rated(book, hand))
-    rated = [rate(book, hand) >> STRENGTH_SHIFT for hand in packed]
-    assert rated == STANDARD_DECK.strengths(hands).tolist()
+    rated = [RATE(rulebooks(rules)[0], hand) >> STRENGTH_SHIFT for hand in packed]
+    assert rated == [deck.strongest(hand) for hand in hands.tolist()]
 
 
 @given(any_game(), seeds)

@@ -83,8 +83,10 @@ def test_a_function_for_the_other_kind_of_game_plays_only_if_it_is_adapted(cli):
     )
     words = "--rules", "bluff", "--max-rounds", 2, "--deals", 9
     assert "reshape" in cli("evaluate", "narrow:policy", *words, status=1).err
+    assert "made_for" in cli("evaluate", "adapted:narrow:policy", *words, status=1).err
+    Path("told.py").write_text(f"{Path('narrow.py').read_text()}\npolicy.made_for = 'trap'")
     same = exploitability(SHORT_BLUFF, load("threshold:2-4"))
-    assert str(same) in cli("evaluate", "adapted:narrow:policy", *words).out
+    assert str(same) in cli("evaluate", "adapted:told:policy", *words).out
 
 
 def test_a_policy_may_change_and_keep_its_arguments():

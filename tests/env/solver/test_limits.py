@@ -20,9 +20,10 @@ EAGER, NEVER = load("eager"), load("never")
 
 def test_what_larger_tables_refuse():
     rules = sd.Rules(num_players=3)
-    for call in (lambda: value(rules, EAGER, EAGER), lambda: solve(rules)):
-        with pytest.raises(sd.SmackdownError, match=r"not 3.*simulation"):
-            call()
+    with pytest.raises(sd.SmackdownError, match=r"not 3.*simulation"):
+        value(rules, EAGER, EAGER)
+    with pytest.raises(sd.SmackdownError, match="small deck"):
+        solve(rules)
     with pytest.raises(sd.SmackdownError, match=r"symmetrised.*simulation"):
         best_response(rules, Quirky(0))
     with pytest.raises(sd.SmackdownError, match="list of 3"):

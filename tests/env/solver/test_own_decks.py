@@ -10,7 +10,6 @@ from brute_force import BruteForce, as_seen, quirk
 from smackdown_agents import load
 from smackdown_env.solver import (
     best_response,
-    explain,
     exploitability,
     information_states,
     mistakes,
@@ -102,11 +101,3 @@ def test_the_equilibrium_of_tiny_needs_mixed_play():
 def test_information_states():
     counts = [information_states(it) for it in ("tiny", "trap", "bluff")]
     assert counts == [57, 1_353_610, 3_557_060]
-
-
-def test_a_larger_table_is_refused_with_the_reason_but_can_be_explained():
-    rules = sd.Rules.preset("tiny", num_players=3)
-    with pytest.raises(sd.SmackdownError, match=r"standard deck.*simulation"):
-        exploitability(rules, load("eager"))
-    found = explain(rules, load("eager"), "A A")
-    assert found.declare_value.simulated and found.declare_value > 5

@@ -192,8 +192,21 @@ def test_a_log_is_used_only_to_resume_and_only_for_the_same_agent(tmp_path):
         def prompt(self, view):
             return f"Hello. {super().prompt(view)}"
 
+    class Mine(sd.Actor):
+        def __init__(self, level):
+            self.level, self.asked = level, 0
+
+        def act(self, view):
+            self.asked += 1
+            return view.legal_actions()[-(len(view.hand) < self.level)]
+
+    def unmarked(seed):
+        policy = Quirky(seed)
+        return lambda *seen: policy(*seen)
+
     pairs = {
-        "answers": [Quirky(0), Quirky(1)],
+        "answers": [unmarked(0), unmarked(1)],
+        "level": [Mine(1), Mine(8)],
         "source": [
             TextActor(lambda it: bold(it)),
             TextActor(lambda it: "[fold]" if "[call]" in it else "[pass]"),
@@ -207,6 +220,7 @@ def test_a_log_is_used_only_to_resume_and_only_for_the_same_agent(tmp_path):
             audit(SHORT, first, choices=20, log=log)
         with pytest.raises(sd.SmackdownError, match=f"{differing} was"):
             audit(SHORT, second, choices=20, log=log, resume=True)
+        audit(SHORT, first, choices=20, log=log, resume=True)
 
 
 def test_lines_of_another_log_are_refused_and_a_last_line_needs_no_newline(asked, tmp_path):

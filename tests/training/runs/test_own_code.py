@@ -1,5 +1,6 @@
 """`train` from Python, with a learner or a network of the user's own."""
 
+import copy
 import shutil
 import sys
 from pathlib import Path
@@ -40,6 +41,12 @@ class Idle(st.Learner):
         assert state["nested"][0]["array"].tolist() == [0, 1, 2]
 
 
+def resumes_as_it_was(run):
+    curve, policy = copy.deepcopy(run.curve), run.policy_file.read_bytes()
+    again = st.train(resume="run", trust_code=True, quiet=True)
+    assert (again.curve, again.policy_file.read_bytes()) == (curve, policy)
+
+
 @pytest.mark.slow
 def test_a_learner_gets_a_run_folder_with_exact_curves(cli):
     run = st.train(rules=SHORT, algorithm=Idle, quirk="1e1", steps=20, out="run", **SMALL)
@@ -47,7 +54,7 @@ def test_a_learner_gets_a_run_folder_with_exact_curves(cli):
         run.exploitability == exploitability(SHORT, Quirky(10)) == exploitability(SHORT, run.policy)
     )
     assert [row["steps"] for row in run.curve] == [0, 20]
-    assert st.train(resume="run", trust_code=True, quiet=True).curve == run.curve
+    resumes_as_it_was(run)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +148,7 @@ class WithTorch(st.Learner):
 def test_a_torch_learner_is_stored_as_its_weights_and_resumes(cli):
     run = st.train(rules=SHORT, algorithm=WithTorch, steps=20, exact=False, out="run", **SMALL)
     assert run.policy_file.stat().st_size < 10_000
-    assert st.train(resume="run", trust_code=True, quiet=True).curve == run.curve
+    resumes_as_it_was(run)
 
 
 def test_a_module_plays_as_it_scores():
@@ -162,10 +169,12 @@ def test_any_state_comes_back_as_it_was(tmp_path):
         "big-endian": np.array([3, 4], ">f8"),
         "odd keys": [{"$array": "0"}, {5: None}],
         "half": half,
-        "long": "x" * 101_000_000,
+        "long": "x" * 1_000_000,
     }
     save_checkpoint(tmp_path / "saved", settings, state)
     back = load_checkpoint(tmp_path / "saved", settings)
+    header = int.from_bytes((tmp_path / "saved").read_bytes()[:8], "little")
+    assert header < 10_000  # safetensors refuses a long one, so the text must lie elsewhere
     assert back.pop("half").equal(state.pop("half"))
     np.testing.assert_equal(back, state)
 

@@ -18,7 +18,7 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from smackdown_agents import load
-from smackdown_agents.specs import PRETRAINED
+from smackdown_agents.kinds import PRETRAINED
 from smackdown_env.solver import exploitability
 from smackdown_env.storage import read_arrays
 from smackdown_training.runs.folder import create_run

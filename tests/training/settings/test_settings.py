@@ -182,7 +182,7 @@ def test_tuned_defaults_are_for_self_play_with_a_wager_and_never_change_a_stored
     assert make_settings({"rules": "bluff", "entropy": 0.2}).entropy == 0.2
     assert make_settings({"rules": "bluff", "opponents": "eager"}).entropy == 0.1
     assert make_settings({"rules": "trap"}).entropy == 0.1
-    stored = make_settings({"rules": "bluff"}, edition=0)
+    stored = make_settings({"rules": "bluff"}, defaults=lambda *_: {})
     as_released = stored.model_dump(exclude={"averaging", "pictures", "series"})
     assert make_settings(as_released) == stored
 

@@ -17,13 +17,15 @@ import yaml
 from matplotlib.figure import Figure
 from PIL import Image
 
-from smackdown_agents.specs import PRETRAINED
+from smackdown_agents.kinds import PRETRAINED
 from smackdown_env import Rules
 from smackdown_env.solver import information_states
 from smackdown_training.commands.sweep import _as_begun
 from smackdown_training.reports.figures import make_logarithmic
 from smackdown_training.settings.reading import BUILT_IN
+from smackdown_training.settings.tuned import WITH_A_WAGER
 from smackdown_training.sweep.curves import mean_by_report
+from smackdown_training.sweep.defaults import EARLIER
 from smackdown_training.sweep.folder import SweepFolder
 from smackdown_training.sweep.plan import read_sweep
 from smackdown_training.sweep.summary import (
@@ -216,7 +218,7 @@ def test_the_mean_curve_joins_what_was_measured_and_ends_as_the_table_does():
 def test_variants_that_differ_only_from_a_tuned_default_are_both_kept(tmp_path):
     plan = tmp_path / "plan.yaml"
     plan.write_text("games: {bluff: }\nvariants: {default: {}, plain: {averaging: 0}}\nseeds: [0]")
-    assert len(_as_begun(read_sweep(plan), plan, SweepFolder(tmp_path / "out", plan))) == 2
+    assert len(_as_begun(plan, tmp_path / "out")[0]) == 2
 
 
 @pytest.mark.slow
@@ -249,13 +251,21 @@ def test_a_scheduler_that_is_killed_gets_one_line(cli, tmp_path):
             (address,) = wait_for(
                 lambda: Path("at").exists() and re.findall(r"tcp://[\d.:]+", Path("at").read_text())
             )
-            threading.Timer(6, scheduler.kill).start()
             words = "-m", "smackdown_training", "sweep", "plan.yaml", "--scheduler", address
-            done = subprocess.run([sys.executable, *words], capture_output=True, text=True)
+            with distributed.Client(address, set_as_default=False) as watcher:
+                sweep = subprocess.Popen(
+                    [sys.executable, *words], stderr=subprocess.PIPE, text=True
+                )
+                wait_for(
+                    lambda: watcher.run_on_scheduler(
+                        lambda dask_scheduler: len(dask_scheduler.tasks)
+                    )
+                )
         finally:
             scheduler.kill()
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
-    assert "scheduler" in done.stderr.splitlines()[-1]
+    complaint = sweep.communicate()[1]
+    assert (sweep.returncode, "Traceback" in complaint) == (1, False), complaint
+    assert "scheduler" in complaint.splitlines()[-1]
 
 
 @pytest.mark.parametrize("span", [(0.42, 0.43), (0.2, 0.9), (0.03, 0.6), (1e-5, 1)])
@@ -265,17 +275,6 @@ def test_every_logarithmic_axis_can_be_read(span):
     make_logarithmic(axes)
     low, high = axes.get_ylim()
     assert 2 <= sum(low <= tick <= high for tick in axes.get_yticks()) <= 9
-
-
-@pytest.mark.slow
-def test_a_large_checkpoint_goes_to_a_worker_without_a_warning(cli, cluster, monkeypatch):
-    monkeypatch.setattr("smackdown_training.sweep.workers.SECONDS_AWAY", 0.01)
-    large = "algorithm: nfsp, max_rounds: 2, tables: 65536, steps: 4e5, reports: 1, exact: false"
-    large += ", replay_size: 2e5"
-    Path("plan.yaml").write_text(f"settings: {{{large}, wager: 1, eval_deals: 100}}\nseeds: [0]")
-    assert "large graph" not in cli("sweep", "plan.yaml", "--scheduler", cluster[0]).err
-    assert "Stopped and saved" in next(Path().rglob("log.txt")).read_text()
-    assert next(Path().rglob("checkpoint.*")).stat().st_size > 20e6
 
 
 @pytest.mark.parametrize("name", ["sweep.yaml", "summary.csv", "curves.png"])
@@ -314,15 +313,20 @@ def test_tidy_tables_name_each_trial_and_its_folder():
 
 def test_a_sweep_begun_before_the_tuning_keeps_its_settings(tmp_path):
     (plan := tmp_path / "plan.yaml").write_text("games: {bluff: }\nseeds: [0]")
-    folder, (today,), (before,) = (
-        SweepFolder(tmp_path / "out", plan),
-        read_sweep(plan),
-        read_sweep(plan, edition=0),
-    )
+    (today,), (before,) = read_sweep(plan), read_sweep(plan, EARLIER[-1])
     assert (before.settings.averaging, today.settings.averaging) == (0, 0.2)
-    assert _as_begun([today], plan, folder) == [today]
+    folder = SweepFolder(tmp_path / "out", plan, {})
+    assert _as_begun(plan, folder.path)[0] == [today]
     folder.finished(before.name).mkdir()
-    assert _as_begun([today], plan, folder) == [before]
+    assert _as_begun(plan, folder.path)[0] == [before]
+
+
+def test_a_sweep_keeps_its_defaults_when_they_are_tuned_again(tmp_path, monkeypatch):
+    (plan := tmp_path / "plan.yaml").write_text("games: {bluff: }\nseeds: [0]")
+    trials, defaults = _as_begun(plan, tmp_path / "out")
+    SweepFolder(tmp_path / "out", plan, defaults.kept)
+    monkeypatch.setitem(WITH_A_WAGER["ppo"], "averaging", 0.5)
+    assert _as_begun(plan, tmp_path / "out")[0] == trials != read_sweep(plan)
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_agents.specs import PRETRAINED
+from smackdown_agents.kinds import PRETRAINED
 from smackdown_env.solver import best_response, explain
 from smackdown_training.matches import play_match
 from smackdown_training.playing.coach import Choice, Coach
@@ -165,7 +165,7 @@ def test_an_impossible_hand_waits_for_no_slow_work(ask, monkeypatch):
     [
         ({"opponents": ["os:system"]}, "not an agent on offer"),
         ({"opponents": [str(PRETRAINED["ppo-trap"])]}, "not an agent on offer"),
-        ({"opponents": ["nash"], "players": 3}, "only at 2 players"),
+        ({"opponents": ["nash"], "players": 3}, "only for a small deck"),
         ({"opponents": []}, "0 opponents for 2 players"),
         ({"players": 13}, "from 2 to 12"),
         ({"players": "many"}, "players: "),

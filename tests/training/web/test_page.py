@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import smackdown_env as sd
 from screenshot import chromium, serving
-from smackdown_agents.specs import PRETRAINED
+from smackdown_agents.kinds import PRETRAINED
 
 pytestmark = pytest.mark.browser
 NAME = "<img src=x onerror=alert(1)>"

@@ -5,21 +5,13 @@ import math
 import textwrap
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
+from smackdown_agents.kinds import ALL_FORMS
 from smackdown_training.settings.numbers import EXPLOITER_STEPS, MAX_DEALS, read_real, read_whole
 
-# Found without importing the agents, which would load NumPy.
-_AGENTS = Path(str(getattr(find_spec("smackdown_agents"), "origin", ""))).parent
-_PRETRAINED = ", ".join(sorted(path.stem for path in _AGENTS.glob("pretrained/*.safetensors")))
-_SPECS = (
-    "An AGENT is random, eager, never, threshold:<combination>, style:<five numbers>, nash, "
-    f"bayes, known, unseen, a pretrained agent ({_PRETRAINED}), a run folder or policy file, "
-    "adapted:<agent>, sb3:<model.zip>, <module>:<name>, text:<module>:<function> or chat:<model>."
-)
-
+_SPECS = f"An AGENT is one of {ALL_FORMS}."
 
 _TRAINING = """\
 algorithms:
@@ -28,7 +20,8 @@ algorithms:
 
 common settings:
   algorithm=mmd          one of those above
-  rules=bluff            classic (the default), trap, bluff, tiny or such as test-17
+  rules=bluff            classic (the default), trap, bluff, tiny, such as test-17, or a config
+  rules=train            a thousand games at once, graded on the hundred of test
   num_players=3          2 to 12; also wager, penalty, max_rounds and deck
   steps=2e6              how long to learn; or seconds=30
   opponents=eager        an agent, or self (the default)
@@ -83,7 +76,8 @@ def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> Non
     add(
         "--rules",
         metavar="NAME",
-        help=f"classic, trap, bluff, tiny or such as test-17 (default: {default})",
+        help="classic, trap, bluff, tiny, such as test-17, a list such as test, or a config or "
+        f"run folder (default: {default})",
     )
     add("--players", dest="num_players", type=_WHOLE, metavar="N", help="2 to 12")
     add("--penalty", type=_REAL, metavar="X", help="extra stakes that a beaten declarer pays")
@@ -112,6 +106,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("overrides", nargs="*", metavar="key=value", help="a setting, such as rules=trap")
     add("--config", type=_path, metavar="FILE", help="a YAML file of settings")
     add("--seed", metavar="N", help="the same as seed=N")
+    _add_rules(parser)
     add("--out", type=_path, metavar="DIR", help="a new or empty folder (default: one in runs/)")
     add("--resume", type=_path, metavar="DIR", help="carry on the run in this folder")
     add("--trust-code", action="store_true", help="let --resume run code that the run names")
@@ -136,12 +131,13 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add("--symmetrised", action="store_true", help="sort interchangeable ranks before asking it")
     add("--exploit", action="store_true", help="train an exploiter, for a lower bound")
     add("--exploit-steps", type=_COUNT, default=EXPLOITER_STEPS, metavar="N", help="(default: 8e6)")
-    add = job("2. an audit, which grades any agent by its choices", "mmd-bluff --choices 2000")
+    job("2. a list of games, each graded exactly", "mmd-train --rules test")
+    add = job("3. an audit, which grades any agent by its choices", "mmd-bluff --choices 2000")
     add("--choices", type=_COUNT, metavar="N", help="the most to ask for (an actor's: 2000)")
     add("--workers", type=_COUNT, metavar="N", help="deals, or series, to ask about at once")
-    add("--out", type=_path, metavar="DIR", help="for the log of choices, the report and a picture")
+    add("--out", type=_path, metavar="DIR", help="for the choices, or an hf: agent's answers")
     add("--resume", action="store_true", help="go on from the log in --out")
-    add = job("3. series, for agents that adapt to an opponent", "ppo-bluff-series --series 50")
+    add = job("4. series, for agents that adapt to an opponent", "ppo-bluff-series --series 50")
     add("--series", type=_COUNT, metavar="N", help="deals in each (against: known and unseen)")
     add("--episodes", type=_COUNT, metavar="N", help="series (default: 2000; an actor's: 20)")
 
@@ -190,10 +186,11 @@ def _tournament(parser: argparse.ArgumentParser) -> None:
 
 
 def _solve(parser: argparse.ArgumentParser) -> None:
-    """Find an equilibrium of the two-player game."""
+    """Find an equilibrium: at two players, or at any table with a small deck."""
     add = parser.add_argument
     _add_rules(parser)
     add("--tolerance", type=_REAL, metavar="X", help="the exploitability to reach")
+    add("--seconds", type=_REAL, metavar="X", help="then stop (default: 120 at 3 or more players)")
     add("--memory-gb", type=_REAL, default=4.0, metavar="X", help="the limit (default: 4)")
     add("--out", type=_path, metavar="FILE", help="a new policy file (default: in runs/)")
 

@@ -6,8 +6,9 @@ from smackdown_agents.specs import own_rules
 from smackdown_env.policies.policy import as_plain_policy
 from smackdown_env.solver import explain
 from smackdown_env.solver.grading.explanation import checked_position
-from smackdown_training.commands.seating import rules_from, seat_agents
+from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import say, say_verbatim
+from smackdown_training.evaluation.entrants import entrants, notes_of
 from smackdown_training.evaluation.results import as_plain, to_json
 from smackdown_training.reports.text import position, reasons
 from smackdown_training.waiting import solve_in_view
@@ -16,7 +17,8 @@ from smackdown_training.waiting import solve_in_view
 def run(args: Namespace) -> None:
     rules, against = rules_from(args, own_rules(args.agent)), args.against or args.agent
     checked_position(rules, args.hand, args.place, args.answering, args.declarer)
-    agents, notes = seat_agents([args.agent, against], rules)
+    agents = entrants([args.agent, against], rules)
+    notes = notes_of(agents.values())
     for agent in agents.values():
         as_plain_policy(agent.policy)
     solve_in_view(rules)

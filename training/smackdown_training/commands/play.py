@@ -8,16 +8,15 @@ from contextlib import suppress
 
 from smackdown_agents.specs import load, own_rules
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.actions import DECLARE, PASS, Action
-from smackdown_env.game.rules import Rules, describe_rules, same_game
-from smackdown_env.game.words import verbs
+from smackdown_env.game import DECLARE, PASS, Action, Rules, describe_rules, same_game, verbs
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import for_each_seat
 from smackdown_env.render.scene import draw_text
 from smackdown_env.solver.limits import why_no_quick_equilibrium
-from smackdown_training.commands.seating import rules_from, seat_agents
+from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import say
+from smackdown_training.evaluation.entrants import entrants
 from smackdown_training.playing.human_game import HumanGame, Position
 from smackdown_training.reports.text import reasons
 from smackdown_training.waiting import solve_in_view
@@ -29,7 +28,7 @@ def run(args: Namespace) -> None:
         args.num_players = len(against) + 1
     rules = rules_from(args, own_rules(against[0]))
     against = for_each_seat(against, rules.num_players - 1)
-    agents, _ = seat_agents([*against, *filter(None, [args.adviser])], rules)
+    agents = entrants([*against, *filter(None, [args.adviser])], rules)
     adviser = args.adviser or (against[0] if why_no_quick_equilibrium(rules) else "nash")
     opponents = [(spec, agents[spec].policy) for spec in against]
     advice = agents[adviser].policy if adviser in agents else None
@@ -93,9 +92,9 @@ class Terminal:
             game.move(self._your_move(game.position))
 
     def _your_move(self, position: Position) -> Action:
-        bold, timid = verbs(position.declarer is not None)
-        moves = {bold: DECLARE, bold[0]: DECLARE, timid: PASS, timid[0]: PASS}
-        prompt = f"({bold[0]}){bold[1:]}, ({timid[0]}){timid[1:]}, (h)int or (q)uit: "
+        yes, no = verbs(position.declarer is not None)
+        moves = {yes: DECLARE, yes[0]: DECLARE, no: PASS, no[0]: PASS}
+        prompt = f"({yes[0]}){yes[1:]}, ({no[0]}){no[1:]}, (h)int or (q)uit: "
         while (answer := self._read(prompt)) not in moves:
             if answer in ("h", "hint", "?"):
                 self._hint(position)

@@ -1,14 +1,18 @@
 """`smackdown positions`."""
 
+import itertools
 import json
 from argparse import Namespace
+from collections.abc import Callable
 
 from smackdown_env.errors import SmackdownError
+from smackdown_env.game import Rules
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
-from smackdown_env.storage import write_atomically
-from smackdown_training.commands.seating import rules_from
+from smackdown_env.storage import replacing
+from smackdown_training.commands.flags import games_from
 from smackdown_training.console import note, progress_bar, say_verbatim
-from smackdown_training.language import games_in, positions
+from smackdown_training.language import games_in, stream_positions
+from smackdown_training.settings.games import read_rules
 
 
 def run(args: Namespace) -> None:
@@ -16,16 +20,22 @@ def run(args: Namespace) -> None:
         raise SmackdownError(f"{args.out} exists already: give --out a new file name")
     if args.games and args.rules:
         raise SmackdownError("name the games, or give --rules, but not both")
-    named = [rules for name in args.games for rules in games_in(name)]
-    every = games_in([rules_from(args, own=it) for it in named] or rules_from(args))
+    every = games_in(
+        [games_from(args, own=read_rules(it)) for it in args.games] or games_from(args)
+    )
+    if not args.out:
+        _write_rows(args, every, say_verbatim)
+        return
+    with replacing(args.out) as file:  # first, so that a missing folder costs no work
+        _write_rows(args, every, lambda text: file.write(text.encode()))
+    note(f"Wrote {args.count:,} rows to {args.out}")
+
+
+def _write_rows(args: Namespace, every: list[Rules], write: Callable[[str], object]) -> None:
     with progress_bar("Solving") as advance:
         for done, rules in enumerate(every, start=1):
             quick_equilibrium(rules)
             advance(done / len(every))
-    rows = positions(every, args.count, args.seed, name_combination=not args.unnamed_combination)
-    lines = "".join(f"{json.dumps(row)}\n" for row in rows)
-    if args.out:
-        write_atomically(args.out, lines)
-        note(f"Wrote {len(rows):,} rows to {args.out}")
-    else:
-        say_verbatim(lines)
+    rows = stream_positions(every, args.count, args.seed, not args.unnamed_combination)
+    while batch := list(itertools.islice(rows, 1000)):
+        write("".join(f"{json.dumps(row)}\n" for row in batch))

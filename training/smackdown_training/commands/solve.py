@@ -6,19 +6,16 @@ from pathlib import Path
 
 from smackdown_agents.files import POLICY_FILE, Agent, write_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.rules import describe_rules
+from smackdown_env.game import describe_rules
 from smackdown_env.solver import solve
-from smackdown_env.solver.limits import equilibrium_tolerance, two_player_rules
-from smackdown_training.commands.seating import rules_from
+from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import as_typed, progress_bar, say
 from smackdown_training.reports.text import show_strategy
 from smackdown_training.runs.folder import new_folder
 
 
 def run(args: Namespace) -> None:
-    rules = two_player_rules(rules_from(args), "solve")
-    if args.tolerance is None:
-        args.tolerance = equilibrium_tolerance(rules)
+    rules = rules_from(args)
     if args.out and args.out.exists():
         raise SmackdownError(f"{args.out} exists already: give --out a new file name")
     parent = args.out.parent if args.out else Path("runs")
@@ -30,12 +27,20 @@ def run(args: Namespace) -> None:
         def show(iterations: int, exploitability: float) -> None:
             advance(status=f"{iterations} iterations, exploitability {exploitability:.1e}")
 
-        found = solve(rules, tolerance=args.tolerance, memory_gb=args.memory_gb, progress=show)
+        limits = {name: getattr(args, name) for name in ("tolerance", "seconds", "memory_gb")}
+        found = solve(rules, progress=show, **limits)
     taken = args.out is None or args.out.exists()  # perhaps by now
     path = new_folder(parent, "nash") / POLICY_FILE if taken else args.out
     write_agent(Agent(found.policy, rules, args.command), path)
     say(f"Value to the first mover, in stakes per deal: {found.value}")
+    for place, value in list(enumerate(found.values))[1:] if rules.num_players > 2 else ():
+        say(f"Value to place {place}: {value}")
     say(f"Exploitability of this strategy: {found.exploitability}")
+    if rules.num_players > 2:
+        say(
+            "So no one player gains more than that, on average, by leaving it. But two who leave it"
+        )
+        say("can make a third lose, and another equilibrium may give each place another value.")
     show_strategy(rules, found.policy)
     say()
     say(f"Saved to {path}. Next, try:")

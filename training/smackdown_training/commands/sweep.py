@@ -9,21 +9,22 @@ from pathlib import Path
 
 from smackdown_env.errors import SmackdownError
 from smackdown_training.console import note, say
-from smackdown_training.runs.folder import CONFIG, RECORD, code_digests, code_named_in, read_record
+from smackdown_training.runs.folder import RECORD, code_digests, code_named_in, read_record
+from smackdown_training.settings.games import CONFIG
 from smackdown_training.settings.reading import make_settings
 from smackdown_training.settings.text import read_file
-from smackdown_training.settings.tuned import EDITION
 from smackdown_training.sweep.curves import draw_curves, draw_trend
-from smackdown_training.sweep.folder import SweepFolder
+from smackdown_training.sweep.defaults import EARLIER, KeptDefaults
+from smackdown_training.sweep.folder import SweepFolder, has_trial, read_sweep_record
 from smackdown_training.sweep.plan import Trial, read_plot_against, read_sweep
 from smackdown_training.sweep.summary import (
     curves_csv,
     read_groups,
     show_summary,
     summary_csv,
-    summary_markdown,
     trials_csv,
 )
+from smackdown_training.sweep.tables import as_latex, as_markdown, headline
 from smackdown_training.sweep.workers import Outcome, run_locally, run_on_dask
 from smackdown_training.waiting import solve_in_view
 
@@ -31,10 +32,10 @@ from smackdown_training.waiting import solve_in_view
 def run(args: Namespace) -> None:
     if args.scheduler and args.workers:
         raise SmackdownError("--workers is for local sweeps: a Dask cluster has its own")
-    trials = read_sweep(args.file)
+    out = args.out or Path("sweeps") / args.file.stem
+    trials, defaults = _as_begun(args.file, out)
     along = read_plot_against(args.file, trials)
-    folder = SweepFolder(args.out or Path("sweeps") / args.file.stem, args.file)
-    trials = _as_begun(trials, args.file, folder)
+    folder = SweepFolder(out, args.file, defaults.kept)
     to_do = [trial for trial in trials if not _is_done(trial, folder)]
     done = len(trials) - len(to_do)
     say(f"{len(trials)} trials in {folder.path}: {done} done, {len(to_do)} to run")
@@ -56,7 +57,8 @@ def run(args: Namespace) -> None:
         groups = read_groups(finished, folder.path)
         tables = {
             "summary.csv": summary_csv(groups),
-            "summary.md": summary_markdown(groups),
+            "summary.md": as_markdown(table := headline(groups)),
+            "summary.tex": as_latex(table),
             "trials.csv": trials_csv(groups),
             "curves.csv": curves_csv(groups),
         }
@@ -69,18 +71,20 @@ def run(args: Namespace) -> None:
         raise SmackdownError(f"{failed} of {len(trials)} trials failed: run again to retry them")
 
 
-def _as_begun(trials: list[Trial], file: Path, folder: SweepFolder) -> list[Trial]:
-    """A sweep that was begun with an earlier edition of the defaults goes on with that edition.
-    It is known by a trial that has a name which today's would not give."""
+def _as_begun(file: Path, folder: Path) -> tuple[list[Trial], KeptDefaults]:
+    """A stored sweep that kept no defaults is known by a trial whose name today's would not
+    give."""
+    kept = read_sweep_record(folder).get("defaults", {})
+    trials = read_sweep(file, defaults := KeptDefaults(kept))
     todays = {it.name for it in trials}
-    for edition in reversed(range(EDITION)):
+    for earlier in () if kept or not folder.exists() else EARLIER:
         # Its warnings have been given, and a file that it would refuse was not begun with it.
         with warnings.catch_warnings(action="ignore"), suppress(SmackdownError):
-            earlier = read_sweep(file, edition)
-            if any(folder.has(it.name) for it in earlier if it.name not in todays):
+            its_trials = read_sweep(file, its_defaults := KeptDefaults({}, earlier))
+            if any(has_trial(folder, it.name) for it in its_trials if it.name not in todays):
                 note("note: this sweep keeps the defaults that it began with: see --out")
-                return earlier
-    return trials
+                return its_trials, its_defaults
+    return trials, defaults
 
 
 def _is_done(trial: Trial, folder: SweepFolder) -> bool:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.storage import write_atomically
-from smackdown_training.commands.seating import deals_from, rules_from, seat_agents
+from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import note, say_verbatim
+from smackdown_training.evaluation.entrants import deals_for, entrants, notes_of
 from smackdown_training.evaluation.results import to_json
 from smackdown_training.evaluation.tournament import play_tournament
 from smackdown_training.reports.pictures import draw_heat_map
@@ -20,13 +21,14 @@ def run(args: Namespace) -> None:
     rules = rules_from(args)
     if not 2 <= len(set(args.agents)) == len(args.agents) <= MAX_AGENTS:
         raise SmackdownError(f"a tournament takes 2 to {MAX_AGENTS} agents, each named once")
-    agents, notes = seat_agents(args.agents, rules)
+    agents = entrants(args.agents, rules)
+    notes, deals = notes_of(agents.values()), deals_for(agents.values(), args.deals)
     if args.out:
         args.out.mkdir(parents=True, exist_ok=True)
         if any(args.out.glob("tournament.*")):
             raise SmackdownError(f"{args.out} holds a tournament already: choose another --out")
     policies = {name: agent.policy for name, agent in agents.items()}
-    tournament = play_tournament(rules, policies, deals_from(args, agents), args.seed, notes)
+    tournament = play_tournament(rules, policies, deals, args.seed, notes)
     for text in tournament.notes[len(notes) :]:
         note(f"note: {text}")
     folder = args.out or new_folder(Path("runs"), "tournament")

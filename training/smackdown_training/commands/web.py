@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from smackdown_agents.imports import require_extra
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.rules import RULE_FIELDS
-from smackdown_training.commands.seating import rules_from
+from smackdown_env.game import RULE_FIELDS
+from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import say
 
 
@@ -19,6 +19,10 @@ def run(args: Namespace) -> None:
 
     from smackdown_training.web.app import make_app
 
+    configs = [it for it in args.agents if it.lower().endswith((".yaml", ".yml"))]
+    if len(configs) == 1 and args.rules is None:  # a config is no agent, and so gives the rules
+        args.agents.remove(configs[0])
+        args.rules = configs[0]
     given = any(getattr(args, name, None) is not None for name in ("rules", *RULE_FIELDS))
     rules = rules_from(args) if given else None
     try:

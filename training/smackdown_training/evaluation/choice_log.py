@@ -6,23 +6,32 @@ import json
 import operator
 import os
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from smackdown_agents.text import Exchange, TextActor
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
-from smackdown_env.game.cards import format_cards
-from smackdown_env.game.engine import Game
-from smackdown_env.game.observation import assorted_choices
-from smackdown_env.game.rules import Rules
-from smackdown_env.game.shuffles import seeded
-from smackdown_env.game.state import View
-from smackdown_env.game.words import verbs
+from smackdown_env.game import (
+    DECLARE,
+    DRAW,
+    PASS,
+    Action,
+    Game,
+    Rules,
+    View,
+    assorted_choices,
+    format_cards,
+    seeded,
+    verbs,
+)
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
 from smackdown_env.policies.seating import PolicyActor
@@ -159,7 +168,8 @@ def identity_of(agent: Actor, rules: Rules) -> dict[str, Any]:
         game = Game(rules, seeded(0))
         game.play(DRAW)
         prompt = agent.prompt(game.view(game.mover))
-        return _named(agent.ask) | {"prompt's wording": _digest(prompt.encode())}
+        wording = {"prompt's wording": _digest(prompt.encode())}
+        return _named(agent.ask) | _attributes_of(agent) | wording
     return _named(agent)
 
 
@@ -169,10 +179,45 @@ def _named(code: Any) -> dict[str, Any]:
     name = f"{getattr(code, '__module__', '')}:{defined.__qualname__}"
     if name.startswith("smackdown_"):
         return {"agent": name, **getattr(code, "identity", {})}
+    known = {"agent": name} | _attributes_of(getattr(code, "__self__", code))
+    with suppress(OSError, TypeError):  # it was typed at a prompt, or is built in
+        known["source"] = _digest(inspect.getsource(defined).encode())
+    return known
+
+
+_AT_THE_START: dict[int, dict[str, Any]] = {}
+
+
+def _attributes_of(owner: Any) -> dict[str, Any]:
+    """Its plain attributes, such as the arguments that it was made with. An actor may count or
+    remember in them as it plays, so they are given as we first met them."""
+    if id(owner) not in _AT_THE_START:
+        found = dict(getattr(owner, "__dict__", {}))
+        found |= {it: getattr(owner, it, None) for it in getattr(owner, "__slots__", ())}
+        if isinstance(owner, partial):
+            found |= {"arguments": owner.args, **owner.keywords}
+        plain = {f"attribute {name}": shown_plainly(it) for name, it in found.items()}
+        plain = {name: it for name, it in plain.items() if it is not None}
+        try:
+            weakref.finalize(owner, _AT_THE_START.pop, id(owner))
+        except TypeError:  # we could not tell when its id passes to another
+            return plain
+        _AT_THE_START[id(owner)] = plain
+    return _AT_THE_START[id(owner)]
+
+
+def shown_plainly(value: Any) -> str | None:
+    """Numbers as they are, and text or collections as a digest, since they may hold a key or be
+    large. None for anything that JSON cannot hold."""
+    if value is None or isinstance(value, Real):
+        return str(value)
     try:
-        return {"agent": name, "source": _digest(inspect.getsource(defined).encode())}
-    except (OSError, TypeError):  # it was typed at a prompt, or is built in
-        return {"agent": name}
+        text = json.dumps(
+            value.tolist() if isinstance(value, np.ndarray) else value, sort_keys=True
+        )
+    except (TypeError, ValueError):
+        return None
+    return f"one with the digest {_digest(text.encode())}"
 
 
 def digest_of_answers(policy: PlainPolicy, rules: Rules) -> str:

@@ -1,12 +1,11 @@
 """A policy in brief: its chance of declaring, or of calling, by place, combination and round."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from smackdown_env.game.combinations import AnyCombination
-from smackdown_env.game.observation import is_answering, read_part
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import AnyCombination, Rules, is_answering, read_part
 from smackdown_env.intervals import share_interval
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
@@ -18,7 +17,8 @@ THIN = 0.2  # a cell whose 95% interval is wider than this is marked
 _LEAST_WEIGHT = 6  # one hand in 10,000
 
 
-class Chart(NamedTuple):
+@dataclass(frozen=True)
+class Chart:
     """Each array is `[place, combination, round]`, for the combinations that are `charted`.
 
     `counts` are the samples that each chance rests on. With too few, the chance is NaN.
@@ -27,11 +27,11 @@ class Chart(NamedTuple):
     chances: Floats
     counts: Floats
 
-    @property
+    @cached_property
     def interval(self) -> Floats:
         return share_interval(self.chances, self.counts)
 
-    @property
+    @cached_property
     def thin(self) -> Floats:
         return np.asarray(np.ptp(self.interval, axis=0) > THIN)
 
@@ -42,7 +42,7 @@ Charts = dict[str, Chart]
 
 def charted(rules: Rules) -> tuple[AnyCombination, ...]:
     """The combinations that may declare, from the weakest."""
-    return rules.deck.ladder[0 if rules.wager else 1 :]
+    return rules.deck.ladder[rules.weakest_to_declare :]
 
 
 def short_name(combination: AnyCombination) -> str:
@@ -61,7 +61,8 @@ def _chart_of(rules: Rules, policy: PlainPolicy, answering: bool) -> Chart:
         # An answer is to the nearest player on the right who has a turn.
         declarer = min((place - 1) % rules.num_players, rules.turns - 1) if answering else None
         for at, sampled in enumerate(follow_hands(rules, policy, place, HANDS, declarer)):
-            chances[place, :, at], counts[place, :, at] = by_combination(rules, sampled)
+            column = by_combination(rules, sampled)
+            chances[place, :, at], counts[place, :, at] = column.chances, column.counts
     return Chart(chances, counts)
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -11,10 +11,7 @@ from typing import Any, NamedTuple
 
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, whole_number
-from smackdown_env.game.cards import format_cards
-from smackdown_env.game.engine import Game
-from smackdown_env.game.rules import Rules
-from smackdown_env.game.state import View
+from smackdown_env.game import Game, Rules, View, format_cards
 from smackdown_env.policies.actor import Actor, Sampler, action_of, kept_apart
 from smackdown_env.policies.border import call_users
 from smackdown_training.console import note
@@ -60,6 +57,11 @@ class Asking:
         return opened_log(Path(self.log), whose, self.resume)
 
 
+def _remembers_nothing(actor: Actor) -> bool:
+    """Our own text actors do not. A user's subclass might."""
+    return isinstance(actor, TextActor) and type(actor).__module__.startswith("smackdown_")
+
+
 class Questioner:
     def __init__(
         self, actor: Actor, begin: Callable[[int], Episode], log: ChoiceLog, workers: int
@@ -68,37 +70,52 @@ class Questioner:
         self._idle: SimpleQueue[Actor] = SimpleQueue()
         for each in kept_apart([actor] * workers):
             self._idle.put(each)
+        self._ended: SimpleQueue[Answered | BaseException] = SimpleQueue()
         self._stopping = self._reworded = False
 
     def run(self, numbers: Iterable[int], room: Callable[[int, int], bool]) -> Iterator[Answered]:
         """Each episode as it ends. The next is begun only if there is `room` for it, given the
         choices of those that have ended and how many are in play."""
-        waiting, ended = iter(numbers), SimpleQueue[Any]()
+        waiting = iter(numbers)
         made = playing = 0
+        with self._workers_at_hand() as pool:
+            while True:
+                # Keep every worker busy, and then wait for one of them to finish.
+                while playing < self._workers and room(made, playing):
+                    if (number := next(waiting, None)) is None:
+                        break
+                    self._start(pool, number)
+                    playing += 1
+                if not playing:
+                    return
+                episode, choices = self._next_to_end()
+                made, playing = made + len(choices), playing - 1
+                yield episode, choices
+
+    @contextmanager
+    def _workers_at_hand(self) -> Iterator[ThreadPool]:
+        """If the run is cut short, the choices that are being made may still be paid for."""
         with ThreadPool(self._workers) as pool:
             try:
-                while True:
-                    has_room = playing < self._workers and room(made, playing)
-                    if has_room and (number := next(waiting, None)) is not None:
-                        if self._workers == 1:
-                            ended.put(self._play(number))
-                        else:
-                            pool.apply_async(self._play, [number], {}, ended.put, ended.put)
-                        playing += 1
-                        continue
-                    if not playing:
-                        return
-                    found, playing = ended.get(), playing - 1
-                    if isinstance(found, Exception):
-                        raise found
-                    made += len(found[1])
-                    yield found
+                yield pool
             finally:
                 self._stopping = True
                 if self._log.path and self._idle.qsize() < self._workers:
                     note("Waiting to log the choices that are being made. Ctrl-C drops them.")
                     pool.close()
                     pool.join()
+
+    def _start(self, pool: ThreadPool, number: int) -> None:
+        if self._workers == 1:  # in this thread, as an actor that is not safe in others expects
+            self._ended.put(self._play(number))
+        else:
+            done = self._ended.put
+            pool.apply_async(self._play, [number], callback=done, error_callback=done)
+
+    def _next_to_end(self) -> Answered:
+        if isinstance(ended := self._ended.get(), BaseException):
+            raise ended
+        return ended
 
     def _play(self, number: int) -> Answered:
         actor = self._idle.get()
@@ -115,7 +132,9 @@ class Questioner:
         for at, view in enumerate(episode.views):
             if at < len(logged):
                 made = self._checked(actor, number, view, logged[at])
-            elif logged and type(actor) is not TextActor:  # it may need to remember the start
+                if isinstance(actor, Sampler):
+                    next(actor.coins)  # so that a later choice does not get this one's luck
+            elif logged and not _remembers_nothing(actor):  # it would have missed the start
                 return self._played(actor, number, [])
             elif self._stopping:
                 break

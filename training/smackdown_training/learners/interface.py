@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.game import per_deal
 from smackdown_env.policies.policy import Policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_training.settings import base
@@ -20,7 +20,8 @@ class Learner(ABC):
 
     Attributes:
         Settings: the class of its settings. Subclass `smackdown_training.Settings` to add some.
-        rules: the game, set up so that an episode is one deal and rewards are in stakes.
+        rules: the game or the list of games, set up so that an episode is one deal and rewards are
+            in stakes.
         rng: seeded, and saved for it. Draw all chance from here, and a resumed run is exact.
         opponents: given the learner's present policy, the pool that the settings ask it to face.
     """
@@ -29,7 +30,7 @@ class Learner(ABC):
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
-        self.rules: Rules = per_deal(settings.game)
+        self.rules: Any = per_deal(settings.game)
         self.rng = np.random.default_rng(settings.seed)
         self.opponents: Callable[[Policy], Pool] = lambda present: Pool([present])
 

@@ -4,14 +4,18 @@ It is policy gradient, pulled towards a coin toss by an entropy bonus, and towar
 of the policy that is renewed now and then, as in NashPG (arXiv 2510.18183). With `magnet_step`
 below 1 it trails the policy as a moving average instead. The paper's own deep MMD has a uniform
 magnet, which is `magnet=0` here. Its pull towards the latest policy has no slope on a first step,
-so the learning rate stands for it. `gradient` has the loss.
+so the learning rate stands for it. `examples/mmd.py` is the whole algorithm in plain torch, with
+its loss written as a loss: read that first. Here, `gradient` has that loss's slopes by hand.
 
 The weights circle round an equilibrium, so what is saved is their moving average.
 """
 
 from typing import cast
 
+import numpy as np
+
 from smackdown_env.compiled.jit import CORES
+from smackdown_env.game import each_game
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
@@ -61,8 +65,10 @@ class MMD(Learner):
         self.steps = 0
         self._latest: dict[str, float] = {}
         self._self_play: ThreadedSelfPlay | None = None
-        if settings.network is None and list(settings.opponents) == [SELF]:
-            models = cast(Perceptron, self.model), cast(Perceptron, self.magnet)
+        # The pulls keep pace with what is at stake, which in a list is taken as its mean.
+        self._at_risk = 1 + float(np.mean([it.wager for it in each_game(self.rules)]))
+        if isinstance(self.model, Perceptron) and list(settings.opponents) == [SELF]:
+            models = self.model, cast(Perceptron, self.magnet)
             self._self_play = ThreadedSelfPlay(
                 self.rules, *models, settings.tables, settings.threads or CORES
             )
@@ -71,7 +77,7 @@ class MMD(Learner):
             warm_up(self.model, self._collector)
 
     def update(self, progress: float) -> int:
-        settings, at_risk = self.settings, 1 + self.rules.wager
+        settings, at_risk = self.settings, self._at_risk
         learning_rate = annealed(settings, "learning_rate", progress, 1)
         entropy = annealed(settings, "entropy", progress, 3)
         pulls = entropy * at_risk, settings.magnet * at_risk

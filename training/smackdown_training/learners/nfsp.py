@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from smackdown_agents.one_hot_features import DECLARING, PASSING
-from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game import Observations, observation_size
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
@@ -31,6 +31,8 @@ from smackdown_training.settings.base import Batch, Count, Memory, ModelSettings
 
 
 class NFSPSettings(ModelSettings):
+    why_no_lists = "its buffers would hold over a gigabyte of their long observations"
+
     steps: Steps = 30_000_000
     tables: Batch = 4096
     batch_size: Batch = 4096

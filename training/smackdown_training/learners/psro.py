@@ -37,6 +37,7 @@ from smackdown_training.settings.base import (
 
 class PSROSettings(ModelSettings):
     two_players_only = True
+    why_no_lists = "its mixture of policies can be graded and stored only game by game"
 
     steps: Steps = 16_000_000
     tables: Batch = 4096

@@ -7,8 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.actions import DECLARE, Action
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import DECLARE, Action, Rules
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.solver import Explanation
 from smackdown_training.evaluation.results import as_plain

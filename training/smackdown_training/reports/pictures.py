@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from smackdown_agents.files import Agent, Curve
 from smackdown_agents.scripted import cautious
 from smackdown_agents.specs import load
-from smackdown_env.game.rules import Rules, describe_rules
+from smackdown_env.game import Games, Rules, describe_rules
 from smackdown_env.intervals import Bounds
-from smackdown_env.policies.policy import EAGER
+from smackdown_env.policies.policy import EAGER, as_plain_policy, in_a_first_deal
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.grading.figures import exploitability_in_passing
-from smackdown_env.solver.limits import why_no_quick_equilibrium
+from smackdown_env.solver.limits import is_quick, why_no_quick_equilibrium
 from smackdown_training.evaluation.habits import (
     THIN,
     Charts,
@@ -27,6 +27,7 @@ from smackdown_training.evaluation.habits import (
     short_name,
     strategy_charts,
 )
+from smackdown_training.evaluation.lists import ListGrade
 from smackdown_training.evaluation.regret import Regret
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import play_match
@@ -43,35 +44,39 @@ _WIDEST = 12  # inches of heat map; with more agents the cells shrink, and lose 
 
 
 def draw_agent(
-    folder: Path, name: str, agent: Agent, rules: Rules, *, for_series: bool, keep_others: bool
+    folder: Path, name: str, agent: Agent, games: Games, *, keep_others: bool
 ) -> list[Path]:
-    """The strategy chart, and for a trained agent its learning curve.
+    """The strategy chart of one game, and for a trained agent its learning curve.
 
     With `keep_others`, the folder may hold files of those names that are not ours to replace.
     """
-    where = free_path if keep_others else Path
-    drawn, charts = [where(folder / "strategy.png")], strategy_charts(rules, agent.policy)
-    memory = ", in the first deal of a series, with an empty memory" if for_series else ""
-    draw_strategy(drawn[0], name, charts, rules, memory)
+    where, drawn = free_path if keep_others else Path, []
+    if isinstance(games, Rules):
+        policy = as_plain_policy(agent.policy).at(games)
+        memory = ", in the first deal of a series, with an empty memory" if policy.series else ""
+        drawn.append(where(folder / "strategy.png"))
+        draw_strategy(
+            drawn[0], name, strategy_charts(games, in_a_first_deal(policy)), games, memory
+        )
     if agent.curve and agent.rules:
         drawn.append(where(folder / "learning_curve.png"))
-        draw_learning_curve(drawn[1], name, agent.curve, agent.rules)
+        draw_learning_curve(drawn[-1], name, agent.curve, agent.rules)
     return drawn
 
 
-def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> None:
+def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Games) -> None:
     numbers: list[list[object]] = [["line", "metric", "steps", "value", "lower", "upper"]]
 
     def series(metric: str) -> NDArray[np.float64]:
         return np.array([row.get(metric, np.nan) for row in curve])
 
-    def plot(axes: Axes, metric: str) -> None:
+    def plot(axes: Axes, metric: str, line: str = "the agent", colour: str = "C0") -> None:
         steps, value, margin = series("steps"), series(metric), series(f"{metric}_margin")
         ends = value - margin, value + margin
-        if metric == "exploitability":
-            ends = series("exploitability_lower"), value
-        axes.plot(steps / 1e6, value, marker=".", label="the agent")
-        axes.fill_between(steps / 1e6, *ends, alpha=0.2)
+        if metric in ("exploitability", "held_out"):
+            ends = series(f"{metric}_lower"), value
+        axes.plot(steps / 1e6, value, marker=".", label=line, color=colour)
+        axes.fill_between(steps / 1e6, *ends, alpha=0.2, color=colour, linewidth=0)
         axes.set(xlabel=steps_label(curve), ylabel="stakes per deal")
         numbers.extend([name, metric, *row] for row in np.transpose([steps, value, *ends]).tolist())
 
@@ -92,18 +97,45 @@ def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Rules) -> No
         first.set(title="Against eager, with 95% bands")
         for grade in others:
             plot(grade, "exploitability")
-        for at, spec in enumerate(("random", "eager", cautious(rules.deck)), start=1):
+            if "held_out" in curve[-1]:
+                plot(grade, "held_out", "the agent, on the unseen games of test", "C4")
+        simple = ["random", "eager", *([cautious(rules.deck)] if isinstance(rules, Rules) else [])]
+        for at, spec in enumerate(simple, start=1):
             score = play_match(rules, policy := load(spec, rules), EAGER).overall
             level(first, "vs_eager", at, spec, score.mean, score.bounds)
-            for grade in others if rules.num_players == 2 else ():
+            for grade in others if is_quick(rules) else ():
                 bounds = exploitability_in_passing(rules, policy)
                 level(grade, "exploitability", at, spec, bounds.upper, bounds)
-        figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+        named = others[0] if others and is_quick(rules) else first
+        figure.legend(*named.get_legend_handles_labels(), loc="outside lower center", ncols=4)
         for grade in others:
             upper = series("exploitability")
             exact = np.array_equal(upper, series("exploitability_lower"), equal_nan=True)
             grade.set(title=f"Exploitability ({'exact' if exact else 'upper bound, and its gap'})")
             make_logarithmic(grade, bottom=max(np.nanmin(upper) / 4, 1e-6))
+
+
+def draw_list(path: Path, name: str, games: Games, grade: ListGrade) -> None:
+    """The agent's figure at each game, from its best to its worst, beside the baselines'."""
+    ranked = sorted(grade.games, key=lambda it: it.exploitability.upper)
+    lines = {
+        label(name, 28): [it.exploitability.upper for it in ranked],
+        "random": [it.random and it.random.upper for it in ranked],
+        "the best threshold rule": [it.threshold for it in ranked],
+    }
+    rows = zip((it.name for it in ranked), *lines.values(), strict=True)
+    with picture(path, 7.5, 4.4, [["game", *lines], *rows]) as figure:
+        axes = figure.subplots()
+        for line, figures in lines.items():
+            axes.plot(range(1, len(ranked) + 1), np.array(figures, float), ".", label=line)
+        axes.set(title=f"Exploitability at each game of {label(describe_rules(games), 60)}")
+        axes.set(
+            xlabel="games, from the agent's best to its worst",
+            ylabel="stakes per deal",
+            ylim=(0, None),
+        )
+        axes.locator_params("x", integer=True)
+        figure.legend(loc="outside lower center", ncols=3)
 
 
 def draw_strategy(

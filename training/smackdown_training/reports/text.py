@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping
+from typing import Any
 
-from smackdown_env.game.combinations import AnyCombination
-from smackdown_env.game.rules import Rules, describe_game, describe_rules
-from smackdown_env.game.words import verbs
+import numpy as np
+
+from smackdown_env.game import AnyCombination, Games, Rules, describe_game, describe_rules, verbs
 from smackdown_env.intervals import Estimate
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.render.scene import combination_name
@@ -22,12 +23,14 @@ from smackdown_training.evaluation.habits import (
     short_name,
     strategy_charts,
 )
+from smackdown_training.evaluation.lists import ListGrade
 from smackdown_training.evaluation.regret import Regret
 from smackdown_training.evaluation.results import Evaluation, Result
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import Score
 
 _WIDE_BOUNDS = 0.002
+_WORST_GAMES = 5
 LEAST_SHOWN_LOSS = 5e-6  # a smaller one would show as 0.00000
 
 
@@ -37,20 +40,75 @@ def _solved(bounds: Bounds) -> str:
     return bounds.between(4, "{} to {}", sign="+")
 
 
+def show_evaluation(
+    evaluation: Evaluation, by_place: bool = True, matches_shown: bool = False
+) -> None:
+    """Whichever parts it has. The simulated matches may have been shown already."""
+    if evaluation.audit:
+        show_audit(evaluation.agent, evaluation.audit)
+    elif evaluation.regrets:
+        show_regrets(evaluation.agent, evaluation.rules, evaluation.regrets)
+    elif evaluation.games:
+        _show_list(f"{evaluation.agent} at {describe_rules(evaluation.rules)}", evaluation.games)
+        if evaluation.held_out:
+            _show_list("On test, which it never played", evaluation.held_out)
+    elif evaluation.results:
+        if not matches_shown or any(result.exact for result in evaluation.results):
+            show_matches(evaluation, by_place, simulated=not matches_shown)
+        show_figures(evaluation)
+    if model := evaluation.language_model:
+        say()
+        say(f"{model}.")
+        say(f"By our convention, {model.convention}.")
+
+
+def _show_list(title: str, grade: ListGrade) -> None:
+    def figure(it: Bounds | float | None) -> str:
+        if isinstance(it, Bounds):
+            return f"{it.upper:.4f}" if it.exact else it.between(4, "{} to {}")
+        return "" if it is None else f"{it:.4f}"
+
+    def median(figures: list[Any]) -> str:
+        return "" if None in figures else figure(float(np.median(figures)))
+
+    games = grade.games
+    coins, thresholds = (
+        [it.random and it.random.upper for it in games],
+        [it.threshold for it in games],
+    )
+    rows = [
+        ["mean", *map(figure, (grade.mean, grade.random, grade.threshold))],
+        ["median", figure(grade.median), median(coins), median(thresholds)],
+    ]
+    for it in sorted(games, key=lambda it: -it.exploitability.upper)[:_WORST_GAMES]:
+        rows.append(
+            [f"worst: {it.name}", *map(figure, (it.exploitability, it.random, it.threshold))]
+        )
+    header = ["", "the agent", "random", "best threshold rule"]
+    columns = 2 + bool(grade.random) + any(it is not None for it in thresholds)
+    count = f"{len(games):,} game{'s' * (len(games) > 1)}"
+    show_table(
+        f"{title}: exploitability over {count}", header[:columns], (it[:columns] for it in rows)
+    )
+    say()
+    say(f"Mean exploitability: {grade.mean}. Perfect play has 0.", "bold")
+    if grade.share_of_random is not None:
+        say(f"On average it has {grade.share_of_random:.1%} of the exploitability of random.")
+
+
 def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True) -> None:
     """The solver's values, where there are any, and the `simulated` ones."""
-    rows, results = [], evaluation.results
-    solved = [it.exact for it in results if it.exact]
+    played = [(it, it.simulated) for it in evaluation.results if it.simulated]
+    rows, solved = [], [it.exact for it, _ in played if it.exact]
 
     def row(against: str, place: str, score: Score, bounds: Bounds | None) -> list[str]:
         exact = [_solved(bounds) if bounds else ""] if solved else []
         rates = (f"{rate:.1%}" for rate in (score.win, score.loss, score.void))
-        played = [str(score), *exact, *rates]
-        return [against, place, *(played if simulated else exact)]
+        return [against, place, *([str(score), *exact, *rates] if simulated else exact)]
 
-    for it in results:
-        rows.append(row(", ".join(it.against), "all", it.simulated.overall, it.exact))
-        for place, score in enumerate(it.simulated.by_place if by_place else ()):
+    for it, match in played:
+        rows.append(row(", ".join(it.against), "all", match.overall, it.exact))
+        for place, score in enumerate(match.by_place if by_place else ()):
             rows.append(
                 row("", str(place), score, it.exact_by_place[place] if it.exact_by_place else None)
             )
@@ -58,12 +116,12 @@ def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True)
     title = f"{evaluation.agent} at {describe_rules(evaluation.rules)}: stakes per deal"
     if simulated:
         column = ["simulated, 95%", *column, "win", "loss", "void"]
-        title += f", {results[0].simulated.deals:,} deals a match"
+        title += f", {played[0][1].deals:,} deals a match"
     show_table(title, ["against", "place", *column], rows, 2)
     if simulated:
-        widest = max(it.simulated.overall.share_margin for it in results)
+        widest = max(match.overall.share_margin for _, match in played)
         say(f"The shares of deals are right to within {math.ceil(1000 * widest) / 10} points.")
-    if simulated and (unreadable := sum(it.simulated.unreadable for it in results)):
+    if simulated and (unreadable := sum(match.unreadable for _, match in played)):
         say(f"Unreadable choices, which count as a pass or a fold: {unreadable:,}.")
 
 
@@ -90,8 +148,8 @@ def show_figures(evaluation: Evaluation) -> None:
 
 
 def describe_mistake(it: Mistake) -> str:
-    bold, timid = verbs(it.answering)
-    return f"{bold}s {it.declares:.0%}, should {f'always {bold}' if it.should_declare else timid}"
+    yes, no = verbs(it.answering)
+    return f"{yes}s {it.declares:.0%}, should {f'always {yes}' if it.should_declare else no}"
 
 
 def _show_mistakes(result: Result) -> None:
@@ -197,7 +255,7 @@ def show_audit(agent: str, found: Audit) -> None:
     say("About 2,000 choices tell bad from fair, and 20,000 tell fair from good: see --choices.")
 
 
-def show_regrets(agent: str, rules: Rules, regrets: Mapping[str, Regret]) -> None:
+def show_regrets(agent: str, rules: Games, regrets: Mapping[str, Regret]) -> None:
     def row(against: str, it: Regret) -> list[str]:
         ends = [short(it.by_deal[at], it.by_deal_margins[at]) for at in (0, -1)]
         exposure = "unknown" if it.exposure is None else short(it.exposure, it.exposure_margin or 0)
@@ -225,18 +283,18 @@ def position(it: Explanation) -> str:
 
 
 def reasons(it: Explanation, agent: str, against: str, best_plays_on: bool = False) -> list[str]:
-    bold, timid = verbs(it.answering)
+    yes, no = verbs(it.answering)
     lines = [
-        f"With this hand, {agent} would {bold} {it.declares:.0%} and {timid} {1 - it.declares:.0%}."
+        f"With this hand, {agent} would {yes} {it.declares:.0%} and {no} {1 - it.declares:.0%}."
     ]
     if it.declare_value is None:
         lines = ["This hand has no combination, so it must pass."]
     elif it.equilibrium is not None and agent != "nash":
-        lines.append(f"The equilibrium would {bold} {it.equilibrium:.0%}.")
+        lines.append(f"The equilibrium would {yes} {it.equilibrium:.0%}.")
     how = "simulated, with 95% intervals" if it.pass_value.simulated else "in stakes"
     who = "the best response" if best_plays_on else agent
     lines.append(f"Against {against}, with {who} playing on, each action is worth ({how}):")
-    for verb, worth in ((bold, it.declare_value), (timid, it.pass_value)):
+    for verb, worth in ((yes, it.declare_value), (no, it.pass_value)):
         lines += [] if worth is None else [f"  {verb:<8}{worth!s}"]
     lines.append("Given the play so far, the chance of each holding is:")
     return lines + [f"  place {at}: {_holdings(chances)}" for at, chances in it.opponents.items()]

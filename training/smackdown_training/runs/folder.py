@@ -1,6 +1,5 @@
 """A run's folder: making one that is new, and the record of how the run was made."""
 
-import hashlib
 import itertools
 import json
 import platform
@@ -21,12 +20,13 @@ from smackdown_agents.specs import load, runs_code
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Bounds
-from smackdown_env.storage import VERSIONS, upgraded, write_atomically
+from smackdown_env.storage import VERSIONS, digest_of, upgraded, write_atomically
 from smackdown_training.settings.base import Settings
+from smackdown_training.settings.games import CONFIG
 from smackdown_training.settings.reading import make_settings
 from smackdown_training.settings.text import read_file
 
-CONFIG, RECORD, METRICS = "config.yaml", "run.json", "metrics.csv"
+RECORD, METRICS = "run.json", "metrics.csv"
 CHECKPOINT, RESULTS, TENSORBOARD = "checkpoint.safetensors", "results.json", "tensorboard"
 OUR_FILES = (CONFIG, RECORD, METRICS, CHECKPOINT, RESULTS, TENSORBOARD, POLICY_FILE)
 
@@ -62,14 +62,19 @@ class Run:
 
     @property
     def exploitability(self) -> Bounds | None:
-        """From the final report, if the solver gave it."""
-        found = json.loads((self.folder / RESULTS).read_bytes())["exploitability"]
+        """From the final report, if the solver gave it. Of a list, it is the mean."""
+        return self._figure("exploitability")
+
+    @property
+    def held_out(self) -> Bounds | None:
+        """Of a run on a list of games: its mean exploitability on `test`."""
+        return self._figure("held_out", "mean")
+
+    def _figure(self, *keys: str) -> Bounds | None:
+        found = json.loads((self.folder / RESULTS).read_bytes())
+        for key in keys:
+            found = found and found.get(key)
         return Bounds(found["lower"], found["upper"]) if found else None
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -90,7 +95,8 @@ def create_run(
     settings: Settings, out: Path | None, command: str, opponent_digests: Mapping[str, str] = {}
 ) -> Run:
     """Start a run in `out`, which must be new or empty, or else in a new folder under runs/."""
-    folder = out or new_folder(Path("runs"), settings.rules)
+    name = settings.rules.replace(":", "") if isinstance(settings.rules, str) else "games"
+    folder = out or new_folder(Path("runs"), name)
     taken = SmackdownError(
         f"{folder} is not empty: choose another --out, or carry on a run there with --resume"
     )

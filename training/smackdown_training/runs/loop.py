@@ -3,29 +3,42 @@
 import math
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from smackdown_agents.files import Agent, Curve, write_agent
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver import Bounds
 from smackdown_env.storage import write_atomically
 from smackdown_training.console import Advance, progress_bar
-from smackdown_training.evaluation.grader import Grader
+from smackdown_training.evaluation.results import Evaluation
 from smackdown_training.runs.folder import CHECKPOINT, Run
-from smackdown_training.runs.metrics import MetricsLog, as_metrics, measure, status_of
+from smackdown_training.runs.metrics import (
+    SOLVERS_METRICS,
+    MetricsLog,
+    as_metrics,
+    measure,
+    status_of,
+)
 from smackdown_training.runs.trainee import Trainee
 
 
-class Ending(NamedTuple):
-    stopped: bool
-    signal: int | None = None
-    exploitability: Bounds | None = None
+class Stopped(KeyboardInterrupt):
+    """The run was saved before its end, because of a `signal`, or else to pause."""
+
+    def __init__(self, signal: int | None) -> None:
+        super().__init__()
+        self.signal = signal
 
 
-def run_loop(run: Run, trainee: Trainee, quiet: bool, pause_after: float | None) -> Ending:
-    """Train to the end, or until a signal comes or `pause_after` seconds have gone, and save."""
+def run_loop(
+    run: Run,
+    trainee: Trainee,
+    quiet: bool,
+    pause_after: float | None,
+    grade: Callable[[], Evaluation],
+) -> Evaluation:
+    """Train to the end, save, and `grade` the result. If a signal comes first, or `pause_after`
+    seconds have gone, it saves and raises `Stopped`."""
     checkpoint = run.folder / CHECKPOINT
     curve = trainee.restore(checkpoint) if checkpoint.exists() else []
     log = MetricsLog(run.folder, curve)
@@ -37,22 +50,19 @@ def run_loop(run: Run, trainee: Trainee, quiet: bool, pause_after: float | None)
             log.add(_row(trainee))
         number = _learn(run, trainee, log, advance, trainee.seconds + (pause_after or math.inf))
         if number or trainee.progress < 1:
-            return Ending(True, number)
+            raise Stopped(number)
         if log.curve[-1]["steps"] != trainee.steps:  # an earlier release stopped just here
             log.add(_row(trainee, solve=False))
-        # The last row gets the final report's figure, which looks deeper than the others'.
-        grader = Grader(run.settings.game, trainee.policy(), run.settings.eval_deals, 0)
-        bounds = None
-        if run.settings.exact and not run.settings.series and not grader.why_not_exact():
-            advance(1, status="finding the best response")
-            bounds = grader.exploitability(
-                lambda it: advance(status=f"finding the best response: {it:.0%}")
-            )
-            if "exploitability" not in log.curve[-1]:
-                log.add_to_last(as_metrics(bounds))
-                _save(run, trainee, log.curve)
-        advance(1, status=status_of(log.curve[-1]))
-    return Ending(False, None, bounds)
+        advance(1, status="")
+    # The last row gets the final report's figures, which look deeper than the others'.
+    report = grade()
+    if report.exploitability and not report.regrets and "exploitability" not in log.curve[-1]:
+        figures = as_metrics(report.exploitability)
+        log.add_to_last(
+            figures | (as_metrics(report.held_out.mean, "held_out") if report.held_out else {})
+        )
+        _save(run, trainee, log.curve)
+    return report
 
 
 def _learn(
@@ -82,7 +92,7 @@ def _passed(before: float, after: float, interval: float) -> bool:
 def _row(trainee: Trainee, solve: bool = True) -> dict[str, float]:
     so_far = {"steps": trainee.steps, "seconds": round(trainee.seconds, 3)}
     measured = so_far | measure(trainee, solve)
-    ours = {*measured, *as_metrics(Bounds(0, 0))}  # a learner's own metrics cannot take these names
+    ours = {*measured, *SOLVERS_METRICS}  # a learner's own metrics cannot take these names
     own = {name: it for name, it in trainee.metrics().items() if name not in ours}
     return measured | own
 

@@ -1,15 +1,18 @@
 """Measuring a policy as it trains, and logging that for spreadsheets and TensorBoard."""
 
 import time
+import warnings
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from smackdown_agents.files import Curve
-from smackdown_env.policies.policy import EAGER, in_a_first_deal
+from smackdown_env.game import Games, resolve_rules
+from smackdown_env.policies.policy import EAGER, PlainPolicy, in_a_first_deal
 from smackdown_env.solver import Bounds, exploitability
 from smackdown_env.solver.grading.figures import exploitability_in_passing
-from smackdown_env.solver.limits import why_not_exact
+from smackdown_env.solver.limits import is_quick
+from smackdown_training.evaluation.lists import held_out_from
 from smackdown_training.evaluation.regret import regret
 from smackdown_training.matches import play_match
 from smackdown_training.reports.spreadsheets import write_csv
@@ -17,6 +20,7 @@ from smackdown_training.runs.folder import METRICS, TENSORBOARD
 from smackdown_training.runs.trainee import Trainee
 
 _DEALS = 60_000
+SOLVERS_METRICS = "exploitability", "exploitability_lower", "held_out", "held_out_lower"
 
 
 def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
@@ -27,7 +31,7 @@ def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
     row = {"vs_eager": score.mean, "vs_eager_margin": score.margin}
     if series := settings.series:
         found = regret(
-            rules,
+            resolve_rules(rules),
             policy,
             trainee.opponents.fixed_pool(),
             exposure=False,
@@ -36,15 +40,23 @@ def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
             episodes=max(24, _DEALS // series),
         )
         row |= {"regret": found.mean, "regret_margin": found.margin}
-    elif solve and rules.num_players == 2:
-        row |= as_metrics(exploitability_in_passing(rules, policy))
-    elif solve and settings.exact_curve and not why_not_exact(rules, [policy]):
-        row |= as_metrics(exploitability(rules, policy))
+    elif solve and (is_quick(rules) or settings.exact_curve):
+        row |= as_metrics(_exploitability(rules, policy))
+        if test := held_out_from(rules):
+            row |= as_metrics(_exploitability(test, policy), "held_out")
     return row
 
 
-def as_metrics(bounds: Bounds) -> dict[str, float]:
-    return {"exploitability": bounds.upper, "exploitability_lower": bounds.lower}
+def _exploitability(games: Games, policy: PlainPolicy) -> Bounds:
+    return (
+        exploitability_in_passing(games, policy)
+        if games.num_players == 2
+        else exploitability(games, policy)
+    )
+
+
+def as_metrics(bounds: Bounds, name: str = "exploitability") -> dict[str, float]:
+    return {name: bounds.upper, f"{name}_lower": bounds.lower}
 
 
 def status_of(row: dict[str, float]) -> str:
@@ -53,7 +65,8 @@ def status_of(row: dict[str, float]) -> str:
     if "exploitability" not in row:
         return f"against eager {row['vs_eager']:+z.3f}{_margin(row, 'vs_eager')}"
     exact = row["exploitability"] == row["exploitability_lower"]
-    return f"exploitability {'' if exact else 'at most '}{row['exploitability']:.2g}"
+    unseen = f", and {row['held_out']:.2g} on test" if "held_out" in row else ""
+    return f"exploitability {'' if exact else 'at most '}{row['exploitability']:.2g}{unseen}"
 
 
 def _margin(row: dict[str, float], metric: str) -> str:
@@ -81,7 +94,12 @@ class MetricsLog:
 
     def _write(self, rows: Sequence[dict[str, float]]) -> None:
         names = list({name: None for row in self.curve for name in row})
-        write_csv(self._csv, [names, *([row.get(name) for name in names] for row in self.curve)])
+        try:
+            write_csv(self._csv, [names, *([row.get(it) for it in names] for row in self.curve)])
+        except PermissionError:  # on Windows, a spreadsheet locks the file that it shows
+            warnings.warn(
+                f"{self._csv} is open elsewhere, so it lacks the latest rows", stacklevel=1
+            )
         if find_spec("tensorboard"):
             _append_events(self._events, rows)
 

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 
@@ -14,9 +15,12 @@ from threadpoolctl import threadpool_limits
 from smackdown_agents.files import Curve, pack, storable
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
+from smackdown_env.game import GameList, Games, each_game
 from smackdown_env.policies.border import users_code
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
+from smackdown_env.solver.limits import why_not_exact
+from smackdown_training.evaluation.lists import held_out_from
 from smackdown_training.learners.interface import Learner
 from smackdown_training.learners.rollouts.opponents import TrainingOpponents
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint, without_arrays
@@ -41,8 +45,12 @@ class Trainee:
         with self._blaming(), self.threads():
             self.learner = kind(settings)
         self.learner.opponents = self.opponents.pool
-        self.policy()
+        self._stored: PlainPolicy | None = None
+        policy = self.policy()
         self._try_state()
+        for rules in each_game(settings.game) if settings.exact_curve else ():
+            if reason := why_not_exact(rules, [policy.at(rules)]):
+                raise SmackdownError(f"exact_curve cannot be had, as {reason}")
 
     @property
     def progress(self) -> float:
@@ -53,7 +61,7 @@ class Trainee:
         started = time.perf_counter()
         self.opponents.freeze_if_due(self.policy, self.steps)
         with self._blaming():
-            made = self.learner.update(self.progress)
+            made, self._stored = self.learner.update(self.progress), None
         if not isinstance(made, Integral) or made < 0:
             raise SmackdownError(f"update() must return the steps that it made, not {shown(made)}")
         self._idle = 0 if made else self._idle + 1
@@ -70,11 +78,18 @@ class Trainee:
 
     def policy(self) -> PlainPolicy:
         """As it will be stored, so that what is graded is what is saved."""
-        with self._blaming():
-            policy = storable(self.learner.policy(), self.settings.game, _TABLE_ENTRIES)
-        if not all(np.isfinite(array).all() for array in pack(policy)[0].values()):
+        if self._stored is None:
+            with self._blaming():
+                self._stored = storable(self.learner.policy(), self._graded_at, _TABLE_ENTRIES)
+        if not all(np.isfinite(array).all() for array in pack(self._stored)[0].values()):
             raise SmackdownError("the network's weights are no longer finite: lower learning_rate")
-        return policy
+        return self._stored
+
+    @cached_property
+    def _graded_at(self) -> Games:
+        """A policy that can be stored only as tables needs them for the held-out games too."""
+        games = self.settings.game
+        return GameList([*each_game(games), *test]) if (test := held_out_from(games)) else games
 
     def metrics(self) -> dict[str, float]:
         with self._blaming():
@@ -104,6 +119,7 @@ class Trainee:
             state = load_checkpoint(path, self.settings)
             with self._blaming():
                 self.learner.restore(state["learner"])
+            self._stored = None
             self.learner.rng.bit_generator.state = state["rng"]
             self.opponents.restore(state["opponents"])
             self.steps, self.seconds = state["steps"], state["seconds"]

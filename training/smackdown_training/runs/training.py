@@ -8,50 +8,39 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from smackdown_agents.files import Agent, read_agent
+from smackdown_agents.files import read_agent
 from smackdown_agents.imports import spec_of
 from smackdown_agents.scripted import SCRIPTED, thresholds
 from smackdown_agents.specs import load, stored_path
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.rules import Rules, describe_rules, nearest_preset
+from smackdown_env.game import GameList, Games, describe_rules
 from smackdown_env.policies.policy import UnfitError, in_a_first_deal
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver import Bounds
-from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.storage import write_atomically
+from smackdown_env.storage import digest_of, write_atomically
 from smackdown_training.console import as_typed, note, progress_bar, say
-from smackdown_training.evaluation.grader import Grader
-from smackdown_training.evaluation.regret import regret
-from smackdown_training.evaluation.results import Evaluation, to_json
+from smackdown_training.evaluation.evaluating import evaluate
+from smackdown_training.evaluation.lists import held_out_from
+from smackdown_training.evaluation.results import Evaluation
 from smackdown_training.learners.rollouts.opponents import fixed_specs
-from smackdown_training.reports.text import show_figures, show_matches, show_regrets
+from smackdown_training.reports.text import show_evaluation
 from smackdown_training.runs.folder import (
-    CONFIG,
     RESULTS,
     Run,
     alone_in,
     code_named_in,
     create_run,
-    digest_of,
     open_run,
 )
-from smackdown_training.runs.loop import run_loop
+from smackdown_training.runs.loop import Stopped, run_loop
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.base import Settings
+from smackdown_training.settings.games import CONFIG, spelt_out
 from smackdown_training.settings.numbers import EXPLOITER_STEPS
 from smackdown_training.settings.reading import make_settings
 from smackdown_training.settings.text import read_file
 from smackdown_training.waiting import if_slow, solve_in_view
 
 AnyPath = str | os.PathLike[str]
-
-
-class Stopped(KeyboardInterrupt):
-    """The run was saved before its end, because of a `signal`, or else to pause."""
-
-    def __init__(self, signal: int | None) -> None:
-        super().__init__()
-        self.signal = signal
 
 
 class RunOptions(NamedTuple):
@@ -78,15 +67,16 @@ def train(
 ) -> Run:
     """What `smackdown train` does, with each setting as a keyword.
 
-    `rules` may be a `Rules`, `algorithm` a `Learner` class and `network` a function. Ctrl-C saves
-    the run, and then raises KeyboardInterrupt. A run that names code needs `trust_code` to resume.
+    `rules` may be a `Rules` or a list of games, `algorithm` a `Learner` class and `network` a
+    function. Ctrl-C saves the run, and then raises KeyboardInterrupt. A run that names code needs
+    `trust_code` to resume.
     """
     if resume is not None:
         if config or out or settings:
             raise SmackdownError("resume takes the run's own settings, and no others")
         return resume_run(Path(resume), trust_code, RunOptions(quiet))
-    if isinstance(rules := settings.get("rules"), Rules):
-        settings = rules.to_data() | settings | {"rules": nearest_preset(rules)[0]}
+    if not isinstance(settings.get("rules", ""), str | os.PathLike):  # as a command would give them
+        settings |= spelt_out([settings])
     for name in ("algorithm", "network"):
         if callable(settings.get(name)):
             settings[name] = spec_of(settings[name])
@@ -133,67 +123,72 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Player], options:
     if not quiet:
         game = describe_rules(settings.game)
         say(f"{settings.algorithm} on {game}, against {against}, for {length}, in {run.folder}")
-    stopped, signal, exploitability = run_loop(run, trainee, quiet, options.pause_after)
-    if stopped:
+    try:
+        grade = partial(_report, run, fixed, quiet)
+        evaluation = run_loop(run, trainee, quiet, options.pause_after, grade)
+    except Stopped:
         trust = " --trust-code" if code_named_in(settings.model_dump()) else ""
         note(f"Stopped and saved. To carry on: smackdown train --resume {folder}{trust}")
-        raise Stopped(signal)
-    evaluation = _report(run, fixed, exploitability, quiet)
+        raise
+    if settings.pictures:
+        _draw(run, quiet)
+    write_atomically(run.folder / RESULTS, evaluation.to_json())
     if not quiet:
-        if evaluation.regrets:
-            show_regrets(evaluation.agent, settings.game, evaluation.regrets)
-        else:
-            show_matches(evaluation, by_place=False)
-            show_figures(evaluation)
+        show_evaluation(evaluation, by_place=False)
         say()
         say(f"The agent, its metrics and its pictures are in {run.folder}. Next, try:")
-        series = f" --series {settings.series}" if settings.series else ""
-        say(f"  smackdown evaluate {folder}{series}", "bold")
-        say(f"  smackdown play --against {folder}", "bold")
+        to_grade, to_play = f" --series {settings.series}" if settings.series else "", ""
+        if evaluation.held_out:
+            to_grade, to_play = " --rules test", " --rules test-17"
+        say(f"  smackdown evaluate {folder}{to_grade}", "bold")
+        say(f"  smackdown play --against {folder}{to_play}", "bold")
     return run
 
 
-def _report(
-    run: Run, fixed: Mapping[str, Player], exploitability: Bounds | None, quiet: bool
-) -> Evaluation:
+def _report(run: Run, fixed: Mapping[str, Player], quiet: bool) -> Evaluation:
     settings, agent = run.settings, read_agent(run.policy_file)
-    rules, watch = settings.game, partial(progress_bar, quiet=quiet)
-    baselines: dict[str, Player] = {name: SCRIPTED[name] for name in ("eager", "random")}
-    opponents = {**fixed, **baselines, **(thresholds(rules) if rules.num_players > 2 else {})}
-    evaluation = Evaluation(str(run.folder), rules, [], exploitability)
+    games, agent = settings.game, dataclasses.replace(agent, name=str(run.folder))
+    measure = partial(evaluate, seed=settings.seed, watch=partial(progress_bar, quiet=quiet))
+    if isinstance(games, GameList):
+        if not settings.exact:
+            return Evaluation(agent.name, games)
+        report = measure(games, agent, leave_out=["baselines"])
+        if test := held_out_from(games):
+            report.held_out = measure(test, agent).games
+        return report
+
+    opponents: dict[str, Player] = {name: SCRIPTED[name] for name in ("eager", "random")}
+    unwanted, regrets = {"mistakes"}, {}
     if series := settings.series:
-        opponents, episodes = baselines, max(2, settings.eval_deals // 4 // series)
-        for name, theirs in fixed.items():
-            size: dict[str, Any] = {"series": series, "episodes": episodes, "seed": settings.seed}
-            evaluation.regrets[name] = regret(
-                rules, agent.policy, theirs, exposure=settings.exact, **size
-            )
+        episodes = max(2, settings.eval_deals // 4 // series)
+        regrets = measure(
+            games, agent, fixed, series=series, episodes=episodes, exact=settings.exact
+        ).regrets
         agent = dataclasses.replace(agent, policy=in_a_first_deal(agent.policy))
-    grader = Grader(rules, agent.policy, settings.eval_deals, settings.seed, watch=watch)
-    for name, player in opponents.items():
-        opponent = name, as_one_policy(player, rules)
-        evaluation.results.append(grader.simulate([opponent]))
-        if settings.exact and rules.num_players == 2:
-            grader.solve([opponent], evaluation.results[-1], mistakes=name in fixed)
-    if settings.exact and grader.why_not_exact():
-        evaluation.exploiter = grader.lower_bound(
-            min(EXPLOITER_STEPS, int(agent.curve[-1]["steps"]))
-        )
-    if settings.pictures:
-        _draw(run, agent, quiet)
-    write_atomically(run.folder / RESULTS, to_json(evaluation))
-    return evaluation
+        unwanted.add("exploitability")
+    elif games.num_players > 2:
+        opponents, unwanted = {**fixed, **opponents, **thresholds(games)}, {"values", "mistakes"}
+    elif fixed:
+        opponents, unwanted = {**fixed, **opponents}, set()
+    steps = min(EXPLOITER_STEPS, int(agent.curve[-1]["steps"]))
+    size = {"deals": settings.eval_deals, "exact": settings.exact, "exploit_steps": steps}
+    report = measure(games, agent, opponents, leave_out=unwanted, **size)
+    report.regrets, report.series = regrets, series
+    for result in report.results:
+        if result.against[0] not in fixed:  # it did not set out to beat these
+            result.best_response = result.mistakes = None
+    return report
 
 
-def _draw(run: Run, agent: Agent, quiet: bool) -> None:
+def _draw(run: Run, quiet: bool) -> None:
     from smackdown_training.reports.pictures import draw_agent  # loads Matplotlib
 
-    settings = run.settings
+    settings, agent = run.settings, read_agent(run.policy_file)
     if not quiet:
         solve_in_view(settings.game)  # the strategy chart shows the equilibrium too
     with if_slow("Drawing the pictures", quiet):
-        name, series = f"{settings.algorithm}, seed {settings.seed}", bool(settings.series)
-        draw_agent(run.folder, name, agent, settings.game, for_series=series, keep_others=False)
+        name = f"{settings.algorithm}, seed {settings.seed}"
+        draw_agent(run.folder, name, agent, settings.game, keep_others=False)
 
 
 def _get_ready(
@@ -208,7 +203,7 @@ def _get_ready(
     return trainee, fixed, digests
 
 
-def _opponent(spec: str, rules: Rules, resuming: bool) -> Any:
+def _opponent(spec: str, rules: Games, resuming: bool) -> Any:
     try:
         return load(spec, rules)
     except UnfitError:

@@ -4,8 +4,11 @@ Each type takes a value as Python gives it, or as text that someone typed.
 """
 
 import dataclasses
+import json
 import math
-from typing import Annotated, Any, ClassVar, Self
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import yaml
 from pydantic import (
@@ -15,16 +18,26 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
+    ValidationError,
+    WrapSerializer,
+    WrapValidator,
     create_model,
     field_validator,
     model_validator,
 )
 
 from smackdown_agents.imports import is_import
-from smackdown_env.errors import SmackdownError
-from smackdown_env.game.deck import STANDARD_DECK, Deck
-from smackdown_env.game.rules import RULE_FIELDS, Rules
-from smackdown_env.game.series import checked_series
+from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.game import (
+    RULE_FIELDS,
+    STANDARD_DECK,
+    Deck,
+    GameList,
+    Games,
+    Rules,
+    checked_series,
+    resolve_games,
+)
 from smackdown_env.storage import VERSIONS
 from smackdown_training.settings.numbers import MAX_DEALS, read_real, read_whole
 from smackdown_training.settings.text import lower_keys
@@ -105,32 +118,74 @@ Opponents = Annotated[
 ]
 
 
-def _deck(value: Any) -> Deck:
+LISTED = "as listed"
+"""In a list of games, the value of a house rule that each game keeps for itself."""
+
+
+def read_deck(value: Any, base: Deck | None = None) -> Deck:
     if isinstance(value, dict):
         value = lower_keys(value.items(), "the deck")
         value |= {key: _whole(value[key]) for key in ("suits", "hand_size") if key in value}
-    return Deck.read(value)
+    return Deck.read(value, base)
+
+
+def _unless_listed(value: Any, handler: Any) -> Any:
+    return value if isinstance(value, str) and value == LISTED else handler(value)
 
 
 _AS_A_SETTING: dict[Any, Any] = {
-    Deck: Annotated[Any, PlainValidator(_deck), PlainSerializer(lambda deck: str(deck))],
+    Deck: Annotated[
+        Any, PlainValidator(lambda it: read_deck(it)), PlainSerializer(lambda deck: str(deck))
+    ],
     int: Whole,
     float: Real,
     int | None: Annotated[Whole | None, Optional],
 }
+_OR_LISTED = WrapValidator(_unless_listed), WrapSerializer(_unless_listed)
 _RULE_SETTINGS: dict[str, Any] = {
-    it.name: (_AS_A_SETTING.get(it.type, Annotated[str, Word]), ...)
+    it.name: (Annotated[_AS_A_SETTING.get(it.type, Annotated[str, Word]), *_OR_LISTED], ...)
     for it in dataclasses.fields(Rules)
 }
 _OfTheGame: Any = create_model(
     "OfTheGame",
     format_version=(Whole, VERSIONS["config"]),
-    rules=(Annotated[str, Word], "classic"),
+    rules=(Annotated[str | list[Any], Word], "classic"),
     **_RULE_SETTINGS,
 )
 
 
-class Settings(_OfTheGame):  # type: ignore[misc]
+class GameSettings(_OfTheGame):  # type: ignore[misc]
+    """`rules`, and each field of `Rules`."""
+
+    @property
+    def game(self) -> Games:
+        changes = {it: value for it in RULE_FIELDS if (value := getattr(self, it)) != LISTED}
+        return _game(json.dumps(self.rules), *changes.items())
+
+
+@lru_cache(maxsize=64)
+def _game(rules: str, *changes: tuple[str, Any]) -> Games:
+    """A list of a thousand takes a good part of a second to make."""
+    return resolve_games(json.loads(rules), **dict(changes))
+
+
+Validated = TypeVar("Validated", bound=GameSettings)
+
+
+def validated(kind: type[Validated], values: Mapping[str, Any]) -> Validated:
+    try:
+        return kind(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+    problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    if not first["loc"] or first["loc"] == ("deck",):
+        raise SmackdownError(problem)
+    name = ".".join(map(str, first["loc"]))
+    given = "" if first["type"] == "missing" else f" = {shown(first['input'])}"
+    raise SmackdownError(f"setting {name}{given}: {problem}")
+
+
+class Settings(GameSettings):
     """A pydantic model. Subclass it to add a learner's settings, or to change a default.
 
     It also has `format_version`, `rules` and each field of `Rules`.
@@ -140,6 +195,7 @@ class Settings(_OfTheGame):  # type: ignore[misc]
 
     two_players_only: ClassVar[bool] = False
     single_deals_only: ClassVar[bool] = False
+    why_no_lists: ClassVar[str] = ""
 
     algorithm: str = "ppo"
     series: Annotated[Whole | None, Optional] = None
@@ -165,7 +221,8 @@ class Settings(_OfTheGame):  # type: ignore[misc]
         """So that a subclass's plain `int` and `float` take `1e6` and refuse `0,5` too."""
         readers: dict[Any, Any] = {int: read_whole, float: read_real}
         read = readers.get(cls.model_fields[about.field_name].annotation)
-        return read(value) if read and isinstance(value, str) else value
+        typed = isinstance(value, str) and about.field_name not in RULE_FIELDS
+        return read(value) if read and typed else value
 
     @model_validator(mode="after")
     def _check_rules(self) -> Self:
@@ -174,15 +231,16 @@ class Settings(_OfTheGame):  # type: ignore[misc]
                 f"{self.algorithm} cannot learn series, as it plays each deal apart and has no "
                 "memory: use ppo, a2c or dqn"
             )
+        if self.why_no_lists and isinstance(self.game, GameList):
+            raise SmackdownError(
+                f"{self.algorithm} cannot learn a list of games, as {self.why_no_lists}: use mmd "
+                "or ppo"
+            )
         if self.series and {SELF, PAST} & self.opponents.keys():
             raise SmackdownError(
                 "a series needs fixed opponents to adapt to, such as opponents=known"
             )
         return self
-
-    @property
-    def game(self) -> Rules:
-        return Rules.preset(self.rules, **{name: getattr(self, name) for name in RULE_FIELDS})
 
     def unused(self) -> set[str]:
         """The settings that, given the others, have no effect."""
@@ -190,9 +248,10 @@ class Settings(_OfTheGame):  # type: ignore[misc]
 
     def to_yaml(self) -> str:
         """The deck is spelt out, unless it and the preset's are the standard one."""
-        data, deck = self.model_dump(mode="json"), self.game.deck
-        data["deck"] = dataclasses.asdict(deck) | {"ranks": " ".join(deck.ranks)}
-        if deck == Rules.preset(self.rules).deck == STANDARD_DECK:
+        data = self.model_dump(mode="json")
+        if isinstance(deck := self.deck, Deck):
+            data["deck"] = dataclasses.asdict(deck) | {"ranks": " ".join(deck.ranks)}
+        if isinstance(self.game, Rules) and deck == Rules.preset(self.rules).deck == STANDARD_DECK:
             del data["deck"]
         return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
 

@@ -1,23 +1,20 @@
 """From files and overrides to one validated `Settings`, of the class that its `algorithm` has."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from smackdown_agents.imports import imported, is_import, require_extra
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game.rules import RULE_FIELDS, Rules
 from smackdown_env.storage import upgraded
-from smackdown_training.settings.base import Settings
-from smackdown_training.settings.text import read_file, read_overrides
-from smackdown_training.settings.tuned import EDITION, tuned_defaults
+from smackdown_training.settings.base import Settings, validated
+from smackdown_training.settings.games import is_whole, spelt_out, with_defaults
+from smackdown_training.settings.text import MAX_BYTES, read_file, read_overrides
+from smackdown_training.settings.tuned import tuned_defaults
 
-_OF_A_PRESET = ("penalty", "max_rounds", "wager", "deck")
-# A run's own config.yaml has these, and lists every other setting too, used or not.
-_OF_A_WHOLE_CONFIG = {"format_version", "algorithm", "stake", "on_tie", "pool_every", "eval_deals"}
+Defaults = Callable[[Settings, Collection[str]], dict[str, Any]]
+"""From the settings that were given, and their names, to the defaults that suit them."""
 
 _SB3 = ("ppo", "a2c", "dqn")
 BUILT_IN = dict.fromkeys(_SB3, "smackdown_training.learners.sb3.learner:SB3Learner") | {
@@ -35,28 +32,23 @@ def load_settings(config: Path | None, overrides: Iterable[str] = ()) -> Setting
     return make_settings(read_file(config) if config else {}, read_overrides(overrides))
 
 
-def make_settings(*layers: Mapping[str, Any], edition: int = EDITION) -> Settings:
+def make_settings(*layers: Mapping[str, Any], defaults: Defaults = tuned_defaults) -> Settings:
     """The learner's defaults, changed by each layer in turn. A setting that it does not use gets
     a warning."""
     data: dict[str, Any] = {}
     for layer in layers:
-        if "rules" in layer:  # a later preset replaces what an earlier layer spelt out
-            data = {key: v for key, v in data.items() if key not in _OF_A_PRESET}
         data |= upgraded("config", dict(layer))
     algorithm = data["algorithm"] = algorithm_name(data.get("algorithm", "ppo"))
     kind = settings_class(algorithm)
     for key in data.keys() - kind.model_fields.keys():
         _check_some_learner_has(key, kind)
-    if isinstance(data.get("rules"), dict):
-        raise SmackdownError(
-            f"rules must be a preset's name: put {', '.join(RULE_FIELDS)} beside it, not under it"
-        )
-    preset = Rules.preset(data.get("rules", "classic"))
     own = {key: value for key, value in data.items() if key in kind.model_fields}
-    given = {name: getattr(preset, name) for name in RULE_FIELDS} | own
-    settings = _validated(kind, given)
+    given = own | with_defaults(spelt_out(layers))
+    settings: Settings = validated(kind, given)
     if not any(_is_whole(layer, algorithm) for layer in layers):
-        settings = _validated(kind, tuned_defaults(settings, given, edition) | given)
+        settings = validated(kind, defaults(settings, given) | given)
+    if isinstance(settings.rules, list) and len(settings.to_yaml()) > MAX_BYTES:
+        raise SmackdownError(f"a config of {MAX_BYTES // 1024} KB cannot list so many games")
     if settings.two_players_only and settings.game.num_players != 2:
         raise TableSizeError(
             f"{algorithm} is for 2 players, not {settings.game.num_players}: try mmd"
@@ -71,14 +63,7 @@ def make_settings(*layers: Mapping[str, Any], edition: int = EDITION) -> Setting
 
 
 def _is_whole(layer: Mapping[str, Any], algorithm: str) -> bool:
-    return layer.keys() >= _OF_A_WHOLE_CONFIG and layer["algorithm"] == algorithm
-
-
-def _validated(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
-    try:
-        return kind(**values)
-    except ValidationError as error:
-        raise _one_line(error) from None
+    return is_whole(layer) and layer["algorithm"] == algorithm
 
 
 def _check_some_learner_has(key: str, kind: type[Settings]) -> None:
@@ -86,16 +71,6 @@ def _check_some_learner_has(key: str, kind: type[Settings]) -> None:
         close = suggestion(key.rpartition(".")[2], kind.model_fields)
         known = "" if close else f": the settings are {', '.join(kind.model_fields)}"
         raise SmackdownError(f"unknown setting {shown(key)}{close}{known}")
-
-
-def _one_line(error: ValidationError) -> SmackdownError:
-    first = error.errors()[0]
-    problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
-    if not first["loc"] or first["loc"] == ("deck",):
-        return SmackdownError(problem)
-    name = ".".join(map(str, first["loc"]))
-    given = "" if first["type"] == "missing" else f" = {shown(first['input'])}"
-    return SmackdownError(f"setting {name}{given}: {problem}")
 
 
 def algorithm_name(typed: object) -> str:

@@ -1,16 +1,14 @@
-"""Defaults for self-play with a wager, which is harder to settle.
+"""Defaults for self-play with a wager, which is harder to settle, and for a list of games.
 
-A run's own config.yaml lists every setting, so a stored run never meets them. A stored sweep lists
-only what its user chose, so it goes on with the edition of the defaults that it began with.
+A run's own config.yaml lists every setting, and a sweep stores the defaults that it resolved, so
+neither meets a later change here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
+from smackdown_env.game import GameList, each_game
 from smackdown_training.settings.base import SELF, Settings
-
-EDITION = 2
-"""Edition 0 had no tuning. In edition 1, a schedule whose start was given had an untuned end."""
 
 WITH_A_WAGER: dict[str, dict[str, Any]] = {
     "ppo": {
@@ -53,26 +51,32 @@ WITH_A_WAGER: dict[str, dict[str, Any]] = {
     "psro": {"tables": 2048, "oracle_steps": 300_000},
 }
 
-_PPO_OF_EDITION_1 = {
-    "batch_size": 2048,
-    "learning_rate": 0.012,
-    "final_learning_rate": 0.006,
-    "entropy": 0.6,
-    "final_entropy": 0.03,
-    "gae_lambda": 0.8,
-    "averaging": 0.2,
+FOR_A_LIST: dict[str, dict[str, Any]] = {
+    "ppo": WITH_A_WAGER["ppo"] | {"hidden": [64, 64], "reports": 6},
+    "mmd": {
+        "steps": 24_000_000,
+        "reports": 6,
+        "checkpoint_every": 8_000_000,
+        "hidden": [64, 64],
+        "learning_rate": 0.003,
+        "final_learning_rate": 0.0006,
+        "entropy": 0.068,
+        "final_entropy": 0.008,
+        "magnet": 0.3,
+        "magnet_every": 4,
+        "magnet_step": 0.2,
+        "averaging": 0.1,
+    },
 }
 
 
-def tuned_defaults(settings: Settings, given: Iterable[str], edition: int) -> dict[str, Any]:
+def tuned_defaults(settings: Settings, given: Collection[str]) -> dict[str, Any]:
     """`settings` are those `given`, over the learner's untuned defaults."""
-    if edition == 0 or not settings.game.wager or SELF not in settings.opponents:
-        return {}
-    tuned = WITH_A_WAGER.get(settings.algorithm, {})
-    if edition == 1:
-        tuned = _PPO_OF_EDITION_1 if settings.algorithm == "ppo" else tuned
-        ends = {f"final_{name}" for name in given}
-        return {name: value for name, value in tuned.items() if name not in ends}
+    tuned, game = {}, settings.game
+    if SELF in settings.opponents and any(it.wager for it in each_game(game)):
+        tuned = WITH_A_WAGER.get(settings.algorithm, {})
+    if isinstance(game, GameList):
+        tuned = FOR_A_LIST.get(settings.algorithm, tuned)
     # By default a schedule does not rise: it ends no higher than it starts.
     starts = tuned | settings.model_dump(include=set(given))
     return {

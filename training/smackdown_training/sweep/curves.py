@@ -1,6 +1,7 @@
 """A sweep's figures: its learning curves, and its results against a number."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,23 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
+from smackdown_agents.scripted import SCRIPTED
+from smackdown_env.game import Games, each_game
+from smackdown_env.solver.equilibria.generation import best_threshold
+from smackdown_env.solver.grading.figures import exploitability_in_passing
+from smackdown_env.solver.limits import is_quick
+from smackdown_training.evaluation.lists import held_out_from
 from smackdown_training.reports.figures import figure_files, label, make_logarithmic, steps_label
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.sweep.plan import GAME, label_of, number_of
-from smackdown_training.sweep.summary import Group, exploitability_title, mean_and_margin
+from smackdown_training.sweep.summary import Group, mean_and_margin, title_of
 
 _UNITS = {"seconds": 1, "steps": 1e6}
 # Okabe and Ito's, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
 _MARKERS = "osD^vP"
 _MOST_NAMED = 60
+_BASELINES = {"random": "--", "the best threshold rule": ":"}  # and the dashes of their grey lines
 
 
 def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
@@ -26,8 +34,9 @@ def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
     names = [label(name, 80) for name in contenders[:_MOST_NAMED]]
     columns = max(1, min(len(names), 25 * max(2, len(games)) // (4 + max(map(len, names)))))
     shape = (1, 2) if len(games) == 1 else (2, len(games))
-    size = 4.3 * shape[1], 0.6 + 3.3 * shape[0] + 0.22 * len(names) / columns
+    size = 4.3 * shape[1], 0.8 + 3.3 * shape[0] + 0.22 * len(names) / columns
     files: dict[str, bytes] = {}
+    levels: dict[str, Line2D] = {}
     with figure_files(files, "curves", *size) as figure:
         grid = figure.subplots(*shape, squeeze=False, sharey="col" if len(games) > 1 else True)
         for game, panels in zip(games, grid.reshape(2, -1).T, strict=True):
@@ -36,34 +45,68 @@ def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
                 _draw_panel(axes, own, along, contenders)
             if _metric_of(own) == "exploitability":
                 for axes in panels:
+                    levels |= _draw_baselines(axes, own)
+                for axes in panels:
                     make_logarithmic(axes)
-        lines = [Line2D([], [], **_style(at)) for at in range(len(names))]
-        title = "Thick lines are means over seeds, and thin lines are the seeds"
-        figure.legend(lines, names, loc="outside lower center", ncols=columns, title=title)
+        lines = [*(Line2D([], [], **_style(at)) for at in range(len(names))), *levels.values()]
+        title = "Lines are means over seeds, and bands run from the lowest seed to the highest"
+        if any("held_out" in it.finals[0] for it in groups):
+            title += "\nFaint lines with no marks are for the unseen games of test"
+        figure.legend(
+            lines, [*names, *levels], loc="outside lower center", ncols=columns, title=title
+        )
     return files
+
+
+def _draw_baselines(axes: Axes, groups: Sequence[Group]) -> dict[str, Line2D]:
+    """Where the groups share one game that is quick to grade, or one list of held-out games."""
+    games = {held_out_from(it.settings.game) or it.settings.game for it in groups}
+    if len(games) > 1 or not is_quick(shared := games.pop()):
+        return {}
+    thresholds: Any = [best_threshold(it) for it in each_game(shared)]
+    levels = _random_at(shared), None if None in thresholds else np.mean(thresholds)
+    where = " on test" if "held_out" in groups[0].finals[0] else ""
+    return {
+        name + where: axes.axhline(level, color="grey", linestyle=dashes, linewidth=1.2)
+        for (name, dashes), level in zip(_BASELINES.items(), levels, strict=True)
+        if level
+    }
+
+
+@lru_cache(maxsize=16)
+def _random_at(games: Games) -> float:
+    return exploitability_in_passing(games, SCRIPTED["random"]).upper
 
 
 def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
     """Each group's final result against its number `along`. A line joins those that are alike."""
     known = set.intersection(*(set(it.finals[0]) for it in groups))
-    metric = next(it for it in ("regret", "exploitability", "vs_eager") if it in known)
+    metric = next(
+        it for it in ("regret", "exploitability", "exploiter_bound", "vs_eager") if it in known
+    )
     places = [number_of(it.settings, along) for it in groups]
     moving = [key for key in groups[0].point if _moves(key, groups, places)]
+    parts = {metric: "on the games that it learnt from", "held_out": "on the unseen games of test"}
     lines: dict[str, list[list[Any]]] = {}
     for group, place in zip(groups, places, strict=True):
-        name = label_of({key: text for key, text in group.point.items() if key not in moving})
-        figures = map(float, mean_and_margin(group.final(metric)))
-        lines.setdefault(name, []).append([group.game, place, *figures])
+        point = {key: text for key, text in group.point.items() if key not in moving}
+        for each, where in parts.items() if "held_out" in known else [(metric, None)]:
+            name = label_of(point | {GAME: where} if where else point)
+            figures = map(float, mean_and_margin(group.final(each)))
+            lines.setdefault(name, []).append([group.game, place, *figures])
     rows: list[list[Any]] = [[name, *row] for name, each in lines.items() for row in each]
     header = ["line", GAME, along, f"{metric}_mean", f"{metric}_margin"]
     files = {"trend.csv": as_csv([header, *rows]).encode()}
     with figure_files(files, "trend", 7.5, 4.8) as figure:
         axes = figure.subplots()
-        for at, (name, each) in enumerate(list(lines.items())[:_MOST_NAMED]):
-            x, mean, margin = np.transpose(sorted(row[1:] for row in each))
+        for at, (name, points) in enumerate(list(lines.items())[:_MOST_NAMED]):
+            x, mean, margin = np.transpose(sorted(row[1:] for row in points))
             axes.errorbar(x, mean, margin, capsize=3, label=label(name, 60), **_style(at))
-        title = exploitability_title(groups) if metric == "exploitability" else metric
-        axes.set(xlabel=along.replace("_", " "), ylabel=title)
+        for name, level in (
+            _draw_baselines(axes, groups).items() if metric == "exploitability" else ()
+        ):
+            level.set_label(name)
+        axes.set(xlabel=along.replace("_", " "), ylabel=title_of(metric, groups))
         if min(places) > 0 and max(places) > 20 * min(places):
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:,.10g}")
@@ -75,7 +118,7 @@ def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
             axes.secondary_xaxis("top").set_xticks(list(games), games.values(), rotation=30)
         axes.grid(alpha=0.2)
         about = "Means over seeds, with 95% intervals"
-        figure.legend(loc="outside lower center", ncols=3, title=about)
+        figure.legend(loc="outside lower center", ncols=2, title=about)
     return files
 
 
@@ -110,14 +153,18 @@ def _draw_panel(axes: Axes, groups: Sequence[Group], along: str, contenders: lis
     rows, metric = _rows_of(groups), _metric_of(groups)
     for group in groups:
         style = _style(contenders.index(group.contender))
-        points = (
-            [(row[along] / _UNITS[along], row[metric]) for row in curve if metric in row]
-            for curve in group.curves
-        )
-        if seeds := [np.transpose(each) for each in points if each]:
-            for x, y in seeds:
-                axes.plot(x, y, color=style["color"], lw=0.6, alpha=0.45)
-            axes.plot(*mean_by_report(seeds), lw=1.8, markersize=4, **style)
+        faint = style | {"marker": None, "alpha": 0.45}
+        for each, its_style in ((metric, style), ("held_out", faint)):
+            points = (
+                [(row[along] / _UNITS[along], row[each]) for row in curve if each in row]
+                for curve in group.curves
+            )
+            if seeds := [np.transpose(it) for it in points if it]:
+                (x, mean), heights = mean_by_report(seeds), _by_report(seeds)[:, 1]
+                axes.fill_between(
+                    x, heights.min(0), heights.max(0), color=style["color"], alpha=0.18, lw=0
+                )
+                axes.plot(x, mean, lw=1.8, markersize=4, **its_style)
     xlabel = "seconds of learning" if along == "seconds" else steps_label(rows)
     ylabel = "regret" if metric == "regret" else "stakes per deal against eager"
     axes.set(title=label(groups[0].game), xlabel=xlabel, ylabel=ylabel)
@@ -131,5 +178,10 @@ def _draw_panel(axes: Axes, groups: Sequence[Group], along: str, contenders: lis
 def mean_by_report(seeds: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
     """The mean place and height of the seeds' first reports, of their second, and so on. If some
     have more reports than others, their last ones still go together, as in the summary."""
+    return np.asarray(_by_report(seeds).mean(axis=0))
+
+
+def _by_report(seeds: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
+    """`[seed, place or height, report]`."""
     shared = min(seed.shape[1] for seed in seeds)
-    return np.asarray(np.mean([seed[:, [*range(shared - 1), -1]] for seed in seeds], axis=0))
+    return np.array([seed[:, [*range(shared - 1), -1]] for seed in seeds])

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.storage import VERSIONS, upgraded, write_atomically
@@ -13,6 +14,7 @@ OUTPUTS = (
     PLAN,
     "summary.csv",
     "summary.md",
+    "summary.tex",
     "trials.csv",
     "curves.csv",
     "curves.png",
@@ -25,10 +27,11 @@ _RECORD = "sweep.json"
 
 
 class SweepFolder:
-    """`sweep.json` has a digest of each file that we wrote, by which it is known again."""
+    """`sweep.json` has a digest of each file that we wrote, by which it is known again, and the
+    `defaults` that the trials were resolved with."""
 
-    def __init__(self, path: Path, source: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, source: Path, defaults: Mapping[str, Any]) -> None:
+        self.path, self._defaults = path, defaults
         present = {
             name: _digest((path / name).read_bytes()) for name in OUTPUTS if (path / name).exists()
         }
@@ -41,18 +44,12 @@ class SweepFolder:
                     "move it, or choose another --out"
                 )
         path.mkdir(parents=True, exist_ok=True)
-        if not (PLAN in present and (path / PLAN).samefile(source)):
-            self.write({PLAN: source.read_bytes()})
+        in_place = PLAN in present and (path / PLAN).samefile(source)
+        self.write({} if in_place else {PLAN: source.read_bytes()})
 
     def _read_record(self, present: Mapping[str, str], source: Path) -> dict[str, list[str]]:
-        record = self.path / _RECORD
-        if record.exists():
-            try:
-                return dict(
-                    upgraded("sweep", json.loads(record.read_bytes()), str(record))["files"]
-                )
-            except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
-                raise SmackdownError(f"{record} is not a sweep's: choose another --out") from None
+        if (files := read_sweep_record(self.path).get("files")) is not None:
+            return files
         # The first sweeps kept no record. They are known by their trials, or by a copy of the plan.
         has_trials = any(self.path.glob(f"{'[0-9a-f]' * 10}-seed*/run.json"))
         only_begun = (
@@ -70,6 +67,7 @@ class SweepFolder:
                 *([_digest(old.read_bytes())] if old.exists() else []),
             ]
         record = {"format_version": VERSIONS["sweep"], "files": self._written}
+        record["defaults"] = self._defaults
         write_atomically(self.path / _RECORD, json.dumps(record, indent=2) + "\n")
         for name, content in files.items():
             write_atomically(self.path / name, content)
@@ -78,11 +76,25 @@ class SweepFolder:
         """It appears whole, so that its being there means that the trial is done."""
         return self.path / name
 
-    def has(self, name: str) -> bool:
-        return self.finished(name).exists() or self.unfinished(name).exists()
-
     def unfinished(self, name: str) -> Path:
         return self.path / "unfinished" / name
+
+
+def read_sweep_record(folder: Path) -> dict[str, dict[str, Any]]:
+    """Its `files` and its `defaults`. A stored sweep may lack the second, or both."""
+    if not (record := folder / _RECORD).exists():
+        return {}
+    try:
+        content = upgraded("sweep", dict(json.loads(record.read_bytes())), str(record))
+        return {"files": dict(content["files"]), "defaults": dict(content.get("defaults", {}))}
+    except SmackdownError:
+        raise
+    except (ValueError, KeyError, TypeError):
+        raise SmackdownError(f"{record} is not a sweep's: choose another --out") from None
+
+
+def has_trial(folder: Path, name: str) -> bool:
+    return (folder / name).exists() or (folder / "unfinished" / name).exists()
 
 
 def _digest(content: bytes) -> str:

@@ -12,15 +12,14 @@ from typing import Any
 
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.rules import RULE_FIELDS, Rules, is_preset
+from smackdown_env.game import RULE_FIELDS, STANDARD_DECK, Rules, each_game, is_list_name, is_preset
 from smackdown_env.solver import information_states
 from smackdown_env.storage import upgraded
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.settings.base import Settings
-from smackdown_training.settings.reading import BUILT_IN, TableSizeError, make_settings
+from smackdown_training.settings.reading import BUILT_IN, Defaults, TableSizeError, make_settings
 from smackdown_training.settings.text import lower_keys, read_file
-from smackdown_training.settings.tuned import EDITION
+from smackdown_training.settings.tuned import tuned_defaults
 
 MAX_TRIALS = 10_000
 GAME, VARIANT = "game", "variant"
@@ -60,7 +59,7 @@ def label_of(point: dict[str, str]) -> str:
     return ", ".join(parts) or "the settings"
 
 
-def read_sweep(path: Path, edition: int = EDITION) -> list[Trial]:
+def read_sweep(path: Path, defaults: Defaults = tuned_defaults) -> list[Trial]:
     data = read_file(path)
     if not data:
         raise SmackdownError(f"{path} is empty: {_WHAT_IT_HAS}")
@@ -71,7 +70,9 @@ def read_sweep(path: Path, edition: int = EDITION) -> list[Trial]:
                 f"{path}: unknown section {shown(key)}{suggestion(key, _SECTIONS)}: {_WHAT_IT_HAS}"
             )
     base, grid = (_settings_in(data.get(name), name, path) for name in ("settings", "grid"))
-    games = _named(data.get("games"), "games", path, "rules", is_preset)
+    games = _named(
+        data.get("games"), "games", path, "rules", lambda it: is_preset(it) or is_list_name(it)
+    )
     variants = _named(
         data.get("variants"), "variants", path, "algorithm", lambda it: it in BUILT_IN
     )
@@ -90,7 +91,7 @@ def read_sweep(path: Path, edition: int = EDITION) -> list[Trial]:
         point = dict(zip(axes, values, strict=True))
         chosen = base | games[game] | variants[variant] | point
         try:
-            settings = make_settings(chosen, edition=edition)
+            settings = make_settings(chosen, defaults=defaults)
         except TableSizeError as error:
             warnings.warn(
                 f"some trials are left out, as {str(error).partition(':')[0]}", stacklevel=1
@@ -119,11 +120,13 @@ def read_plot_against(path: Path, trials: Sequence[Trial]) -> str | None:
 
 def number_of(settings: Settings, name: str) -> float:
     if name == "information_states":
-        return information_states(settings.game)
-    values = settings.model_dump() | settings.game.to_data()
+        return sum(map(information_states, each_game(settings.game)))
+    if name == "games":
+        return len(each_game(settings.game))
+    values = settings.model_dump() | {"num_players": settings.game.num_players}
     if type(values.get(name)) not in (int, float):
         raise SmackdownError(
-            f"plot_against needs information_states, or a setting that is a number in every "
+            f"plot_against needs information_states, games, or a setting that is a number in every "
             f"trial, not {shown(name)}{suggestion(name, [*values, 'information_states'])}"
         )
     return float(values[name])

@@ -1,7 +1,6 @@
-"""A sweep's results over seeds, as a table in the terminal, in CSV and in Markdown."""
+"""A sweep's results over seeds, as a table in the terminal and in CSV."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +13,15 @@ from scipy.special import stdtrit
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_env.errors import SmackdownError
 from smackdown_env.intervals import Estimate
-from smackdown_training.console import printable, show_table
+from smackdown_training.console import show_table
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.runs.folder import RESULTS
 from smackdown_training.settings.base import Settings
 from smackdown_training.sweep.plan import GAME, VARIANT, Trial, label_of
 
-_DECIMALS = {"exploitability": 4, "vs_eager": 4, "seconds": 1, "regret": 4}
+_DECIMALS = {"exploitability": 4, "vs_eager": 4, "seconds": 1}
+_SOMETIMES = {"regret": 4, "held_out": 4, "exploiter_bound": 4}  # only some runs have these
+_TITLES = {"held_out": "on test", "exploiter_bound": "an exploiter's lower bound"}
 
 
 @dataclass
@@ -76,24 +77,31 @@ def _read_trial(folder: Path, opponents: dict[str, float]) -> tuple[dict[str, fl
     curve = read_agent(folder / POLICY_FILE).curve
     try:
         results = json.loads((folder / RESULTS).read_bytes())
-        eager = next(each for each in results["results"] if each["against"] == ["eager"])
-        finals = {
-            "vs_eager": eager["simulated"]["overall"]["mean"],
-            "seconds": curve[-1]["seconds"],
-        }
+        matches = (it["simulated"] for it in results["results"] if it["against"] == ["eager"])
+        vs_eager = (
+            eager["overall"]["mean"] if (eager := next(matches, None)) else curve[-1]["vs_eager"]
+        )
+        finals = {"vs_eager": vs_eager, "seconds": curve[-1]["seconds"]}
         if regrets := results.get("regrets"):
             means = [regrets[name]["mean"] for name in opponents]
             finals["regret"] = float(np.average(means, weights=list(opponents.values())))
         if bounds := results["exploitability"]:
             finals |= {"exploitability": bounds["upper"], "gap": bounds["upper"] - bounds["lower"]}
-    except (ValueError, LookupError, TypeError, StopIteration):
+        elif exploiter := results.get("exploiter"):
+            finals["exploiter_bound"] = max(0.0, exploiter["lower_bound"])
+        if held_out := results.get("held_out"):
+            finals["held_out"] = held_out["mean"]["upper"]
+    except (ValueError, LookupError, TypeError):
         raise SmackdownError(f"{folder} is damaged: delete it to run that trial again") from None
     return finals, curve
 
 
 def _metrics(groups: Sequence[Group]) -> list[str]:
-    series = any("regret" in it.finals[0] for it in groups)
-    return [metric for metric in _DECIMALS if series or metric != "regret"]
+    return [*_DECIMALS, *(it for it in _SOMETIMES if _any_has(groups, it))]
+
+
+def _any_has(groups: Sequence[Group], metric: str) -> bool:
+    return any(metric in it.finals[0] for it in groups)
 
 
 def _mean_and_margin_of(group: Group, metric: str) -> list[float | None]:
@@ -104,9 +112,15 @@ def exploitability_title(groups: Sequence[Group]) -> str:
     return f"exploitability ({'exact' if all(it.exact for it in groups) else 'upper bound'})"
 
 
-def _in_words(group: Group, metric: str) -> str:
+def title_of(metric: str, groups: Sequence[Group]) -> str:
+    return (
+        exploitability_title(groups) if metric == "exploitability" else _TITLES.get(metric, metric)
+    )
+
+
+def in_words(group: Group, metric: str) -> str:
     """The mean over seeds, with its 95% interval if there are several."""
-    (mean, margin), digits = _mean_and_margin_of(group, metric), _DECIMALS[metric]
+    (mean, margin), digits = _mean_and_margin_of(group, metric), (_DECIMALS | _SOMETIMES)[metric]
     if mean is None:
         return ""
     if margin is None:
@@ -115,12 +129,12 @@ def _in_words(group: Group, metric: str) -> str:
 
 
 def show_summary(groups: Sequence[Group]) -> None:
-    keys, metrics = list(groups[0].point), _metrics(groups)
+    keys, metrics = list(groups[0].point), [it for it in _metrics(groups) if _any_has(groups, it)]
     rows = [
-        [*it.point.values(), str(len(it.names)), *(_in_words(it, metric) for metric in metrics)]
+        [*it.point.values(), str(len(it.names)), *(in_words(it, metric) for metric in metrics)]
         for it in groups
     ]
-    header = [*keys, "seeds", exploitability_title(groups), *metrics[1:]]
+    header = [*keys, "seeds", *(title_of(metric, groups) for metric in metrics)]
     show_table("Means over seeds, with 95% intervals", header, rows, len(keys))
 
 
@@ -158,22 +172,3 @@ def _tidy(groups: Sequence[Group], figures: Sequence[Sequence[Curve]]) -> bytes:
     ]
     header = list({key: None for row in rows for key in row})
     return as_csv([header, *([row.get(key) for key in header] for row in rows)]).encode()
-
-
-def summary_markdown(groups: Sequence[Group]) -> bytes:
-    """Exploitability, or a series' regret: a row for each contender and a column for each game."""
-    cells: dict[str, dict[str, str]] = {}
-    titles: dict[str, None] = {}
-    for it in groups:
-        metric = "regret" if "regret" in it.finals[0] else "exploitability"
-        title = f"{it.game} (regret)" if it.game and metric == "regret" else it.game or metric
-        titles[title] = None
-        bound = "" if it.exact else "at most "
-        cells.setdefault(it.contender, {})[title] = bound + _in_words(it, metric)
-    rows = [["", *map(_as_text, titles)], ["---"] * (1 + len(titles))]
-    rows += [[_as_text(name), *(row.get(it, "") for it in titles)] for name, row in cells.items()]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows).encode()
-
-
-def _as_text(name: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&$~!])", r"\\\1", printable(name))

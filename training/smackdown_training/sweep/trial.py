@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,8 +95,10 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _train(scratch: Path, folder: Path, copies: dict[str, str], pause_after: float | None) -> int:
-    from smackdown_training.runs.folder import CONFIG, RECORD, code_named_in
-    from smackdown_training.runs.training import RunOptions, Stopped, resume_run, start_run
+    from smackdown_training.runs.folder import RECORD, code_named_in
+    from smackdown_training.runs.loop import Stopped
+    from smackdown_training.runs.training import RunOptions, resume_run, start_run
+    from smackdown_training.settings.games import CONFIG
     from smackdown_training.settings.reading import load_settings
     from smackdown_training.settings.text import read_file
 
@@ -115,8 +118,10 @@ def _train(scratch: Path, folder: Path, copies: dict[str, str], pause_after: flo
 
 def _end_with(parent_id: int, *scratch: Path) -> None:
     """Even a parent that is killed takes its trial with it."""
-    while os.getppid() == parent_id or (os.name == "nt" and psutil.pid_exists(parent_id)):
-        time.sleep(0.2)
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(parent_id)  # on Windows, getppid() goes on naming a dead parent
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
     for folder in scratch:
         shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)

@@ -1,26 +1,31 @@
 """The Explore view: one description of a position, and what each panel shows of it."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from smackdown_env.game.cards import format_cards, list_cards, parse_cards
-from smackdown_env.game.rules import Rules, best_combination, nearest_preset
+from smackdown_agents.files import Agent
+from smackdown_env.game import (
+    Rules,
+    best_combination,
+    format_cards,
+    list_cards,
+    nearest_preset,
+    parse_cards,
+)
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver import Explanation, explain
-from smackdown_env.solver.grading.review import review
-from smackdown_env.solver.limits import TOLERANCE, Limits, quick_horizon, why_not_exact
+from smackdown_env.solver.limits import can_weigh_a_hand, quick_horizon, why_not_exact
 from smackdown_training.console import as_typed
-from smackdown_training.evaluation.grader import Grader
+from smackdown_training.evaluation.evaluating import evaluate
 from smackdown_training.evaluation.habits import HANDS, by_combination, charted
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.reports.text import LEAST_SHOWN_LOSS, describe_mistake
-from smackdown_training.settings.numbers import EXPLOITER_STEPS
 from smackdown_training.web.jobs import Job
 
 _EXAMPLES = 12
@@ -61,7 +66,7 @@ def typed_hand(rules: Rules, it: Question) -> dict[str, Any]:
 def explanation(
     rules: Rules, policies: Sequence[PlainPolicy], it: Question, job: Job
 ) -> dict[str, Any]:
-    """At two players it also has what a pass is worth if the other of the two plays on."""
+    """Where it is exact, it also has what a pass is worth if the other of the two plays on."""
 
     def explained(best_plays_on: bool) -> Explanation:
         return explain(
@@ -76,7 +81,7 @@ def explanation(
         )
 
     found = as_plain(explained(it.plays_on == "best"))
-    if rules.num_players == 2 and it.declarer is None:
+    if can_weigh_a_hand(rules) and it.declarer is None:
         found["other_pass_value"] = as_plain(explained(it.plays_on != "best").pass_value)
     return dict(found)
 
@@ -127,20 +132,23 @@ def _column(rules: Rules, sampled: SampledRound) -> list[dict[str, Any] | None]:
 
 def grade(rules: Rules, policy: PlainPolicy, opponent: PlainPolicy, job: Job) -> dict[str, Any]:
     """The opponent's exploitability, and the policy's mistakes against a table of it."""
-    if reason := why_not_exact(rules, [policy, opponent]):
-        found = {"why_not_exact": reason.partition(":")[0], "mistakes": None}
-        if opponent is not policy:
-            return found
-        progress = partial(job.tell, "Training an exploiter")
-        grader = Grader(rules, policy, 1_000_000, 0, watch=lambda _: nullcontext(progress))
-        return found | {"figure": str(grader.lower_bound(EXPLOITER_STEPS))}
-    job.tell(doing := "Finding the best response")
-    horizon = quick_horizon(rules, [policy, opponent]) if rules.num_players == 2 else None
-    limits = Limits(TOLERANCE / 2, horizon=horizon, progress=partial(job.tell, doing))
-    reviewed = review(rules, policy, opponent, limits)
-    worst = (it for it in reviewed.mistakes[:5] if it.loss >= LEAST_SHOWN_LOSS)
+
+    def watch(doing: str) -> AbstractContextManager[Any]:
+        return nullcontext(partial(job.tell, doing))
+
+    job.tell("Finding the best response")
+    unwanted = ["matches", "values", *([] if opponent is policy else ["exploitability"])]
+    itself = "itself" if opponent is policy else Agent(opponent)
+    report = evaluate(
+        rules, Agent(policy, name="itself"), [itself], leave_out=unwanted, watch=watch
+    )
+    if (result := report.results[0]).mistakes is None:
+        reason = str(why_not_exact(rules, [policy, opponent])).partition(":")[0]
+        figure = {"figure": str(report.exploiter)} if report.exploiter else {}
+        return {"why_not_exact": reason, "mistakes": None} | figure
+    worst = (it for it in result.mistakes if it.loss >= LEAST_SHOWN_LOSS)
     mistakes = [as_plain(it) | {"says": describe_mistake(it)} for it in worst]
-    return {"figure": str(reviewed.best), "mistakes": mistakes}
+    return {"figure": str(result.best_response), "mistakes": mistakes}
 
 
 def command_for(rules: Rules, agent: str, opponent: str) -> str:

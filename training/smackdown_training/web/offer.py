@@ -9,22 +9,23 @@ from functools import lru_cache
 from typing import Any
 
 from smackdown_agents.files import Agent
+from smackdown_agents.kinds import NAMES, PRETRAINED
 from smackdown_agents.scripted import SCRIPTED, cautious, thresholds
-from smackdown_agents.specs import PRETRAINED, SOLVED, load_agent, needs_rules
-from smackdown_agents.styles import why_no_population
+from smackdown_agents.specs import check_spec, kind_of, load_agent
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.observation import assorted_choices
-from smackdown_env.game.rules import (
+from smackdown_env.game import (
     MAX_PLAYERS,
     PRESETS,
     Rules,
+    assorted_choices,
     describe_game,
+    each_game,
     games,
     resolve_rules,
     rules_as_words,
+    rules_in_words,
     same_game,
 )
-from smackdown_env.game.words import rules_in_words
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import (
     PlainPolicy,
@@ -36,7 +37,7 @@ from smackdown_env.policies.seating import Pool, for_each_seat
 from smackdown_env.render.scene import combination_name
 from smackdown_env.solver.equilibria.nash import quick_equilibrium, tolerance_for
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.solver.limits import why_no_bayes, why_no_quick_equilibrium
+from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_training.web.jobs import Job
 
 NASH, BAYES = "nash", "bayes"
@@ -62,13 +63,12 @@ class Offer:
     """`specs` are the user's own agents, and `rules` a game to open at."""
 
     def __init__(self, specs: Sequence[str], rules: Rules | None = None) -> None:
-        ours = [*SCRIPTED, *PRETRAINED, *SOLVED]
-        named = (it.strip().lower() if it.strip().lower() in ours else it for it in specs)
+        named = (it.strip().lower() if it.strip().lower() in NAMES else it for it in specs)
         self._own = list(dict.fromkeys(named))
         self._stored = {
             spec: load_agent(spec, None)
             for spec in [*self._own, *PRETRAINED]
-            if not needs_rules(spec) and not re.match(r"\s*(threshold|style):", spec.lower())
+            if not kind_of(spec).for_each_game
         }
         if any(is_actor(agent.policy) for agent in self._stored.values()):
             raise SmackdownError(
@@ -77,7 +77,11 @@ class Offer:
             )
         self._made = lru_cache(maxsize=64)(load_agent)
         # An agent that was made for house rules brings its game along.
-        brought = [it.rules for spec, it in self._stored.items() if spec in self._own and it.rules]
+        brought = [
+            each_game(it.rules)[0]
+            for spec, it in self._stored.items()
+            if spec in self._own and it.rules
+        ]
         self._home = rules or next(iter(brought), None)
         every = [*PRESETS.values(), *brought, *filter(None, [rules])]
         self._games = {name_of(it): game_of(it) for it in every}
@@ -105,12 +109,11 @@ class Offer:
         return self._stored.get(name) or self._made(name, rules)
 
     def _why_not(self, name: str, rules: Rules) -> str | None:
-        if name in (NASH, BAYES):
-            return (why_no_bayes if name == BAYES else why_no_quick_equilibrium)(rules)
-        if name in SOLVED:
-            return why_no_population(rules) or why_no_quick_equilibrium(rules)
         try:
-            as_plain_policy(self._agent(name, rules).policy).at(rules)
+            if kind_of(name).solves:
+                check_spec(name, rules)
+            else:
+                as_plain_policy(self._agent(name, rules).policy).check_plays(rules)
         except SmackdownError as error:
             return str(error)
         return None
@@ -122,18 +125,22 @@ class Offer:
 
     def policy(self, name: str, rules: Rules, job: Job) -> PlainPolicy:
         """It is ready to answer at once, which may first take solving or compiling."""
-        if name in SOLVED:
-            self.solve(rules, job)
+        if kind_of(name).solves:
+            self.solve(rules, job, asked=True)
         job.tell(f"Getting {name} ready")
         found = self._agent(name, rules).policy
-        policy = as_one_policy(found, rules) if isinstance(found, Pool) else as_plain_policy(found)
+        policy = (
+            as_one_policy(found, rules)
+            if isinstance(found, Pool)
+            else as_plain_policy(found).at(rules)
+        )
         in_a_first_deal(policy).ask(assorted_choices(rules))
         return policy
 
-    def solve(self, rules: Rules, job: Job) -> None:
-        """Find the equilibrium, if there is one on offer and it is not known yet."""
+    def solve(self, rules: Rules, job: Job, asked: bool = False) -> None:
+        """Find the equilibrium, if it was `asked` for or is quick, and is not known yet."""
         doing, goal = "Solving the game, which is done only once", math.log(tolerance_for(rules))
-        if not why_no_quick_equilibrium(rules):
+        if asked or not why_no_quick_equilibrium(rules):
             job.tell(doing)
             quick_equilibrium(
                 rules, lambda _, gap: job.tell(doing, min(1, math.log(gap + 1e-12) / goal) ** 3)
@@ -154,7 +161,8 @@ class Offer:
         return [note for note in notes if note]
 
     def _made_for(self, name: str) -> Rules | None:
-        return self._stored[name].rules if name in self._stored else None
+        own = self._stored[name].rules if name in self._stored else None
+        return own if isinstance(own, Rules) else None
 
     def best_for(self, rules: Rules) -> str:
         """The strongest agent that we know of, for hints and the coach."""

@@ -5,7 +5,7 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import smackdown_training as st
-from smackdown_env.game.observation import assorted_choices
+from smackdown_env.game.choices import assorted_choices
 from smackdown_training.learners.sb3.learner import SB3Learner
 from smackdown_training.sb3 import as_policy
 from smackdown_training.settings.reading import load_settings, make_settings

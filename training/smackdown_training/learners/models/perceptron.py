@@ -11,8 +11,7 @@ from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace
 from smackdown_agents.one_hot_kernel import TILE
 from smackdown_env.compiled.vectors import aligned_zeros
-from smackdown_env.game.observation import Observations, observation_size
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import Observations, Rules, observation_size
 from smackdown_training.learners.interface import LearnerState, restore_arrays
 from smackdown_training.learners.models.model import Backward, Model
 from smackdown_training.learners.models.perceptron_kernel import adam, backward
@@ -35,7 +34,8 @@ class Perceptron(Model):
 
     def _outputs(self, observations: Observations, trace: Trace) -> Floats32:
         outputs = np.empty((len(observations), OUTPUTS), dtype=np.float32)
-        one_hot_kernel.forward(self.network.compiled, observations, *trace, outputs)
+        no_chances = np.empty(0, np.float32)
+        one_hot_kernel.forward(self.network.compiled, observations, *trace, outputs, no_chances)
         return outputs
 
     def forward(self, observations: Observations) -> tuple[Floats32, Backward]:

@@ -9,13 +9,20 @@ import torch
 from torch import Tensor, nn
 
 from smackdown_agents.imports import imported
-from smackdown_agents.network import INPUTS, Floats32, Network
+from smackdown_agents.network import INPUTS, Floats32, Network, own_deck
 from smackdown_agents.one_hot_features import DECLARING, OUTPUTS, PASSING, VALUE
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.game.actions import ACTIONS
-from smackdown_env.game.observation import Observations, observation_size
-from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.game.series import checked_series
+from smackdown_env.game import (
+    ACTIONS,
+    GameList,
+    Games,
+    Named,
+    Observations,
+    Rules,
+    checked_series,
+    observation_size,
+    resolve_games,
+)
 from smackdown_env.policies.border import call_users, users_code
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState
@@ -50,7 +57,7 @@ def _check_shape(name: str, module: object, inputs: int, outputs: int) -> None:
 
 
 def module_policy(
-    rules: Rules | str,
+    rules: Named,
     module: nn.Module,
     *,
     symmetric: bool = False,
@@ -62,9 +69,14 @@ def module_policy(
     It plays by the softmax of the legal actions' scores, or if `greedy` by the best. With
     `symmetric`, the module is given observations with interchangeable ranks sorted. A plain
     `nn.Sequential` of `Linear`, `ReLU` and `Tanh` layers is stored as its weights. With `series`,
-    the module is given the observations of such series.
+    the module is given the observations of such series. With a list of games, it is given a list's
+    observations, and is a policy for any game.
     """
-    rules = resolve_rules(rules)
+    rules = resolve_games(rules)
+    if symmetric and isinstance(rules, GameList):
+        raise SmackdownError(
+            "each game of a list has its own interchangeable ranks: leave out symmetric"
+        )
     _check_shape(
         "the module", module, observation_size(rules, checked_series(rules, series)), ACTIONS
     )
@@ -73,12 +85,17 @@ def module_policy(
     )
 
 
+def own_inputs(rules: Games) -> str:
+    """What a user's `network` is given. A list's games have no interchangeable ranks in common."""
+    return "sorted" if isinstance(rules, Rules) else "raw"
+
+
 def frozen_policy(
-    rules: Rules,
+    rules: Games,
     module: nn.Module,
     scores: Sequence[int],
     greedy: bool,
-    inputs: str = "sorted",
+    inputs: str,
     series: int | None = None,
 ) -> PlainPolicy:
     """A copy that runs on NumPy if the module is a plain stack of layers, and else on torch.
@@ -111,11 +128,10 @@ def _in_order(module: nn.Module) -> Iterator[Any]:
 
 
 def _inputs(
-    rules: Rules, module: nn.Module, observations: Observations, inputs: str = "sorted"
+    rules: Games, module: nn.Module, observations: Observations, inputs: str | None = None
 ) -> Tensor:
-    return torch.from_numpy(INPUTS[inputs](rules.deck, observations)).to(
-        next(module.parameters()).device
-    )
+    given = INPUTS[inputs or own_inputs(rules)](own_deck(rules), observations)
+    return torch.from_numpy(given).to(next(module.parameters()).device)
 
 
 class _ModulePolicy(PlainPolicy):
@@ -123,14 +139,15 @@ class _ModulePolicy(PlainPolicy):
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Games,
         module: nn.Module,
         scores: Sequence[int],
         greedy: bool,
         inputs: str,
         series: int | None,
     ) -> None:
-        self.made_for, self.symmetric = rules, inputs != "raw"
+        self.made_for = rules if isinstance(rules, Rules) else None
+        self.any_game, self.symmetric = self.made_for is None, inputs != "raw"
         self._rules, self._module, self._inputs = rules, copy.deepcopy(module).eval(), inputs
         self._scores, self._greedy, self.series = scores, greedy, series
 
@@ -164,7 +181,7 @@ def restore_torch(module: nn.Module, optimizer: torch.optim.Optimizer, state: Le
 
 
 class TorchModel(Model):
-    """The module is given observations with interchangeable ranks sorted, so it is symmetric."""
+    """At one game, the module sees interchangeable ranks sorted, and so is symmetric."""
 
     def __init__(self, settings: NetworkSettings, rng: np.random.Generator) -> None:
         assert settings.network is not None
@@ -204,7 +221,8 @@ class TorchModel(Model):
             own.copy_(own.lerp(theirs[name], share) if own.is_floating_point() else theirs[name])
 
     def policy(self, greedy: bool = False) -> PlainPolicy:
-        return frozen_policy(self._rules, self.module, (VALUE, DECLARING, PASSING), greedy)
+        scores, inputs = (VALUE, DECLARING, PASSING), own_inputs(self._rules)
+        return frozen_policy(self._rules, self.module, scores, greedy, inputs)
 
     def state(self) -> LearnerState:
         return torch_state(self.module, self._optimizer) | {"steps": self.steps}

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from smackdown_agents.network import Floats32
 from smackdown_env.batch.engine import Engine
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.observation import Observations
-from smackdown_env.game.rules import Rules, per_deal, resolve_rules
+from smackdown_env.game import Named, Observations, each_game, per_deal, resolve_games
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player, Seating, seat_together
 from smackdown_training.learners.rollouts import collector_kernel as kernel
@@ -30,6 +29,7 @@ class Choices:
         deals, players: in which deal, and who it was.
         following: the row of the same player's next choice in that deal, or -1.
         payoffs: what that player won when the deal ended, in stakes.
+        games: where that deal's game is in the list.
     """
 
     observations: Observations
@@ -39,6 +39,7 @@ class Choices:
     players: Numbers
     following: Numbers
     payoffs: Floats32
+    games: NDArray[np.int64]
     _policies: list[Policy]
     """As they were given. `_seated` has each deal's and player's, as an index among them."""
     _seated: NDArray[np.int64]
@@ -78,14 +79,16 @@ _COLUMNS = Choices.__slots__[:-2]
 class Collector:
     """Plays `deals` deals at once. It keeps nothing between calls, so there is nothing to save."""
 
-    def __init__(self, rules: Rules | str, deals: int = 1024) -> None:
-        self.rules = rules = per_deal(resolve_rules(rules))
+    def __init__(self, rules: Named, deals: int = 1024) -> None:
+        self.rules = games = per_deal(resolve_games(rules))
         self._deals = deals = whole_number("deals", deals, 1, 1 << 18)
-        engine = Engine(rules, deals, skipping=range(rules.num_players))
-        latest = np.empty((deals, rules.num_players), dtype=np.int32)  # each player's last choice
-        self.games = kernel.Games(engine.book, engine.blocks, latest)
-        self._size = engine.observation_size
-        self._most = deals * (rules.turns + rules.num_players) + 1
+        self._engine = Engine(games, deals, skipping=range(games.num_players))
+        self._latest = np.empty((deals, games.num_players), np.int32)  # each player's last choice
+        self._most = deals * (max(it.turns for it in each_game(games)) + games.num_players) + 1
+
+    @property
+    def games(self) -> kernel.Games:
+        return kernel.Games(self._engine.books, self._engine.blocks, self._latest)
 
     def play(
         self, policy: Player, rng: np.random.Generator, opponent: Player | None = None
@@ -102,13 +105,14 @@ class Collector:
         given = list({id(it): it for it in first.given + rest.given}.values())
         by_deal, payoffs = np.empty((self._deals, players), np.float32), np.empty(count, np.float32)
         kernel.pay(self.games, log, by_deal, payoffs)
-        fields: list[Any] = [*(column[:count] for column in log), payoffs, given, seated]
+        games = self._engine.games()[log.deals[:count]]
+        fields: list[Any] = [*(column[:count] for column in log), payoffs, games, given, seated]
         return Choices(*fields)
 
     def new_log(self) -> kernel.Log:
         """Long enough for as many choices as the deals can hold."""
         kinds = np.float32, np.bool_, np.int32, np.int32, np.int32
-        observations = np.empty((self._most, self._size), np.float32)
+        observations = np.empty((self._most, self._engine.observation_size), np.float32)
         return kernel.Log(observations, *(np.empty(self._most, kind) for kind in kinds))
 
     def _play_waves(
@@ -116,7 +120,9 @@ class Collector:
     ) -> int:
         kernel.reseed(self.games, seed)
         start, stop = 0, kernel.next_wave(self.games, log, 0, 0)
+        games = self._engine.games()
         while start < stop:
+            self._engine.add_rules(games[log.deals[start:stop]], log.observations[start:stop])
             whose = seated[log.deals[start:stop], log.players[start:stop]]
             for index in np.flatnonzero(np.bincount(whose)):
                 rows = start + np.flatnonzero(whose == index)

@@ -9,7 +9,7 @@ import numpy as np
 
 from smackdown_env.batch import moves, passes
 from smackdown_env.batch.intrinsics import scratch
-from smackdown_env.batch.layout import LANES, PLAYING, RAN_OUT
+from smackdown_env.batch.layout import FACTS, LANES, PLAYING, RAN_OUT
 from smackdown_env.batch.moves import DECLARE, GOLDEN, PASS
 from smackdown_env.compiled.jit import Array, compiled, inlined, u64
 
@@ -42,6 +42,26 @@ def _toss(block: Any, i: int) -> Any:
     return np.float32(np.int32(bits >> u64(40))) * _UNIT
 
 
+@inlined
+def _deal_all(books: Array, block: Any, tables: int) -> None:
+    """The passes over a whole block need one game. In a list, each table goes by itself."""
+    if len(books) == 1:
+        passes.deal_all(books[0], block, tables)
+        return
+    for i in range(tables):
+        moves.pick_game(block, i, len(books))
+        moves.deal(moves.book_of(books, block, i), block, i, False)
+
+
+@inlined
+def _draw_until_choices(books: Array, block: Any, tables: int) -> None:
+    if len(books) == 1:
+        passes.draw_until_choices(books[0], block, tables)
+        return
+    for i in range(tables):
+        moves.skip_forced(moves.book_of(books, block, i), block, i, False)
+
+
 @compiled
 def next_wave(games: Games, log: Log, start: int, stop: int) -> int:
     """Make the choices from `start` to `stop`, log the next ones, and return where they end.
@@ -50,19 +70,19 @@ def next_wave(games: Games, log: Log, start: int, stop: int) -> int:
     """
     books, blocks, latest = games
     observations, chances, declared, deals, players, following = log
-    book, end, lanes, first = books[0], stop, scratch(np.int64), stop == 0
-    limits = book.players, book.last_clock
+    end, lanes, first = stop, scratch(np.int64), stop == 0
     for at in range(len(blocks)):
         block, offset = blocks[at], at * LANES
         tables, count = min(LANES, len(latest) - offset), 0
         if first:
             for i in range(tables):
                 lanes[i], block.status[i] = i, RAN_OUT
-            passes.deal_all(book, block, tables)
+            _deal_all(books, block, tables)
             count = tables
         while start < stop and deals[start] < offset + LANES:
             i = u64(deals[start] - offset)
-            declared[start] = _toss(block, i) < chances[start]
+            book, declared[start] = moves.book_of(books, block, i), _toss(block, i) < chances[start]
+            limits = book.players, book.last_clock
             if book.wager:
                 moves.bet_or_answer(limits, block, i, DECLARE if declared[start] else PASS)
             else:
@@ -70,16 +90,17 @@ def next_wave(games: Games, log: Log, start: int, stop: int) -> int:
             lanes[count] = i
             count, start = count + (block.status[i] == PLAYING), start + 1
         if count:
-            passes.draw_until_choices(book, block, tables)
+            _draw_until_choices(books, block, tables)
         for k in range(count):
             i = u64(lanes[k])
             if not block.may_declare[i]:  # only the last pass is left
                 block.status[i] = RAN_OUT
                 continue
+            book = moves.book_of(books, block, i)
             place, deal, player = block.place[i], offset + lanes[k], moves.mover(book, block, i)
             moves.observe(book, block.clock[i], block.hands[place, i], place, observations[end])
-            if book.wager:
-                moves.observe_wager(block, i, place, observations[end])
+            if observations.shape[1] > book.facts_at + FACTS:
+                moves.observe_wager(book, block, i, place, observations[end])
             deals[end], players[end] = deal, player
             # A player's first choice has no earlier one, so it writes to the spare last row.
             following[end], following[latest[deal, player]], latest[deal, player] = -1, end, end
@@ -98,7 +119,8 @@ def reseed(games: Games, seed: int) -> None:
 @compiled
 def pay(games: Games, log: Log, by_deal: Array, payoffs: Array) -> None:
     for row in range(len(by_deal)):
-        moves.pay(games.books[0], games.blocks[row // LANES], row % LANES, by_deal[row])
+        block, i = games.blocks[row // LANES], row % LANES
+        moves.pay(moves.book_of(games.books, block, i), block, i, by_deal[row])
     for choice in range(len(payoffs)):
         payoffs[choice] = by_deal[log.deals[choice], log.players[choice]]
 

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from smackdown_agents.one_hot_features import VALUE, Trace, Weights
-from smackdown_agents.one_hot_kernel import declaring, forward
+from smackdown_agents.one_hot_kernel import forward
 from smackdown_env.compiled.jit import Array, compiled, i64, inlined, shared
 from smackdown_env.compiled.vectors import REALS
 from smackdown_training.learners.models.perceptron_kernel import adam, backward
@@ -30,7 +30,7 @@ from smackdown_training.learners.rollouts.collector_kernel import (
 from smackdown_training.learners.rollouts.gradient_kernel import Terms, fill_slopes
 
 _reseed, _next_wave, _pay = shared(reseed), shared(next_wave), shared(pay)
-_declaring, _forward, _backward = shared(declaring), shared(forward), shared(backward)
+_forward, _backward = shared(forward), shared(backward)
 _lambda_returns, _fill_slopes, _adam = shared(lambda_returns), shared(fill_slopes), shared(adam)
 
 COUNTERS = 80
@@ -119,7 +119,7 @@ def _play(network: Weights, seed: int, own: Workspace) -> Any:
         if start == stop:
             return stop
         seen, chances = log.observations[start:stop], log.chances[start:stop]
-        _declaring(network, seen, rows[start:], activations[start:], chances)
+        _forward(network, seen, rows[start:], activations[start:], own.magnets[:0], chances)
 
 
 @shared
@@ -134,7 +134,9 @@ def _find_gradient(
     _pay(own.games, log, own.by_deal, payoffs)
     _lambda_returns(log.following, payoffs, outputs[:, VALUE], terms.gae_lambda, returns)
     if terms.magnet:
-        _forward(magnet, log.observations[:count], tile.rows, tile.activations, magnets)
+        _forward(
+            magnet, log.observations[:count], tile.rows, tile.activations, magnets, returns[:0]
+        )
     _fill_slopes(outputs, magnets, log.declared, returns, terms, slopes)
     _backward(network, rows, activations, slopes, tile.activations, own.transposed, gradient)
 

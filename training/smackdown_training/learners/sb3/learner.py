@@ -16,7 +16,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 from smackdown_env.batch.engine import Flags, Indices
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
 from smackdown_env.batch.solo import Played, SoloTables
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import Games
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Seating
 from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays
@@ -42,7 +42,7 @@ class TrainingEnv(SmackdownVecEnv):
     judged by its own deal's payoff, which spreads far less than the series' total.
     """
 
-    def __init__(self, rules: Rules, count: int, series: int | None) -> None:
+    def __init__(self, rules: Games, count: int, series: int | None) -> None:
         super().__init__(count, rules, skip_forced=True, strict=True, series=series)
         self.deals, self.winnings = 0, 0.0
 

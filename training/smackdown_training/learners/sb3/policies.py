@@ -11,11 +11,18 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
-from smackdown_agents.network import Network, feature_count, features
+from smackdown_agents.network import INPUTS, Network
 from smackdown_env.envs.spaces import training_of
-from smackdown_env.game.actions import MASKS, MAY_DECLARE, MUST_PASS
-from smackdown_env.game.observation import COMBINATION_AT, sorted_ranks, start_of
-from smackdown_env.game.rules import Rules
+from smackdown_env.game import (
+    ANY_GAME_LAYOUT,
+    COMBINATION_AT,
+    MASKS,
+    MAY_DECLARE,
+    MUST_PASS,
+    STANDARD_DECK,
+    Games,
+    start_of,
+)
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.models.torch_model import frozen_policy, own_module
 
@@ -26,42 +33,55 @@ class HandFeatures(BaseFeaturesExtractor):
     """The portable policy's own features. They have no weights, so need no gradient."""
 
     def __init__(self, observation_space: spaces.Box) -> None:
-        super().__init__(observation_space, feature_count(observation_space.shape[0]))
-        self._deck = training_of(observation_space).deck
+        training = training_of(observation_space, standard=True)
+        self._deck, self.inputs = training.deck, "ladder" if training.any_game else "features"
+        width = INPUTS[self.inputs](self._deck, np.zeros((0, training.size), np.float32)).shape[1]
+        super().__init__(observation_space, width)
 
     def forward(self, observations: Tensor) -> Tensor:
-        inputs = features(self._deck, observations.cpu().numpy())
+        inputs = INPUTS[self.inputs](self._deck, observations.cpu().numpy())
         return torch.from_numpy(inputs).to(observations.device)
 
 
 class OwnFeatures(BaseFeaturesExtractor):
-    """The user's `network`, given observations with interchangeable ranks sorted."""
+    """The user's `network`. At one game, it sees interchangeable ranks sorted."""
 
     def __init__(self, observation_space: spaces.Box, spec: str, width: int) -> None:
         super().__init__(observation_space, width)
-        self._deck = training_of(observation_space).deck
-        self.module = own_module(spec, observation_space.shape[0], width)
+        training = training_of(observation_space, standard=True)
+        self._deck, self.inputs = training.deck, "raw" if training.any_game else "sorted"
+        self.module = own_module(spec, training.size, width)
 
     def forward(self, observations: Tensor) -> Any:
-        inputs = torch.from_numpy(sorted_ranks(self._deck, observations.cpu().numpy()))
+        inputs = torch.from_numpy(INPUTS[self.inputs](self._deck, observations.cpu().numpy()))
         return self.module(inputs.to(observations.device))
 
 
 def masks_from(space: Any, observations: Tensor) -> Tensor:
     """The masks of an env with `skip_forced`, for algorithms that are never handed any."""
-    deck, wager, *_ = training_of(space)
+    training = training_of(space, standard=True)
+    deck, wager = training.deck or STANDARD_DECK, observations.new_tensor(bool(training.wager)) > 0
+    if training.any_game:
+        wager = observations[:, ANY_GAME_LAYOUT["wager"].start] > 0
     drawn = observations[:, start_of(deck, "drawn")] > 0
-    choice = drawn & (observations[:, COMBINATION_AT] == 0)
-    if wager:
-        # With a wager, any hand may declare or call.
-        choice = drawn | (observations[:, start_of(deck, "answering")] > 0)
+    choice = drawn & (wager | (observations[:, COMBINATION_AT] == 0))
+    if wager.any():
+        choice |= observations[:, start_of(deck, "answering")] > 0
     return observations.new_tensor(MASKS)[torch.where(choice, MAY_DECLARE, MUST_PASS)]
+
+
+def _extractor_of(policy: Any) -> Any:
+    return (policy.q_net if isinstance(policy, QPolicy) else policy).features_extractor
+
+
+def _is_symmetric(policy: Any) -> bool:
+    return bool(_extractor_of(policy).inputs != "raw")
 
 
 class _QuickActorCritic:
     """SB3's two hot methods without its distribution objects, which cost more than the network."""
 
-    symmetric = True
+    symmetric = property(_is_symmetric)
 
     def _log_chances_and_values(self: Any, obs: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
         masks = (
@@ -108,26 +128,31 @@ class MaskedQNetwork(QNetwork):
 
 
 class QPolicy(DQNPolicy):
-    symmetric = True
+    symmetric = property(_is_symmetric)
 
     def make_q_net(self) -> QNetwork:
         return MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)
 
 
-def portable(policy: Any, rules: Rules, series: int | None = None) -> PlainPolicy:
+def portable(policy: Any, rules: Games, series: int | None = None) -> PlainPolicy:
     """A frozen copy of the part that chooses actions."""
     greedy = isinstance(policy, QPolicy)
-    extractor = (policy.q_net if greedy else policy).features_extractor
+    extractor = _extractor_of(policy)
     modules = (
         policy.q_net.q_net if greedy else [*policy.mlp_extractor.policy_net, policy.action_net]
     )
     if isinstance(extractor, OwnFeatures):
         return frozen_policy(
-            rules, nn.Sequential(extractor.module, *modules), range(3), greedy, "sorted", series
+            rules,
+            nn.Sequential(extractor.module, *modules),
+            range(3),
+            greedy,
+            extractor.inputs,
+            series,
         )
     layers = [
         (np.array(module.weight.numpy(force=True)), np.array(module.bias.numpy(force=True)))
         for module in modules
         if isinstance(module, nn.Linear)
     ]
-    return Network(rules, layers, greedy, series=series)
+    return Network(rules, layers, greedy, extractor.inputs, series=series)

@@ -11,9 +11,7 @@ from smackdown_env.batch.engine import Flags, Indices
 from smackdown_env.batch.solo import Played, SoloTables, WithSoloTables
 from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.observation import Observations
-from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.game.shuffles import seeded
+from smackdown_env.game import Named, Observations, resolve_games, seeded
 from smackdown_env.policies.seating import Opponent
 
 Info = dict[str, Any]
@@ -28,7 +26,7 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
     def __init__(
         self,
         num_envs: int,
-        rules: Rules | str = "classic",
+        rules: Named = "classic",
         *,
         opponent: Opponent = None,
         skip_forced: bool = False,
@@ -41,7 +39,7 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
     ) -> None:
         if render_mode is not None:
             raise SmackdownError("SmackdownVecEnv does not render: use a single env")
-        self.rules = resolve_rules(rules, **house_rules)
+        self.rules = resolve_games(rules, **house_rules)
         self.render_mode = None
         self._tables = SoloTables(
             self.rules, num_envs, opponent, skip_forced, strict, show_hands, series
@@ -82,6 +80,9 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
         infos: list[Info] = [{} for _ in range(self.num_envs)]
         for table in np.flatnonzero(played.illegal):
             infos[table]["illegal_action"] = True
+        for key, facts in self._tables.game_facts().items():  # of the episode that made the step
+            for info, fact in zip(infos, facts.tolist(), strict=True):
+                info[key] = fact
         self._lengths += 1
         self._returns += played.rewards
         ended = np.flatnonzero(played.done)
@@ -99,8 +100,11 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
 
     def _report_more(self, infos: Sequence[Info], restarted: Indices) -> None:
         """Add what is known only once the new games are dealt."""
+        facts = self._tables.game_facts()
         for table, mask in zip(restarted.tolist(), self._tables.masks[restarted], strict=True):
-            self.reset_infos[table] = {"action_mask": mask}
+            self.reset_infos[table] = {"action_mask": mask} | {
+                key: int(it[table]) for key, it in facts.items()
+            }
         if self._tables.engine.show_hands:
             for table, hands in self._tables.engine.take_shown().by_table().items():
                 infos[table]["shown"] = hands

@@ -1,0 +1,185 @@
+"""A causal language model of Hugging Face's as an agent. Using one needs the `hf` extra."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from smackdown_agents.text import TextActor, TextPolicy, check_prompts
+from smackdown_env.errors import SmackdownError, shown, whole_number
+from smackdown_env.game import Rules, assorted_choices, per_deal, views_at
+from smackdown_env.policies.lists import MadeForEach
+from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.storage import VERSIONS, upgraded, write_atomically
+
+MOST_PROMPTS = 20_000  # for one game
+_SMALL_SHARE = 0.5
+CONVENTION = (
+    "the prompt is the user's message in the model's chat template, or with none is followed by a "
+    "line break; an answer is its word in square brackets; and the temperature is 1"
+)
+
+
+@dataclass(frozen=True)
+class ModelReport:
+    """What was asked, and of which model.
+
+    Attributes:
+        revision: the hub's commit, if it came from there.
+        share: of the model's probability, how much its two answers hold: a mean over the prompts.
+    """
+
+    name: str
+    revision: str | None
+    dtype: str
+    prompts: int
+    share: float
+    convention: str = CONVENTION
+
+    def __str__(self) -> str:
+        revision = f"revision {self.revision[:12]}" if self.revision else "no revision of the hub's"
+        text = (
+            f"{self.name} ({revision}, {self.dtype}) gives the two answers {self.share:.2g} of its "
+            f"probability, over {self.prompts:,} prompts"
+        )
+        if self.share >= _SMALL_SHARE:
+            return text
+        return (
+            f"{text}. So its figures are exact for a model that is made to choose between the two "
+            "at once, but say little of what it would write: an audit measures that"
+        )
+
+
+class LanguageModel(MadeForEach):
+    """At each game it is a `TextPolicy`: it takes each answer with the chance that the model would
+    write it, out of the chance of the two. The model is asked when it first meets a game, and its
+    answers are kept, so make a new one of these whenever the weights have changed.
+
+    Args:
+        shorten: from our prompt to what the model is shown, if that is not the whole of it.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        *,
+        name_combination: bool = True,
+        most_prompts: int = MOST_PROMPTS,
+        shorten: Callable[[str], str] | None = None,
+        quiet: bool = False,
+    ) -> None:
+        from smackdown_agents.scoring import Scorer  # loads torch
+
+        super().__init__(self._ask_about, self._check_size)
+        self.name = getattr(model, "name_or_path", "") or "the language model"
+        self._scorer, self._shorten = Scorer(model, tokenizer), shorten
+        self._name_combination, self._quiet = name_combination, quiet
+        self._most = whole_number("most_prompts", most_prompts, 1)
+        self._answers: dict[Rules, dict[str, list[float]]] = {}
+        self._folder: list[Path] = []  # one at most, in a list so that named copies share it
+
+    def prompt(self, text: str) -> str | list[dict[str, str]]:
+        """One of our prompts in the form that a trainer such as TRL's turns into the very tokens
+        that are graded. Give it `template_options` as its `chat_template_kwargs`."""
+        return self._scorer.as_given(self._shorten(text) if self._shorten else text)
+
+    @property
+    def template_options(self) -> dict[str, Any]:
+        return dict(self._scorer.TEMPLATE_OPTIONS)
+
+    def _check_size(self, rules: Rules) -> None:
+        check_prompts(rules, self._most)
+
+    def _ask_about(self, rules: Rules) -> PlainPolicy:
+        """Each prompt's position, its middle part, has the log of each answer's chance."""
+        from scipy.special import expit
+
+        known, kept = self._answers.setdefault(rules, self._kept(rules)), self._file_of(rules)
+
+        def chances(prompts: list[str], answers: list[tuple[str, str]]) -> list[float]:
+            for text, words in zip(prompts, answers, strict=True):
+                if _position(text) not in known:
+                    replies = [f"[{word}]" for word in words]
+                    known[_position(text)] = self._scorer.log_chances(self.prompt(text), replies)
+            return [expit(known[_position(it)][0] - known[_position(it)][1]) for it in prompts]
+
+        quiet, named = self._quiet or bool(known), self._name_combination
+        policy = TextPolicy(
+            rules,
+            chances,
+            most_prompts=self._most,
+            batch_size=1,
+            name_combination=named,
+            quiet=quiet,
+        )
+        if kept:
+            content = {
+                "format_version": VERSIONS["answers"],
+                "rules": rules.to_data(),
+                "answers": known,
+            }
+            write_atomically(kept, json.dumps(content, indent=1))
+        policy.notes = (str(self.report([rules])),)
+        return policy
+
+    def report(self, games: Sequence[Rules]) -> ModelReport:
+        """Of games that it has been asked about."""
+        logs = [it for rules in games for it in self._answers[per_deal(rules)].values()]
+        share = float(np.exp(logs).sum(axis=1).mean()) if logs else 1.0
+        return ModelReport(self.name, self._scorer.revision, self._scorer.dtype, len(logs), share)
+
+    # Keeping its answers on disk
+
+    def keep_answers_in(self, folder: Path, resume: bool) -> None:
+        """Each game's are written as it ends. To `resume`, those that are there are not asked
+        again."""
+        first = next(views_at(tiny := Rules.preset("tiny"), assorted_choices(tiny)))
+        own = self._scorer.identity(self.prompt(TextActor.prompt(first, self._name_combination)))
+        if not (record := folder / "model.json").exists():
+            (folder / "answers").mkdir(parents=True, exist_ok=True)
+            write_atomically(
+                record,
+                json.dumps(
+                    {"format_version": VERSIONS["answers"], "name": self.name} | own, indent=2
+                ),
+            )
+        elif not resume:
+            raise SmackdownError(
+                f"{folder} holds a model's answers already: add --resume, or choose another --out"
+            )
+        for key, value in own.items():
+            if (stored := _read(record)).get(key) != value:
+                raise SmackdownError(
+                    f"{folder} holds the answers of {shown(stored.get('name'))}, which differs in "
+                    "its "
+                    f"{key}: choose another --out"
+                )
+        self._folder[:] = [folder / "answers"]
+
+    def prompts_left(self, rules: Rules) -> int:
+        return check_prompts(rules, self._most) - len(self._answers.get(rules) or self._kept(rules))
+
+    def _file_of(self, rules: Rules) -> Path | None:
+        name = hashlib.sha256(json.dumps(rules.to_data()).encode()).hexdigest()[:16]
+        return self._folder[0] / f"{name}.json" if self._folder else None
+
+    def _kept(self, rules: Rules) -> dict[str, list[float]]:
+        path = self._file_of(rules)
+        return dict(_read(path).get("answers", {})) if path and path.exists() else {}
+
+
+def _position(prompt: str) -> str:
+    return prompt.split("\n\n")[1]
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        content = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise SmackdownError(f"{path} is damaged: delete it, and it will be made again") from None
+    return upgraded("answers", content, str(path))

@@ -1,0 +1,206 @@
+"""One place's prospects at a table of any size, for a small deck and any policies.
+
+A showdown is a mean over the others' hands, which may share no card with each other or with mine.
+Write each player's weights as a polynomial, with a variable for each rank and a hand's counts for
+the powers. Hands that share no card are then just the terms of the product in which no rank is used
+more often than the deck has it. The Fourier transform turns that product into one of plain arrays.
+The manual's page on the solver has the method in full.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+from scipy.special import factorial
+
+from smackdown_env.game import Deck, Rules, parse_cards, payoff_range, payoffs, per_deal
+from smackdown_env.solver.core.lattice import Floats, Indices, Lattice, lattice_of
+from smackdown_env.solver.core.scope import Choice, Progress, Reach, Scope, whole_game
+
+Spectra = NDArray[np.complex128]
+"""Polynomials, a row each, as their values at the roots of unity."""
+
+FOLDED = 0  # a hand comes to a showdown at this level, or else at 1 more than its strength
+
+
+def points_of(deck: Deck) -> int:
+    """Every term has the same total degree, so the last rank needs no variable of its own."""
+    return int((deck.suits + 1) ** (len(deck.ranks) - 1))
+
+
+def gigabytes(rules: Rules) -> float:
+    """An upper estimate: a dozen arrays with a row for each level, and the plans and reaches."""
+    deck, players = rules.deck, rules.num_players
+    hands = lattice_of(deck, False).count_up_to(whole_game(rules))
+    return 8 * (12 * (len(deck.ladder) + 2) * points_of(deck) + (30 + 3 * players**2) * hands) / 1e9
+
+
+def effort(rules: Rules) -> int:
+    """Of one pass over every place, in points transformed. A second does 20 million or more."""
+    transforms = (rules.turns + 1) * rules.num_players**2 * (len(rules.deck.ladder) + 1)
+    return transforms * (points_of(rules.deck) + 300)  # with the overhead of a call
+
+
+class Polynomials:
+    """To and from the polynomials of one deck, for hands that are numbered as in `lattice`."""
+
+    def __init__(self, lattice: Lattice) -> None:
+        self._lattice, self._deck = lattice, lattice.deck
+        self._ranks = parse_cards(self._deck.ranks)
+        # A deck of one rank has no variable, and so a single point.
+        self._shape = (self._deck.suits + 1,) * (len(self._ranks) - 1) or (1,)
+        self._axes = range(1, 1 + len(self._shape))
+        self._terms = lru_cache(maxsize=None)(self._terms_of)
+        self._readings = lru_cache(maxsize=None)(self._readings_of)
+        one_card = self._cells(np.eye(len(self._ranks), dtype=np.int64))
+        any_card = np.bincount(one_card, minlength=math.prod(self._shape)) / len(self._ranks)
+        self.any_card = self._transformed(any_card[None])
+        """The mean of the variables. Its nth power stands for n cards that are in no hand."""
+
+    def _cells(self, counts: NDArray[Any]) -> Indices:
+        """Where the coefficient of each of these hands lies."""
+        return np.asarray(
+            counts[:, :-1] @ (self._deck.suits + 1) ** np.arange(len(self._ranks) - 1)
+        )
+
+    def _terms_of(self, size: int) -> tuple[Indices, Indices, Floats]:
+        """For every hand, twins too: its number in the lattice, its cell, and size! / hand!, over
+        the number of ranks to that power. That divisor only keeps the numbers near 1."""
+        every = lattice_of(self._deck, False)
+        counts = every.counts(size, np.arange(every.count(size)))
+        own = counts[:, self._ranks]
+        scale = math.factorial(size) / len(self._ranks) ** size / factorial(own).prod(axis=1)
+        return self._lattice.number(counts), self._cells(own), scale
+
+    def _readings_of(self, size: int) -> tuple[Indices, Floats]:
+        """For each hand of mine: the cell of all the other cards, and what makes its coefficient a
+        mean over the ways to deal them."""
+        counts = self._lattice.counts(size, np.arange(self._lattice.count(size)))
+        rest, others = self._deck.suits - counts[:, self._ranks], self._deck.size - size
+        scale = len(self._ranks) ** others / math.factorial(others)
+        return self._cells(rest), scale * factorial(rest).prod(axis=1)
+
+    def _transformed(self, coefficients: Floats) -> Spectra:
+        return np.asarray(fft.rfftn(coefficients.reshape(-1, *self._shape), axes=self._axes))
+
+    def of(self, size: int, staying: Floats, folding: Floats | None = None) -> Spectra:
+        """A player's weights for its hands of one size, with a row for each level."""
+        numbers, cells, scale = self._terms(size)
+        coefficients = np.zeros((1 + len(self._deck.ladder), math.prod(self._shape)))
+        coefficients[1 + self._lattice.strengths(size)[numbers], cells] = staying[numbers] * scale
+        if folding is not None:
+            coefficients[FOLDED, cells] = folding[numbers] * scale
+        return self._transformed(coefficients)
+
+    def means(self, size: int, spectra: Spectra) -> Floats:
+        """`[row, hand]`: each product of the others' polynomials, as a mean for each hand of mine.
+
+        A power above the number of suits wraps round. It lands on a coefficient that would need
+        more of the last rank than the deck has, and so is never read.
+        """
+        cells, scale = self._readings(size)
+        coefficients = fft.irfftn(spectra, self._shape, axes=self._axes).reshape(len(spectra), -1)
+        return np.asarray(coefficients[:, cells] * scale)
+
+
+polynomials_of = lru_cache(maxsize=8)(Polynomials)
+
+
+class SmallTable:
+    """The `FullProspects` of `place`, given the reach of every other."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        place: int,
+        reaches: Sequence[Reach] | Mapping[int, Reach],
+        progress: Progress | None = None,
+    ) -> None:
+        self._scope, self._place, self._reaches = scope, place, reaches
+        self._rules, self._polynomials = per_deal(scope.rules), polynomials_of(scope.lattice)
+        self._others = [other for other in scope.places if other != place]
+        self._progress = progress
+
+    def declaring(self, size: int) -> Floats:
+        return self._showdown(Choice(size).turn(self._rules, self._place), self._place)[0]
+
+    def answering(self, choice: Choice) -> tuple[Floats, Floats]:
+        rules, place = self._rules, self._place
+        return self._showdown(choice.turn(rules, place), choice.declarer(rules, place))
+
+    def showing(self, size: int) -> Floats:
+        total = np.zeros(self._scope.lattice.count(size))
+        for after in self._scope.places[1:]:
+            if 0 <= Choice(size, after).turn(self._rules, self._place) < self._scope.turns:
+                total += self.answering(Choice(size, after))[0]  # as if all had to call
+        return total
+
+    def at_horizon(self) -> Floats:
+        last = self._scope.turns - 1
+        if self._scope.whole:
+            return self._showdown(last, None)[0][None]
+        return np.outer(payoff_range(self._rules), self._chance_of(last, None)[0])
+
+    def arriving(self, choice: Choice) -> Floats:
+        return np.asarray(self._chance_of(*self._when(choice))[0])
+
+    def opposing(self, choice: Choice) -> dict[int, Floats]:
+        return {it: self._chance_of(*self._when(choice), by_strength=it).T for it in self._others}
+
+    def _when(self, choice: Choice) -> tuple[int, int | None]:
+        return choice.turn(self._rules, self._place), choice.declarer(self._rules, self._place)
+
+    def _held(self, other: int, turn: int, declarer: int | None, answered: bool) -> Spectra:
+        """The chance that another player has played so far with each hand, by its level."""
+        reach, size = self._reaches[other], self._rules.hand_sizes(turn + 1)[other]
+        if other == declarer:
+            return self._polynomials.of(size, reach.declared[size])
+        if declarer is None or not answered:
+            return self._polynomials.of(size, reach.passed[size])
+        calls = reach.called[Choice(size, (declarer - other) % self._rules.num_players)]
+        return self._polynomials.of(size, calls, folding=reach.passed[size] - calls)
+
+    def _stock(self, turn: int) -> Spectra:
+        return self._polynomials.any_card ** (self._rules.deck.size - self._rules.dealt - turn - 1)
+
+    def _chance_of(self, turn: int, declarer: int | None, by_strength: int | None = None) -> Floats:
+        """That the others bring play here: one row, or one for each strength of one of them."""
+        product = self._stock(turn)
+        for other in self._others:
+            held = self._held(other, turn, declarer, answered=False)
+            product = product * (held[1:] if other == by_strength else held.sum(axis=0))
+        return self._polynomials.means(self._rules.hand_sizes(turn + 1)[self._place], product)
+
+    def _showdown(self, turn: int, declarer: int | None) -> tuple[Floats, Floats]:
+        """What each hand of mine gets by showing, and by folding, if the deal ends in this turn.
+
+        For each level there are three running products over the opponents: that all are below it;
+        that just one is at it, and the rest below; and that all are below it, times the number of
+        them who have folded.
+        """
+        rules, place, wager = self._rules, self._place, self._rules.wager
+        if self._progress:
+            self._progress(1 - turn / self._scope.turns)  # the solver works back from the end
+        all_below: Any = self._stock(turn)
+        just_one: Any = 0
+        folders: Any = 0
+        for other in self._others:
+            held = self._held(other, turn, declarer, answered=bool(wager))
+            at, below = held[1:], held[:-1].cumsum(axis=0)
+            just_one = just_one * below + all_below * at
+            folders = folders * below + all_below * held[FOLDED]
+            all_below = all_below * below
+
+        # I am beaten if one alone is at any level above mine. If two share it, the deal is void.
+        from_here_up = just_one[::-1].cumsum(axis=0)[::-1]
+        win = payoffs(rules, place, declarer)[place]  # if all call; each folder pays a wager less
+        loss = -payoffs(rules, self._others[0], declarer)[place]
+        showing = win * all_below - wager * folders - loss * (from_here_up - just_one)
+        size = rules.hand_sizes(turn + 1)[place]
+        means = self._polynomials.means(size, np.concatenate([showing, -from_here_up[:1]]))
+        strengths = self._scope.lattice.strengths(size)
+        return means[strengths, np.arange(len(strengths))], means[-1]

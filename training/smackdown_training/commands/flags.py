@@ -1,0 +1,26 @@
+"""From the flags that most commands share to the game in play."""
+
+from argparse import Namespace
+
+from smackdown_env.errors import SmackdownError
+from smackdown_env.game import RULE_FIELDS, GameList, Games, Rules, describe_rules, resolve_games
+from smackdown_training.settings.games import read_rules
+
+
+def games_from(args: Namespace, own: Games | None = None) -> Games:
+    """`--rules`, or else an agent's `own` rules, or else classic; changed by the other flags."""
+    flags = {name: getattr(args, name, None) for name in RULE_FIELDS}
+    changes = {name: value for name, value in flags.items() if value is not None}
+    return resolve_games(
+        (own or "classic") if args.rules is None else read_rules(args.rules), **changes
+    )
+
+
+def rules_from(args: Namespace, own: Games | None = None) -> Rules:
+    """The same, for a command that takes one game."""
+    if isinstance(games := games_from(args, own), GameList):
+        raise SmackdownError(
+            f"{args.verb} takes one game, and not the list {describe_rules(games)}: "
+            "name one, as in --rules test-17"
+        )
+    return games

@@ -1,0 +1,99 @@
+"""A reward for a language model's replies, in the form that TRL's `GRPOTrainer` takes.
+
+Of `n` readable replies to one prompt, `k` gave the first answer, whose chance at the equilibrium
+is `p`. Each gets
+
+    lean     = (the equilibrium's chance of its action) - (the others that chose the same) / (n - 2)
+    distance = k (k - 1) / (n (n - 1)) - 2 p k / n + p^2
+    reward   = (lean - the group's mean lean - distance) / 2
+
+The trainer takes the group's mean off each reward, so only a mixed group moves the model. Given
+one reply of each kind, the other `n - 2` are a fair sample of the model, which is why `lean` has
+that divisor: the push is then zero just where the model's chance is `p`. `distance` is the same
+for the whole group, and so moves nothing. It is an unbiased estimate of the squared distance from
+`p`, which makes the mean reward rise all the way to the equilibrium.
+"""
+
+import json
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from smackdown_agents.text import goes_on_after_action, is_reasoning, read_reply, text_in
+from smackdown_env.errors import SmackdownError
+from smackdown_env.game import DECLARE
+
+UNREADABLE = -1.0
+
+
+def reply_reward(
+    prompts: Sequence[Any], completions: Sequence[Any], **columns: Any
+) -> list[float | None]:
+    """TRL passes it the other columns of `positions`' rows. A row of another task gets None.
+
+    A reply that is unreadable, or may have been cut off, gets -1.
+    """
+    answers, chances = columns.get("answers", ()), columns.get("equilibrium", ())
+    if not len(prompts) == len(completions) == len(answers) == len(chances):
+        raise SmackdownError(
+            "reply_reward needs a prompt for each completion, and the columns answers and "
+            "equilibrium of its row"
+        )
+    groups = defaultdict(list)
+    for row, prompt in enumerate(prompts):
+        if answers[row] and chances[row] is not None:
+            groups[json.dumps(prompt), float(chances[row])].append(row)
+    if groups and max(map(len, groups.values())) < 3:
+        warnings.warn(
+            "reply_reward has fewer than three replies to each prompt. That will do to evaluate, "
+            "but a model cannot learn to mix its play from them: train with num_generations=8",
+            stacklevel=1,
+        )
+    rewards: list[float | None] = [None] * len(prompts)
+    replies = [_text_of(it) for it in completions]
+    finished = _finished(replies, columns.get("completion_ids"))
+    for (_, chance), rows in groups.items():
+        actions = {}
+        for row in rows:
+            opening = "<think>" if is_reasoning(_text_of(prompts[row])) else ""
+            action = read_reply(opening + replies[row], answers[row]) if finished[row] else None
+            rewards[row] = UNREADABLE
+            if action is not None:
+                actions[row] = action == DECLARE
+        for row, reward in zip(actions, group_rewards(list(actions.values()), chance), strict=True):
+            rewards[row] = reward
+    return rewards
+
+
+def group_rewards(firsts: Sequence[bool], p: float) -> list[float]:
+    """The formula above, for readable replies, each of which gave the first answer or did not."""
+    n, k = len(firsts), sum(firsts)
+    if n < 2:
+        return [0.0] * n
+    leans = [0.0, 0.0]  # two replies leave no sample of the model, so any lean would be a bias
+    if n > 2:
+        leans = [p - (k - 1) / (n - 2) if it else 1 - p - (n - k - 1) / (n - 2) for it in firsts]
+    distance = k * (k - 1) / (n * (n - 1)) - 2 * p * k / n + p**2
+    return [(lean - sum(leans) / n - distance) / 2 for lean in leans]
+
+
+def _finished(replies: Sequence[str], tokens: Sequence[Sequence[int]] | None) -> list[bool]:
+    """TRL passes on the replies that it has cut off, and does not mark them. One that ends with its
+    action, as the prompt asks, counts. So does one that goes on, if it is seen to have stopped by
+    itself: its last token is that of a reply shorter than the longest, or with no tokens to go by,
+    it ends a sentence."""
+    if tokens:
+        longest = max(map(len, tokens))
+        stops = {it[-1] for it in tokens if 0 < len(it) < longest}
+        stopped = [bool(it) and it[-1] in stops for it in tokens]
+    else:
+        stopped = [it.rstrip().endswith((".", "!")) for it in replies]
+    return [
+        it or not goes_on_after_action(reply) for reply, it in zip(replies, stopped, strict=True)
+    ]
+
+
+def _text_of(said: Any) -> str:
+    """From plain text, or from a chat's last message."""
+    return said if isinstance(said, str) else text_in(said[-1].get("content"))
