@@ -1,9 +1,8 @@
-"""Grade a language model exactly, train it with TRL's GRPO, and grade it again.
+"""Train a language model with TRL's GRPO, and watch its exact exploitability fall.
 
-pip install --group trl
-python examples/language_model.py                      # builds a tiny transformer
-python examples/language_model.py --model NAME         # any causal model, or a folder
-python examples/language_model.py --model NAME --steps 0   # only grade it
+pip install ".[hf]" --group trl
+python examples/language_model.py                 # builds a tiny transformer
+python examples/language_model.py --model NAME    # any causal model, or a folder
 """
 
 import argparse
@@ -18,11 +17,12 @@ from transformers import (
     AutoTokenizer,
     LlamaConfig,
     PreTrainedTokenizerFast,
+    TrainerCallback,
     set_seed,
 )
 from trl import GRPOConfig, GRPOTrainer
 
-from smackdown_agents import TextPolicy
+from smackdown_agents import LanguageModel
 from smackdown_env.solver import exploitability
 from smackdown_training import positions, reply_reward
 
@@ -38,7 +38,7 @@ def tiny_model(rows: list[dict[str, Any]]) -> tuple[Any, Any]:
     tokenizer = PreTrainedTokenizerFast(
         tokenizer_object=backend, pad_token="<pad>", eos_token="<end>", unk_token="<unknown>"
     )
-    config = LlamaConfig(  # its positions are relative, so a trainer's padding changes nothing
+    config = LlamaConfig(  # its positions are relative, so padding changes nothing
         vocab_size=len(vocabulary),
         hidden_size=48,
         intermediate_size=96,
@@ -50,27 +50,14 @@ def tiny_model(rows: list[dict[str, Any]]) -> tuple[Any, Any]:
     model = AutoModelForCausalLM.from_config(config)
 
     optimizer = torch.optim.Adam(model.parameters(), 2e-3)
-    for batch in Dataset.from_list(rows[:1600]).iter(16):
-        prompts = [it for it in batch["position"] for _ in range(2)]
-        replies = [f"[{word}]" for pair in batch["answers"] for word in pair]
+    for start in range(0, 1600, 16):
+        said = [f"{it['position']} [{word}]" for it in rows[start:][:16] for word in it["answers"]]
+        batch = tokenizer(said, padding=True, padding_side="left", return_tensors="pt")
+        scores = model(batch["input_ids"], batch["attention_mask"]).logits[:, -2]
         optimizer.zero_grad()
-        (-log_chances(model, tokenizer, prompts, replies).mean()).backward()
+        torch.nn.functional.cross_entropy(scores, batch["input_ids"][:, -1]).backward()
         optimizer.step()
     return model, tokenizer
-
-
-def log_chances(model: Any, tokenizer: Any, prompts: list[str], replies: list[str]) -> Any:
-    """For each prompt, the log of the chance that the model's next tokens are that reply."""
-    starts, ends = (
-        tokenizer(it, add_special_tokens=False)["input_ids"] for it in (prompts, replies)
-    )
-    whole = [start + end for start, end in zip(starts, ends, strict=True)]
-    batch = tokenizer.pad({"input_ids": whole}, padding_side="left", return_tensors="pt")
-    batch, longest = batch.to(model.device), max(map(len, ends))
-    places = (batch["attention_mask"].cumsum(1) - 1).clamp(min=0)
-    scores = model(**batch, position_ids=places, logits_to_keep=longest + 1).logits[:, :-1]
-    each = scores.float().log_softmax(2).gather(2, batch["input_ids"][:, -longest:, None])
-    return torch.stack([row[-len(end) :].sum() for row, end in zip(each, ends, strict=True)])
 
 
 def main(reward: Any = reply_reward, scale_rewards: str = "batch") -> None:
@@ -85,52 +72,44 @@ def main(reward: Any = reply_reward, scale_rewards: str = "batch") -> None:
     rows = positions(args.game, count=20_000, seed=args.seed)
     if args.model:
         model = AutoModelForCausalLM.from_pretrained(args.model, dtype="float32")
-        tokenizer = AutoTokenizer.from_pretrained(args.model)
-        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    else:
-        model, tokenizer = tiny_model(rows)
+        tokenizer, shorten = AutoTokenizer.from_pretrained(args.model), None
+    else:  # it could not read the rules, so it is shown only the position
+        (model, tokenizer), shorten = tiny_model(rows), lambda prompt: prompt.split("\n\n")[1]
 
-    def as_given(prompt: str) -> str:
-        if not args.model:  # it could not read the rules, and they would slow it down
-            return prompt.split("\n\n")[1]
-        if not tokenizer.chat_template:
-            return f"{prompt}\n"
-        chat = [{"role": "user", "content": prompt}]
-        return str(tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True))
+    def as_it_stands() -> LanguageModel:
+        return LanguageModel(model, tokenizer, shorten=shorten, quiet=True)
 
-    def chances(prompts: list[str], answers: list[tuple[str, str]]) -> Any:
-        twice = [as_given(it) for it in prompts for _ in range(2)]
-        replies = [f"[{word}]" for pair in answers for word in pair]
-        with torch.no_grad():
-            return log_chances(model.eval(), tokenizer, twice, replies).view(-1, 2).softmax(1)[:, 0]
+    class Grading(TrainerCallback):  # type: ignore[misc]
+        def on_step_end(self, _: Any, state: Any, *__: Any, **___: Any) -> None:
+            if state.global_step % 100 == 0 or state.global_step == args.steps:
+                figure = exploitability(args.game, as_it_stands()).upper
+                print(f"exploitability after {state.global_step} steps:", figure)
 
-    def grade() -> float:
-        return exploitability(args.game, TextPolicy(args.game, chances, batch_size=8)).upper
+        on_train_begin = on_step_end
 
-    print("exploitability before:", grade())
-    if args.steps:
-        with tempfile.TemporaryDirectory() as folder:
-            config = GRPOConfig(
-                output_dir=folder,
-                max_steps=args.steps,
-                learning_rate=1e-5 if args.model else 1e-3,
-                scale_rewards=scale_rewards,  # "group" would weigh a small miss as a large one
-                num_generations=8,
-                per_device_train_batch_size=8 if args.model else 128,
-                gradient_accumulation_steps=16 if args.model else 1,
-                max_completion_length=8 if args.model else 1,
-                use_cpu=not torch.cuda.is_available(),
-                bf16=False,
-                gradient_checkpointing=False,
-                seed=args.seed,
-                logging_strategy="no",
-                save_strategy="no",
-                report_to="none",
-            )
-            data = Dataset.from_list([row | {"prompt": as_given(row["prompt"])} for row in rows])
-            trainer = GRPOTrainer(model, reward, config, data, processing_class=tokenizer)
-            trainer.train()
-        print("exploitability after:", grade())
+    agent = as_it_stands()  # it gives the trainer the very tokens that it grades
+    data = Dataset.from_list([row | {"prompt": agent.prompt(row["prompt"])} for row in rows])
+    with tempfile.TemporaryDirectory() as folder:
+        config = GRPOConfig(
+            output_dir=folder,
+            max_steps=args.steps,
+            learning_rate=1e-5 if args.model else 1e-3,
+            scale_rewards=scale_rewards,  # "group" would weigh a small miss as a large one
+            num_generations=8,
+            per_device_train_batch_size=8 if args.model else 128,
+            gradient_accumulation_steps=16 if args.model else 1,
+            max_completion_length=8 if args.model else 1,
+            chat_template_kwargs=agent.template_options,
+            use_cpu=not torch.cuda.is_available(),
+            bf16=False,
+            gradient_checkpointing=False,
+            seed=args.seed,
+            logging_strategy="no",
+            save_strategy="no",
+            report_to="none",
+        )
+        options = {"processing_class": tokenizer, "callbacks": [Grading()]}
+        GRPOTrainer(model, reward, config, data, **options).train()
 
 
 if __name__ == "__main__":

@@ -85,12 +85,15 @@ def make(rules: Named = "classic", **house_rules: Any) -> "Env":
 
 
 class Env:
+    """`max_steps` is the most that a deal can take, so a `scan` of that length finishes any."""
+
     num_actions = ACTIONS
 
     def __init__(self, rules: Games) -> None:
         self.rules, self.num_players = rules, rules.num_players
         self.observation_shape = (observation_size(rules),)
         self._arrays, self._places = arrays_of(rules), np.arange(self.num_players, dtype=np.int32)
+        self.max_steps = int(self._arrays.turns.max()) + self.num_players - 1
         self._games = len(self._arrays.turns)
         self._full_stocks = self._arrays.counts.cumsum(axis=1, dtype=np.int32)
 
@@ -100,11 +103,8 @@ class Env:
         luck = jax.random.bits(key, (3 + most * self.num_players,), jnp.uint32)
         game, first = _below(luck[0], self._games), _below(luck[1], self.num_players)
         rules = self._row(self._arrays, game)
-        stock, hands, in_hand = (
-            self._row(self._full_stocks, game),
-            [],
-            np.arange(most, dtype=np.int32),
-        )
+        stock, hands = self._row(self._full_stocks, game), []
+        in_hand = np.arange(most, dtype=np.int32)
         left = stock[-1] - rules.hand_size * self._places[:, None] - in_hand  # before each card
         dealt = in_hand < rules.hand_size  # a game of the list may deal fewer
         for indices in _index(luck[3:].reshape(left.shape), left, dealt):

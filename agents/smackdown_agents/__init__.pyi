@@ -1,3 +1,4 @@
+from .files import network_policy as network_policy
 from .files import save as save
 from .language_model import LanguageModel as LanguageModel
 from .specs import load as load

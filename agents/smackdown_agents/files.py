@@ -2,12 +2,13 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from smackdown_agents.network import ACTIVATIONS, Network, input_width
 from smackdown_agents.one_hot import OneHotNetwork
@@ -21,6 +22,7 @@ from smackdown_env.game import (
     checked_series,
     describe_game,
     each_game,
+    observation_size,
     per_deal,
     resolve_games,
     resolve_rules,
@@ -57,6 +59,27 @@ def save(policy: Player, path: str | Path, rules: Named) -> None:
     table, for each of those games."""
     games = resolve_games(rules)
     write_agent(Agent(storable(policy, games), games), Path(path))
+
+
+def network_policy(rules: Named, layers: Sequence[tuple[ArrayLike, ArrayLike]]) -> PlainPolicy:
+    """A dense network from any framework, as a policy that `save` stores as its weights.
+
+    Each layer is `(weights, biases)`, and gives `inputs @ weights + biases`, with a ReLU between
+    two layers. The first reads an observation, and the last gives a logit for each action. With a
+    list of games it reads a list's observations, and is a policy for any game.
+    """
+    arrays = {}
+    for at, (weights, biases) in enumerate(layers):
+        arrays[f"layer.{at}.weight"] = np.array(np.transpose(weights), np.float32, order="C")
+        arrays[f"layer.{at}.bias"] = np.array(biases, np.float32)
+    games = resolve_games(rules)
+    kind = "any_game" if isinstance(games, GameList) else "network"
+    try:
+        return unpack(arrays, {"kind": kind, "greedy": False, "inputs": "raw"}, games)
+    except ValueError as error:
+        raise SmackdownError(
+            f"this is no network from {observation_size(games)} numbers to 3 logits: {error}"
+        ) from None
 
 
 def write_agent(agent: Agent, path: Path) -> None:

@@ -246,7 +246,12 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
     alike = [name for name, it in PRESETS.items() if it.deck in (rules.deck, STANDARD_DECK)]
     if rules.deck != STANDARD_DECK:
         alike += _listed_with().get(str(rules.deck), [])
-    name = min(alike, key=lambda name: (len(changes(name)), "wager" in changes(name)))
+
+    def distance(name: str) -> tuple[int, bool, bool]:
+        other_kind = bool(Rules.preset(name).wager) != bool(rules.wager)
+        return len(changes(name)), other_kind, "wager" in changes(name)
+
+    name = min(alike, key=distance)
     return name, changes(name)
 
 

@@ -119,6 +119,13 @@ def can_weigh_a_hand(rules: Rules) -> bool:
     )
 
 
+def can_weigh_at_once(rules: Rules, policies: Sequence[PlainPolicy] = (), cards: int = 0) -> bool:
+    """Whether the solver has the figures for a hand of so many `cards` within seconds."""
+    if rules.num_players > 2:
+        return can_weigh_a_hand(rules) and small_decks.effort(rules) <= 5 * _EFFORT_OF_A_SECOND
+    return min(cards + 1, whole_game(rules)) <= quick_horizon(rules, policies)
+
+
 def why_not_exact(
     rules: Rules, policies: Sequence[PlainPolicy], memory_gb: float = MEMORY_GB
 ) -> str | None:

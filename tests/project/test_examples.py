@@ -9,6 +9,7 @@ from PIL import Image
 import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.solver import exploitability
+from smackdown_training.matches import play_match
 from support import ROOT, python
 
 EXAMPLES = ROOT / "examples"
@@ -111,14 +112,28 @@ def test_openspiel_deep_cfr():
 
 
 @pytest.mark.slow
-def test_unseen_games():
-    assert last_number(run("unseen_games.py", 12)) < 0.4
+def test_mmd():
+    assert last_number(run("mmd.py")) < 0.03
+
+
+@pytest.mark.slow
+def test_jax_self_play(cli):
+    graded = list(map(last_number, run("jax_self_play.py").splitlines()))
+    assert len(set(graded)) == 2 and max(graded) < 0.03
+    assert f"{graded[0]:.8f} (exact)" in cli("evaluate", "jax-agent.safetensors", "--deals", 99).out
+    listed = run("jax_self_play.py", "train:50", "--seeds", 1, "--updates", 100, "--out", "any")
+    assert last_number(listed) == pytest.approx(exploitability("test", load("any")).upper)
+    assert last_number(listed) < 0.7
 
 
 @pytest.mark.slow
 def test_search_actor():
     lower, upper = map(float, re.findall(r"\d\.\d+", run("search_actor.py", 400)))
-    assert 0 < lower < upper  # it takes its opponent for a coin
+    assert exploitability("bluff", load("mmd-bluff")).upper < lower < upper
+    # It takes its opponent for a coin, so from a coin it wins most of what can be won.
+    searcher, coin = runpy.run_path(str(EXAMPLES / "search_actor.py"))["Searcher"](), load("random")
+    won, most = play_match("tiny", searcher, coin, deals=2000).overall, exploitability("tiny", coin)
+    assert 0.6 * most.upper < won.mean < most.upper + won.margin
 
 
 @pytest.mark.hf
@@ -126,7 +141,7 @@ def test_a_language_model_learns_in_trls_own_trainer(monkeypatch):
     for quiet in ("HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY", "DO_NOT_TRACK"):
         monkeypatch.setenv(quiet, "1")
     lines = run("language_model.py", "--steps", 120).splitlines()
-    before, after = (last_number(it) for it in lines if it.startswith("exploitability"))
+    before, _, after = (last_number(it) for it in lines if it.startswith("exploitability"))
     assert before > 0.9 and after < 0.6
 
 

@@ -86,6 +86,7 @@ def explain(
     playing_on: Player | Literal["policy"] | None = "policy",
     horizon: int | None = None,
     memory_gb: float = MEMORY_GB,
+    simulate: bool = False,
     deals: int = 50_000,
     seed: int = 0,
     equilibrium: bool = True,
@@ -100,8 +101,9 @@ def explain(
     another, or with None the best response.
 
     Two players and small decks get exact figures. In a long game, `pass_value` may be bounds, which
-    a larger `horizon` narrows. Other tables get `deals` simulated deals, where the best response
-    cannot play on. At three or more players, an answer needs the `declarer`'s place.
+    a larger `horizon` narrows. Other tables get `deals` simulated deals, as any game does if it is
+    told to `simulate`, and there the best response cannot play on.
+    At three or more players, an answer needs the `declarer`'s place.
     Without `equilibrium`, the game is not solved to say what `nash` would do.
     `progress` is called between the steps of the work, and can end it by raising an error.
     """
@@ -121,21 +123,23 @@ def explain(
         finisher = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
     turn = turn_of(rules, len(cards), place, declarer)
 
-    if can_weigh_a_hand(rules):
+    if can_weigh_a_hand(rules) and not simulate:
         largest = max(rules.hand_sizes(turn + 1))
         worths = worths_for(rules, place, largest, theirs, finisher, horizon, memory_gb, progress)
         found = _solved(worths, observations)
     elif finisher is None:
         raise SmackdownError(
-            "the best response can play on only at 2 players, or with a small deck"
+            "the best response can play on only at 2 players or with a small deck, and never in "
+            "simulated deals"
         )
     else:
         deals = whole_number("deals", deals, 2, 1_000_000)
         found = roll_out(rules, [finisher, *theirs], cards, place, turn, deals, seed)
     if found is None:
+        remedy = "a smaller hand" if turn >= rules.num_players else "another place"
         raise SmackdownError(
             f"play hardly ever comes to this point in round {turn // rules.num_players + 1}, as "
-            "the opponents would have played otherwise: try a smaller hand, or other opponents"
+            f"the opponents would have played otherwise: try {remedy}, or other opponents"
         )
 
     def chance_of(player: PlainPolicy) -> float:

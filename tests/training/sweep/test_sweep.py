@@ -22,19 +22,14 @@ from smackdown_env import Rules
 from smackdown_env.solver import information_states
 from smackdown_training.commands.sweep import _as_begun
 from smackdown_training.reports.figures import make_logarithmic
-from smackdown_training.settings.reading import BUILT_IN
+from smackdown_training.settings.reading import BUILT_IN, load_settings
 from smackdown_training.settings.tuned import WITH_A_WAGER
 from smackdown_training.sweep.curves import mean_by_report
 from smackdown_training.sweep.defaults import EARLIER
 from smackdown_training.sweep.folder import SweepFolder
 from smackdown_training.sweep.plan import read_sweep
-from smackdown_training.sweep.summary import (
-    Group,
-    curves_csv,
-    mean_and_margin,
-    summary_markdown,
-    trials_csv,
-)
+from smackdown_training.sweep.summary import Group, curves_csv, mean_and_margin, trials_csv
+from smackdown_training.sweep.tables import as_latex, as_markdown, headline
 from support import ROOT, TINY, wait_for
 
 SETTINGS = "settings:\n" + "".join(
@@ -173,14 +168,18 @@ def test_a_trial_that_was_cut_off_resumes(cli):
     assert not Path("sweeps/plan/unfinished").exists()
 
 
-def test_names_stay_text_in_the_markdown_table():
-    final = {"exploitability": 0.5, "gap": 0}
-    group = Group({"game": "<b>", "variant": "a|[b](c)"}, None, ["x"], [0], [final], [[]])
-    lines = summary_markdown([group]).decode().splitlines()
-    assert lines[::2] == ["|  | \\<b\\> |", "| a\\|\\[b\\](c) | 0.5000 |"]
+def test_names_stay_text_in_the_tables_which_have_a_caption():
+    finals = [{"exploitability": it, "gap": 0} for it in (0.4, 0.6)]
+    settings, point = load_settings(None, ["rules=tiny"]), {"game": "<b>", "variant": "a|[b]_&%"}
+    table = headline([Group(point, settings, ["x", "y"], [3, 4], finals, [[], []])])
+    lines = as_markdown(table).decode().splitlines()
+    assert lines[:3:2] == ["|  | \\<b\\> |", "| a\\|\\[b\\]\\_\\&% | 0.5000 ± 1.2706 |"]
+    assert all(it in lines[-1] for it in ("at tiny, 2 players", "seeds 3, 4", "95% interval"))
+    latex = as_latex(table).decode()
+    assert r"\_\&\% & 0.5000 $\pm$ 1.2706 \\" in latex and r"\caption{Stakes per deal" in latex
 
 
-CELLS = 5 * (len(BUILT_IN) + 1) - 2  # with two rows for mmd, and psro at two players only
+CELLS = 6 * (len(BUILT_IN) + 2) - 3  # mmd twice, the coarse table, and psro at two players only
 
 
 @pytest.mark.slow
@@ -308,7 +307,6 @@ def test_tidy_tables_name_each_trial_and_its_folder():
     ]
     assert rows[0]["variant"] == "'=a"
     assert len(trials_csv([group]).splitlines()) == 3
-    assert "| 0.3000 ± 1.27" in summary_markdown([group]).decode()
 
 
 def test_a_sweep_begun_before_the_tuning_keeps_its_settings(tmp_path):

@@ -91,18 +91,17 @@ def test_the_hint_and_the_coach_have_the_best_response_playing_on(ask):
             assert hint["pass_value"]["value"] == pytest.approx(found.pass_value)
             total += max(0, found.declare_value - found.pass_value)
         view = move(ask, view, "pass" if position else "deal")
-    assert ask(f"games/{view['id']}/coach")["given_away"] == pytest.approx(total)
+    assert ask(f"games/{view['id']}/coach")["given_away"] == pytest.approx(total, abs=0.005)
     assert total > 0
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("players", [2, 4])
+@pytest.mark.parametrize("players", [2, 3])
 def test_the_coachs_total_is_the_real_gap(players):
-    rules, opponent = sd.Rules(players, max_rounds=3, wager=4), load("threshold:Q-K")
-    adviser = load("eager") if players > 2 else None
-    coach, game = Coach(rules, adviser), HumanGame(rules, [("", opponent)] * (players - 1), 0)
-    totals = [0]
-    while game.deals < (300 if players == 2 else 40):
+    rules, opponent = sd.Rules.preset("tiny", num_players=players), load("threshold:K-A", "tiny")
+    game = HumanGame(rules, [("", opponent)] * (players - 1), 0)
+    coach, totals = Coach(rules, load("eager")), [0]
+    while game.deals < 300:
         while game.position:
             game.move(sd.Action.PASS)
         coach.unreviewed.extend(Choice(0, game.policies, *it) for it in game.choices)
@@ -110,7 +109,7 @@ def test_the_coachs_total_is_the_real_gap(players):
         game.deal()
     better, worse = (
         play_match(rules, it, opponent).overall.mean
-        for it in (adviser or best_response(rules, opponent).policy, load("never"))
+        for it in (best_response(rules, opponent).policy, load("never"))
     )
     costs = np.diff(totals)
     assert costs.mean() == pytest.approx(better - worse, abs=3 * costs.std() / len(costs) ** 0.5)
@@ -219,8 +218,12 @@ def test_slow_work_reports_progress_and_has_a_limit(monkeypatch):
         job.tell("Counting", 0.5)
         return go_on.wait(60)
 
-    with pytest.raises(jobs.Pending):
-        work.result("slow", slow)
+    def progress():
+        with pytest.raises(jobs.Pending) as pending:
+            work.result("slow", slow)
+        return pending.value.progress
+
+    wait_for(lambda: progress() == {"doing": "Counting", "share": 0.5}, seconds=30)
     with pytest.raises(jobs.BusyError):
         work.result("other", slow)
     go_on.set()
@@ -303,7 +306,36 @@ def test_a_choice_that_the_adviser_would_make_too_still_shows_what_it_lost():
     coach, strong = Coach(rules, eager), [load("threshold:A-A")] * 3
     coach.unreviewed.append(Choice(1, strong, Position("3 5 9 J", 1, 0), sd.Action.DECLARE))
     (row,) = coach.review(lambda: None)["choices"]
-    assert (row["cost"], row["lost"]) == (0, pytest.approx(4, abs=0.1))
+    assert row["lost"] == pytest.approx(4, abs=0.1)
+
+
+def test_the_coach_charges_only_what_is_certain():
+    coach, wary = Coach(sd.Rules(), load("eager")), [load("threshold:A-A")]
+    for hand in ("2 4 6 7 9", "2 4 6 7 9 Q K", "2 3 4 6 7 9 Q K A A"):
+        for action in (sd.Action.DECLARE, sd.Action.PASS):
+            coach.unreviewed.append(Choice(1, wary, Position(hand, 0, None), action))
+    found = coach.review(lambda: None)
+    assert found["given_away"] == pytest.approx(sum(it["lost"] for it in found["choices"]))
+    assert not all(it["explanation"]["pass_value"]["exact"] for it in found["choices"])
+    for row in found["choices"]:
+        worths = [row["explanation"][f"{it}_value"] for it in ("pass", "declare")]
+        certain = worths[not row["declared"]]["lower"] - worths[row["declared"]]["upper"]
+        assert row["lost"] == pytest.approx(max(0, certain), abs=5e-4)
+
+
+def test_a_deck_of_ones_own_has_a_short_name():
+    deck = sd.Deck("9 10 J Q K A", combinations=["K-A", "A-A"], hand_size=2)
+    client = TestClient(make_app([], sd.Rules(wager=2, deck=deck)), base_url="http://127.0.0.1")
+    name = client.get("/api/offer").json()["home"]["game"]
+    assert name == "own deck of 24 cards"
+    assert client.get("/api/table", params={"game": name}).json()["game"] == name
+
+
+def test_a_policy_for_any_game_is_the_usual_opponent_at_a_generated_game(ask):
+    table = ask("table", game="test-17")
+    (about,) = (it["about"] for it in table["agents"] if it["name"] == "mmd-train")
+    assert table["usual"] == "mmd-train" and "never met this game" in about
+    assert ask("table", game="tiny")["usual"] == "nash"
 
 
 def test_an_explanation_can_be_abandoned():

@@ -82,6 +82,20 @@ def press(page, key):
     expect(page.locator("#events li")).to_have_text(response.value.json()["events"])
 
 
+class HeldBack:
+    """Requests that wait until they are released, and are then answered last first."""
+
+    def __init__(self, page, pattern):
+        self.page, self.waiting, self.released = page, [], False
+        page.route(pattern, lambda it: it.fallback() if self.released else self.waiting.append(it))
+
+    def release(self):
+        self.released = True
+        for route in reversed(self.waiting):
+            route.fulfill(response=route.fetch())
+            self.page.wait_for_timeout(150)
+
+
 def held(page):
     key = json.loads(page.evaluate("sessionStorage.game"))["id"]
     return page.request.get(f"{page.url.split('#')[0]}api/games/{key}").json()
@@ -382,8 +396,12 @@ def test_a_hint_makes_one_recommendation_and_comes_into_view(page, address):
 
 def test_play_never_waits_for_the_coach(page, address):
     start(page, address, "bluff", "never", players=4)
-    for _ in range(10):
+    coach = HeldBack(page, "**/coach")
+    for _ in range(3):
         press(page, "d"), press(page, "n")
+    assert len(coach.waiting) == 3
+    coach.release()
+    expect(page.locator("#coach h3")).to_have_text("Deal 3")
     start(page, address, "trap", "eager")
     assert held(page)["game"] == "trap"
 
@@ -393,3 +411,147 @@ def test_an_unknown_agent_or_game_in_the_address_gets_a_notice(page, address):
     expect(page.locator("#explore-message p")).to_have_text(
         [re.compile("game “poker”"), re.compile("agent “own-9”"), re.compile("place “5”")]
     )
+
+
+def open_new_game(page, address):
+    page.goto(address)
+    expect(page.locator("#felt")).to_be_visible()
+    page.get_by_role("button", name="New game").click()
+
+
+def test_start_waits_for_a_random_games_table(page, address):
+    open_new_game(page, address)
+    tables = HeldBack(page, "**/api/table?*")
+    page.select_option("#setup [name=game]", "a random generated game")
+    page.get_by_role("button", name="Start").click()
+    tables.release()
+    expect(page.locator("#play-title")).to_have_text(re.compile(r"test-\d+, 2 players"))
+    assert held(page)["against"] == ["mmd-train"]
+
+
+def test_a_late_table_replaces_no_newer_choice_in_new_game(page, address):
+    open_new_game(page, address)
+    tables = HeldBack(page, "**/api/table?*")
+    for game in ("test-17", "tiny"):
+        page.select_option("#setup [name=game]", game)
+    page.select_option("#setup [name=opponent]", "never")
+    tables.release()
+    page.get_by_role("button", name="Start").click()
+    expect(page.locator("#play-title")).to_have_text("tiny, 2 players")
+    assert held(page)["against"] == ["never"]
+
+
+@pytest.mark.parametrize("pause", [0, 600])
+def test_a_late_table_replaces_no_newer_choice_in_explore(page, address, pause):
+    page.goto(f"{address}#explore?game=trap&agent=random")
+    expect(page.locator("#explanation .lead")).to_be_visible()
+    tables = HeldBack(page, "**/api/table?*")
+    for game in ("a random generated game", "tiny"):
+        page.select_option("#question [name=game]", game)
+    page.get_by_label("Or type it").fill("K Q")
+    page.wait_for_timeout(pause)
+    tables.release()
+    expect(page.locator("#held button")).to_have_text(["Q", "K"])
+    expect(page.locator("#question [name=game]")).to_have_value("tiny")
+    expect(page.locator("#question [name=agent]")).to_have_value("random")
+    page.go_back()
+    expect(page.locator("#question [name=game]")).to_have_value("trap")
+
+
+@pytest.mark.parametrize(
+    ("hand", "message"), [("2 3 4 5 6 7 8 9 10 J Q", "11 cards"), ("4 7 9 Q K 11", "not a card")]
+)
+def test_a_fault_in_the_hand_is_told_beside_the_field(page, address, hand, message):
+    page.goto(f"{address}#explore?game=trap&agent=random")
+    expect(page.locator("#explanation .lead")).to_be_visible()
+    page.get_by_label("Or type it").fill(hand)
+    expect(page.locator("#hand-status")).to_contain_text(message)
+    expect(page.locator("#hand")).to_have_attribute("aria-invalid", "true")
+
+
+def test_a_fifth_ace_can_be_taken_back(page, address):
+    page.goto(f"{address}#explore?game=trap&agent=random&hand=2")
+    for count in range(2, 7):
+        page.get_by_role("button", name="Add A").click()
+        expect(page.locator("#held button")).to_have_count(count)
+    expect(page.locator("#hand-status")).to_contain_text("5 cards of rank A")
+    page.get_by_role("button", name="Remove A").first.click()
+    expect(page.locator("#explanation .lead")).to_contain_text("Double ace")
+
+
+def test_a_stand_in_is_never_taken_for_a_choice_in_explore(page, address):
+    page.goto(f"{address}#explore?game=trap&agent=ppo-trap&against=nash&place=1&plays_on=best")
+    expect(page.locator("#explanation")).to_contain_text("with the best response playing")
+    choose(page, "#question [name=players]", 3)
+    for name in "79":
+        page.get_by_role("button", name=f"Add {name}").click()
+        page.wait_for_url(re.compile(f"hand=.*{name}"))
+    page.go_back()
+    choose(page, "#question [name=players]", 2)
+    for name, value in {"agent": "ppo-trap", "against": "nash", "place": "1"}.items():
+        expect(page.locator(f"#question [name={name}]")).to_have_value(value)
+
+
+def test_a_stand_in_is_never_taken_for_a_choice_in_new_game(page, address):
+    open_new_game(page, address)
+    for name, value in {"game": "trap", "opponent": "ppo-trap", "players": 3}.items():
+        choose(page, f"#setup [name={name}]", value)
+    page.get_by_role("button", name="Start").click()
+    expect(page.locator("#play-about")).to_contain_text("mmd-trap-3p")
+    page.get_by_role("button", name="New game").click()
+    choose(page, "#setup [name=players]", 2)
+    expect(page.locator("#setup [name=opponent]")).to_have_value("ppo-trap")
+
+
+def test_another_game_keeps_the_place_and_who_plays_on(page, address):
+    page.goto(f"{address}#explore?game=TINY&agent=Random&place=1&plays_on=best")
+    expect(page.locator("#explanation .lead")).to_be_visible()
+    expect(page.locator("#explore-message")).to_be_empty()
+    choose(page, "#question [name=game]", "test-17")
+    for name, value in {"agent": "random", "place": "1", "plays_on": "best"}.items():
+        expect(page.locator(f"#question [name={name}]")).to_have_value(value)
+
+
+def test_a_place_that_play_never_comes_to_gets_advice_that_can_be_followed(page, address):
+    page.goto(f"{address}#explore?game=tiny&agent=eager&place=1&hand=Q+Q")
+    expect(page.locator("#explanation")).to_contain_text("try another place")
+
+
+def test_a_large_hand_at_classic_is_simulated(page, address):
+    hand = "2 2 3 3 4 4 5 5 6 6 7 7 8 8 9 9 Q K".replace(" ", "+")
+    page.goto(f"{address}#explore?game=classic&agent=eager&against=never&plays_on=best&hand={hand}")
+    expect(page.locator("#explanation")).to_contain_text("95% intervals, with eager playing")
+
+
+def test_the_table_tells_of_the_wager_and_the_penalty_and_the_coach_of_its_deal(page, address):
+    start(page, address, "tiny", "never")
+    expect(page.locator("#outcome")).to_have_text(re.compile("bet 4 more.*a further 1"))
+    press(page, "d"), press(page, "n")
+    expect(page.locator("#coach h3")).to_have_text("Deal 1")
+    page.locator("#coach a").click()
+    expect(page.locator("#explanation")).to_contain_text("nash does not adapt to this opponent")
+
+
+@pytest.mark.parametrize(
+    ("game", "opponent", "players"), [("classic", "threshold:A-A", 2), ("bluff", "never", 4)]
+)
+def test_the_coachs_total_is_the_sum_of_its_lines(page, address, game, opponent, players):
+    start(page, address, game, opponent, players)
+    while held(page)["position"] and held(page)["moves"] < 4:
+        press(page, "p")
+    if held(page)["position"]:
+        press(page, "d")
+    total = float(page.locator("#given-away").inner_text())
+    lines = re.findall(r"\d+\.\d+", " ".join(page.locator("#coach .verdict").all_inner_texts()))
+    assert total == pytest.approx(sum(map(float, lines))) and (total > 0 or game == "classic")
+
+
+@pytest.mark.parametrize("view", ["play", "explore?game=tiny&agent=random"])
+@pytest.mark.parametrize("page", [360], indirect=True)
+def test_large_text_on_a_phone_does_not_scroll_sideways(page, address, view):
+    start(page, address, "bluff", "eager", players=4)
+    page.keyboard.press("h")
+    page.goto(f"{address}#{view}")
+    expect(page.locator("#hint .lead" if view == "play" else ".mistakes")).to_be_visible()
+    page.evaluate("document.documentElement.style.fontSize = '200%'")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360

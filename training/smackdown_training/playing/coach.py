@@ -1,6 +1,5 @@
 """Hints, and a review of the choices made in each deal."""
 
-import dataclasses
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -8,8 +7,9 @@ from typing import Any, NamedTuple
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import DECLARE, Action, Rules
-from smackdown_env.policies.policy import EAGER, PlainPolicy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Explanation
+from smackdown_env.solver.limits import can_weigh_at_once
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.playing.human_game import Position
 
@@ -24,26 +24,23 @@ class Choice(NamedTuple):
 
 
 class Coach:
-    """It compares your choices with those of a player who then finishes the deal for you.
+    """It charges each choice with what the other action is certain to have been worth beyond it.
 
-    At two players that is the best response to your opponent, so no choice can gain on it. At
-    more it is the `adviser`, whom you may beat.
+    The best response to your opponents finishes the deal for you. Where that would take long, the
+    `stand_in` does, in simulated deals, and "certain" means outside both 95% intervals.
     """
 
-    def __init__(self, rules: Rules, adviser: PlainPolicy | None) -> None:
-        self._rules, self._adviser = rules, adviser
+    def __init__(self, rules: Rules, stand_in: PlainPolicy) -> None:
+        self._rules, self._stand_in = rules, stand_in
         self._lock = threading.Lock()
         self.unreviewed: deque[Choice] = deque(maxlen=MAX_UNREVIEWED)
         self._reviewed: list[dict[str, Any]] = []
         self._given_away = 0.0
 
     def weigh(self, position: Position, opponents: Sequence[PlainPolicy]) -> Explanation:
-        """Its `declares` is that of whoever plays on."""
-        if self._adviser:
-            return position.explained(self._rules, self._adviser, opponents)
-        found = position.explained(self._rules, EAGER, opponents, playing_on=None)
-        declares = found.declare_value is not None and found.declare_value >= found.pass_value.lower
-        return dataclasses.replace(found, declares=float(declares))
+        quick = can_weigh_at_once(self._rules, opponents, len(position.hand.split()))
+        how: dict[str, Any] = {"playing_on": None} if quick else {"simulate": True}
+        return position.explained(self._rules, self._stand_in, opponents, **how)
 
     def review(self, between_choices: Callable[[], None]) -> dict[str, Any]:
         """Review every choice of the deals that have ended, and give the latest deal's."""
@@ -51,7 +48,7 @@ class Coach:
             while self.unreviewed:
                 between_choices()
                 row = self._review_one(self.unreviewed.popleft())
-                self._given_away += row.get("cost", 0)
+                self._given_away += row.get("lost", 0)
                 self._reviewed = [*(it for it in self._reviewed if it["deal"] == row["deal"]), row]
             return {"choices": self._reviewed, "given_away": self._given_away}
 
@@ -62,7 +59,8 @@ class Coach:
             found = self.weigh(choice.position, choice.opponents)
         except SmackdownError as error:
             return row | {"error": str(error)}
-        lead = float(found.declare_value or 0) - found.pass_value
-        lost = max(0.0, -lead if declared else lead)  # beside the better action
-        cost = (found.declares - declared) * lead  # beside what whoever plays on would do
-        return row | {"explanation": as_plain(found), "lost": lost, "cost": cost}
+        assert found.declare_value is not None  # or there was no choice
+        worths = found.declare_value, found.pass_value
+        chosen, other = worths if declared else reversed(worths)
+        lost = round(max(0.0, other.lower - chosen.upper), 3)  # as shown, so that the lines add up
+        return row | {"explanation": as_plain(found), "lost": lost}

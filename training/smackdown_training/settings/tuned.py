@@ -52,20 +52,19 @@ WITH_A_WAGER: dict[str, dict[str, Any]] = {
 }
 
 FOR_A_LIST: dict[str, dict[str, Any]] = {
-    "ppo": WITH_A_WAGER["ppo"] | {"hidden": [64, 64], "reports": 6},
+    "ppo": WITH_A_WAGER["ppo"] | {"steps": 12_000_000, "hidden": [64, 64], "reports": 6},
     "mmd": {
-        "steps": 24_000_000,
+        "steps": 40_000_000,
         "reports": 6,
         "checkpoint_every": 8_000_000,
         "hidden": [64, 64],
         "learning_rate": 0.003,
         "final_learning_rate": 0.0006,
         "entropy": 0.068,
-        "final_entropy": 0.008,
-        "magnet": 0.3,
-        "magnet_every": 4,
-        "magnet_step": 0.2,
-        "averaging": 0.1,
+        "final_entropy": 0.025,
+        "magnet": 0.1,
+        "value_weight": 0.1,
+        "averaging": 0.3,
     },
 }
 

@@ -81,18 +81,18 @@ def _play_routes(offer: Offer, games: Games) -> APIRouter:
     @routes.post("")
     def start(wanted: NewGame) -> Any:
         rules = offer.rules(wanted.game, wanted.players)
-        names, adviser = offer.seats(wanted.opponents, rules), offer.best_for(rules)
-        needed = [*names, adviser] if rules.num_players > 2 else names
+        names, stand_in = offer.seats(wanted.opponents, rules), offer.stand_in_for(rules)
+        needed = [*names, stand_in]
         policies = seating.result(
             (rules, *needed), lambda job: {it: offer.policy(it, rules, job) for it in needed}
         )
         human = HumanGame(rules, [(it, policies[it]) for it in names], wanted.seed)
         human.begin_with_a_choice()
         about = {"game": wanted.game, "players": wanted.players, "against": names}
-        about |= {"adviser": adviser, "notes": offer.notes(names, rules)}
+        about |= {"adviser": offer.best_for(rules), "stand_in": stand_in}
+        about |= {"notes": offer.notes(names, rules)}
         about |= {"remembers": rules.num_players == 2 and offer.is_for_series(names[0])}
-        coach = Coach(rules, policies[adviser] if rules.num_players > 2 else None)
-        games.add(game := HeldGame(human, coach, about))
+        games.add(game := HeldGame(human, Coach(rules, policies[stand_in]), about))
         return game.view()
 
     @routes.get("/{key}")

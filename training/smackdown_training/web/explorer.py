@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from smackdown_agents.files import Agent
+from smackdown_env.errors import SmackdownError
 from smackdown_env.game import (
     Rules,
     best_combination,
@@ -20,7 +21,8 @@ from smackdown_env.game import (
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver import Explanation, explain
-from smackdown_env.solver.limits import can_weigh_a_hand, quick_horizon, why_not_exact
+from smackdown_env.solver.grading.explanation import checked_position
+from smackdown_env.solver.limits import can_weigh_at_once, quick_horizon, why_not_exact
 from smackdown_training.console import as_typed
 from smackdown_training.evaluation.evaluating import evaluate
 from smackdown_training.evaluation.habits import HANDS, by_combination, charted
@@ -53,20 +55,28 @@ class Question(BaseModel):
 
 
 def typed_hand(rules: Rules, it: Question) -> dict[str, Any]:
-    """Its cards, those of its best combination, and how many more it needs to have this choice."""
+    """Its cards, those of its best combination, how many more it needs to have this choice, and
+    the `fault`, if play can never come to it."""
     cards = sorted(parse_cards(it.hand))
     fewest = rules.deck.hand_size + (it.declarer is None or it.place < it.declarer)
-    return {
-        "cards": format_cards(cards).split(),
-        "counting": best_combination(it.hand, rules).cards.split("-"),
-        "missing": max(0, fewest - len(cards)),
-    }
+    found: dict[str, Any] = {"cards": format_cards(cards).split(), "counting": []}
+    found["missing"] = max(0, fewest - len(cards))
+    try:
+        rules.deck.check_has(cards)
+        found["counting"] = best_combination(it.hand, rules).cards.split("-")
+        if not found["missing"]:
+            checked_position(rules, it.hand, it.place, False, it.declarer)
+    except SmackdownError as error:
+        found["fault"] = str(error)
+    return found
 
 
 def explanation(
     rules: Rules, policies: Sequence[PlainPolicy], it: Question, job: Job
 ) -> dict[str, Any]:
-    """Where it is exact, it also has what a pass is worth if the other of the two plays on."""
+    """Where it is exact, it also has what a pass is worth if the other of the two plays on.
+    Where that would take long it is simulated, and the agent plays on."""
+    quick = can_weigh_at_once(rules, policies, len(parse_cards(it.hand)))
 
     def explained(best_plays_on: bool) -> Explanation:
         return explain(
@@ -76,12 +86,13 @@ def explanation(
             it.place,
             policies[1:],
             declarer=it.declarer,
-            playing_on=None if best_plays_on else "policy",
+            playing_on=None if best_plays_on and quick else "policy",
+            simulate=not quick,
             progress=lambda: job.tell("Weighing up the hand"),
         )
 
     found = as_plain(explained(it.plays_on == "best"))
-    if can_weigh_a_hand(rules) and it.declarer is None:
+    if quick and it.declarer is None:
         found["other_pass_value"] = as_plain(explained(it.plays_on != "best").pass_value)
     return dict(found)
 

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -14,13 +14,15 @@ from smackdown_agents.scripted import SCRIPTED, cautious, thresholds
 from smackdown_agents.specs import check_spec, kind_of, load_agent
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game import (
-    MAX_PLAYERS,
     PRESETS,
+    GameList,
+    Games,
     Rules,
     assorted_choices,
     describe_game,
     each_game,
     games,
+    nearest_preset,
     resolve_rules,
     rules_as_words,
     rules_in_words,
@@ -37,7 +39,7 @@ from smackdown_env.policies.seating import Pool, for_each_seat
 from smackdown_env.render.scene import combination_name
 from smackdown_env.solver.equilibria.nash import quick_equilibrium, tolerance_for
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.solver.limits import why_no_quick_equilibrium
+from smackdown_env.solver.limits import can_weigh_at_once, why_no_quick_equilibrium
 from smackdown_training.web.jobs import Job
 
 NASH, BAYES = "nash", "bayes"
@@ -45,7 +47,7 @@ _IN_WORDS = {
     "random": "tosses a coin at every choice",
     "eager": "declares and calls whenever it may",
     "never": "always passes, and always folds",
-    NASH: "plays the equilibrium, which nobody can beat in the long run",
+    NASH: "plays the equilibrium, from which no single player gains by straying",
     BAYES: "learns your habits from deal to deal, by matching them to a dozen styles that it knows",
 }
 
@@ -55,8 +57,17 @@ def game_of(rules: Rules) -> Rules:
     return dataclasses.replace(rules, num_players=2, stake=Rules.stake, on_tie=Rules.on_tie)
 
 
-def name_of(rules: Rules) -> str:
-    return " ".join(rules_as_words(game_of(rules)))
+def _named(every: Iterable[Rules]) -> dict[str, Rules]:
+    """Each by its nearest preset, or if it has a deck of its own, by the size of that."""
+    named: dict[str, Rules] = {}
+    for rules in dict.fromkeys(map(game_of, every)):
+        name = " ".join(rules_as_words(rules))
+        if "deck" in nearest_preset(rules)[1]:
+            name = f"own deck of {rules.deck.size} cards"
+            if alike := sum(it.startswith(name) for it in named):
+                name += f" ({alike + 1})"
+        named[name] = rules
+    return named
 
 
 class Offer:
@@ -82,13 +93,18 @@ class Offer:
             for spec, it in self._stored.items()
             if spec in self._own and it.rules
         ]
-        self._home = rules or next(iter(brought), None)
-        every = [*PRESETS.values(), *brought, *filter(None, [rules])]
-        self._games = {name_of(it): game_of(it) for it in every}
+        every = [*filter(None, [rules]), *brought, *PRESETS.values()]
+        self._games = _named([*PRESETS.values(), *every])
         for spec in self._own:
-            reasons = [self._why_not(spec, it) for it in every]
-            if all(reasons):
-                raise SmackdownError(str(reasons[0]))
+            if all(self._why_not(spec, it) for it in every):
+                raise SmackdownError(str(self._why_not(spec, every[0])))
+        self._home = rules or next(iter(brought), None)
+        if not self._home and self._own and self._why_not(self._own[0], every[0]):
+            self._home = next(it for it in every if not self._why_not(self._own[0], it))
+
+    def name_of(self, rules: Rules) -> str:
+        named = self._games if game_of(rules) in self._games.values() else _named([rules])
+        return next(name for name, it in named.items() if it == game_of(rules))
 
     def rules(self, game: str, players: int) -> Rules:
         """The generated games are on offer too, though they are too many to list."""
@@ -160,28 +176,40 @@ class Offer:
             notes.append(f"{name} is for series: this is its first deal")
         return [note for note in notes if note]
 
-    def _made_for(self, name: str) -> Rules | None:
-        own = self._stored[name].rules if name in self._stored else None
-        return own if isinstance(own, Rules) else None
+    def _made_for(self, name: str) -> Games | None:
+        return self._stored[name].rules if name in self._stored else None
+
+    def _is_at_home(self, name: str, rules: Rules) -> bool:
+        """One that has learnt from a list of games is at home in any generated game."""
+        if isinstance(own := self._made_for(name), GameList):
+            generated = nearest_preset(rules)[0] not in PRESETS
+            return own.num_players == rules.num_players and (generated or name in self._own)
+        return own is not None and same_game(own, rules)
+
+    def stand_in_for(self, rules: Rules) -> str:
+        """The strongest agent that is ready at once, to play on where the coach must simulate."""
+        made = (it for it in self._stored if self._is_at_home(it, rules))
+        ready = (it for it in made if not self.is_for_series(it) and not self._why_not(it, rules))
+        return next(ready, cautious(rules.deck) if rules.wager else "eager")
 
     def best_for(self, rules: Rules) -> str:
-        """The strongest agent that we know of, for hints and the coach."""
-        if not why_no_quick_equilibrium(rules):
-            return NASH
-        made = (it for it in self._stored if (own := self._made_for(it)) and same_game(own, rules))
-        return next(made, cautious(rules.deck) if rules.wager else "eager")
+        """The strongest agent that we know of."""
+        return self.stand_in_for(rules) if why_no_quick_equilibrium(rules) else NASH
 
     def describe(self) -> dict[str, Any]:
-        home = self._home and {"game": name_of(self._home), "players": self._home.num_players}
+        home = self._home and {"game": self.name_of(self._home), "players": self._home.num_players}
         return {"games": list(self._games), "home": home, "test_games": len(games("test"))}
 
     def describe_table(self, game: str, players: int = 2) -> dict[str, Any]:
-        """Of the nearest size of table that the cards allow."""
-        deck, tables = self.rules(game, 2).deck, {}
-        for size in range(2, MAX_PLAYERS + 1):
+        """Of the nearest size of table at which a deal can be won. To learn that it cannot takes
+        a while, so only the sizes that are needed are tried."""
+        deck = (rules := self.rules(game, 2)).deck
+        sizes = list(range(2, deck.most_players + 1))
+        for size in sorted(sizes, key=lambda size: abs(size - players)):
             with suppress(SmackdownError):
-                tables[size] = self.rules(game, size)
-        rules = tables[min(tables, key=lambda size: abs(size - players))]
+                rules = self.rules(game, size)
+                break
+            sizes.remove(size)
         agents = [
             self._about(it, rules) for it in self.names(rules) if not self._why_not(it, rules)
         ]
@@ -192,9 +220,10 @@ class Offer:
         strongest = deck.combinations[-1].split("-")
         spare = [it for it in deck.ranks for _ in range(deck.suits - strongest.count(it))]
         return {
-            "game": name_of(rules),
+            "game": self.name_of(rules),
             "players": rules.num_players,
-            "sizes": list(tables),
+            "sizes": sizes,
+            "has_best_response": can_weigh_at_once(rules),
             "wager": rules.wager,
             "penalty": rules.penalty,
             "turns": rules.turns,
@@ -217,9 +246,16 @@ class Offer:
             about = f"declares and calls with {name.partition(':')[2]} or better"
         elif own:
             how = f"trained by {name.partition('-')[0]}" if name in PRETRAINED else "made"
-            about = f"was {how} for {describe_game(own)}"
+            about = f"was {how} for {self._described(own)}"
+            if isinstance(own, GameList) and not any(same_game(rules, it) for it in each_game(own)):
+                about += ", and has never met this game"
             if self.is_for_series(name) and rules.num_players == 2:
                 about += ", and learns your habits from deal to deal"
             elif self.is_for_series(name):
                 about += ". At this table its memory is off"
-        return {"name": name, "about": about, "fits": own is None or same_game(own, rules)}
+        return {"name": name, "about": about, "fits": own is None or self._is_at_home(name, rules)}
+
+    def _described(self, games: Games) -> str:
+        if isinstance(games, GameList):
+            return describe_game(games)
+        return f"{self.name_of(games)}, {games.num_players} players"

@@ -21,8 +21,11 @@ export function fill(node, ...children) {
 export function setOptions(select, options, ...wanted) {
   fill(select, options.map(([value, text]) => el("option", { value }, text)));
   const values = options.map(([value]) => String(value));
-  select.value = wanted.map(String).find((it) => values.includes(it)) ?? values[0];
+  const matches = wanted.map((it) => values.find((value) => value === String(it)) ?? values.find((value) => alike(value, it)));
+  select.value = matches.find((it) => it !== undefined) ?? values[0];
 }
+
+export const alike = (one, other) => String(one).trim().toLowerCase() === String(other).trim().toLowerCase();
 
 /** Scroll to a result that has opened out of sight, as it does on a phone. */
 export const reveal = (node) => node.closest(".panel").scrollIntoView({ block: "nearest" });

@@ -1,9 +1,9 @@
 // The Explore view. Every control changes the address, and everything is drawn from there.
 
 import { drawChart, markCell } from "./chart.js";
-import { byId, counted, el, fill, notices, range, reveal, sentence, setOptions } from "./dom.js";
-import { about, agentOptions, combination, drawRules, ifItFits, offer, shortName, showTableIn, tableAt, tableChosenIn } from "./game.js";
-import { link, positionInAddress, query, whoPlaysOn } from "./position.js";
+import { alike, byId, counted, el, fill, notices, range, reveal, sentence, setOptions } from "./dom.js";
+import { about, agentOptions, chosenIn, combination, drawRules, ifItFits, offer, shortName, showTableIn, tableAt } from "./game.js";
+import { link, positionInAddress, query, whoPlayedOn, whoPlaysOn } from "./position.js";
 import { forget, show } from "./server.js";
 import { chances, figure, holdings, howKnown, worths } from "./worth.js";
 
@@ -12,17 +12,33 @@ const NO_MEMORY = { held: null, deal: null };
 const PANELS = ["hand-status", "explanation", "chart", "grade", "mistakes"].map(byId);
 const form = byId("question").elements;
 const typed = byId("hand");
-const chosen = { agent: null, against: null }; // the user's own choices of agent, which come back wherever they fit
+let chosen = {}; // the user's own choices of `agent` and `against`, which come back wherever they fit
 let table, position;
+let leaving = null; // while the server describes another table: the hand that was shown at this one
 let revealing = false;
 let typing = false;
+let unsent = null; // a timer, while the field has text that the address has not
 
 /** Each position is a step that Back undoes, but a spell of typing is only one. */
 function go(changes, stillTyping = false) {
-  const address = link({ ...position, ...changes });
-  if (address !== location.hash) history[typing && "hand" in changes ? "replaceState" : "pushState"](null, "", address);
+  if ("hand" in changes) unsent = clearTimeout(unsent);
+  position = { ...position, ...changes };
+  const address = link(position);
+  const replaces = address === location.hash || leaving?.isAStep || (typing && "hand" in changes);
+  history[replaces ? "replaceState" : "pushState"](chosen, "", address);
   draw();
   typing = stillTyping;
+}
+
+/** At a new table, what the user has not chosen since stays as it was, if it fits there. */
+function carriedOver(wanted, next) {
+  const sameCards = next.ranks.join() === table.ranks.join() && next.hand.split(" ").length === table.hand.split(" ").length;
+  return {
+    ...wanted,
+    agent: wanted.agent ?? ifItFits(next, chosen.agent),
+    against: wanted.against.length ? wanted.against : [ifItFits(next, chosen.against)].filter(Boolean),
+    hand: wanted.hand ?? (sameCards ? leaving.hand : null),
+  };
 }
 
 /** Fill the form with what is on offer of `wanted`, and give the position that it then shows. */
@@ -37,7 +53,7 @@ function settle(wanted) {
   const declarers = range(0, table.wager ? Math.min(players, table.turns) : 0).filter((at) => at !== Number(form.place.value));
   const answers = declarers.map((at) => [at, players > 2 ? `call or fold to place ${at}` : "call or fold"]);
   setOptions(form.declarer, [["", "declare or pass"], ...answers], wanted.declarer, wanted.declarer ? declarers[0] : "");
-  setOptions(form.plays_on, [["agent", "the agent"], ...(players === 2 ? [["best", "the best response"]] : [])], wanted.plays_on);
+  setOptions(form.plays_on, [["agent", "the agent"], ...(table.has_best_response ? [["best", "the best response"]] : [])], wanted.plays_on);
   for (const name of ["declarer", "plays_on"]) form[name].closest("label").hidden = form[name].length < 2;
   const shown = Object.fromEntries(new FormData(byId("question")));
   const against = mixed ? wanted.against : [shown.against].filter(Boolean);
@@ -46,7 +62,7 @@ function settle(wanted) {
 
 function differences(wanted) {
   const asked = { ...wanted, against: form.against.value === MIXED ? null : wanted.against[0] };
-  return [...form].filter(({ name, value }) => asked[name] && asked[name] !== value).map(({ name, selectedOptions }) =>
+  return [...form].filter(({ name, value }) => asked[name] && !alike(asked[name], value)).map(({ name, selectedOptions }) =>
     `The address has ${name} “${asked[name]}”, which is not on offer here, so this shows ${selectedOptions[0].text}`);
 }
 
@@ -67,7 +83,9 @@ function explanation(it) {
   return [
     el("p", { class: "lead" }, `${combination(table, it.combination).name}, in round ${it.round}`),
     it.declare_value ? chances(it, position.agent) : el("p", {}, "With no combination, this hand must pass."),
-    worths(it), howKnown(it, whoPlaysOn(position)),
+    worths(it), howKnown(it, whoPlayedOn(position, it)),
+    position.agent === "nash" && position.against.some((name) => name !== "nash") && el("p", { class: "soft" },
+      "nash does not adapt to this opponent: it plays the same against everyone, so here another action may be worth more."),
     it.other_pass_value && el("p", { class: "soft" }, `With ${other} playing it instead, a pass is worth ${figure(it.other_pass_value)}.`),
     holdings(table, it), notices(it.notes),
   ];
@@ -84,16 +102,23 @@ function showHand() {
     if (revealing) reveal(byId("explanation"));
     revealing = false;
   };
-  const read = ({ cards, counting, missing }) => {
+  const invalid = () => {
+    typed.setAttribute("aria-invalid", "true");
+    noExplanation("Choose a hand that can occur, or a cell of the strategy chart.");
+  };
+  const read = ({ cards, counting, missing, fault }) => {
     drawHand(cards, counting);
-    if (missing) noExplanation(`Add ${counted(missing, "more card")}.`);
+    if (fault) invalid();
+    else if (missing) noExplanation(`Add ${counted(missing, "more card")}.`);
     else show(byId("explanation"), `explain?${query(position)}`, explanation, { shown });
+    return fault && el("p", { class: "error", role: "alert" }, sentence(fault));
   };
   const refused = () => {
     drawHand();
-    noExplanation("Choose a hand that can occur, or a cell of the strategy chart.");
+    invalid();
   };
-  if (typed.value !== position.hand) typed.value = position.hand;
+  if (!unsent && typed.value !== position.hand) typed.value = position.hand;
+  typed.removeAttribute("aria-invalid");
   noExplanation("…");
   markCell(null);
   forget(byId("hand-status"));
@@ -110,10 +135,10 @@ function exploitability(it) {
 
 /** A mistake is judged with the best response playing on, so its link opens with that. */
 function mistakeRow({ place, round, combination: key, example, declarer, says, loss }) {
-  const href = link({ ...position, place, declarer, hand: example, plays_on: table.players === 2 ? "best" : "agent" });
+  const href = link({ ...position, place, declarer, hand: example, plays_on: table.has_best_response ? "best" : "agent" });
   return el("tr", {},
     el("td", {}, `${shortName(table, key)}, in place ${place}, round ${round}`, declarer != null && `, facing place ${declarer}`,
-      el("div", { class: "soft" }, "such as ", table.players === 2 || declarer != null ? el("a", { href, onclick: () => { revealing = true; } }, example) : example)),
+      el("div", { class: "soft" }, "such as ", table.has_best_response || declarer != null ? el("a", { href, onclick: () => { revealing = true; } }, example) : example)),
     el("td", {}, says), el("td", { class: "figure" }, loss.toFixed(5)));
 }
 
@@ -131,24 +156,33 @@ function mistakes(it) {
   ];
 }
 
-/** The agents that a link names count as the user's choice. */
+/** Each step of the history knows what the user had chosen. The agents that a link brings count as chosen. */
 export function openExplore() {
   const { agent, against } = positionInAddress();
-  if (agent) Object.assign(chosen, { agent, against: against[0] });
+  const brought = agent && (agent !== position?.agent || against.join() !== position.against.join());
+  chosen = history.state ?? (brought ? { agent, against: against[0] } : chosen);
+  history.replaceState(chosen, "");
+  [leaving, unsent] = [null, clearTimeout(unsent)];
   return draw();
 }
 
 async function draw() {
-  const [address, wanted] = [location.hash, positionInAddress()];
-  const start = wanted.game ? wanted : offer.home ?? { game: "trap" };
+  let wanted = positionInAddress();
+  const [address, start] = [location.hash, wanted.game ? wanted : offer.home ?? { game: "trap" }];
+  position = { ...wanted, game: start.game, players: start.players }; // for what the user does meanwhile
   typing = false;
+  if (leaving) for (const panel of PANELS) forget(fill(panel)); // they are of the old table
   const found = (await tableAt(start.game, start.players)) ?? (await tableAt("trap"));
   if (address !== location.hash) return;
+  if (leaving) wanted = carriedOver(wanted, found);
   table = found;
   position = settle(wanted);
+  if (leaving) history.replaceState(chosen, "", link(position));
+  const unmet = leaving ? [] : differences(wanted);
+  leaving = null;
   const { game, players, agent, against, held, deal, place, declarer } = position;
   const memory = held ? [`${against[0]} is as it stood in deal ${deal} of your game`] : [];
-  fill(byId("explore-message"), notices([...differences(wanted), ...memory]));
+  fill(byId("explore-message"), notices([...unmet, ...memory]));
   fill(byId("explore-about"), about(table, [agent]));
   byId("to-explore").href = link(position);
   if (byId("ranks").dataset.game !== game) {
@@ -170,28 +204,26 @@ async function draw() {
 
 export const leaveExplore = () => PANELS.forEach(forget);
 
-async function changeTable() {
-  const next = await tableChosenIn(form);
-  const hand = next.ranks.join() === table.ranks.join() && next.hand.length === table.hand.length ? position.hand : null;
-  const agents = { agent: ifItFits(next, chosen.agent), against: ifItFits(next, chosen.against) };
-  go({ game: next.game, players: next.players, ...agents, ...NO_MEMORY, place: null, declarer: null, plays_on: null, hand });
+/** The address changes at once, so whatever the user does next is done at the new table. */
+function changeTable() {
+  leaving ??= { hand: position.hand };
+  go({ ...chosenIn(form), agent: null, against: [], ...NO_MEMORY, hand: null });
+  leaving.isAStep = true;
 }
 
 byId("question").addEventListener("change", ({ target: { name, value } }) => {
   if (name === "game" || name === "players") return changeTable();
-  if (name in chosen) chosen[name] = value;
+  if (name === "agent" || name === "against") chosen = { ...chosen, [name]: value };
   const declarer = name === "place" && value === position.declarer ? position.place : position.declarer;
   return go({ declarer, [name]: value, ...(name === "against" && NO_MEMORY) });
 });
 byId("clear").addEventListener("click", () => go({ hand: "" }));
-let pause;
 typed.addEventListener("input", () => {
-  clearTimeout(pause);
-  if (typed.value.endsWith("1")) return; // half of a 10
-  pause = setTimeout(() => byId("explore").hidden || go({ hand: typed.value }, true), 350);
+  clearTimeout(unsent);
+  const wait = typed.value.endsWith("1") ? 1500 : 350; // it may be half of a 10
+  unsent = setTimeout(() => byId("explore").hidden || go({ hand: typed.value }, true), wait);
 });
 byId("typing").addEventListener("submit", (event) => {
   event.preventDefault();
-  clearTimeout(pause);
   go({ hand: typed.value });
 });

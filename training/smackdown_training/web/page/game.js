@@ -1,11 +1,12 @@
 // The games and agents that the server offers, and the controls that choose a table.
 
-import { byId, counted, el, fill, setOptions } from "./dom.js";
+import { byId, counted, el, fill, range, setOptions } from "./dom.js";
 import { insist } from "./server.js";
 
 export const offer = await insist("offer");
 
 const RANDOM = "a random generated game";
+const GENERATED = range(0, offer.test_games).map((number) => `test-${number}`);
 const tables = new Map();
 
 /** A game at a number of players: its rules, cards and agents. Null if it is not on offer. */
@@ -25,13 +26,15 @@ export const shortName = (table, key) => combination(table, key).cards || "nothi
 export const ifItFits = (table, name) => (agentAt(table, name)?.fits ? name : null);
 
 export function showTableIn({ game, players }, table) {
-  setOptions(game, [...new Set([...offer.games, table.game, RANDOM])].map((it) => [it, it]), table.game);
+  const other = GENERATED.includes(table.game) ? [] : [table.game];
+  setOptions(game, [...new Set([...offer.games, ...other, RANDOM, ...GENERATED])].map((it) => [it, it]), table.game);
   setOptions(players, table.sizes.map((it) => [it, it]), table.players);
 }
 
-export function tableChosenIn({ game, players }) {
-  if (game.value !== RANDOM) return tableAt(game.value, players.value);
-  return tableAt(`test-${Math.floor(Math.random() * offer.test_games)}`, 2);
+/** What the controls say. A random game is drawn here and now, so that they always name a real one. */
+export function chosenIn({ game, players }) {
+  if (game.value === RANDOM) [game.value, players.value] = [GENERATED[Math.floor(Math.random() * GENERATED.length)], 2];
+  return { game: game.value, players: players.value };
 }
 
 export function card({ name, counts, winning }) {

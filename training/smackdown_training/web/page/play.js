@@ -1,8 +1,8 @@
 // The Play view: choosing a game, making moves, the hint and the coach.
 
-import { byId, el, fill, notices, range, reveal, sentence, setOptions, signed } from "./dom.js";
-import { about, agentOptions, drawRules, ifItFits, offer, showTableIn, tableAt, tableChosenIn } from "./game.js";
-import { link, whoPlaysOn } from "./position.js";
+import { byId, counted, el, fill, notices, range, reveal, sentence, setOptions } from "./dom.js";
+import { about, agentOptions, chosenIn, drawRules, ifItFits, offer, showTableIn, tableAt } from "./game.js";
+import { link, whoPlayedOn } from "./position.js";
 import { forget, insist, Refusal, request, show } from "./server.js";
 import { drawTable } from "./table.js";
 import { advice, holdings, howKnown, verbs, worths } from "./worth.js";
@@ -12,28 +12,53 @@ const form = byId("setup").elements;
 const message = byId("play-message");
 const TAB = Math.random();
 const otherTabs = new BroadcastChannel("games");
-let table, view;
-let chosen = []; // the user's own choice for each seat, which comes back wherever it fits
+let table, view, latest; // `latest` is the game that was begun last, which may not be drawn yet
+let chosen = {}; // the user's own choices, for `all` and by seat, which come back wherever they fit
+let chosenAtStart = {};
+let settled; // a promise that the form shows what is on offer at the table that was chosen last
 let moving = false;
 let opened = false;
 
 const seats = () => [...byId("seats").querySelectorAll("select")].map((it) => it.value);
 
+/** Each seat shows the first of these that is on offer: its own in `wanted`, `all`, and the usual agent. */
 function offerOpponents(at, wanted) {
   const describe = () => fill(byId("setup-about"), about(at, seats()));
-  const choose = () => {
-    chosen = seats();
-    describe();
-  };
   showTableIn(form, at);
-  setOptions(form.opponent, agentOptions(at), wanted[0], at.usual);
+  setOptions(form.opponent, agentOptions(at), wanted.all, at.usual);
   byId("by-seat").hidden = at.players === 2;
   fill(byId("seats"), range(1, at.players).map((seat) => {
+    const choose = ({ target }) => {
+      chosen = { ...chosen, [seat]: target.value };
+      describe();
+    };
     const select = el("select", { onchange: choose });
-    setOptions(select, agentOptions(at), wanted[seat - 1], form.opponent.value);
+    setOptions(select, agentOptions(at), wanted[seat], form.opponent.value);
     return el("label", {}, `Seat ${seat}`, select);
   }));
   describe();
+}
+
+const asSeated = (against) => ({ all: against[0], ...Object.fromEntries(against.map((name, at) => [at + 1, name])) });
+
+/** What the user chooses while the server describes the table stands, wherever it is on offer. */
+function followForm(changed) {
+  if (changed.name === "opponent") chosen = { all: changed.value };
+  const [{ game, players }, before] = [chosenIn(form), changed.name === "opponent" ? {} : chosen];
+  const mine = tableAt(game, players).then((at) => {
+    if (settled !== mine) return;
+    const kept = ([seat, name]) => [seat, name === before[seat] ? ifItFits(at, name) : name];
+    offerOpponents(at, Object.fromEntries(Object.entries(chosen).map(kept)));
+  });
+  settled = mine;
+}
+
+async function start() {
+  const waitedFor = settled;
+  await waitedFor;
+  if (settled !== waitedFor) return; // the form has been opened again
+  chosenAtStart = chosen;
+  newGame({ game: form.game.value, players: Number(form.players.value), against: seats() });
 }
 
 function newGame({ game, players, against }, notes = []) {
@@ -45,13 +70,16 @@ function newGame({ game, players, against }, notes = []) {
 }
 
 async function sit(started) {
-  table = await tableAt(started.game, started.players);
-  const { id, game, players, against } = started;
-  sessionStorage.setItem("game", JSON.stringify({ id, game, players, against }));
+  const { id, game, players, against } = (latest = started);
+  const at = await tableAt(game, players);
+  if (latest !== started) return;
+  table = at;
+  sessionStorage.setItem("game", JSON.stringify({ id, game, players, against, chosen: chosenAtStart }));
   fill(byId("play-title"), `${game}, ${players} players`);
   fill(byId("play-about"), about(table, against));
   drawRules(table);
   update(started);
+  byId("new-game").disabled = false;
   // If the button kept the focus, a stray Space would open the form again.
   if (document.activeElement === byId("new-game")) byId("felt").focus({ preventScroll: true });
 }
@@ -88,16 +116,16 @@ async function move(action) {
 function positionOf({ hand, place, declarer, deal } = {}) {
   const { game, players, adviser, against, remembers, id } = view;
   const memory = remembers && { held: id, deal };
-  return { game, players, agent: adviser, against, ...memory, place, declarer, hand, plays_on: players === 2 ? "best" : "agent" };
+  return { game, players, agent: adviser, against, ...memory, place, declarer, hand, plays_on: table.has_best_response ? "best" : "agent" };
 }
 
-const playingOn = () => whoPlaysOn(positionOf());
+const playingOn = (explanation) => whoPlayedOn({ plays_on: "best", agent: view.stand_in }, explanation);
 
 function hint() {
   if (!view?.position) return;
   byId("hint-panel").hidden = false;
   const nameOf = (place) => view.scene.seats.at(place - view.position.place).name;
-  const draw = (it) => [advice(it), worths(it), holdings(table, it, 3, nameOf), howKnown(it, playingOn())];
+  const draw = (it) => [advice(it), worths(it), holdings(table, it, 3, nameOf), howKnown(it, playingOn(it))];
   show(byId("hint"), `games/${view.id}/hint`, draw, { shown: () => reveal(byId("hint")) });
   reveal(byId("hint"));
 }
@@ -105,22 +133,24 @@ function hint() {
 function review(choice) {
   const { hand, explanation, lost } = choice;
   const verb = verbs(choice)[choice.declared ? 0 : 1].toLowerCase();
-  const verdict = () => (Number(lost.toFixed(3)) ? `That gave away ${lost.toFixed(3)}.` : "That gave nothing away.");
+  const verdict = ({ declare_value: bold, pass_value: timid }) => {
+    if (bold.exact && timid.exact) return `That gave ${lost ? `away ${lost.toFixed(3)}` : "nothing away"}.`;
+    return lost ? `That gave away at least ${lost.toFixed(3)}.` : "That is not certain to have given anything away.";
+  };
   return el("div", { class: "review" },
     el("p", {}, `You chose to ${verb} with `, el("a", { href: link(positionOf(choice)), title: "Open in Explore" }, hand), "."),
     explanation && worths(explanation, null),
-    el("p", { class: "soft" }, explanation ? verdict() : sentence(choice.error)));
+    el("p", { class: "soft verdict" }, explanation ? verdict(explanation) : sentence(choice.error)),
+    explanation && !explanation.pass_value.exact && howKnown(explanation, playingOn(explanation)));
 }
 
 function coach({ choices, given_away: total }) {
-  const latest = choices.filter((it) => it.deal === view.deals);
-  const [figure, meaning] = view.players === 2
-    ? [Math.max(0, total).toFixed(3), "Stakes that your choices gave away, beside the best response to your opponent"]
-    : [signed(-total, 3), `Stakes that your choices won beyond those of ${playingOn()}, who makes mistakes too, by simulation`];
+  const lines = choices.filter((it) => it.deal === view.deals);
   return [
-    el("p", { class: "big", id: "given-away" }, figure),
-    el("p", { class: "soft" }, `${meaning}, whatever the cards did.`),
-    latest.length ? latest.map(review) : el("div", { class: "review soft" }, "You had no choice in the last deal."),
+    el("p", { class: "big", id: "given-away" }, total.toFixed(3)),
+    el("p", { class: "soft" }, `Stakes that your choices gave away in ${counted(view.deals, "deal")}, each beside the better action, whatever the cards did.`),
+    el("h3", {}, `Deal ${view.deals}`),
+    lines.length ? lines.map(review) : el("div", { class: "review soft" }, "You had no choice in that deal."),
   ];
 }
 
@@ -130,15 +160,17 @@ export async function openPlay() {
   if (opened) return;
   opened = true;
   const stored = JSON.parse(sessionStorage.getItem("game"));
+  chosenAtStart = stored?.chosen ?? {};
   const kept = stored && (await insist(`games/${stored.id}`).catch(() => null));
   if (kept) {
     await sit(kept);
     fill(message, notices(kept.notes));
     return otherTabs.postMessage({ wants: kept.id, asker: TAB });
   }
-  const start = stored ?? offer.home ?? { game: "classic" };
-  const at = (await tableAt(start.game, start.players)) ?? (await tableAt("classic"));
-  offerOpponents(at, stored?.against ?? []);
+  const first = stored ?? offer.home ?? { game: "classic" };
+  const at = (await tableAt(first.game, first.players)) ?? (await tableAt("classic"));
+  offerOpponents(at, asSeated(stored?.against ?? []));
+  byId("new-game").disabled = false;
   return newGame({ ...at, against: seats() }, stored ? [LOST] : []);
 }
 
@@ -160,14 +192,10 @@ document.addEventListener("keydown", (event) => {
   Object.entries(SHORTCUTS).find(pressed)?.[1]();
 });
 byId("new-game").addEventListener("click", () => {
-  if (view) offerOpponents(table, (chosen = view.against));
+  [chosen, settled] = [chosenAtStart, Promise.resolve()];
+  if (view) offerOpponents(table, asSeated(view.against));
   byId("choosing").showModal();
 });
-byId("setup").addEventListener("change", async ({ target }) => {
-  if (!target.name) return;
-  if (target.name === "opponent") chosen = [target.value];
-  const at = await tableChosenIn(form);
-  offerOpponents(at, target.name === "opponent" ? chosen : chosen.map((it) => ifItFits(at, it)));
-});
-byId("setup").addEventListener("submit", () => newGame({ game: form.game.value, players: Number(form.players.value), against: seats() }));
+byId("setup").addEventListener("change", ({ target }) => target.name && followForm(target));
+byId("setup").addEventListener("submit", start);
 byId("cancel").addEventListener("click", () => byId("choosing").close());

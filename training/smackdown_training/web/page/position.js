@@ -19,3 +19,6 @@ export function positionInAddress() {
 }
 
 export const whoPlaysOn = ({ plays_on, agent }) => (plays_on === "best" ? "the best response" : agent);
+
+/** The best response can play on only where the figures are not simulated. */
+export const whoPlayedOn = (position, { pass_value }) => (pass_value.simulated ? position.agent : whoPlaysOn(position));

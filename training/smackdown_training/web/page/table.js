@@ -19,7 +19,10 @@ function seat(it, yours) {
 
 function outcome({ position, payoff }, game) {
   if (position?.declarer != null) return `Fold and lose at most 1, or call and play for ${1 + game.wager}.`;
-  if (position) return game.wager ? `To declare is to bet ${game.wager} more.` : game.penalty ? `A beaten declarer pays ${game.penalty} more.` : "";
+  if (position) {
+    const bet = game.wager && `To declare is to bet ${game.wager} more.`;
+    return [bet, game.penalty && `A beaten declarer pays ${bet ? "a further " : ""}${game.penalty}${bet ? "" : " more"}.`].filter(Boolean).join(" ");
+  }
   return payoff ? `You ${payoff > 0 ? "win" : "lose"} ${counted(Math.abs(payoff), "stake")}.` : "Nobody pays.";
 }
 

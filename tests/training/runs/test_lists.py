@@ -1,0 +1,141 @@
+"""Learning from a list of games, and being graded on one."""
+
+import csv
+import itertools
+import json
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import smackdown_env as sd
+import smackdown_training as st
+from smackdown_agents import load, network_policy, save
+from smackdown_env.solver import exploitability, generate, symmetrised
+from smackdown_training.matches import play_match
+from support import ENV_ID
+
+SMALL = {"rules": "train:4", "reports": 1, "eval_deals": 200, "pictures": False, "quiet": True}
+
+
+def own_network(inputs, outputs):
+    return torch.nn.Sequential(
+        torch.nn.Linear(inputs, 8), torch.nn.ReLU(), torch.nn.Linear(8, outputs)
+    )
+
+
+def any_game_network(seed=0):
+    rng, widths = np.random.default_rng(seed), [sd.observation_size("train"), 8, 3]
+    shapes = itertools.pairwise(widths)
+    return network_policy("train:1", [(rng.normal(size=it), np.zeros(it[1])) for it in shapes])
+
+
+def test_the_shipped_agent_does_as_well_on_fresh_games_as_on_test():
+    agent = load("mmd-train")
+    assert exploitability("test", agent).upper < 0.12
+    assert exploitability([generate(77_000 + it) for it in range(12)], agent).upper < 0.15
+
+
+@pytest.mark.parametrize(
+    "game", ["test-3", "test-17", "tiny", sd.Rules.preset("trap", max_rounds=1)]
+)
+def test_a_network_for_any_game_claims_no_symmetry_that_it_lacks(game):
+    for network in (any_game_network(), load("mmd-train")):
+
+        def unmarked(observations, masks, network=network):
+            return network(observations, masks)
+
+        unmarked.any_game = True
+        assert exploitability(game, network) == pytest.approx(
+            exploitability(game, unmarked), abs=1e-5
+        )
+
+
+def test_it_is_an_agent_like_the_rest(cli):
+    save(any_game_network(), "mine", "train:1")
+    exact = exploitability("test-17", any_game_network())
+    assert str(exact) in cli("evaluate", "mine", "--rules", "test-17", "--deals", 99).out
+    audited = st.audit("test-17", load("mine"), choices=300)
+    assert audited.lower <= exact.upper <= audited.upper
+    assert "mine" in cli("tournament", "mine", "nash", "--rules", "tiny", "--deals", 99).out
+    assert "declares" in cli("explain", "mine", "K A", "--rules", "tiny").out
+    assert play_match("test:5", load("mmd-train"), load("random"), deals=20_000).overall.mean > 0.2
+    assert exploitability("test-17", symmetrised(load("mine"), "test-17")).exact
+    with pytest.raises(sd.SmackdownError, match="combinations"):
+        exploitability(
+            sd.Rules(max_rounds=1, deck=sd.Deck(combinations=list("23456789"))), load("mine")
+        )
+
+
+def test_weights_that_fit_no_observation_are_refused():
+    with pytest.raises(sd.SmackdownError, match="from 28 numbers"):
+        network_policy("tiny", [(np.zeros((27, 3)), np.zeros(3))])
+
+
+def test_evaluate_over_a_list(cli):
+    games, agent = sd.games("test:4"), load("eager")
+    each = [exploitability(it, agent).upper for it in games]
+    report = json.loads(cli("evaluate", "eager", "--rules", "test:4", "--json").out)
+    assert report["exploitability"]["upper"] == pytest.approx(np.mean(each))
+    found = st.evaluate("test:4", agent)
+    assert found.exploitability.upper == pytest.approx(np.mean(each))
+    text = cli("evaluate", "eager", "--rules", "test:4", "--plots", "pictures").out
+    assert all(it in text for it in ("median", "random", "threshold", f"test-{np.argmax(each)}"))
+    assert all(Image.open(it).width for it in Path("pictures").glob("*.png"))
+    assert st.evaluate("test:4", "nash").exploitability.upper < 1e-4
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"algorithm": "mmd", "steps": 300_000},
+        pytest.param({"algorithm": "ppo", "steps": 100_000}, marks=pytest.mark.slow),
+        pytest.param(
+            {"algorithm": "mmd", "steps": 300_000, "network": own_network}, marks=pytest.mark.slow
+        ),
+        pytest.param(
+            {"algorithm": "ppo", "steps": 100_000, "network": own_network}, marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_a_learner_learns_a_list_and_both_figures_are_exact(cli, settings):
+    run = st.train(**SMALL, **settings, out="run")
+    agent = load("run")
+    assert run.exploitability.upper == pytest.approx(exploitability("train:4", agent).upper)
+    assert run.held_out.upper == pytest.approx(exploitability("test", agent).upper)
+    assert run.curve[-1]["exploitability"] < 0.8 * run.curve[0]["exploitability"]
+    assert run.curve[-1]["held_out"] == pytest.approx(run.held_out.upper)
+
+
+@pytest.mark.parametrize("algorithm", ["nfsp", "psro"])
+def test_a_learner_that_cannot_says_why(refused, algorithm):
+    assert "list" in refused("train", "rules=train", f"algorithm={algorithm}")
+
+
+@pytest.mark.slow
+def test_a_users_own_sb3_model_needs_no_glue(cli):
+    from sb3_contrib import MaskablePPO
+
+    from smackdown_training.sb3 import SmackdownVecEnv, as_policy
+
+    for env in (SmackdownVecEnv("train", 8), gymnasium.make(ENV_ID, rules="train:3")):
+        model = MaskablePPO("MlpPolicy", env, n_steps=16, batch_size=16, seed=0).learn(16)
+        model.save("model.zip")
+        figure = exploitability("test-17", as_policy(model))
+        assert figure == exploitability("test-17", load("sb3:model.zip"))
+        assert 0.3 < figure.upper < 3
+
+
+@pytest.mark.slow
+def test_a_sweep_plots_both_figures_against_the_number_of_games(cli):
+    Path("plan.yaml").write_text(
+        "settings: {algorithm: mmd, steps: 2e4, reports: 1, eval_deals: 99, pictures: false}\n"
+        "games: {one: {rules: 'train:1'}, three: {rules: 'train:3'}}\n"
+        "seeds: [0]\nplot_against: games\n"
+    )
+    assert "on test" in cli("sweep", "plan.yaml").out
+    with Path("sweeps/plan/trend.csv").open() as file:
+        assert sorted(float(it["games"]) for it in csv.DictReader(file)) == [1, 1, 3, 3]
