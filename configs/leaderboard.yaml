@@ -21,4 +21,5 @@ variants:
   mmd, fixed magnet: {algorithm: mmd, magnet: 0}
   nfsp: {algorithm: nfsp}
   psro: {algorithm: psro}
+  coarse table: {algorithm: "examples.own_learner:Tabular"}
 seeds: [0, 1, 2]

@@ -73,7 +73,7 @@ class Quirky:
 
     def __init__(self, seed, symmetric=False):
         self.symmetric = symmetric
-        self.weights = np.random.default_rng(seed).normal(size=sd.OBSERVATION_SIZE + 1) * 5
+        self.weights = np.random.default_rng(seed).normal(size=sd.OBSERVATION_SIZE + 8) * 5
         for group in sd.Deck().interchangeable if symmetric else ():
             self.weights[list(group)] = self.weights[group[0]]
 

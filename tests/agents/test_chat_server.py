@@ -1,4 +1,4 @@
-"""A real chat server, with a model too small to play."""
+"""A real chat server, with a model too small to play: as it is, and made to say `[pass]`."""
 
 import json
 import socket
@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import smackdown_env as sd
+from smackdown_agents.specs import load
 from support import wait_for
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -26,6 +28,11 @@ def server(monkeypatch, tmp_path):
     model.generation_config.update(do_sample=False, eos_token_id=ends, suppress_tokens=brackets)
     for part in (model, tokenizer):
         part.save_pretrained(tmp_path / "model")
+    said = [*tokenizer("[pass]")["input_ids"], tokenizer.eos_token_id]
+    nudges = [[said[: at + 1], 50.0 * (at + 1)] for at in range(len(said))]
+    model.generation_config.update(suppress_tokens=None, sequence_bias=nudges)
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "timid")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
@@ -49,7 +56,10 @@ def server(monkeypatch, tmp_path):
 
 
 @pytest.mark.hf
-def test_a_model_that_cannot_play_is_logged_and_stopped(cli, server):
+def test_a_readable_reply_is_played_and_a_model_that_cannot_play_is_stopped(cli, server):
+    actor = load("chat:./timid")
+    assert actor.act(sd.State.from_hands("tiny", ["K A", "Q"]).view(0)) == sd.Action.PASS
+    assert (actor.unreadable, actor.exchanges[0].reply) == (0, "[pass]")
     words = "evaluate", "chat:./model", "--rules", "bluff", "--max-rounds", 1, "--choices", 20
     assert "20 replies in a row were unreadable" in cli(*words, "--out", "out", status=1).err
     first = json.loads(Path("out/choices.jsonl").read_text().splitlines()[1])

@@ -113,7 +113,7 @@ def test_cards_are_even_and_mean_payoffs_are_the_solvers():
     hands = np.unique(states.observation[:, 0, :13], axis=0, return_counts=True)
     chances = np.where(hands[0].max(axis=1) == 0.5, 6, 16) / 66  # two of a rank, or one of two
     assert chisquare(hands[1], count * chances).pvalue > 1e-3
-    won = states.rewards.sum(axis=1)[np.arange(count), first]
+    won = states.rewards.sum(axis=1)[np.arange(count), first].astype(float)
     exact = values(env.rules, [load("random")] * 3)[0].upper
     assert won.mean() == pytest.approx(exact, abs=3.5 * won.std() / count**0.5)
     np.testing.assert_array_equal(play(keys, 0.5)[1], seen)  # one key, one trace

@@ -42,7 +42,7 @@ def test_the_upstream_checkers():
     api_test(seeded(sd.env("train:20")), 300)
     parallel_api_test(seeded(sd.parallel_env(GAMES)), 300)
     seed_test(lambda: sd.env("test"), 100)
-    check_env(gymnasium.make(ENV_ID, rules="train", opponent=load("nash")).unwrapped)
+    check_env(gymnasium.make(ENV_ID, rules="train", opponent=load("nash", "train")).unwrapped)
 
 
 def test_any_list_has_the_same_observation():
@@ -59,7 +59,7 @@ def test_any_list_has_the_same_observation():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ([], "at least one"),
+        ([], "from 1 to"),
         (["tiny", sd.Rules(3)], "players"),
         ([sd.Rules(deck=sd.Deck(combinations=list("23456789")))], "combinations"),
         ("train:1001", "1,000|1000"),
@@ -112,7 +112,8 @@ def test_copies_in_mid_game_go_on_alike(clone):
         each.step([DRAW] * 40)
         twin = clone(each)
         for _ in range(20):
-            np.testing.assert_equal(*(tuple(it.step([1] * 40))[:3] for it in (each, twin)))
+            steps = [it.step([1] * 40) for it in (each, twin)]
+            np.testing.assert_equal(*(it.observations if each is tables else it[0] for it in steps))
 
 
 def test_the_compiled_engine_shows_what_the_plain_one_does():
@@ -174,7 +175,7 @@ def test_a_policy_is_shown_the_same_numbers_in_an_env_and_in_the_solver(game):
 
 
 def test_mean_payoffs_are_the_solvers_with_an_opponent_made_for_each_game():
-    games, coin, nash = GAMES[:6], load("random"), load("nash")
+    games, coin, nash = GAMES[:6], load("random"), load("nash", GAMES[:6])
     choices = Collector(games, 60_000).play(coin, np.random.default_rng(0), nash)
     envs = gymnasium.make_vec(ENV_ID, 6000, rules=games, opponent=nash, on_tie="end")
     info, rng = envs.reset(seed=0)[1], np.random.default_rng(0)

@@ -101,7 +101,7 @@ def test_a_hand_is_explained_exactly_and_simulation_agrees():
 
 def test_mistakes_add_up_to_what_the_best_response_gains():
     rules, policy = tiny(3), Quirky(3)
-    lost = sum(it.loss for it in mistakes(rules, policy, top=1000))
+    lost = sum(it.loss for it in mistakes(rules, policy, policy))
     assert lost == pytest.approx(exploitability(rules, policy).upper)
 
 
@@ -117,7 +117,7 @@ def test_three_player_tiny_has_a_certified_equilibrium(tmp_path):
 
 def test_out_of_time_solve_says_how_near_it_came():
     with pytest.warns(UserWarning, match="came"):
-        found = solve(tiny(4), tolerance=1e-12, seconds=0.3)
+        found = solve(tiny(4), tolerance=1e-9, seconds=0.3)
     assert found.exploitability.upper == pytest.approx(exploitability(tiny(4), found.policy).upper)
 
 

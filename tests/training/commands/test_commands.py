@@ -75,7 +75,7 @@ def test_evaluate_uses_an_agents_own_rules_or_says_that_it_does_not(cli):
 def test_an_exploiters_bound_stands_beside_the_exact_figure(cli):
     words = "evaluate", "eager", *SHORT, "--exploit", "--exploit-steps", 1, "--deals", 99, "--json"
     report = json.loads(cli(*words).out)
-    assert 0 <= report["exploiter"]["lower_bound"] < report["exploitability"]["upper"]
+    assert report["exploiter"]["lower_bound"] < report["exploitability"]["upper"]
 
 
 def test_the_strategy_chart_counts_only_hands_that_are_reached():

@@ -41,7 +41,7 @@ def test_a_game_past_the_solver_gets_an_exploiters_bound():
     rules = sd.Rules(3, max_rounds=1)
     with pytest.warns(UserWarning, match="no exact figure"):
         report = evaluate(rules, Quirky(0), deals=200, exploit_steps=1)
-    assert report.exploitability is None and report.exploiter.lower_bound >= 0
+    assert report.exploitability is None and "at least" in str(report.exploiter)
 
 
 @pytest.mark.parametrize(

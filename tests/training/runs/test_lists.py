@@ -61,7 +61,7 @@ def test_it_is_an_agent_like_the_rest(cli):
     audited = st.audit("test-17", load("mine"), choices=300)
     assert audited.lower <= exact.upper <= audited.upper
     assert "mine" in cli("tournament", "mine", "nash", "--rules", "tiny", "--deals", 99).out
-    assert "declares" in cli("explain", "mine", "K A", "--rules", "tiny").out
+    assert "would declare" in cli("explain", "mine", "K A", "--rules", "tiny").out
     assert play_match("test:5", load("mmd-train"), load("random"), deals=20_000).overall.mean > 0.2
     assert exploitability("test-17", symmetrised(load("mine"), "test-17")).exact
     with pytest.raises(sd.SmackdownError, match="combinations"):

@@ -258,3 +258,17 @@ def test_a_full_disk_at_the_start_leaves_a_folder_that_can_be_used(cli, monkeypa
         patch.setattr(os, "fsync", full)
         assert "No space" in cli("train", *TINY, "--out", "run", status=1).err
     assert "Exploitability" in cli("train", *TINY, "--out", "run").out
+
+
+def test_a_run_goes_on_while_a_spreadsheet_holds_its_metrics(cli, monkeypatch):
+    replace, refusals = os.replace, [PermissionError(13, "in use")] * 2
+
+    def as_on_windows(source, target):
+        if Path(target).name == "metrics.csv" and refusals:
+            raise refusals.pop()
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    small = "algorithm=mmd", "rules=tiny", "steps=3e4", "reports=3", "eval_deals=9"
+    cli("train", *small, "pictures=false", "--out", "run")
+    assert not refusals and len(Path("run/metrics.csv").read_text().splitlines()) == 5

@@ -346,3 +346,9 @@ def test_results_are_plotted_against_a_number(cli):
 def test_only_a_number_can_be_plotted_against(refused):
     Path("plan.yaml").write_text(f"{SETTINGS}plot_against: hidden")
     assert "a setting that is a number" in refused("sweep", "plan.yaml")
+
+
+def test_with_no_exact_figure_a_table_has_the_exploiters_bound():
+    settings = load_settings(None, ["num_players=3"])
+    group = Group({"game": "wide"}, settings, ["x"], [0], [{"exploiter_bound": 0.25}], [[]])
+    assert headline([group]).rows == [[group.contender, "at least 0.2500"]]
