@@ -44,7 +44,6 @@ test-integrations: .venv-integrations/.installed
 
 bench: .venv/.peers
 	$(BIN)/python benchmarks/peers.py
-	$(BIN)/python benchmarks/in_jax.py
 	$(BIN)/python benchmarks/scaling.py
 
 leaderboard: .venv/.train

@@ -1,5 +1,9 @@
-"""Our speed beside the peers', in one run. In each race, the first row is the one compared."""
+"""Our speed beside the peers', in one run. In each race, the first row is the one compared.
 
+Name some of `RACES` to run only those. All run on one core, unless you add `all-cores`.
+"""
+
+import os
 import sys
 from collections.abc import Callable
 
@@ -8,14 +12,16 @@ from timing import Work, race
 
 import smackdown_env as sd
 
+WITH_A_WAGER = "tiny", "bluff", "train"
 RACES: dict[str, Callable[[], dict[str, Work]]] = {
     "batches": lambda: {
-        "Tables, skip_forced": players.tables(),
-        "Tables, skip_forced, NumPy's sampler": players.tables(own=False),
-        "Tables, every step": players.tables(skip_forced=False),
-        "Pgx Kuhn": players.pgx("kuhn_poker"),
-        "Pgx Kuhn, scanned": players.pgx("kuhn_poker", scanned=True),
-        "Pgx Leduc": players.pgx("leduc_holdem"),
+        "Pgx Leduc, scanned": players.in_jax("leduc_holdem"),
+        "Pgx Kuhn, scanned": players.in_jax("kuhn_poker"),
+        "Pgx Kuhn, a call a step": players.in_jax("kuhn_poker", scanned=False),
+        **{f"Tables, {it}": players.tables(rules=it) for it in ("classic", *WITH_A_WAGER)},
+        "Tables, classic, NumPy's sampler": players.tables(own=False),
+        "Tables, classic, every step": players.tables(skip_forced=False),
+        **{f"our JAX env, {it}, scanned": players.in_jax(it) for it in WITH_A_WAGER},
     },
     "envs": lambda: {
         "sd.env, skip_forced": players.agent_iter(sd.env(skip_forced=True)),
@@ -38,7 +44,9 @@ RACES: dict[str, Callable[[], dict[str, Work]]] = {
 
 
 def main() -> None:
-    for title in sys.argv[1:] or RACES:
+    if "all-cores" not in sys.argv and hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    for title in [it for it in sys.argv[1:] if it != "all-cores"] or RACES:
         rates = race(RACES[title]())
         first = next(iter(rates.values()))
         print(

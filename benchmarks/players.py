@@ -11,7 +11,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from timing import Work
+from timing import Work, seconds_for
 
 import smackdown_env as sd
 from smackdown_agents import load
@@ -27,9 +27,15 @@ def uniformly(masks: Any, rng: np.random.Generator) -> Any:
     return 2 * masks[:, 2] - (masks[:, 1] & rng.integers(2, size=len(masks), dtype=np.int8))
 
 
-def tables(count: int = WIDTH, skip_forced: bool = True, own: bool = True, **options: Any) -> Work:
+def tables(
+    count: int = WIDTH,
+    skip_forced: bool = True,
+    own: bool = True,
+    rules: str = "classic",
+    **options: Any,
+) -> Work:
     """With `own`, the library's sampler chooses, as Pgx's does for Pgx. Otherwise NumPy does."""
-    games, rng = Tables("classic", count, 0, skip_forced, **options), np.random.default_rng(0)
+    games, rng = Tables(rules, count, 0, skip_forced, **options), np.random.default_rng(0)
     step, share = games.reset(), 0.0
     for _ in range(200):  # the share of steps that are choices is counted outside the timing
         step = games.step(games.random_actions())
@@ -46,16 +52,19 @@ def tables(count: int = WIDTH, skip_forced: bool = True, own: bool = True, **opt
     return work
 
 
-def pgx(name: str, scanned: bool = False) -> Work:
-    """The choice of action, the step and the reset are one jitted call. Every step is a choice.
+def in_jax(name: str, scanned: bool = True) -> Work:
+    """One of Pgx's games, or one of ours with a wager. In either, every step is a choice.
 
-    If `scanned`, twenty steps are, with their observations kept: the way for a learner in JAX.
+    Twenty steps are one jitted call, with their observations kept, as in a learner in JAX. If they
+    are not `scanned`, each step is a call, with its choice of action and its reset.
     """
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
 
-    env = pgx.make(name)
+    from smackdown_env.jax import make
+
+    env: Any = pgx.make(name) if name in pgx.available_envs() else make(name)
     step = jax.vmap(auto_reset(env.step, env.init))
 
     def advance(carried: Any, _: Any = None) -> Any:
@@ -78,6 +87,7 @@ def pgx(name: str, scanned: bool = False) -> Work:
             (state, key, games), _ = jitted((state, key, games))
         return _BATCH_STEPS * WIDTH, int(games), _BATCH_STEPS * WIDTH  # `int` waits for the result
 
+    print(f"{name}: the first call, which compiles, took {seconds_for(work):.1f} s")
     return work
 
 

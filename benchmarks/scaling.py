@@ -49,6 +49,22 @@ def memory(count: int = 100_000) -> None:
     tracemalloc.stop()
 
 
+_OPENING = """
+import resource, time
+start = time.perf_counter()
+from smackdown_env.batch import Tables
+tables = Tables("train", 4096)
+tables.reset(), tables.step(tables.random_actions())
+print(f"{time.perf_counter() - start:.2f} s, {resource.getrusage(0).ru_maxrss / 1e3:.0f} MB")
+"""
+
+
+def opening_a_list() -> None:
+    for title in ("perhaps compiling", "once compiled"):
+        print(f"from import to a first step of train, {title}: ", end="", flush=True)
+        subprocess.run([sys.executable, "-c", _OPENING], check=True)
+
+
 def commands() -> None:
     for agent, opponent in [("eager", "random"), ("threshold:Q-K", "random"), ("never", "never")]:
         match = ("classic", load(agent), load(opponent))
@@ -63,4 +79,5 @@ if __name__ == "__main__":
     batch_sizes()
     table_sizes()
     memory()
+    opening_a_list()
     commands()

@@ -1,4 +1,7 @@
-"""A learner of your own: policy gradient, with one logit for each combination, round and place.
+"""A learner of your own, which is also the leaderboard's coarse table.
+
+It is policy gradient in self-play, with one logit for each combination, round and place, and for
+whether it is answering. It never sees its other cards.
 
 From this folder:  smackdown train algorithm=own_learner:Tabular rules=trap step_size=100
 """

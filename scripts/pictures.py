@@ -18,7 +18,7 @@ RECIPES = {
     "trap.png": (f"{SMACKDOWN} evaluate ppo-trap --plots {{to}}", "{to}/strategy.png"),
     "bluff.png": (f"{SMACKDOWN} evaluate mmd-bluff --plots {{to}}", "{to}/strategy.png"),
     "series.png": ("benchmarks/series.py {to}/series.png", "{to}/series.png"),
-    "unseen.png": ("benchmarks/unseen_games.py {to}/unseen.png", "{to}/unseen.png"),
+    "unseen.png": (f"{SMACKDOWN} sweep configs/unseen.yaml", "sweeps/unseen/trend.png"),
     "sizes.png": (f"{SMACKDOWN} sweep configs/sizes.yaml", "sweeps/sizes/trend.png"),
     "leaderboard.png": (
         f"{SMACKDOWN} sweep configs/leaderboard.yaml",

@@ -188,11 +188,12 @@ def test_the_leaderboard_at_a_tiny_size(cli):
     plan["settings"] |= {"seconds": 0.2, "max_rounds": 1, "reports": 1, "eval_deals": 200}
     plan |= {"games": {"bluff": {}}, "seeds": [0]}
     Path("plan.yaml").write_text(yaml.safe_dump(plan, sort_keys=False))
+    shutil.copytree(ROOT / "examples", "examples")
     cli("sweep", "plan.yaml")
     rows = summary()
-    assert {row["variant"] for row in rows} == {*BUILT_IN, "mmd, fixed magnet"}
+    assert {row["variant"] for row in rows} == {*BUILT_IN, "mmd, fixed magnet", "coarse table"}
     assert all(row["exact"] == "1" and float(row["seconds_mean"]) >= 0.2 for row in rows)
-    assert len(Path("sweeps/plan/summary.md").read_text().splitlines()) == 3 + len(BUILT_IN)
+    assert len(Path("sweeps/plan/summary.md").read_text().splitlines()) == 6 + len(BUILT_IN)
     assert Image.open("sweeps/plan/curves.png").width > 600
 
 
