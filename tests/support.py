@@ -186,7 +186,8 @@ def blocks(page, language):
 
 def run_the_python_of(page):
     """A comment that starts with an arrow is what its line prints, with ... for what varies."""
-    code = "".join(block for block in blocks(page, "python") if "# not run" not in block)
+    apart = re.compile("# not run|# needs a model")
+    code = "".join(block for block in blocks(page, "python") if not apart.search(block))
     printed = {}
 
     def record(*values):

@@ -2,6 +2,7 @@
 
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import smackdown_env as sd
 from smackdown_agents import LanguageModel, TextPolicy
 from smackdown_env.solver import exploitability
+from support import ROOT, blocks, wait_for
 
 pytestmark = pytest.mark.hf
 CHAT, BASE = "HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"
@@ -132,6 +134,14 @@ def test_trl_trains_on_the_tokens_that_are_graded(template, tmp_path):
     assert given[0][0].tolist().count(1) == 1
 
 
+def test_the_manuals_snippet_trains(cli):
+    (code,) = (it for it in blocks(ROOT / "docs/language.md", "python") if "needs a model" in it)
+    model, tokenizer = small_model(template=TEMPLATE)
+    tokenizer.eos_token = "<turn>"
+    exec(code, names := {"model": model, "tokenizer": tokenizer})
+    assert names["config"].generation_batch_size == 16 * 8 and list(Path().rglob("*.safetensors"))
+
+
 def test_a_list_is_resumed_with_the_same_model_only(cli, refused, monkeypatch):
     from smackdown_agents.scoring import Scorer
 
@@ -157,7 +167,6 @@ def test_it_plays_in_matches_at_the_terminal_and_on_the_page(cli, monkeypatch):
     from fastapi.testclient import TestClient
 
     from smackdown_training.web.app import make_app
-    from support import wait_for
 
     spec = saved("model")
     assert "Drew" in cli("evaluate", spec, "--rules", "tiny", "--deals", 99, "--plots", "to").out

@@ -6,13 +6,13 @@ import shlex
 import pytest
 
 import smackdown_env as sd
-from smackdown_env.game.observation import parts_of
+from smackdown_env.game.observation import RULE_PARTS, parts_of
 from smackdown_training import Settings
 from smackdown_training.commands.arguments import parse_arguments
 from smackdown_training.runs.loop import _row
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.reading import load_settings
-from smackdown_training.settings.tuned import WITH_A_WAGER
+from smackdown_training.settings.tuned import FOR_A_LIST, WITH_A_WAGER
 from smackdown_training.sweep.plan import read_sweep
 from support import ROOT, TINY, blocks, run_the_python_of
 
@@ -27,6 +27,7 @@ SLOW = (
     "README",
     "pipelines",
     "games",
+    "many-games",
 )
 
 
@@ -65,6 +66,21 @@ def test_the_observation_table():
     for name, (part, divisor) in parts_of(sd.Deck()).items():
         entries = f"{part.start} to {part.stop - 1}" if part.stop > part.start + 1 else part.start
         assert f"| {entries} | `{name}` | {divisor} |" in text_of("environments.md")
+
+
+def test_the_tables_about_lists():
+    page = text_of("many-games.md")
+    parts = re.findall(r"^\| `(\w+)` \| (\d+) \|", page, re.M)
+    assert parts == [(name, str(entries)) for name, (entries, _) in RULE_PARTS.items()]
+    for algorithm, tuned in FOR_A_LIST.items():
+        (row,) = re.findall(rf"^\| `{algorithm}` \| `(steps.*?)`", page, re.M)
+        game = ["rules=train:1", f"algorithm={algorithm}"]
+        assert load_settings(None, [*game, *row.split()]) == load_settings(None, game)
+        assert set(tuned) <= {*re.findall(r"(\w+)=", row), *WITH_A_WAGER[algorithm]}
+
+
+def test_the_citation_is_of_this_version():
+    assert f"\nversion: {sd.__version__}\n" in (ROOT / "CITATION.cff").read_text()
 
 
 def test_the_table_of_combinations():

@@ -121,7 +121,7 @@ def test_a_users_own_sb3_model_needs_no_glue(cli):
 
     from smackdown_training.sb3 import SmackdownVecEnv, as_policy
 
-    for env in (SmackdownVecEnv("train", 8), gymnasium.make(ENV_ID, rules="train:3")):
+    for env in (SmackdownVecEnv(8, "train"), gymnasium.make(ENV_ID, rules="train:3")):
         model = MaskablePPO("MlpPolicy", env, n_steps=16, batch_size=16, seed=0).learn(16)
         model.save("model.zip")
         figure = exploitability("test-17", as_policy(model))

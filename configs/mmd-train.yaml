@@ -1,0 +1,7 @@
+# One policy for any game, as the pretrained `mmd-train` was made: `mmd`'s defaults for a list,
+# for longer.
+format_version: 1
+rules: train
+algorithm: mmd
+steps: 160e6
+threads: 1
