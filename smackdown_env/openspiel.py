@@ -97,9 +97,8 @@ def _rules_from(given: Mapping[str, Any]) -> Rules:
     }
     if changes.get("max_rounds") == 0:  # there is no None among OpenSpiel's parameters
         changes["max_rounds"] = None
-    if (players := parameters["players"]) != -1 and changes.setdefault(
-        "num_players", players
-    ) != players:
+    players = parameters["players"]
+    if players != -1 and changes.setdefault("num_players", players) != players:
         raise SmackdownError(f"players={players}, but num_players={changes['num_players']}")
     return resolve_rules(parameters["rules"], on_tie="end", **changes)
 

@@ -1,7 +1,7 @@
-"""`hf:NAME`: a language model from Hugging Face's hub, or from a folder. It needs the `hf`
-extra."""
+"""`hf:NAME`: a language model from Hugging Face's hub or a folder. It needs the `hf` extra."""
 
 import os
+import re
 from pathlib import Path
 
 import torch
@@ -47,10 +47,7 @@ def _reason(error: Exception, source: str) -> str:
         return "it needs code of its own, which we do not run: load it yourself, as a LanguageModel"
     if Path(source).is_dir():
         return text[:200]
-    if any(
-        it in text.lower()
-        for it in ("couldn't connect", "connection", "offline", "client has been closed")
-    ):
+    if re.search("couldn't connect|connection|offline|client has been closed", text.lower()):
         return "the hub cannot be reached, and the model is not in its cache here"
     if any(it in text for it in ("not a valid model identifier", "403", "404", "Repo id")):
         return "there is no such folder, and the hub has no such model that you may read"

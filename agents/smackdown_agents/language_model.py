@@ -108,22 +108,12 @@ class LanguageModel(MadeForEach):
                     known[_position(text)] = self._scorer.log_chances(self.prompt(text), replies)
             return [expit(known[_position(it)][0] - known[_position(it)][1]) for it in prompts]
 
-        quiet, named = self._quiet or bool(known), self._name_combination
-        policy = TextPolicy(
-            rules,
-            chances,
-            most_prompts=self._most,
-            batch_size=1,
-            name_combination=named,
-            quiet=quiet,
-        )
+        how: dict[str, Any] = {"name_combination": self._name_combination, "batch_size": 1}
+        how |= {"most_prompts": self._most, "quiet": self._quiet or bool(known)}
+        policy = TextPolicy(rules, chances, **how)
         if kept:
-            content = {
-                "format_version": VERSIONS["answers"],
-                "rules": rules.to_data(),
-                "answers": known,
-            }
-            write_atomically(kept, json.dumps(content, indent=1))
+            about = {"format_version": VERSIONS["answers"], "rules": rules.to_data()}
+            write_atomically(kept, json.dumps(about | {"answers": known}, indent=1))
         policy.notes = (str(self.report([rules])),)
         return policy
 
@@ -136,18 +126,13 @@ class LanguageModel(MadeForEach):
     # Keeping its answers on disk
 
     def keep_answers_in(self, folder: Path, resume: bool) -> None:
-        """Each game's are written as it ends. To `resume`, those that are there are not asked
-        again."""
+        """Each game's are written as it ends. To `resume` is to go on from those."""
         first = next(views_at(tiny := Rules.preset("tiny"), assorted_choices(tiny)))
         own = self._scorer.identity(self.prompt(TextActor.prompt(first, self._name_combination)))
         if not (record := folder / "model.json").exists():
             (folder / "answers").mkdir(parents=True, exist_ok=True)
-            write_atomically(
-                record,
-                json.dumps(
-                    {"format_version": VERSIONS["answers"], "name": self.name} | own, indent=2
-                ),
-            )
+            about = {"format_version": VERSIONS["answers"], "name": self.name} | own
+            write_atomically(record, json.dumps(about, indent=2))
         elif not resume:
             raise SmackdownError(
                 f"{folder} holds a model's answers already: add --resume, or choose another --out"
@@ -156,8 +141,7 @@ class LanguageModel(MadeForEach):
             if (stored := _read(record)).get(key) != value:
                 raise SmackdownError(
                     f"{folder} holds the answers of {shown(stored.get('name'))}, which differs in "
-                    "its "
-                    f"{key}: choose another --out"
+                    f"its {key}: choose another --out"
                 )
         self._folder[:] = [folder / "answers"]
 

@@ -58,9 +58,8 @@ class Scorer:
                 "the model's template opens a block of reasoning, so it never answers at once and "
                 "has no exact figure: serve it, and audit it as a chat: agent"
             )
-        return list(
-            tokenizer(text + reply, add_special_tokens=False)["input_ids"]
-        )  # it has its own
+        # A template has its own special tokens.
+        return list(tokenizer(text + reply, add_special_tokens=False)["input_ids"])
 
     def log_chances(self, prompt: Prompt, replies: Sequence[str]) -> list[float]:
         """For each reply, of the tokens that follow the prompt's."""
@@ -108,11 +107,8 @@ class Scorer:
         common, have = tokens[: _in_common(tokens, self._last)], self._shared[0]
         self._last = tokens
         if tokens[: len(have)] != have or len(common) > 2 * len(have):
-            cache = (
-                getattr(self._run(common, 1, keep=True), "past_key_values", None)
-                if common
-                else None
-            )
+            output = self._run(common, 1, keep=True) if common else None
+            cache = getattr(output, "past_key_values", None)
             self._shared = (common, cache) if cache is not None else ([], None)
 
     def _log_chance(self, given: Tokens, reply: Tokens, cache: Any = None) -> float:

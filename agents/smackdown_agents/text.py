@@ -178,8 +178,7 @@ def check_prompts(rules: Rules, most: int) -> int:
     if (needed := information_states(rules)) > whole_number("most_prompts", most, 1):
         raise SmackdownError(
             f"{describe_game(rules)} needs {needed:,} prompts, over the limit of {most:,}: choose "
-            "a "
-            "smaller game, such as tiny; use an audit; or in Python raise most_prompts"
+            "a smaller game, such as tiny; use an audit; or in Python raise most_prompts"
         )
     return needed
 

@@ -62,10 +62,9 @@ def ladders_of(games: Games) -> Ladders:
     stakes = rules.wager / (rules.wager + 4), rules.penalty / (rules.penalty + 4)
     cards = rules.counts / SUITS, rungs.reshape(len(rungs), -1) / SUITS
     per_card = [parts_of(it.deck)["stock"].divisor for it in each_game(games)]
+    static = np.column_stack([*stakes, rules.hand_size / 26, rules.turns / 52, *cards])
     return Ladders(
-        static=np.column_stack([*stakes, rules.hand_size / 26, rules.turns / 52, *cards]).astype(
-            np.float32
-        ),
+        static=static.astype(np.float32),
         ranks=ranks.astype(np.int32),
         needs=np.take_along_axis(rungs, ranks, axis=2),
         suits=rules.counts.max(axis=1),
@@ -98,14 +97,10 @@ def with_rules(it: Ladders, plain: Any, xp: Any = np) -> Any:
 
     # The cards that each player has drawn, and will have drawn if all pass.
     hand, others = xp.rint(plain[:, :RANKS] * SUITS).astype(xp.int32), it.players - 1
-    size, draws = (
-        hand.sum(axis=1),
-        it.cards - it.hand_size * it.players - whole("stock", it.per_card),
-    )
-    my_draws, my_last = (
-        size - it.hand_size,
-        (it.turns - whole("place", MAX_PLAYERS - 1) + others) // it.players,
-    )
+    size = hand.sum(axis=1)
+    draws = it.cards - it.hand_size * it.players - whole("stock", it.per_card)
+    my_draws = size - it.hand_size
+    my_last = (it.turns - whole("place", MAX_PLAYERS - 1) + others) // it.players
     their_size = it.hand_size + (draws - my_draws + others - 1) // others
     their_last_size = it.hand_size + (it.turns - my_last + others - 1) // others
     turn = xp.minimum(draws - whole("drawn", 1) - whole("answering", 1), it.turns - 1)

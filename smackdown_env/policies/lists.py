@@ -86,8 +86,7 @@ class AtEachGame(Wrapping):
 
 
 def seated_at(policy: object, games: Games, remembering: bool = False) -> PlainPolicy:
-    """`seated`, at one game or at a list. The result takes the observations that their envs
-    give."""
+    """`seated`, at one game or at a list. The result takes the observations of their envs."""
     if isinstance(games, Rules):
         return seated(policy, games, remembering)
     plain = as_plain_policy(policy)

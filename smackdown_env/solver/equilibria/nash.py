@@ -1,5 +1,4 @@
-"""The equilibrium of rules that take seconds or a minute or two to solve, kept in the user's cache
-folder."""
+"""The equilibrium of rules that take at most two minutes to solve, kept in the user's cache."""
 
 import hashlib
 import os

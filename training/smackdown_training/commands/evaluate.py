@@ -84,9 +84,8 @@ def _save(report: Evaluation, out: Path | None, args: Namespace) -> None:
         )
         draw_regrets(picture, resolve_rules(report.rules), _beside_nash(report, args))
     elif report.games:
-        draw_list(
-            picture := free_path(folder / "games.png"), report.agent, report.rules, report.games
-        )
+        picture = free_path(folder / "games.png")
+        draw_list(picture, report.agent, report.rules, report.games)
     else:
         return
     note(f"Drew {picture}")

@@ -37,10 +37,8 @@ def run(args: Namespace) -> None:
         say(f"Value to place {place}: {value}")
     say(f"Exploitability of this strategy: {found.exploitability}")
     if rules.num_players > 2:
-        say(
-            "So no one player gains more than that, on average, by leaving it. But two who leave it"
-        )
-        say("can make a third lose, and another equilibrium may give each place another value.")
+        say("So no one player gains more than that, on average, by leaving it. But two who leave")
+        say("it can make a third lose, and another equilibrium may give each place another value.")
     show_strategy(rules, found.policy)
     say()
     say(f"Saved to {path}. Next, try:")

@@ -72,8 +72,7 @@ def run(args: Namespace) -> None:
 
 
 def _as_begun(file: Path, folder: Path) -> tuple[list[Trial], KeptDefaults]:
-    """A stored sweep that kept no defaults is known by a trial whose name today's would not
-    give."""
+    """A stored sweep that kept no defaults is known by a trial that today's would not give."""
     kept = read_sweep_record(folder).get("defaults", {})
     trials = read_sweep(file, defaults := KeptDefaults(kept))
     todays = {it.name for it in trials}

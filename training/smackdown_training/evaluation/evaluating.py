@@ -152,14 +152,10 @@ def _opponents(report: Evaluation, against: Any, keep_pools: bool = False) -> li
     loaded: dict[object, Agent] = {}
     for at, given in enumerate(listed, start=1):
         if (key := _key_of(given)) not in loaded:
-            own = key == report.agent and not is_actor(
-                report.entrant.policy
-            )  # it is loaded already
-            loaded[key] = (
-                report.entrant
-                if own
-                else entrant(given, report.rules, f"opponent {at}", keep_pools)
-            )
+            if key == report.agent and not is_actor(report.entrant.policy):
+                loaded[key] = report.entrant
+            else:
+                loaded[key] = entrant(given, report.rules, f"opponent {at}", keep_pools)
     report.notes = notes_of([report.entrant, *loaded.values()])
     return [loaded[_key_of(it)] for it in listed]
 
@@ -177,11 +173,7 @@ def _play_and_solve(report: Evaluation, rules: Rules, against: Any, asked: Optio
     named = [distinct[id(it)] for it in opponents]
     one_table = len(named) == rules.num_players - 1 and not isinstance(against, Mapping)
     tables = [named] if one_table else [[each] for each in named]
-    policy = (
-        distinct[id(report.entrant)][1]
-        if id(report.entrant) in distinct
-        else in_one_deal(report.entrant)
-    )
+    _, policy = distinct.get(id(report.entrant)) or (None, in_one_deal(report.entrant))
     if not is_actor(policy):
         report.caveat = other_rules_note(policy, rules)
         policy = _symmetrised_if_asked(report, policy, asked)
@@ -274,9 +266,8 @@ def _play_series(report: Evaluation, rules: Rules, against: Any, asked: Options)
     opponents = {it.name: it.policy for it in _opponents(report, against, keep_pools=True)}
     episodes = episodes_for(agent, asked.series, asked.episodes)
     if is_actor(agent):
-        calls = (
-            sum(_choices_a_deal(rules, it) for it in opponents.values()) * episodes * asked.series
-        )
+        calls = sum(_choices_a_deal(rules, it) for it in opponents.values())
+        calls *= episodes * asked.series
         note(f"Expect about {calls:,.0f} choices, if it ends deals as soon as random play does.")
     for number, (name, opponent) in enumerate(opponents.items(), start=1):
         size: dict[str, Any] = {"series": asked.series, "episodes": episodes, "seed": asked.seed}

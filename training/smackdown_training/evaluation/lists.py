@@ -61,12 +61,9 @@ def grade_list(
     grades = []
     for done, rules in enumerate(games, start=1):
         name, own = " ".join(rules_as_words(rules)), figure(rules, agent)
-        others = (
-            (figure(rules, SCRIPTED["random"]), best_threshold(rules))
-            if baselines
-            else (None, None)
-        )
-        grades.append(GameGrade(name, rules, own, *others))
+        coin = figure(rules, SCRIPTED["random"]) if baselines else None
+        threshold = best_threshold(rules) if baselines else None
+        grades.append(GameGrade(name, rules, own, coin, threshold))
         if progress:
             progress(done / len(games))
 

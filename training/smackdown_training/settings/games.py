@@ -151,8 +151,7 @@ def _kept(earlier: Layer, name: Any, later: Layer, written_by_us: bool) -> dict[
         elif getattr(spelt, key) != new[key]:
             raise SmackdownError(
                 f"the config has rules: {earlier['rules']} with {key}: {getattr(spelt, key)}, "
-                "which "
-                f"rules={name} would change: give {key} beside it, or edit the config"
+                f"which rules={name} would change: give {key} beside it, or edit the config"
             )
     return kept
 

@@ -64,9 +64,8 @@ def _caption(groups: Sequence[Group], metrics: set[str]) -> str:
         whole = all(len(it.seeds) == len(seeds) for it in groups)
         over = (
             f"Each figure is the mean over {'the' if whole else 'those that finished of the'} "
-            "seeds "
-            f"{', '.join(map(str, seeds))}, and ± is half the width of its 95% interval, by "
-            "Student's t."
+            f"seeds {', '.join(map(str, seeds))}, and ± is half the width of its 95% interval, "
+            "by Student's t."
         )
     meanings = (text for metric, text in _MEANINGS.items() if metric in metrics)
     return " ".join([f"Stakes per deal after training, at {games}.", over, *meanings])
