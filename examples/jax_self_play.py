@@ -31,6 +31,7 @@ if args.out.exists():
 
 env = make(args.game)
 DEALS, LEARNING_RATE, ENTROPY, FINAL_ENTROPY, MAGNET, MAGNET_STEP = 512, 0.005, 0.3, 0.02, 3, 0.05
+GAIN = 4  # it makes one card count for 1
 Layers = list[tuple[Array, Array]]
 
 
@@ -47,7 +48,7 @@ def forward(layers: Layers, observations: Array, masks: Array) -> tuple[Array, A
     """The log of each action's chance, and the value. Nobody ever chooses to draw, so the value
     takes that action's output."""
     (first, first_bias), (last, last_bias) = layers
-    outputs = jax.nn.relu(observations @ first + first_bias) @ last + last_bias
+    outputs = jax.nn.relu(GAIN * observations @ first + first_bias) @ last + last_bias
     return jax.nn.log_softmax(jnp.where(masks, outputs, -1e9)), outputs[..., sd.Action.DRAW]
 
 
@@ -108,7 +109,8 @@ def train(key: Array) -> Layers:
 trained = jax.jit(jax.vmap(train))(jax.random.split(jax.random.key(0), args.seeds))
 graded_at = "test" if args.game.startswith("train:") or args.game == "train" else args.game
 for seed in range(args.seeds):
-    policy = network_policy(args.game, [(weights[seed], bias[seed]) for weights, bias in trained])
+    (first, first_bias), last = [(weights[seed], bias[seed]) for weights, bias in trained]
+    policy = network_policy(args.game, [(GAIN * first, first_bias), last])
     print(f"seed {seed}, exploitability at {graded_at}:", exploitability(graded_at, policy).upper)
     if seed == 0:
         save(policy, args.out, args.game)

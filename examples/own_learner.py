@@ -3,7 +3,7 @@
 It is policy gradient in self-play, with one logit for each combination, round and place, and for
 whether it is answering. It never sees its other cards.
 
-From this folder:  smackdown train algorithm=own_learner:Tabular rules=trap step_size=100
+From this folder:  smackdown train algorithm=own_learner:Tabular rules=trap step_size=3
 """
 
 from typing import Any
@@ -40,8 +40,9 @@ class TablePolicy:
 class Tabular(st.Learner):
     class Settings(st.Settings):
         steps: int = 2_000_000
-        step_size: float = 200.0
-        entropy: float = 0.03
+        step_size: float = 5.0
+        entropy: float = 0.04
+        final_entropy: float = 0.005
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -52,9 +53,12 @@ class Tabular(st.Learner):
         policy = self.policy()
         choices = self.collector.play(policy, self.rng, self.opponents(policy)).made_by(policy)
         cells, chances = cell_of(choices.observations), choices.chances
-        gain = choices.payoffs * (choices.declared - chances)
-        gain -= self.settings.entropy * self.logits[cells] * chances * (1 - chances)
-        slope = np.bincount(cells, gain, len(self.logits)) / len(choices)
+        start, end = self.settings.entropy, self.settings.final_entropy
+        entropy = end + (start - end) * (1 - progress) ** 2
+        gain = choices.payoffs / (1 + self.rules.wager) * (choices.declared - chances)
+        gain -= entropy * self.logits[cells] * chances * (1 - chances)
+        visits = np.bincount(cells, minlength=len(self.logits))  # rare cells learn as fast as any
+        slope = np.bincount(cells, gain, len(self.logits)) / (visits + 10)
         self.logits += self.settings.step_size * (1 - progress) * slope
         return len(choices)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
-from transformers.utils import logging
+from transformers.utils import cached_file, extract_commit_hash, logging
 
 from smackdown_agents.language_model import LanguageModel
 from smackdown_env.errors import SmackdownError, one_line
@@ -20,14 +20,18 @@ def load_from_hub(name: str) -> LanguageModel:
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # we tell of what matters, in one line
     try:
+        revision = extract_commit_hash(cached_file(source, "config.json"), None)
         model, loaded = AutoModelForCausalLM.from_pretrained(
             source,
+            revision=revision,
             use_safetensors=True,
             trust_remote_code=False,
             dtype="auto" if gpu else torch.float32,
             output_loading_info=True,
         )
-        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(
+            source, revision=revision, trust_remote_code=False
+        )
     except Exception as error:  # the hub, its HTTP client and each format have errors of their own
         raise SmackdownError(f"cannot load hf:{name}: {_reason(error, source)}") from error
     finally:
@@ -36,7 +40,9 @@ def load_from_hub(name: str) -> LanguageModel:
         raise SmackdownError(
             f"hf:{name} is not a causal language model: it lacks some of the weights"
         )
-    return LanguageModel(model.to("cuda" if gpu else "cpu"), tokenizer).named(f"hf:{name}")
+    agent = LanguageModel(model.to("cuda" if gpu else "cpu"), tokenizer)
+    agent.name, agent.revision = f"hf:{name}", revision
+    return agent
 
 
 def _reason(error: Exception, source: str) -> str:

@@ -77,6 +77,7 @@ class LanguageModel(MadeForEach):
 
         super().__init__(self._ask_about, self._check_size)
         self.name = getattr(model, "name_or_path", "") or "the language model"
+        self.revision: str | None = None  # one that is in memory may have learnt since it came
         self._scorer, self._shorten = Scorer(model, tokenizer), shorten
         self._name_combination, self._quiet = name_combination, quiet
         self._most = whole_number("most_prompts", most_prompts, 1)
@@ -121,7 +122,7 @@ class LanguageModel(MadeForEach):
         """Of games that it has been asked about."""
         logs = [it for rules in games for it in self._answers[per_deal(rules)].values()]
         share = float(np.exp(logs).sum(axis=1).mean()) if logs else 1.0
-        return ModelReport(self.name, self._scorer.revision, self._scorer.dtype, len(logs), share)
+        return ModelReport(self.name, self.revision, self._scorer.dtype, len(logs), share)
 
     # Keeping its answers on disk
 

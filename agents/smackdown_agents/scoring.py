@@ -29,7 +29,6 @@ class Scorer:
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self._model, self._tokenizer = model, tokenizer
-        self.revision: str | None = getattr(model.config, "_commit_hash", None)
         self.dtype = str(model.dtype).removeprefix("torch.")
         self._room = getattr(model.config.get_text_config(), "max_position_embeddings", None)
         self._keeps_last = "logits_to_keep" in inspect.signature(model.forward).parameters

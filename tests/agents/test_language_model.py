@@ -169,7 +169,7 @@ def test_it_plays_in_matches_at_the_terminal_and_on_the_page(cli, monkeypatch):
     from smackdown_training.web.app import make_app
 
     spec = saved("model")
-    assert "Drew" in cli("evaluate", spec, "--rules", "tiny", "--deals", 99, "--plots", "to").out
+    assert "Drew" in cli("evaluate", spec, "--rules", "tiny", "--deals", 99, "--plots", "to").err
     assert spec in cli("tournament", spec, "nash", "--rules", "tiny", "--deals", 99).out
     monkeypatch.setattr("sys.stdin", io.StringIO("h\nq\n"))
     assert "Final score" in cli("play", "--against", spec, "--rules", "tiny", "--seed", 0).out
@@ -179,8 +179,11 @@ def test_it_plays_in_matches_at_the_terminal_and_on_the_page(cli, monkeypatch):
     assert wait_for(lambda: client.post("/api/games", json=wanted).status_code == 200, 100)
 
 
-def test_what_cannot_be_loaded_gets_one_line(refused):
+def test_what_cannot_be_loaded_gets_a_short_error(cli):
     import transformers
+
+    def refused(*words):
+        return cli(*words, status=1).err.splitlines()[-1]  # after any bars of progress
 
     shape = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "vocab_size": 18}
     for name, kind in {"bert": "BertForMaskedLM", "t5": "T5ForConditionalGeneration"}.items():

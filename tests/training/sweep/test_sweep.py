@@ -228,7 +228,7 @@ def test_a_sweep_is_refused_once_its_code_or_a_default_has_changed(cli, refused)
     settings = "algorithm: 'mine:Tabular', max_rounds: 1, steps: 9, reports: 1, eval_deals: 100"
     Path("plan.yaml").write_text(f"settings: {{{settings}, pictures: false}}\nseeds: [0]")
     cli("sweep", "plan.yaml")
-    for old, new, told in [("200.0", "5.0", "setting step_size"), ("4096", "99", "the code of")]:
+    for old, new, told in [("= 5.0", "= 2.0", "setting step_size"), ("4096", "99", "the code of")]:
         Path("mine.py").write_text(source.replace(old, new))
         del sys.modules["mine"]
         assert told in refused("sweep", "plan.yaml")
