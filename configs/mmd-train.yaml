@@ -4,4 +4,5 @@ format_version: 1
 rules: train
 algorithm: mmd
 steps: 160e6
+reports: 6
 threads: 1

@@ -454,8 +454,9 @@ def test_a_late_table_replaces_no_newer_choice_in_explore(page, address, pause):
     expect(page.locator("#held button")).to_have_text(["Q", "K"])
     expect(page.locator("#question [name=game]")).to_have_value("tiny")
     expect(page.locator("#question [name=agent]")).to_have_value("random")
-    page.go_back()
-    expect(page.locator("#question [name=game]")).to_have_value("trap")
+    if pause:  # all that was done while the server was busy is one step
+        page.go_back()
+        expect(page.locator("#question [name=game]")).to_have_value("trap")
 
 
 @pytest.mark.parametrize(

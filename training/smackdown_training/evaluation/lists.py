@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from smackdown_agents.scripted import SCRIPTED
 from smackdown_env.errors import SmackdownError
@@ -59,13 +60,14 @@ def grade_list(
         return Grader(rules, as_one_policy(player, rules), tolerance=tolerance).exploitability()
 
     grades = []
-    for done, rules in enumerate(games, start=1):
-        name, own = " ".join(rules_as_words(rules)), figure(rules, agent)
-        coin = figure(rules, SCRIPTED["random"]) if baselines else None
-        threshold = best_threshold(rules) if baselines else None
-        grades.append(GameGrade(name, rules, own, coin, threshold))
-        if progress:
-            progress(done / len(games))
+    with threadpool_limits(1, "blas"):  # the products are small, and on a busy machine threads wait
+        for done, rules in enumerate(games, start=1):
+            name, own = " ".join(rules_as_words(rules)), figure(rules, agent)
+            coin = figure(rules, SCRIPTED["random"]) if baselines else None
+            threshold = best_threshold(rules) if baselines else None
+            grades.append(GameGrade(name, rules, own, coin, threshold))
+            if progress:
+                progress(done / len(games))
 
     coins = [it.random for it in grades if it.random]
     thresholds = [it.threshold for it in grades if it.threshold is not None]

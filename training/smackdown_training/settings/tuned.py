@@ -52,10 +52,10 @@ WITH_A_WAGER: dict[str, dict[str, Any]] = {
 }
 
 FOR_A_LIST: dict[str, dict[str, Any]] = {
-    "ppo": WITH_A_WAGER["ppo"] | {"steps": 12_000_000, "hidden": [64, 64], "reports": 6},
+    "ppo": WITH_A_WAGER["ppo"] | {"steps": 12_000_000, "hidden": [64, 64], "reports": 3},
     "mmd": {
-        "steps": 40_000_000,
-        "reports": 6,
+        "steps": 24_000_000,
+        "reports": 3,
         "checkpoint_every": 8_000_000,
         "hidden": [64, 64],
         "learning_rate": 0.003,

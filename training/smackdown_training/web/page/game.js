@@ -1,6 +1,6 @@
 // The games and agents that the server offers, and the controls that choose a table.
 
-import { byId, counted, el, fill, range, setOptions } from "./dom.js";
+import { alike, byId, counted, el, fill, range, setOptions } from "./dom.js";
 import { insist } from "./server.js";
 
 export const offer = await insist("offer");
@@ -16,7 +16,7 @@ export function tableAt(game, players) {
   return tables.get(path);
 }
 
-export const agentAt = (table, name) => table.agents.find((it) => it.name === name);
+export const agentAt = (table, name) => table.agents.find((it) => it.name === name) ?? table.agents.find((it) => alike(it.name, name));
 export const agentOptions = (table) => table.agents.map((it) => [it.name, it.name]);
 export const about = (table, names) => [...new Set(names)].map((name) => `${name} ${agentAt(table, name).about}.`).join(" ");
 export const combination = (table, key) => table.combinations.find((it) => it.key === key);
