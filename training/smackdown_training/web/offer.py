@@ -19,7 +19,6 @@ from smackdown_env.game import (
     Games,
     Rules,
     assorted_choices,
-    describe_game,
     each_game,
     games,
     nearest_preset,
@@ -257,5 +256,5 @@ class Offer:
 
     def _described(self, games: Games) -> str:
         if isinstance(games, GameList):
-            return describe_game(games)
+            return f"{len(games):,} games at {games.num_players} players"
         return f"{self.name_of(games)}, {games.num_players} players"
