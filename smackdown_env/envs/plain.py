@@ -29,9 +29,8 @@ class OnPlainEngine:
 
     def _new_game(self, rng: np.random.Generator, chosen: ChosenDeal | None) -> Game:
         every = each_game(self.rules)
-        number = (
-            chosen.game if chosen else int(rng.integers(len(every)))
-        )  # of one, it draws nothing
+        # Of one game it draws nothing, so the seed deals the same cards as if it had not asked.
+        number = chosen.game if chosen else int(rng.integers(len(every)))
         self._about_game = {"game": number} if isinstance(self.rules, GameList) else {}
         self._game = Game(every[number], rng, chosen, self.series)
         return self._game

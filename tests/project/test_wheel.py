@@ -1,5 +1,6 @@
 """Smackdown installed into clean environments, and used from a folder that is not ours."""
 
+import importlib.metadata
 import itertools
 import os
 import re
@@ -51,6 +52,14 @@ def installed(tmp_path):
     return install
 
 
+def lend_torch(tmp_path):
+    """Ours, by links, since it is by far the slowest to install. Pip still adds what it needs."""
+    (theirs,) = tmp_path.glob("venv/lib/*/site-packages")
+    torch = importlib.metadata.distribution("torch")
+    for name in {it.parts[0] for it in torch.files} - {".."}:
+        (theirs / name).symlink_to(torch.locate_file(name))
+
+
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
@@ -63,13 +72,27 @@ def trains_and_grades(smackdown):
     assert "(exact)" in smackdown("evaluate", "mmd")
 
 
-def test_a_git_url_with_the_oldest_dependencies_that_we_admit(installed):
+def grades_a_language_model(smackdown):
+    smallest = "--deck", "K-A_suits2_hand1_A", "--wager", "1", "--max-rounds", "1", "--deals", "99"
+    assert "(exact)" in smackdown("evaluate", "hf:distilbert/distilgpt2", *smallest)
+
+
+def test_the_extra_hf_alone(installed, wheel, tmp_path):
+    lend_torch(tmp_path)
+    grades_a_language_model(installed(f"{wheel}[hf]"))
+
+
+def test_a_git_url_with_the_oldest_dependencies_that_we_admit(installed, tmp_path):
     """All but torch, whose older builds on the index bring gigabytes of CUDA."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     needs = [*project["dependencies"], *itertools.chain(*project["optional-dependencies"].values())]
     oldest = [re.sub(r">=([\d.]+).*", r"==\1.*", it) for it in needs if not it.startswith("torch")]
     pins = "torch==2.13.0", *(it.replace("1.1.1.*", "1.1.1") for it in oldest)
-    smackdown = installed(f"smackdown[train] @ git+{ROOT.as_uri()}", *pins)
+    lend_torch(tmp_path)
+    smackdown = installed(f"smackdown[train] @ git+{ROOT.as_uri()}", *pins, "pytest", "hypothesis")
+    in_jax = ROOT / "tests/env/test_jax.py", "-k", "32_bits or even", "-p", "no:cacheprovider"
+    assert "4 passed" in smackdown(*in_jax, program="pytest")
+    grades_a_language_model(smackdown)
     trains_and_grades(smackdown)
     smackdown("train", *TINY, "opponents=[self, agents.mine:policy]", "--out", "ppo")
     assert "vs_eager" in smackdown("--inspect", "--logdir", "ppo", program="tensorboard")
@@ -128,6 +151,12 @@ def test_the_wheel_alone_and_then_each_extra_that_needs_no_torch(installed, whee
     assert "Final score" in smackdown("play", "--against", "ppo-trap", "--seed", "0")
     assert all("pip install" in smackdown(verb, status=1) for verb in ("train", "web"))
 
+    assert '".[hf]"' in smackdown("evaluate", "hf:any", "--rules", "tiny", status=1)
+    assert '".[jax]"' in smackdown("-c", "import smackdown_env.jax", status=1, program="python")
+
+    installed(f"{wheel}[jax]")
+    example = ROOT / "examples/jax_self_play.py"
+    assert "exploitability at tiny" in smackdown(example, "--updates=9", program="python")
     installed(f"{wheel}[web]")
     serves_the_page(tmp_path)
     installed(f"{wheel}[openspiel]")
