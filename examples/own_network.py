@@ -23,7 +23,5 @@ class Residual(nn.Module):
 
 
 if __name__ == "__main__":
-    run = st.train(
-        rules="trap", algorithm="mmd", network=Residual, steps=1e6, quiet=True, reports=2
-    )
+    run = st.train(rules="trap", algorithm="mmd", network=Residual, steps=1e6, threads=1, reports=2)
     print("exploitability:", run.curve[-1]["exploitability"])

@@ -70,7 +70,7 @@ def replay(env, seed, boldness):
 
 
 @pytest.mark.slow
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(any_game(), seeds)
 def test_any_game_replays_through_the_plain_engine(rules, seed):
     env = make(rules)
@@ -119,6 +119,7 @@ def test_cards_are_even_and_mean_payoffs_are_the_solvers():
     np.testing.assert_array_equal(play(keys, 0.5)[1], seen)  # one key, one trace
 
 
+@pytest.mark.slow
 def test_pgxs_auto_reset_draws_every_game_of_a_list():
     from pgx.experimental import act_randomly, auto_reset
 

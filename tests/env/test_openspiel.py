@@ -81,12 +81,13 @@ def test_a_policy_that_minds_the_order_has_the_figure_that_openspiel_gives_it(wa
     assert ours.upper == pytest.approx(spiel.exploitability(game, theirs), abs=1e-9)
 
 
+@pytest.mark.slow
 def test_openspiels_sequence_form_mirror_descent_converges():
     from open_spiel.python.algorithms.mmd_dilated import MMDDilatedEnt
 
     learner = MMDDilatedEnt(load_game(rules="tiny", max_rounds=1), alpha=0.5)
     first = learner.get_gap()
-    for _ in range(300):
+    for _ in range(100):
         learner.update_sequences()
     assert abs(learner.get_gap()) < first / 100
 

@@ -18,7 +18,7 @@ from smackdown_env.solver import exploitability, generate, symmetrised
 from smackdown_training.matches import play_match
 from support import ENV_ID
 
-SMALL = {"rules": "train:4", "reports": 1, "eval_deals": 200, "pictures": False, "quiet": True}
+SMALL = {"rules": "train:4", "reports": 1, "eval_deals": 200, "pictures": False, "threads": 1}
 
 
 def own_network(inputs, outputs):
