@@ -10,9 +10,10 @@ from hypothesis import settings
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["COLUMNS"] = "200"
-os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = (
-    "1"  # the workers share the cores
-)
+# The workers share the cores, so no library should start threads, or spin in those that it is
+# given.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 os.environ["SMACKDOWN_CACHE"] = str(Path(__file__).parent.parent / ".smackdown_cache")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
