@@ -52,7 +52,7 @@ WITH_A_WAGER: dict[str, dict[str, Any]] = {
 }
 
 FOR_A_LIST: dict[str, dict[str, Any]] = {
-    "ppo": WITH_A_WAGER["ppo"] | {"steps": 12_000_000, "hidden": [64, 64], "reports": 3},
+    "ppo": WITH_A_WAGER["ppo"] | {"steps": 6_000_000, "hidden": [64, 64], "reports": 3},
     "mmd": {
         "steps": 24_000_000,
         "reports": 3,
