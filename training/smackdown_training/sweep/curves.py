@@ -113,7 +113,9 @@ def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
             axes.xaxis.set_minor_formatter("")
         if metric != "vs_eager" and (least := min(row[3] for row in rows)) > 0:
             make_logarithmic(axes, bottom=least / 3)
-        if GAME in moving:
+        if along == "games":
+            axes.set(xlabel="games learnt from")
+        elif GAME in moving:
             games = {place: label(it.game, 20) for it, place in zip(groups, places, strict=True)}
             axes.secondary_xaxis("top").set_xticks(list(games), games.values(), rotation=30)
         axes.grid(alpha=0.2)
