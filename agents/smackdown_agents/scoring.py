@@ -31,7 +31,9 @@ class Scorer:
         self._model, self._tokenizer = model, tokenizer
         self.dtype = str(model.dtype).removeprefix("torch.")
         self._room = getattr(model.config.get_text_config(), "max_position_embeddings", None)
-        self._keeps_last = "logits_to_keep" in inspect.signature(model.forward).parameters
+        takes = inspect.signature(model.forward).parameters
+        self._keeps_last = "logits_to_keep" in takes
+        self._cache_name = "cache" if "cache" in takes else "past_key_values"  # by its version
         self._cache_agrees: bool | None = None
         self._last: Tokens = []
         self._shared: tuple[Tokens, Any] = [], None
@@ -91,13 +93,13 @@ class Scorer:
         """One pass over the rest of the prompt, and then a short one for each reply."""
         shared, cache = self._shared
         if rest := wholes[0][len(shared) : start - 1]:
-            cache = self._run(rest, 1, cache, keep=True).past_key_values
+            cache = self._run(rest, 1, cache, keep=True)[self._cache_name]
         return [self._log_chance(it[start - 1 : -1], it[start:], cache) for it in wholes]
 
     def _cache_gives(self, plain: list[float], wholes: Sequence[Tokens], start: int) -> bool:
         try:
             return bool(np.allclose(self._from_cache(wholes, start), plain, rtol=0, atol=_AGREES))
-        except (AttributeError, TypeError, ValueError, RuntimeError):  # it keeps no such cache
+        except (AttributeError, KeyError, TypeError, ValueError, RuntimeError):  # it keeps no cache
             return False
 
     def _share_with_last(self, tokens: Tokens) -> None:
@@ -106,8 +108,7 @@ class Scorer:
         common, have = tokens[: _in_common(tokens, self._last)], self._shared[0]
         self._last = tokens
         if tokens[: len(have)] != have or len(common) > 2 * len(have):
-            output = self._run(common, 1, keep=True) if common else None
-            cache = getattr(output, "past_key_values", None)
+            cache = self._run(common, 1, keep=True).get(self._cache_name) if common else None
             self._shared = (common, cache) if cache is not None else ([], None)
 
     def _log_chance(self, given: Tokens, reply: Tokens, cache: Any = None) -> float:
@@ -118,7 +119,7 @@ class Scorer:
         """It has scores for at least the last so many tokens."""
         options: dict[str, Any] = {"logits_to_keep": scored} if self._keeps_last else {}
         if cache is not None:
-            options["past_key_values"] = copy.deepcopy(cache)  # a pass adds to the one it is given
+            options[self._cache_name] = copy.deepcopy(cache)  # a pass adds to the one it is given
         inputs = torch.tensor([tokens], device=self._model.device)
         return self._model(input_ids=inputs, use_cache=keep or cache is not None, **options)
 

@@ -93,8 +93,8 @@ def test_there_is_one_first_token_whatever_the_kind_of_model(kind, template):
         text = f"{prompt}{'<turn>' if template else ' '}{reply}"
         return [1, *tokenizer(text, add_special_tokens=False)["input_ids"]]
 
-    found = exploitability(SMALLEST, LanguageModel(model.train(), tokenizer)).upper
-    assert model.training
+    found = exploitability(SMALLEST, agent := LanguageModel(model.train(), tokenizer)).upper
+    assert model.training and (agent._scorer._cache_agrees or kind == "mamba")
     assert found == pytest.approx(by_hand(SMALLEST, model, tokens_of), abs=1e-4)
 
 
