@@ -246,12 +246,7 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
     alike = [name for name, it in PRESETS.items() if it.deck in (rules.deck, STANDARD_DECK)]
     if rules.deck != STANDARD_DECK:
         alike += _listed_with().get(str(rules.deck), [])
-
-    def distance(name: str) -> tuple[int, bool, bool]:
-        other_kind = bool(Rules.preset(name).wager) != bool(rules.wager)
-        return len(changes(name)), other_kind, "wager" in changes(name)
-
-    name = min(alike, key=distance)
+    name = min(alike, key=lambda name: (len(changes(name)), "wager" in changes(name)))
     return name, changes(name)
 
 

@@ -132,7 +132,7 @@ def test_a_users_own_sb3_model_needs_no_glue(cli):
 @pytest.mark.slow
 def test_a_sweep_plots_both_figures_against_the_number_of_games(cli):
     Path("plan.yaml").write_text(
-        "settings: {algorithm: mmd, steps: 2e4, reports: 1, eval_deals: 99, pictures: false}\n"
+        "settings: {algorithm: mmd, steps: 2e4, reports: 1, eval_deals: 100, pictures: false}\n"
         "games: {one: {rules: 'train:1'}, three: {rules: 'train:3'}}\n"
         "seeds: [0]\nplot_against: games\n"
     )

@@ -269,6 +269,6 @@ def test_a_run_goes_on_while_a_spreadsheet_holds_its_metrics(cli, monkeypatch):
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", as_on_windows)
-    small = "algorithm=mmd", "rules=tiny", "steps=3e4", "reports=3", "eval_deals=9"
+    small = "algorithm=mmd", "rules=tiny", "steps=3e4", "reports=3", "eval_deals=100"
     cli("train", *small, "pictures=false", "--out", "run")
     assert not refusals and len(Path("run/metrics.csv").read_text().splitlines()) == 5

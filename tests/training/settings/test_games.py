@@ -32,14 +32,14 @@ def test_a_config_gives_the_rules_wherever_a_preset_does(cli, own, monkeypatch):
     assert sd.Rules.from_data(report["rules"]) == RULES
     assert "A-A" in cli("solve", "--rules", own, "--out", "solved").out
     assert "K, in place 0" in cli("explain", "nash", "K Q", "--rules", own).out
-    assert "K and A" not in cli("positions", "--rules", own, "--count", 3).out
+    assert "deck has 12 cards" in cli("positions", "--rules", own, "--count", 3).out
     monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
     assert "K, A-A" in cli("play", "--rules", own).out
     assert read_rules("solved") == RULES
 
 
 def test_train_takes_the_flags_of_the_other_commands_and_its_folder_gives_the_rules(cli, own):
-    small = "algorithm=mmd", "steps=1", "reports=1", "eval_deals=9", "pictures=false"
+    small = "algorithm=mmd", "steps=1", "reports=1", "eval_deals=100", "pictures=false"
     cli("train", "--rules", own, "--players", 3, *small, "--out", "run")
     assert read_rules("run") == sd.Rules(3, wager=4, max_rounds=2, deck=RULES.deck)
     assert parse_arguments(["web", str(own)]).agents == [str(own)]
@@ -48,7 +48,7 @@ def test_train_takes_the_flags_of_the_other_commands_and_its_folder_gives_the_ru
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("deck: {ranks: 8,9,10}", "8 9 10"),
+        ("deck: {ranks: 8,9,10}", "[brackets]"),
         ("deck: {ranks: 2-10 J Q K A}", "2 3 4 5 6 7 8 9 10"),
         ("deck:\n  combinations:\n  - K\n    - A-A\n", "line"),
         ("ranks: Q K A", "under deck"),

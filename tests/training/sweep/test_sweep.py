@@ -197,7 +197,8 @@ def test_the_leaderboard_at_a_tiny_size(cli):
     assert Image.open("sweeps/plan/curves.png").width > 600
 
 
-def test_the_leaderboard_gives_every_learner_the_same_time():
+def test_the_leaderboard_gives_every_learner_the_same_time(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
     with pytest.warns(UserWarning, match="psro is for 2 players"):
         trials = read_sweep(ROOT / "configs/leaderboard.yaml")
     assert len(trials) == 3 * CELLS
