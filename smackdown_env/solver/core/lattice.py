@@ -180,9 +180,9 @@ def _halves_of(deck: Deck) -> list[list[int]]:
 
 
 @cachetools.cached(
-    # Room for eight of the largest, or for all those of a list of small games.
+    # Room for eight of the largest, or for two hundred small ones.
     cachetools.LRUCache(
-        8 * 5**8, getsizeof=lambda it: len(it.low.counts) + len(it.high.counts) + 999
+        8 * 5**8, getsizeof=lambda it: len(it.low.counts) + len(it.high.counts) + 15_000
     ),
     lock=threading.Lock(),
 )

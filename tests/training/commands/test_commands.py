@@ -15,7 +15,7 @@ from smackdown_agents.kinds import PRETRAINED
 from smackdown_env.solver import exploitability
 from smackdown_training.commands.arguments import parse_arguments
 from smackdown_training.evaluation.habits import strategy_charts
-from smackdown_training.settings.reading import BUILT_IN
+from smackdown_training.settings.algorithms import BUILT_IN
 from support import FIXTURES
 
 SHORT = ["--rules", "trap", "--max-rounds", 3]

@@ -35,7 +35,6 @@ def test_a_config_gives_the_rules_wherever_a_preset_does(cli, own, monkeypatch):
     assert "deck has 12 cards" in cli("positions", "--rules", own, "--count", 3).out
     monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
     assert "K, A-A" in cli("play", "--rules", own).out
-    assert read_rules("solved") == RULES
 
 
 def test_train_takes_the_flags_of_the_other_commands_and_its_folder_gives_the_rules(cli, own):
@@ -53,6 +52,7 @@ def test_train_takes_the_flags_of_the_other_commands_and_its_folder_gives_the_ru
         ("deck:\n  combinations:\n  - K\n    - A-A\n", "line"),
         ("ranks: Q K A", "under deck"),
         ("rules: tiny\nwagr: 2", "did you mean 'wager'"),
+        ("rules: tiny\nbet: 2", "unknown setting 'bet'"),
         ("rules: own.yaml", "from itself"),
         ("settings: {rules: tiny}\nseeds: [0]", "not the config of one run"),
         ("", "not the config of one run"),

@@ -22,7 +22,8 @@ from smackdown_env import Rules
 from smackdown_env.solver import information_states
 from smackdown_training.commands.sweep import _as_begun
 from smackdown_training.reports.figures import make_logarithmic
-from smackdown_training.settings.reading import BUILT_IN, load_settings
+from smackdown_training.settings.algorithms import BUILT_IN
+from smackdown_training.settings.reading import load_settings
 from smackdown_training.settings.tuned import WITH_A_WAGER
 from smackdown_training.sweep.curves import mean_by_report
 from smackdown_training.sweep.defaults import EARLIER

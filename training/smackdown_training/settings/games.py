@@ -1,5 +1,6 @@
 """Which game some layers of settings mean: a preset, a list or a file, and the house rules."""
 
+import difflib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -20,7 +21,15 @@ from smackdown_env.game import (
     resolve_rules,
 )
 from smackdown_env.storage import upgraded
-from smackdown_training.settings.base import LISTED, GameSettings, Settings, read_deck, validated
+from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name, check_some_learner_has
+from smackdown_training.settings.base import (
+    LISTED,
+    GameSettings,
+    NetworkSettings,
+    Settings,
+    read_deck,
+    validated,
+)
 from smackdown_training.settings.text import lower_keys, read_file
 
 CONFIG = "config.yaml"  # its name in a run folder
@@ -126,12 +135,14 @@ def _in_file(path: Path, reading: Sequence[Path]) -> dict[str, Any]:
         raise SmackdownError(
             f"{path} is not the config of one run, with lines such as `rules: tiny`"
         )
-    for key in given.keys() - Settings.model_fields.keys():  # a learner's own settings are let be
-        close = suggestion(key, [*_OF_A_GAME, "players"]).replace("'players'", "'num_players'")
+    algorithm = algorithm_name(given.get("algorithm", "ppo"))
+    for key in sorted(given.keys() - NetworkSettings.model_fields.keys()):
         if key in ("ranks", "suits", "hand_size", "combinations"):
-            close = " (it goes under deck)"
-        if close or not given.keys() & {*_OF_A_GAME, "algorithm"}:
-            raise SmackdownError(f"{path}: unknown setting {shown(key)}{close}")
+            raise SmackdownError(f"{path}: unknown setting {shown(key)} (it goes under deck)")
+        if algorithm in BUILT_IN:  # to learn another's settings, we would have to run its code
+            check_some_learner_has(key, Settings)
+        elif not is_whole(given) and difflib.get_close_matches(key, _OF_A_GAME, cutoff=0.75):
+            raise SmackdownError(f"{path}: unknown {shown(key)}{suggestion(key, _OF_A_GAME)}")
     return {"rules": "classic"} | spelt_out([config], [*reading, path.resolve()])
 
 

@@ -16,8 +16,9 @@ from smackdown_env.game import RULE_FIELDS, STANDARD_DECK, Rules, each_game, is_
 from smackdown_env.solver import information_states
 from smackdown_env.storage import upgraded
 from smackdown_training.learners.rollouts.opponents import fixed_specs
+from smackdown_training.settings.algorithms import BUILT_IN
 from smackdown_training.settings.base import Settings
-from smackdown_training.settings.reading import BUILT_IN, Defaults, TableSizeError, make_settings
+from smackdown_training.settings.reading import Defaults, TableSizeError, make_settings
 from smackdown_training.settings.text import lower_keys, read_file
 from smackdown_training.settings.tuned import tuned_defaults
 

@@ -13,7 +13,7 @@ from smackdown_agents.imports import require_extra
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_training.console import note
-from smackdown_training.settings.reading import require_learner
+from smackdown_training.settings.algorithms import require_learner
 from smackdown_training.sweep.folder import SweepFolder
 from smackdown_training.sweep.plan import Trial
 from smackdown_training.sweep.trial import Job, read_files, run_elsewhere, run_job, write_files
