@@ -146,7 +146,7 @@ def test_a_persons_opponent_learns_and_the_coach_follows(name):
         return (value("bluff", agent, person).lower - value("bluff", person, agent).lower) / 2
 
     assert wins(game.policies[0]) > wins(first) + 0.1
-    coach, waiting = Coach(game.rules, None), Position("A A 2 3 5", 0, None)
+    coach, waiting = Coach(game.rules, load("eager")), Position("A A 2 3 5", 0, None)
     before, after = (coach.weigh(waiting, [it]).pass_value for it in (first, game.policies[0]))
     assert abs(after - before) > 0.1
 

@@ -194,7 +194,9 @@ def test_without_the_extra_train_says_what_to_install(refused, monkeypatch):
 def test_trainings_last_figure_is_the_final_one(cli):
     done = cli("train", *TINY[:-1], "--out", "run")
     final = json.loads(Path("run/results.json").read_text())["exploitability"]["upper"]
-    assert f"exploitability at most {final:.2g}\n" in done.err
+    with Path("run/metrics.csv").open() as file:
+        assert float(list(csv.DictReader(file))[-1]["exploitability"]) == final
+    assert "exploitability" not in done.err.splitlines()[0]  # the bar keeps no earlier figure
     assert "-0.0000 ±" not in done.out
 
 
