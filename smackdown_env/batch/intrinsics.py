@@ -42,6 +42,27 @@ def _spread_counts(_: Any, target: Any, word: Any) -> Any:
     return types.void(target, types.int64), generate
 
 
+def _which_of_eight(_: Any, word: Any, needs: Any, start: Any, tops: Any) -> Any:
+    """A bit for each of `needs[start:start + 8]`: whether `word - need` has all the bits of
+    `tops`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        eight = ir.VectorType(ir.IntType(64), 8)
+
+        def repeated(value: Any) -> Any:
+            first = builder.insert_element(eight(None), value, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 8)(None))
+
+        where = builder.gep(_data(context, builder, needs, args[1]), [args[2]])
+        left = builder.sub(
+            repeated(args[0]), builder.load(builder.bitcast(where, eight.as_pointer()), align=8)
+        )
+        kept = builder.icmp_unsigned("==", builder.and_(left, repeated(args[3])), repeated(args[3]))
+        return builder.zext(builder.bitcast(kept, ir.IntType(8)), ir.IntType(64))
+
+    return types.int64(types.int64, needs, types.intp, types.int64), generate
+
+
 def _scratch(_: Any, dtype: Any) -> Any:
     """An array on the stack, with a place for each lane. It is not cleared."""
 
@@ -61,4 +82,5 @@ def _scratch(_: Any, dtype: Any) -> Any:
 
 copy: Any = intrinsic(_copy)
 spread_counts: Any = intrinsic(_spread_counts)
+which_of_eight: Any = intrinsic(_which_of_eight)
 scratch: Any = intrinsic(_scratch)

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.game.arrays import arrays_of
 from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.deck import MAX_COMBINATIONS
 from smackdown_env.game.lists import Games, each_game
 from smackdown_env.game.observation import ANSWERING, start_of
 from smackdown_env.game.rules import MAX_PLAYERS, NOBODY
@@ -74,7 +73,7 @@ RULEBOOK = np.dtype(
         ("hand_size", np.int64),
         ("full_pile", np.int64, 2),
         ("combinations", np.int64),
-        ("needs", np.int64, MAX_COMBINATIONS + 1),  # by strength, packed as a hand's counts are
+        ("needs", np.int64, 16),  # by strength, packed as a hand's counts are
         ("facts_at", np.int64),  # in an observation
         ("facts", np.float32, (MAX_PLAYERS, _CLOCKS, FACTS)),  # [observer's place, clock]
         # [winner, declarer, player], where NOBODY is the last row and column. Nobody folds.
@@ -93,6 +92,7 @@ def rulebooks(games: Games) -> NDArray[Any]:
     books["wager"], books["full_pile"] = rules.wager * rules.stake, pack_piles(rules.counts)
     for name in ("redeal", "weakest", "hand_size", "combinations"):
         books[name] = getattr(rules, name)
+    books["needs"] = SUITS + 1  # which no hand has
     books["needs"][:, : rules.needs.shape[1]] = (rules.needs << _RANK_SHIFTS).sum(axis=2)
     books["facts_at"] = [start_of(it.deck, "place") for it in each_game(games)]
     by_clock = rules.facts[:, :, :ANSWERING, :, :FACTS].reshape(len(books), -1, players, FACTS)

@@ -7,8 +7,9 @@
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
 
-from smackdown_env.batch.intrinsics import copy, spread_counts
+from smackdown_env.batch.intrinsics import copy, spread_counts, which_of_eight
 from smackdown_env.batch.layout import DECLARED, FACTS, PLAYING, RAN_OUT, RANK_BITS, STRENGTH_SHIFT
 from smackdown_env.compiled.jit import Array, inlined, shared, u64
 from smackdown_env.game.actions import Action
@@ -92,22 +93,17 @@ def _card(rank: Any) -> int:
 
 
 @inlined
-def holds(hand: int, need: int) -> Any:
-    """Whether a hand has all the cards of a combination, for the 13 ranks in one subtraction.
+def strength_of(book: Struct, hand: int) -> Any:
+    """`Deck.strongest`. One subtraction tests all 13 ranks, and one vector eight combinations.
 
     A count is at most 4, so the top bit of its four is free. Set it, and take the need away. With
-    two aces, 1010 - 0010 = 1000 keeps the bit; with one, 1001 - 0010 = 0111 has borrowed it.
+    two aces, 1010 - 0010 = 1000 keeps the bit; with one, 1001 - 0010 = 0111 has borrowed it. So a
+    combination is met if every top bit is kept, and the strength is the highest that is met.
     """
-    return ((hand | TOP_BITS) - need) & TOP_BITS == TOP_BITS
-
-
-@inlined
-def strength_of(book: Struct, hand: int) -> Any:
-    """`Deck.strongest`."""
-    best = 0
-    for strength in range(1, book.combinations + 1):
-        best = max(best, strength * holds(hand, book.needs[strength]))
-    return best
+    met = which_of_eight(hand | TOP_BITS, book.needs, 0, TOP_BITS)
+    if book.combinations >= 8:
+        met |= which_of_eight(hand | TOP_BITS, book.needs, 8, TOP_BITS) << 8
+    return 63 - leading_zeros(met)
 
 
 @inlined

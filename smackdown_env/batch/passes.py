@@ -88,16 +88,11 @@ def deal_all(book: Struct, block: Struct, count: int) -> None:
 
 @inlined
 def _rate_all(book: Struct, hands: Array, strengths: Array) -> None:
-    """`moves.rated` of each hand. It takes one combination at a time, so as to run on vectors."""
-    best = scratch(np.int64)
+    """`moves.rated` of each hand. Only `strength_of` is not across lanes, so it stands alone."""
     for i in range(len(hands)):
-        best[i] = 0
-    for strength in range(1, book.combinations + 1):
-        need = book.needs[strength]
-        for i in range(len(hands)):
-            best[i] = _either(moves.holds(hands[i], need), strength, best[i])
+        strengths[i] = moves.strength_of(book, hands[i])
     for i in range(len(hands)):
-        hands[i], strengths[i] = moves.with_strength(hands[i], best[i]), best[i]
+        hands[i] = moves.with_strength(hands[i], strengths[i])
 
 
 @inlined
