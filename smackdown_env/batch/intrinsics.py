@@ -5,6 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
@@ -83,4 +84,5 @@ def _scratch(_: Any, dtype: Any) -> Any:
 copy: Any = intrinsic(_copy)
 spread_counts: Any = intrinsic(_spread_counts)
 which_of_eight: Any = intrinsic(_which_of_eight)
+leading_zeros: Any = numbers.leading_zeros
 scratch: Any = intrinsic(_scratch)

@@ -7,9 +7,8 @@
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
 
-from smackdown_env.batch.intrinsics import copy, spread_counts, which_of_eight
+from smackdown_env.batch.intrinsics import copy, leading_zeros, spread_counts, which_of_eight
 from smackdown_env.batch.layout import DECLARED, FACTS, PLAYING, RAN_OUT, RANK_BITS, STRENGTH_SHIFT
 from smackdown_env.compiled.jit import Array, inlined, shared, u64
 from smackdown_env.game.actions import Action
