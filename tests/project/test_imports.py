@@ -17,7 +17,7 @@ PUBLIC = [
 def test_every_name_that_the_latest_release_documented_is_still_there(name):
     module = importlib.import_module(name)
     assert all(hasattr(module, each) for each in module.__all__)
-    sections = (FIXTURES / "documented-v4/reference.md").read_text().split("\n## ")
+    sections = (FIXTURES / "documented-v5/reference.md").read_text().split("\n## ")
     for table in (it for it in sections if it.startswith(f"{name}\n")):
         listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.M)))
         assert listed and set(listed) <= set(module.__all__)

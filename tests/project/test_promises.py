@@ -13,8 +13,10 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.files import read_agent
 from smackdown_agents.text import TextActor
+from smackdown_env.batch import Tables
 from smackdown_env.solver import exploitability
 from smackdown_env.storage import VERSIONS
+from smackdown_training import read_rules, train
 from smackdown_training.evaluation.audit import audit
 from smackdown_training.settings.reading import load_settings
 from support import FIXTURES, run_the_python_of
@@ -24,7 +26,7 @@ SHORT_BLUFF = sd.Rules.preset("bluff", max_rounds=2)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", sorted(FIXTURES.glob("documented-v4/*")), ids=lambda it: it.name)
+@pytest.mark.parametrize("page", sorted(FIXTURES.glob("documented-v5/*")), ids=lambda it: it.name)
 def test_the_examples_of_the_latest_releases_manual_still_run(page, cli):
     run_the_python_of(page)
 
@@ -256,3 +258,66 @@ def test_records_pickles_and_a_config_of_the_fourth_release():
         "record": sd.Record(state.apply(1)),
         "combination": 3,
     }
+
+
+FRESH = sd.Rules(wager=6, max_rounds=2, deck=sd.Deck.read("2-6-7-8-9-10-K_suits2_hand3_K.6-10.K-K"))
+
+
+@pytest.mark.parametrize(
+    ("name", "stopped", "ended", "on_test"),
+    [
+        ("mmd-list", 0.71146012, 0.69160307, 0.55149285),  # `train:3` with `wager: 2`
+        ("ppo-list", 0.97875689, 0.93298522, 0.84981537),
+        ("own-list", 1.53434465, 1.45862988, 0.86361590),  # which plays its past selves too
+        ("fresh", 1.43519749, 1.41937962, None),  # one game from `generate`
+    ],
+)
+def test_runs_of_the_fifth_release_keep_their_games_and_go_on(cli, name, stopped, ended, on_test):
+    folder = Path(shutil.copytree(FIXTURES / f"{name}-run-v5", name))
+    before = read_agent(folder / "policy.safetensors")
+    assert exploitability(before.rules, before.policy).upper == pytest.approx(stopped, abs=1e-6)
+    run = train(resume=folder, quiet=True)
+    assert read_agent(run.policy_file).rules == before.rules == read_rules(folder)
+    assert run.exploitability.upper == pytest.approx(ended, abs=2e-3)
+    assert run.curve[-1].get("held_out") == pytest.approx(on_test, abs=2e-3)
+
+
+def test_a_sweep_over_lists_is_still_finished(cli):
+    folder = Path(shutil.copytree(FIXTURES / "sweep-v5", "old"))
+    before = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    assert "3 done, 0 to run" in cli("sweep", folder / "sweep.yaml", "--out", folder).out
+    after = list(csv.DictReader((folder / "summary.csv").read_text().splitlines()))
+    assert all(old.items() <= new.items() for old, new in zip(before, after, strict=True))
+
+
+def test_a_policy_that_was_stored_game_by_game():
+    agent = load(FIXTURES / "game-by-game-v5.safetensors")
+    figures = [exploitability(it, agent).upper for it in ("tiny", "test-1")]
+    assert figures == pytest.approx([0.4607, 0.47226834], abs=1e-6)
+    with pytest.raises(sd.SmackdownError, match="test-2, 2 players is not one of them"):
+        exploitability("test-2", agent)
+
+
+def test_an_equilibrium_for_three_players():
+    rules = sd.Rules.preset("tiny", num_players=3)
+    found = exploitability(rules, load(FIXTURES / "solved-3p-v5.safetensors"))
+    assert found.upper == pytest.approx(0.0000673, abs=1e-8)
+
+
+def test_pickled_lists():
+    lists = pickle.loads((FIXTURES / "lists-v5.pickle").read_bytes())
+    assert {name: list(it) for name, it in lists.items()} == {
+        "named": [sd.Rules.preset(f"train-{it}", wager=2) for it in range(3)],
+        "own": [sd.Rules.preset("tiny"), FRESH],
+        "plain": sd.games("test:2"),
+    }
+    assert Tables(lists["named"], 2).reset().observations.shape == (2, sd.observation_size("train"))
+
+
+@pytest.mark.hf
+def test_a_models_answers_are_not_asked_for_again(cli):
+    folder = shutil.copytree(FIXTURES / "answers-v5", "old")
+    words = "--rules", "tiny", "--deals", 100, "--out", folder, "--resume"
+    done = cli("evaluate", f"hf:{FIXTURES / 'model-v5'}", *words)
+    assert "to be asked 0 prompts" in done.err
+    assert "Exploitability: 1.20378168 (exact)" in done.out
