@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 
 import smackdown_env as sd
 from smackdown_training import read_rules
-from smackdown_training.commands.arguments import parse_arguments
 from smackdown_training.settings.reading import load_settings
 
 OWN = "rules: bluff\nmax_rounds: 2\ndeck: {ranks: Q K A, hand_size: 1, combinations: [K, A-A]}\n"
@@ -41,7 +41,16 @@ def test_train_takes_the_flags_of_the_other_commands_and_its_folder_gives_the_ru
     small = "algorithm=mmd", "steps=1", "reports=1", "eval_deals=100", "pictures=false"
     cli("train", "--rules", own, "--players", 3, *small, "--out", "run")
     assert read_rules("run") == sd.Rules(3, wager=4, max_rounds=2, deck=RULES.deck)
-    assert parse_arguments(["web", str(own)]).agents == [str(own)]
+
+
+def test_the_page_opens_at_the_game_of_a_config(cli, own, monkeypatch):
+    served = []
+    monkeypatch.setattr("uvicorn.Server.run", lambda server, _: served.append(server.config.app))
+    cli("web", own, "--port", 0, "--no-browser")
+    client = TestClient(served[0], base_url="http://127.0.0.1")
+    table = client.get("/api/table", params=client.get("/api/offer").json()["home"]).json()
+    assert (table["ranks"], table["wager"], table["turns"]) == (["Q", "K", "A"], 4, 4)
+    assert [it["cards"] for it in table["combinations"]] == ["", "K", "A-A"]
 
 
 @pytest.mark.parametrize(

@@ -77,10 +77,10 @@ def test_an_empty_file_is_the_defaults(read):
         ("steps: [1", "not valid YAML"),
         ("rules: !!python/object/apply:os.system [echo]", "unknown rules"),
         ("# ловушка".encode("cp1251"), "save it as UTF-8"),
-        pytest.param("#" * 300_000, "256 KB", id="large"),
+        pytest.param("#" * 4_200_000, "4 MB", id="large"),
         pytest.param("a: " + "[" * 100_000, "8 levels|nesting depth", id="deep"),
         ("a: &a [*a]", "8 levels"),
-        pytest.param(BOMB, "20,000 values", id="aliases"),
+        pytest.param(BOMB, "400,000 values", id="aliases"),
     ],
 )
 def test_bad_configs_get_one_line(read, content, message):
@@ -169,10 +169,8 @@ def test_odd_configs_get_one_line(refused, config, message):
     assert message in refused("train", "--config", "config.yaml")
 
 
-def test_yamls_merge_key_and_an_empty_value(cli):
-    Path("config.yaml").write_text("<<: {rules: trap, seed: 5, steps: 64}\nseed: 7\nmax_rounds:\n")
-    from smackdown_training.settings.reading import load_settings
-
+def test_yamls_merge_key_and_null(cli):
+    Path("config.yaml").write_text("<<: {rules: trap, seed: 5, steps: 64}\nseed: 7\nmax_rounds: ~")
     settings = load_settings(Path("config.yaml"))
     assert (settings.game, settings.seed, settings.steps) == (sd.Rules(penalty=1), 7, 64)
 

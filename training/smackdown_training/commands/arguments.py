@@ -64,6 +64,10 @@ _COUNT, _WHOLE, _REAL = _number(read_whole, 1), _number(read_whole, 0), _number(
 _DEALS, _PORT = _number(read_whole, 1, MAX_DEALS), _number(read_whole, 0, 65535)
 
 
+def _rounds(text: str) -> float | str:
+    return text if text.lower() in ("null", "none") else _COUNT(text)
+
+
 def _path(text: str) -> Path:
     try:
         return Path(text).expanduser()
@@ -82,7 +86,7 @@ def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> Non
     add("--players", dest="num_players", type=_WHOLE, metavar="N", help="2 to 12")
     add("--penalty", type=_REAL, metavar="X", help="extra stakes that a beaten declarer pays")
     add("--wager", type=_REAL, metavar="X", help="extra stakes that a declaration bets")
-    add("--max-rounds", type=_COUNT, metavar="N", help="rounds after which all show")
+    add("--max-rounds", type=_rounds, metavar="N", help="rounds after which all show, or null")
     add("--deck", metavar="WORD", help="such as Q-K-A_suits4_hand1_K.A.K-A")
 
 

@@ -1,19 +1,18 @@
 """From the flags that most commands share to the game in play."""
 
 from argparse import Namespace
+from typing import Any
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import RULE_FIELDS, GameList, Games, Rules, describe_rules, resolve_games
-from smackdown_training.settings.games import read_rules
+from smackdown_env.game import GameList, Games, Rules, describe_rules
+from smackdown_training.settings.games import OF_A_GAME, resolve
 
 
-def games_from(args: Namespace, own: Games | None = None) -> Games:
+def games_from(args: Namespace, own: Any = None) -> Games:
     """`--rules`, or else an agent's `own` rules, or else classic; changed by the other flags."""
-    flags = {name: getattr(args, name, None) for name in RULE_FIELDS}
-    changes = {name: value for name, value in flags.items() if value is not None}
-    return resolve_games(
-        (own or "classic") if args.rules is None else read_rules(args.rules), **changes
-    )
+    flags = {name: getattr(args, name, None) for name in OF_A_GAME}
+    layer = {name: value for name, value in flags.items() if value is not None}
+    return resolve({"rules": own or "classic"} | layer).game
 
 
 def rules_from(args: Namespace, own: Games | None = None) -> Rules:

@@ -12,7 +12,6 @@ from smackdown_env.storage import replacing
 from smackdown_training.commands.flags import games_from
 from smackdown_training.console import note, progress_bar, say_verbatim
 from smackdown_training.language import games_in, stream_positions
-from smackdown_training.settings.games import read_rules
 
 
 def run(args: Namespace) -> None:
@@ -20,9 +19,7 @@ def run(args: Namespace) -> None:
         raise SmackdownError(f"{args.out} exists already: give --out a new file name")
     if args.games and args.rules:
         raise SmackdownError("name the games, or give --rules, but not both")
-    every = games_in(
-        [games_from(args, own=read_rules(it)) for it in args.games] or games_from(args)
-    )
+    every = games_in([games_from(args, own=it) for it in args.games] or games_from(args))
     if not args.out:
         _write_rows(args, every, say_verbatim)
         return

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from smackdown_agents.imports import require_extra
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import RULE_FIELDS
 from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import say
+from smackdown_training.settings.games import OF_A_GAME
 
 
 def run(args: Namespace) -> None:
@@ -23,7 +23,7 @@ def run(args: Namespace) -> None:
     if len(configs) == 1 and args.rules is None:  # a config is no agent, and so gives the rules
         args.agents.remove(configs[0])
         args.rules = configs[0]
-    given = any(getattr(args, name, None) is not None for name in ("rules", *RULE_FIELDS))
+    given = any(getattr(args, name, None) is not None for name in OF_A_GAME)
     rules = rules_from(args) if given else None
     try:
         listener = socket.create_server(("127.0.0.1", args.port))

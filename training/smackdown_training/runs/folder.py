@@ -23,8 +23,7 @@ from smackdown_env.solver import Bounds
 from smackdown_env.storage import VERSIONS, digest_of, upgraded, write_atomically
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.games import CONFIG
-from smackdown_training.settings.reading import make_settings
-from smackdown_training.settings.text import read_file
+from smackdown_training.settings.reading import make_settings, read_config
 
 RECORD, METRICS = "run.json", "metrics.csv"
 CHECKPOINT, RESULTS, TENSORBOARD = "checkpoint.safetensors", "results.json", "tensorboard"
@@ -163,7 +162,7 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 
 def open_run(folder: Path, trust_code: bool) -> Run:
-    record, config = read_record(folder), read_file(folder / CONFIG)
+    record, config = read_record(folder), read_config(folder / CONFIG)
     if not trust_code and (code := code_named_in(config)):
         raise SmackdownError(
             f"resuming {folder} would run the code of {shown(code[0])}: if you trust it, add "

@@ -33,11 +33,10 @@ from smackdown_training.runs.folder import (
 )
 from smackdown_training.runs.loop import Stopped, run_loop
 from smackdown_training.runs.trainee import Trainee
-from smackdown_training.settings.base import Settings
-from smackdown_training.settings.games import CONFIG, spelt_out
+from smackdown_training.settings.base import LISTED, Settings
+from smackdown_training.settings.games import CONFIG, OF_A_GAME
 from smackdown_training.settings.numbers import EXPLOITER_STEPS
-from smackdown_training.settings.reading import make_settings
-from smackdown_training.settings.text import read_file
+from smackdown_training.settings.reading import check_it_reads_back, make_settings, read_config
 from smackdown_training.waiting import if_slow, solve_in_view
 
 AnyPath = str | os.PathLike[str]
@@ -75,20 +74,18 @@ def train(
         if config or out or settings:
             raise SmackdownError("resume takes the run's own settings, and no others")
         return resume_run(Path(resume), trust_code, RunOptions(quiet))
-    if not isinstance(settings.get("rules", ""), str | os.PathLike):  # as a command would give them
-        settings |= spelt_out([settings])
     for name in ("algorithm", "network"):
         if callable(settings.get(name)):
             settings[name] = spec_of(settings[name])
-    layers = read_file(Path(config)) if config else {}, settings
+    made = make_settings(read_config(Path(config) if config else None), settings)
+    if not isinstance(settings.get("rules", ""), str | os.PathLike):  # as a command would give them
+        settings |= {name: it for name in OF_A_GAME if (it := getattr(made, name)) != LISTED}
     words = [
         *(["--config", os.fspath(config)] if config else []),
         *(f"{k}={v}" for k, v in settings.items()),
     ]
     command = shlex.join(["smackdown", "train", *words])
-    return start_run(
-        make_settings(*layers), None if out is None else Path(out), command, RunOptions(quiet)
-    )
+    return start_run(made, None if out is None else Path(out), command, RunOptions(quiet))
 
 
 def start_run(
@@ -97,6 +94,7 @@ def start_run(
     command: str,
     options: RunOptions = _USUAL_OPTIONS,
 ) -> Run:
+    check_it_reads_back(settings)
     trainee, fixed, digests = _get_ready(settings, options)  # so a bad start leaves no folder
     run = create_run(settings, out, command, digests)
     with alone_in(run.folder):

@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
 
 import yaml
 from pydantic import (
@@ -143,7 +143,7 @@ _AS_A_SETTING: dict[Any, Any] = {
 }
 _OR_LISTED = WrapValidator(_unless_listed), WrapSerializer(_unless_listed)
 _RULE_SETTINGS: dict[str, Any] = {
-    it.name: (Annotated[_AS_A_SETTING.get(it.type, Annotated[str, Word]), *_OR_LISTED], ...)
+    it.name: (Annotated[_AS_A_SETTING.get(it.type, Annotated[str, Word]), *_OR_LISTED], LISTED)
     for it in dataclasses.fields(Rules)
 }
 _OfTheGame: Any = create_model(
@@ -161,6 +161,9 @@ class GameSettings(_OfTheGame):  # type: ignore[misc]
     def game(self) -> Games:
         changes = {it: value for it in RULE_FIELDS if (value := getattr(self, it)) != LISTED}
         return _game(json.dumps(self.rules), *changes.items())
+
+    def as_layer(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set}
 
 
 @lru_cache(maxsize=64)
@@ -218,11 +221,14 @@ class Settings(GameSettings):
     @field_validator("*", mode="before")
     @classmethod
     def _read_numbers(cls, value: Any, about: Any) -> Any:
-        """So that a subclass's plain `int` and `float` take `1e6` and refuse `0,5` too."""
-        readers: dict[Any, Any] = {int: read_whole, float: read_real}
-        read = readers.get(cls.model_fields[about.field_name].annotation)
-        typed = isinstance(value, str) and about.field_name not in RULE_FIELDS
-        return read(value) if read and typed else value
+        """So that a subclass's plain `int` and `float` take `1e6` and refuse `0,5` too, and a
+        field that may be None takes `null`."""
+        kind = cls.model_fields[about.field_name].annotation
+        if not isinstance(value, str) or about.field_name in RULE_FIELDS:
+            return value
+        if type(None) in get_args(kind) and value.lower() in ("null", "~"):
+            return None
+        return read_whole(value) if kind is int else read_real(value) if kind is float else value
 
     @model_validator(mode="after")
     def _check_rules(self) -> Self:
@@ -253,7 +259,10 @@ class Settings(GameSettings):
             data["deck"] = dataclasses.asdict(deck) | {"ranks": " ".join(deck.ranks)}
         if isinstance(self.game, Rules) and deck == Rules.preset(self.rules).deck == STANDARD_DECK:
             del data["deck"]
-        return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
+        # A line is never folded, which the reader would take for a slip.
+        return yaml.dump(
+            data, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=-1
+        )
 
 
 class NetworkSettings(Settings):

@@ -1,23 +1,31 @@
-"""Which game some layers of settings mean: a preset, a list or a file, and the house rules."""
+"""From what a user gave to the rules in play. Configs, sweeps, commands and Python all ask here.
+
+A user gives *layers*, such as a config and then the command line. Each may name a game, as
+`rules`, and may spell out house rules. They are taken in this order:
+
+1. A file that `rules` names stands for its own lines, as a layer just before the one that names it.
+2. The last preset or list to be named is the game to start from. With none, that is `classic`.
+3. Each house rule changes that game, and a later layer's value replaces an earlier one's.
+
+Where that order would lose something that the user spelt out, we refuse.
+"""
 
 import difflib
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from smackdown_agents.files import read_agent
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game import (
     RULE_FIELDS,
-    Deck,
     GameList,
     Games,
     Rules,
     is_list_name,
     is_preset,
     nearest_preset,
-    resolve_games,
     resolve_rules,
 )
 from smackdown_env.storage import upgraded
@@ -33,13 +41,37 @@ from smackdown_training.settings.base import (
 from smackdown_training.settings.text import lower_keys, read_file
 
 CONFIG = "config.yaml"  # its name in a run folder
-_OF_A_GAME = ("rules", *RULE_FIELDS)
-_OF_A_PRESET = ("penalty", "max_rounds", "wager", "deck")
+OF_A_GAME = ("rules", *RULE_FIELDS)
+_OF_A_PRESET = ("penalty", "max_rounds", "wager", "deck")  # in which the presets differ
 _OF_A_SWEEP = {"settings", "games", "variants", "grid", "seeds"}
-# A run's own config.yaml has these, and lists every other setting too, used or not.
-_OF_A_WHOLE_CONFIG = {"format_version", "algorithm", "stake", "on_tie", "pool_every", "eval_deals"}
 
 Layer = Mapping[str, Any]
+
+
+class WrittenIn(NamedTuple):
+    """A value of `rules` that stands in a file, beside which the files that it names are sought."""
+
+    file: Path
+    rules: Any
+
+
+class _Lines(NamedTuple):
+    """A layer that names no file.
+
+    Attributes:
+        rules: the name of a preset or a list, the games of a list, or None.
+        of_its_games: the house rules that each game of such a list spells out for itself.
+    """
+
+    rules: Any
+    house_rules: Layer
+    of_its_games: Sequence[Layer] = ()
+
+    @property
+    def whole(self) -> bool:
+        """Whether it lists the house rules in full, as a `Rules` or a run's config does, and so
+        describes a game rather than changes to one. Stored files may lack the wager or the deck."""
+        return self.house_rules.keys() >= set(RULE_FIELDS) - {"wager", "deck"}
 
 
 def read_rules(given: Any) -> Games:
@@ -47,129 +79,176 @@ def read_rules(given: Any) -> Games:
 
     A name, a `Rules` or a list of games is taken too. Our names come before files.
     """
-    if isinstance(given, Rules | GameList):
-        return given
-    return _game_of(spelt_out([{"rules": given}]))
+    return given if isinstance(given, Rules | GameList) else resolve({"rules": given}).game
 
 
-def is_whole(layer: Layer) -> bool:
-    return layer.keys() >= _OF_A_WHOLE_CONFIG
+def resolve(*layers: Layer) -> GameSettings:
+    """The game that the layers mean, with a value for every house rule."""
+    return _resolved([lines for layer in layers for lines in _expanded(layer, [])])
 
 
-def spelt_out(layers: Iterable[Layer], reading: Sequence[Path] = ()) -> dict[str, Any]:
-    """`rules`, as a name or a list, and the house rules that any layer gives."""
-    found: dict[str, Any] = {}
-    written_by_us = False
+def spelt_out_in(layer: Layer) -> set[str]:
+    """Which of `rules` and the house rules a layer gives, itself or through a file."""
+    names = {name for lines in _expanded(layer, []) for name in lines.house_rules}
+    return names | (layer.keys() & {"rules"})
+
+
+def written_in(file: Path, layer: Layer) -> dict[str, Any]:
+    return {key: WrittenIn(file, it) if key == "rules" else it for key, it in layer.items()}
+
+
+def names_a_game(name: str, file: Path) -> bool:
+    """Whether a word in `file` is a preset, a list, or another file or a run folder."""
+    return is_preset(name.lower()) or is_list_name(name) or bool(_candidates(name, [file]))
+
+
+def _resolved(layers: Sequence[_Lines]) -> GameSettings:
+    naming = [it for it in layers if it.rules is not None]
+    start = naming[-1] if naming else _Lines("classic", {})
+    its_own = _house_rules_of(start.rules)
+    found, made_for, game = dict(its_own), {}, start.rules
     for layer in layers:
-        own = {key: layer[key] for key in _OF_A_GAME if key in layer}
-        if "rules" in own:
-            named = _named(own.pop("rules"), reading)
-            found = _kept(found, named["rules"], named | own, written_by_us) | named
-        if isinstance(own.get("deck"), dict):
-            own["deck"] = _whole_deck(own["deck"], found)
-        found, written_by_us = found | own, is_whole(layer)
-    return found
+        game = layer.rules or game  # the one that this layer's house rules were written for
+        deck = (found if "deck" in made_for else _house_rules_of(game))["deck"]
+        for name, value in _typed(layer.house_rules, deck).items():
+            for_another = game != start.rules and name in _OF_A_PRESET
+            if not (for_another and layer.whole and value == _house_rules_of(game)[name]):
+                found[name] = its_own[name] if value == LISTED else value
+                made_for[name] = game if for_another else None
+    for name, game in made_for.items():
+        if game and found[name] != its_own[name]:
+            raise SmackdownError(
+                f"the config has rules: {_in_brief(game)} with {name}: {found[name]}, which "
+                f"rules={_in_brief(start.rules)} would change: give {name} beside it, or edit the "
+                "config"
+            )
+    for at, spelt in enumerate(start.of_its_games):
+        for name, value in spelt.items():
+            if found[name] not in (LISTED, value):
+                raise SmackdownError(
+                    f"game {at} of the list has {name}: {value}, which {name}: {found[name]} "
+                    "would change, as that is for every game: give it in one of the two places"
+                )
+    return validated(GameSettings, ({"rules": start.rules} if naming else {}) | found)
 
 
-def with_defaults(game: Layer) -> dict[str, Any]:
-    """With the preset's value of each house rule that is not spelt out."""
-    base = resolve_games(game.get("rules", "classic"), **_table_size(game))
-    each = {it: getattr(base, it) if isinstance(base, Rules) else LISTED for it in RULE_FIELDS}
-    return each | dict(game)
+def _house_rules_of(game: Any) -> dict[str, Any]:
+    if isinstance(game, list) or is_list_name(game):
+        return dict.fromkeys(RULE_FIELDS, LISTED)
+    return {name: getattr(Rules.preset(game), name) for name in RULE_FIELDS}
 
 
-def _table_size(game: Layer) -> dict[str, int]:
-    """Games for several sizes of table make a list only once they are given one."""
-    return {"num_players": 2} if isinstance(game.get("rules"), list) else {}
+def _typed(house_rules: Layer, deck: Any) -> dict[str, Any]:
+    """As numbers and decks. A part of a deck changes `deck`, the one that the game has so far."""
+    given = dict(house_rules)
+    for name in (name for name, value in given.items() if value == ""):
+        no_limit = ", or write null for no limit" if name == "max_rounds" else ""
+        raise SmackdownError(f"{name} is blank: give it a value, leave it out{no_limit}")
+    if isinstance(part := given.get("deck"), Mapping):
+        if deck == LISTED and len(part) < 4:
+            raise SmackdownError(
+                "each game of a list has its own deck, so give the whole of a new one"
+            )
+        given["deck"] = read_deck(dict(part), None if deck == LISTED else deck)
+    typed = validated(GameSettings, given)
+    return {name: getattr(typed, name) for name in given}
 
 
-def _game_of(game: Layer) -> Games:
-    return validated(GameSettings, with_defaults(game)).game
+def _in_brief(game: Any) -> str:
+    return game if isinstance(game, str) else "[...]"
 
 
-def _named(rules: Any, reading: Sequence[Path]) -> dict[str, Any]:
+def _expanded(layer: Layer, files: list[Path]) -> list[_Lines]:
+    """`files` are those that are being read, each named by the one before."""
+    own = _Lines(None, {name: layer[name] for name in RULE_FIELDS if name in layer})
+    if "rules" not in layer:
+        return [own]
+    return [*_named(layer["rules"], files), own]
+
+
+def _named(rules: Any, files: list[Path]) -> list[_Lines]:
     """What a value of `rules` stands for."""
+    if isinstance(rules, WrittenIn):
+        return _named(rules.rules, [*files, rules.file])
     if isinstance(rules, Rules):
-        return {"rules": nearest_preset(rules)[0]} | {it: getattr(rules, it) for it in RULE_FIELDS}
-    if isinstance(rules, GameList) and rules.name:
-        return {"rules": rules.name} | rules.changes
+        return [_Lines(nearest_preset(rules)[0], {it: getattr(rules, it) for it in RULE_FIELDS})]
+    if isinstance(rules, GameList):
+        return [_Lines(rules.name or [_as_stored(it) for it in rules], rules.changes)]
     if isinstance(rules, Mapping):
         raise SmackdownError(
             f"rules must be a preset's name: put {', '.join(RULE_FIELDS)} beside it, not under it"
         )
     if isinstance(rules, Sequence) and not isinstance(rules, str):
-        return {"rules": [_entry(it, reading) for it in rules]}
+        entries = [_entry(it, files) for it in rules]
+        return [_Lines([_as_stored(game) for game, _ in entries], {}, [it for _, it in entries])]
     if not isinstance(rules, str | os.PathLike):
         raise SmackdownError(f"rules must be a name, a file or a list, not {shown(rules)}")
-    name, path = str(rules).strip().lower(), os.path.expanduser(rules)  # noqa: PTH111
-    if isinstance(rules, str) and (is_preset(name) or is_list_name(name)):
-        return {"rules": name}
-    if not os.path.exists(path):  # noqa: PTH110 (Path's raises on an overlong name)
-        if Path(path).suffix or os.sep in path:
-            raise SmackdownError(f"there is no file {shown(path)} to give the rules")
-        return {"rules": str(rules)}  # which is refused where it is read
-    return _in_file(Path(path), reading)
+    if isinstance(rules, str) and (is_preset(name := rules.strip().lower()) or is_list_name(name)):
+        return [_Lines(name, {})]
+    return _in_either_folder(os.fspath(rules), files)
 
 
-def _entry(given: Any, reading: Sequence[Path]) -> Any:
-    """One game of a list, as a config can hold it: by its name, or else field by field."""
+def _entry(given: Any, files: list[Path]) -> tuple[Rules, Layer]:
+    """One game of a list, and the house rules that it spells out."""
+    if isinstance(given, Rules):
+        return given, {}
     layer = lower_keys(given.items(), "a game") if isinstance(given, dict) else {"rules": given}
-    for key in layer.keys() - _OF_A_GAME:
-        raise SmackdownError(f"a game of a list has no {shown(key)}{suggestion(key, _OF_A_GAME)}")
-    rules = (
-        given if isinstance(given, Rules) else resolve_rules(_game_of(spelt_out([layer], reading)))
-    )
+    for key in layer.keys() - OF_A_GAME:
+        raise SmackdownError(f"a game of a list has no {shown(key)}{suggestion(key, OF_A_GAME)}")
+    game = resolve_rules(_resolved(layers := _expanded(layer, files)).game)
+    spelt = (name for it in layers if not it.whole for name in it.house_rules)
+    return game, {name: getattr(game, name) for name in spelt}
+
+
+def _as_stored(rules: Rules) -> Any:
+    """A game of a list, as a config holds it: by its name, or else field by field."""
     name = nearest_preset(rules)[0]
     return name if rules == Rules.preset(name) else rules.to_data()
 
 
-def _in_file(path: Path, reading: Sequence[Path]) -> dict[str, Any]:
-    if path.is_dir() and not (path := path / CONFIG).exists():
+def _candidates(name: str, files: list[Path]) -> list[Path]:
+    """What a path may mean: one beside the file that names it, and one in the current folder."""
+    name = os.path.expanduser(name)  # noqa: PTH111 (Path's raises on an unknown user)
+    places = [folder / name for folder in (*(it.parent for it in files[-1:]), Path())]
+    found = (it for it in places if name and os.path.exists(it))  # noqa: PTH110 (on a long name)
+    return list({it.resolve(): it for it in found}.values())
+
+
+def _in_either_folder(name: str, files: list[Path]) -> list[_Lines]:
+    if not (paths := _candidates(name, files)):
+        if Path(name).suffix or os.sep in name:
+            raise SmackdownError(f"there is no file {shown(name)} to give the rules")
+        Rules.preset(name)  # which refuses it, and suggests a preset
+    paths = [it / CONFIG if it.is_dir() else it for it in paths]
+    being_read = [it.resolve() for it in files]
+    if not (others := [it for it in paths if it.resolve() not in being_read]):
+        raise SmackdownError(f"{paths[0]} takes its rules from itself")
+    found = [_in_file(it, files) for it in others]
+    if len(found) > 1 and _resolved(found[0]).game != _resolved(found[1]).game:
+        raise SmackdownError(
+            f"{files[-1]} takes its rules from {name}, and {others[0]} and ./{others[1]} give "
+            "different games: rename one, or write the whole path"
+        )
+    return found[0]
+
+
+def _in_file(path: Path, files: list[Path]) -> list[_Lines]:
+    if not path.exists():
         raise SmackdownError(f"{path.parent} is not a run folder: it has no {CONFIG}")
-    if path.resolve() in reading:
-        raise SmackdownError(f"{path} takes its rules from itself")
     if path.suffix == ".safetensors":
-        return _named(read_agent(path).rules, reading)
-    config = upgraded("config", given := read_file(path), str(path))
+        return _named(read_agent(path).rules, files)
+    upgraded("config", given := read_file(path), str(path))
     if not given or given.keys() & _OF_A_SWEEP:
         raise SmackdownError(
             f"{path} is not the config of one run, with lines such as `rules: tiny`"
         )
+    layers = _expanded({"rules": "classic"} | given, [*files, path])
     algorithm = algorithm_name(given.get("algorithm", "ppo"))
     for key in sorted(given.keys() - NetworkSettings.model_fields.keys()):
         if key in ("ranks", "suits", "hand_size", "combinations"):
             raise SmackdownError(f"{path}: unknown setting {shown(key)} (it goes under deck)")
         if algorithm in BUILT_IN:  # to learn another's settings, we would have to run its code
             check_some_learner_has(key, Settings)
-        elif not is_whole(given) and difflib.get_close_matches(key, _OF_A_GAME, cutoff=0.75):
-            raise SmackdownError(f"{path}: unknown {shown(key)}{suggestion(key, _OF_A_GAME)}")
-    return {"rules": "classic"} | spelt_out([config], [*reading, path.resolve()])
-
-
-def _kept(earlier: Layer, name: Any, later: Layer, written_by_us: bool) -> dict[str, Any]:
-    """What an earlier layer has spelt out stays, when a later one names the rules. If that was a
-    change to other rules, and these say otherwise, we cannot tell which the user wants."""
-    kept = {key: value for key, value in earlier.items() if value != LISTED}
-    if earlier.get("rules", name) == name:
-        return kept
-    spelt = validated(GameSettings, with_defaults(earlier))
-    old, new = (with_defaults({"rules": it}) for it in (earlier["rules"], name))
-    for key in _OF_A_PRESET:
-        if key not in kept or key in later:
-            continue
-        if written_by_us and getattr(spelt, key) == old[key]:  # a run's config lists them all
-            del kept[key]
-        elif getattr(spelt, key) != new[key]:
-            raise SmackdownError(
-                f"the config has rules: {earlier['rules']} with {key}: {getattr(spelt, key)}, "
-                f"which rules={name} would change: give {key} beside it, or edit the config"
-            )
-    return kept
-
-
-def _whole_deck(part: dict[str, Any], game: Layer) -> Deck:
-    """The fields that a deck leaves out are those of the deck that it changes."""
-    base = with_defaults(game)["deck"]
-    if base == LISTED and len(part) < 4:
-        raise SmackdownError("each game of a list has its own deck, so give the whole of a new one")
-    return read_deck(part, None if base == LISTED else read_deck(base))
+        elif not layers[-1].whole and difflib.get_close_matches(key, OF_A_GAME, cutoff=0.75):
+            raise SmackdownError(f"{path}: unknown {shown(key)}{suggestion(key, OF_A_GAME)}")
+    return layers

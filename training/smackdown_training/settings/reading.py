@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from smackdown_env.errors import SmackdownError
+from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.storage import upgraded
 from smackdown_training.settings.algorithms import (
     algorithm_name,
@@ -13,12 +13,15 @@ from smackdown_training.settings.algorithms import (
     settings_class,
 )
 from smackdown_training.settings.base import Settings, validated
-from smackdown_training.settings.games import is_whole, spelt_out, with_defaults
-from smackdown_training.settings.text import MAX_BYTES, read_file, read_overrides
+from smackdown_training.settings.games import CONFIG, resolve, written_in
+from smackdown_training.settings.text import read_content, read_file, read_overrides
 from smackdown_training.settings.tuned import tuned_defaults
 
 Defaults = Callable[[Settings, Collection[str]], dict[str, Any]]
 """From the settings that were given, and their names, to the defaults that suit them."""
+
+# A config with these lists every other setting too, used or not, as a run's own does.
+_OF_A_WHOLE_CONFIG = {"format_version", "algorithm", "stake", "on_tie", "pool_every", "eval_deals"}
 
 
 class TableSizeError(SmackdownError):
@@ -26,7 +29,11 @@ class TableSizeError(SmackdownError):
 
 
 def load_settings(config: Path | None, overrides: Iterable[str] = ()) -> Settings:
-    return make_settings(read_file(config) if config else {}, read_overrides(overrides))
+    return make_settings(read_config(config), read_overrides(overrides))
+
+
+def read_config(path: Path | None) -> dict[str, Any]:
+    return written_in(path, read_file(path)) if path else {}
 
 
 def make_settings(*layers: Mapping[str, Any], defaults: Defaults = tuned_defaults) -> Settings:
@@ -40,12 +47,10 @@ def make_settings(*layers: Mapping[str, Any], defaults: Defaults = tuned_default
     for key in data.keys() - kind.model_fields.keys():
         check_some_learner_has(key, kind)
     own = {key: value for key, value in data.items() if key in kind.model_fields}
-    given = own | with_defaults(spelt_out(layers))
+    given = own | resolve(*layers).as_layer()
     settings: Settings = validated(kind, given)
     if not any(_is_whole(layer, algorithm) for layer in layers):
         settings = validated(kind, defaults(settings, given) | given)
-    if isinstance(settings.rules, list) and len(settings.to_yaml()) > MAX_BYTES:
-        raise SmackdownError(f"a config of {MAX_BYTES // 1024} KB cannot list so many games")
     if settings.two_players_only and settings.game.num_players != 2:
         raise TableSizeError(
             f"{algorithm} is for 2 players, not {settings.game.num_players}: try mmd"
@@ -60,4 +65,18 @@ def make_settings(*layers: Mapping[str, Any], defaults: Defaults = tuned_default
 
 
 def _is_whole(layer: Mapping[str, Any], algorithm: str) -> bool:
-    return is_whole(layer) and layer["algorithm"] == algorithm
+    return layer.keys() >= _OF_A_WHOLE_CONFIG and layer["algorithm"] == algorithm
+
+
+def check_it_reads_back(settings: Settings) -> None:
+    """A run is resumed from its config, so none may start unless that gives the same settings."""
+    problem = f"this run could not be resumed from its {CONFIG}"
+    try:
+        read = make_settings(read_content(settings.to_yaml().encode(), "it"))
+    except SmackdownError as error:
+        raise SmackdownError(f"{problem}: {error}") from None
+    before, after = (it.model_dump(mode="json") for it in (settings, read))
+    for name in (name for name in before if before[name] != after[name]):
+        raise SmackdownError(
+            f"{problem}: {name} = {shown(before[name])} would come back as {shown(after[name])}"
+        )

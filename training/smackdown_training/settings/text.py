@@ -15,23 +15,28 @@ import yaml
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_training.settings.numbers import HAS_A_COMMA
 
-MAX_BYTES = 256 * 1024
+# There is room for a list of 20,000 games, written out field by field.
+MAX_BYTES = 4 << 20
 MAX_DEPTH = 8
-MAX_VALUES = 20_000  # counting each use of an alias
+MAX_VALUES = 400_000  # counting each use of an alias
 
 _HARMLESS_TABS = re.compile(rb"^[ \t]+(?=#|\r?$)|(?<=-)\t", re.MULTILINE)  # that libyaml refuses
 _TOO_DEEP = f"is nested past the limit of {MAX_DEPTH} levels"
+_TOO_MANY = f"is over the limit of {MAX_VALUES:,} values"
 
 
 def read_file(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
+        return read_content(file.read(MAX_BYTES + 1), str(path))
+
+
+def read_content(content: bytes, source: str) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
-        raise SmackdownError(f"{path} is over the limit of {MAX_BYTES // 1024} KB for a config")
-    data = _parse(_HARMLESS_TABS.sub(b" ", content), str(path)) or {}
+        raise SmackdownError(f"{source} is over the limit of {MAX_BYTES >> 20} MB for a config")
+    data = _parse(_HARMLESS_TABS.sub(b" ", content), source) or {}
     if not isinstance(data, dict):
-        raise SmackdownError(f"{path} must hold lines of `key: value`, not {shown(data)}")
-    return lower_keys(data.items(), str(path))
+        raise SmackdownError(f"{source} must hold lines of `key: value`, not {shown(data)}")
+    return lower_keys(data.items(), source)
 
 
 def read_overrides(overrides: Iterable[str]) -> dict[str, Any]:
@@ -56,7 +61,7 @@ def lower_keys(pairs: Iterable[tuple[str, Any]], source: str) -> dict[str, Any]:
 
 def _parse(content: bytes | str, source: str) -> Any:
     try:
-        _check_depth(content, source)
+        _check_size(content, source)
         root = yaml.compose(content, yaml.CBaseLoader)
         return root and _Reader(source).value_of(root, depth=1)
     except (yaml.reader.ReaderError, UnicodeError):
@@ -67,14 +72,15 @@ def _parse(content: bytes | str, source: str) -> Any:
         raise SmackdownError(f"{source}{line}: not valid YAML: {problem}") from None
 
 
-def _check_depth(content: bytes | str, source: str) -> None:
-    """Before libyaml composes it, which would overflow the stack."""
-    depth = 0
+def _check_size(content: bytes | str, source: str) -> None:
+    """Before libyaml composes it, which could overflow the stack or fill the memory."""
+    depth = count = 0
     for event in yaml.parse(content, yaml.CBaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise SmackdownError(f"{source} {_TOO_DEEP}")
+        count += isinstance(event, yaml.NodeEvent)
+        if depth > MAX_DEPTH or count > MAX_VALUES:
+            raise SmackdownError(f"{source} {_TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY}")
 
 
 class _Reader:
@@ -86,7 +92,7 @@ class _Reader:
     def value_of(self, node: yaml.Node, depth: int) -> Any:
         self._count += 1
         if self._count > MAX_VALUES:
-            raise SmackdownError(f"{self._source} is over the limit of {MAX_VALUES:,} values")
+            raise SmackdownError(f"{self._source} {_TOO_MANY}")
         if isinstance(node, yaml.ScalarNode):
             return node.value.strip()
         if depth > MAX_DEPTH:

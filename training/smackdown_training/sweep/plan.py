@@ -4,20 +4,29 @@ import hashlib
 import itertools
 import json
 import math
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game import RULE_FIELDS, STANDARD_DECK, Rules, each_game, is_list_name, is_preset
+from smackdown_env.game import PRESETS, STANDARD_DECK, Rules, each_game, is_list_name, is_preset
 from smackdown_env.solver import information_states
 from smackdown_env.storage import upgraded
 from smackdown_training.learners.rollouts.opponents import fixed_specs
-from smackdown_training.settings.algorithms import BUILT_IN
+from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name
 from smackdown_training.settings.base import Settings
+from smackdown_training.settings.games import (
+    OF_A_GAME,
+    names_a_game,
+    resolve,
+    spelt_out_in,
+    written_in,
+)
 from smackdown_training.settings.reading import Defaults, TableSizeError, make_settings
 from smackdown_training.settings.text import lower_keys, read_file
 from smackdown_training.settings.tuned import tuned_defaults
@@ -25,7 +34,7 @@ from smackdown_training.settings.tuned import tuned_defaults
 MAX_TRIALS = 10_000
 GAME, VARIANT = "game", "variant"
 _SECTIONS = ("settings", "games", "variants", "grid", "seeds", "plot_against", "format_version")
-_OF_A_GAME = ("rules", *RULE_FIELDS)
+_LIKE_A_GAME = re.compile(r"^(train|test)-\d+$|\.(ya?ml|safetensors)$|[a-z]/", re.IGNORECASE)
 _WHAT_IT_HAS = "a sweep has settings, games, variants, grid, seeds and plot_against"
 
 # A trial's name covers these settings, in this order, and any other only if it is not at its
@@ -71,11 +80,9 @@ def read_sweep(path: Path, defaults: Defaults = tuned_defaults) -> list[Trial]:
                 f"{path}: unknown section {shown(key)}{suggestion(key, _SECTIONS)}: {_WHAT_IT_HAS}"
             )
     base, grid = (_settings_in(data.get(name), name, path) for name in ("settings", "grid"))
-    games = _named(
-        data.get("games"), "games", path, "rules", lambda it: is_preset(it) or is_list_name(it)
-    )
+    games = _games(data.get("games"), base, path)
     variants = _named(
-        data.get("variants"), "variants", path, "algorithm", lambda it: it in BUILT_IN
+        data.get("variants"), "variants", path, "algorithm", lambda it: it.lower() in BUILT_IN
     )
     axes = grid | {"seed": data.get("seeds", ["0", "1", "2"])}
     for key, values in axes.items():
@@ -87,24 +94,30 @@ def read_sweep(path: Path, defaults: Defaults = tuned_defaults) -> list[Trial]:
 
     files: dict[str, bytes] = {}
     trials: dict[str, Trial] = {}
+    labels: set[tuple[str, int]] = set()
     for game, variant, *values in itertools.product(games, variants, *axes.values()):
         names = {key: name for key, name in ((GAME, game), (VARIANT, variant)) if name}
         point = dict(zip(axes, values, strict=True))
-        chosen = base | games[game] | variants[variant] | point
+        sections = base, games[game], variants[variant], point
         try:
-            settings = make_settings(chosen, defaults=defaults)
+            settings = make_settings(_merged(sections, path), defaults=defaults)
         except TableSizeError as error:
             warnings.warn(
                 f"some trials are left out, as {str(error).partition(':')[0]}", stacklevel=1
             )
             continue
-        _check_no_clash(path, chosen, f"the game {shown(game)}", games[game], _OF_A_GAME)
-        _check_no_clash(
-            path, chosen, f"the variant {shown(variant)}", variants[variant], ["algorithm"]
-        )
+        meant = _merged([base, variants[variant], point, games[game]], path)  # if it came last
+        for key in sorted(spelt_out_in(written_in(path, games[game]))):
+            _check_no_clash(path, f"the game {shown(game)}", key, meant[key], settings)
+        if meant_algorithm := variants[variant].get("algorithm"):
+            who = f"the variant {shown(variant)}"
+            _check_no_clash(path, who, "algorithm", algorithm_name(meant_algorithm), settings)
         trial = _trial(settings, names, dict(zip(grid, values, strict=False)), files)
-        if trials.setdefault(trial.name, trial) is not trial:
+        # A row of the results is known by its label, so one label may have only one trial a seed.
+        if trial.name in trials or (trial.label, settings.seed) in labels:
             raise SmackdownError(f"{path} asks twice for {trial.label}, seed {settings.seed}")
+        trials[trial.name] = trial
+        labels.add((trial.label, settings.seed))
     if not trials:
         raise SmackdownError(f"{path} has no trial that can be run")
     return list(trials.values())
@@ -153,25 +166,58 @@ def _named(
     entries = {}
     for name, entry in _mapping(section, title, path).items():
         own = entries[name] = _settings_in(entry, shown(name), path)
-        if known(name.lower()) and str(own.setdefault(implied, name)).lower() != name.lower():
+        if known(name) and str(own.setdefault(implied, name)).lower() != name.lower():
             raise SmackdownError(f"{path}: {shown(name)} has {implied}: {own[implied]}: rename it")
     return entries or {"": {}}
 
 
-def _check_no_clash(
-    path: Path, chosen: dict[str, Any], who: str, own: dict[str, Any], defining: Sequence[str]
-) -> None:
-    """Results go under a game's or a variant's name, so nothing may change what that stands for."""
-    for key in own.keys() & set(defining):
-        if own[key] == chosen[key]:
+def _games(section: Any, base: dict[str, Any], path: Path) -> dict[str, dict[str, Any]]:
+    """A name that is no game is only a label, for the rules that stand beside it."""
+    games = _named(section, "games", path, "rules", _is_ours)
+    for name, own in games.items() if section else ():
+        if "rules" in own:
             continue
-        meant, actual = (
-            getattr(make_settings(chosen | {key: it[key]}), key) for it in (own, chosen)
-        )
-        if meant != actual:
+        if names_a_game(name, path):
+            own["rules"] = name
+        elif not own.keys() & OF_A_GAME or _looks_like_a_game(name, base):
             raise SmackdownError(
-                f"{path}: {who} means {key}: {meant}, which clashes with {key}: {actual} elsewhere"
+                f"{path}: {shown(name)} is no preset, list, file or run folder"
+                f"{suggestion(name, PRESETS)}: if it is only a label, give `rules` beside it"
             )
+    return games
+
+
+def _looks_like_a_game(label: str, base: dict[str, Any]) -> bool:
+    """Such as a missing file; or `bluff, 3 players`, where no line says that it is not classic."""
+    others = [] if "rules" in base else PRESETS.keys() - {"classic"}
+    words = re.findall("[a-z]+", label.lower())
+    return bool(
+        _LIKE_A_GAME.search(label) or any(get_close_matches(it, others, 1, 0.8) for it in words)
+    )
+
+
+def _is_ours(name: str) -> bool:
+    return is_preset(name.lower()) or is_list_name(name)
+
+
+def _merged(sections: Sequence[dict[str, Any]], path: Path) -> dict[str, Any]:
+    """The settings of one trial. A house rule is for whichever game the trial has, so `rules`
+    counts only in the last section that gives it."""
+    last = max((at for at, it in enumerate(sections) if "rules" in it), default=0)
+    layers = (
+        written_in(path, {key: it for key, it in section.items() if key != "rules" or at == last})
+        for at, section in enumerate(sections)
+    )
+    settings = {key: it for section in sections for key, it in section.items()}
+    return settings | resolve(*layers).as_layer()
+
+
+def _check_no_clash(path: Path, who: str, key: str, meant: Any, settings: Settings) -> None:
+    """Results go under a game's or a variant's name, so nothing may change what that stands for."""
+    if meant != (actual := getattr(settings, key)):
+        raise SmackdownError(
+            f"{path}: {who} means {key}: {meant}, which clashes with {key}: {actual} elsewhere"
+        )
 
 
 def _trial(
@@ -193,11 +239,13 @@ def _trial(
     digest = hashlib.sha256(json.dumps(named | {"seed": None}).encode())
     for content in files.values():
         digest.update(content)
+    if str(varied.get("rules")).lower() != settings.rules:  # files are known by their own names
+        values.pop("rules")
     point = names | {key: _as_text(values.get(key, typed)) for key, typed in varied.items()}
     return Trial(f"{digest.hexdigest()[:10]}-seed{settings.seed}", point, settings, files)
 
 
 def _as_text(value: object) -> str:
-    if isinstance(value, dict):
+    if isinstance(value, dict) and all(isinstance(it, float) for it in value.values()):
         return " + ".join(k if weight == 1 else f"{weight:g} {k}" for k, weight in value.items())
     return str(value)
