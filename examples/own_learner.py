@@ -39,6 +39,8 @@ class TablePolicy:
 
 class Tabular(st.Learner):
     class Settings(st.Settings):
+        why_no_lists = "its table is for one game's combinations and wager"
+
         steps: int = 2_000_000
         step_size: float = 5.0
         entropy: float = 0.04

@@ -28,7 +28,7 @@ from smackdown_env.policies.policy import Policy
 from smackdown_env.policies.seating import Pool
 from smackdown_env.record import Record
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "CHANCE",

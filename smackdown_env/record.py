@@ -20,8 +20,8 @@ from smackdown_env.game import (
     Rules,
     State,
     format_cards,
+    nearest_preset,
     parse_cards,
-    rules_as_words,
     turns_of,
 )
 from smackdown_env.render.scene import draw_text, look_at
@@ -62,7 +62,8 @@ class Record:
         return [draw_picture(look_at(state, view)) for state in self.replay()]
 
     def to_text(self) -> str:
-        rules = " ".join(rules_as_words(self.state.rules))
+        preset, changes = nearest_preset(self.state.rules)
+        rules = " ".join([preset, *(f"{name}={it}" for name, it in changes.items())])
         hands, moves = self._hands_and_moves()
         returns = " ".join(f"{paid:+.10g}" if paid else "0" for paid in self.state.returns)
         version = f"smackdown {VERSIONS['record']}"

@@ -6,13 +6,14 @@ import os
 import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import safetensors
 import safetensors.numpy
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
@@ -84,6 +85,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def alone_with(lock: Path, busy: str) -> AbstractContextManager[object]:
+    """Hold a lock, or refuse with `busy`. Where the file system has no locks of its own, the file
+    itself is the lock, and a process that is killed leaves it behind."""
+    try:
+        return FileLock(lock).acquire(blocking=False)
+    except Timeout:
+        raise SmackdownError(f"{busy}. If none is running, delete {lock}") from None
 
 
 def digest_of(path: Path) -> str:

@@ -95,7 +95,9 @@ def read_agent(path: Path) -> Agent:
     try:
         rules = resolve_games(dict(about["rules"]))
         curve = [{key: float(value) for key, value in row.items()} for row in about["curve"]]
-        return Agent(unpack(arrays, about, rules), rules, str(about["command"]), curve)
+        policy = unpack(arrays, about, rules)
+        policy.learnt_from = rules if isinstance(rules, GameList) else None
+        return Agent(policy, rules, str(about["command"]), curve)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         reason = f"no {error}" if isinstance(error, KeyError) else error
         raise SmackdownError(f"{path} is a damaged policy file: {reason}") from None
@@ -107,6 +109,7 @@ class GameByGame(MadeForEach):
     def __init__(self, policies: Mapping[Rules, PlainPolicy]) -> None:
         super().__init__(self._refuse, self.at)
         self.made = {per_deal(rules): policy for rules, policy in policies.items()}
+        self.symmetric = all(it.symmetric for it in policies.values())
 
     def _refuse(self, rules: Rules) -> None:
         raise SmackdownError(

@@ -3,11 +3,21 @@
 import dataclasses
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from numbers import Integral
-from typing import Any, Self, TypeVar, overload
+from typing import Any, NoReturn, Self, TypeVar, overload
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.rules import Rules, games, is_list_name, resolve_rules, rules_as_words
+from smackdown_env.game.rules import (
+    RULE_FIELDS,
+    Rules,
+    as_played,
+    games,
+    is_list_name,
+    nearest_preset,
+    resolve_rules,
+    rules_as_words,
+)
 
 MAX_GAMES = 100_000
 LADDER = 7  # the most combinations in a game of a list
@@ -51,13 +61,11 @@ class GameList(Sequence[Rules]):
         return self._games.index(wanted)
 
     def to_data(self) -> dict[str, Any]:
-        if not self.name:
-            return {"games": [it.to_data() for it in self]}
         first = self[0].to_data() | {"deck": str(self[0].deck)}
         changed = {name: first[name] for name in self.changes}
         if isinstance(deck := self.changes.get("deck"), Mapping):  # a part of each game's deck
             changed["deck"] = dict(deck)
-        return {"games": self.name} | changed
+        return {"games": self.name or [it.to_data() for it in self]} | changed
 
     @overload
     def __getitem__(self, at: int) -> Rules: ...
@@ -65,6 +73,12 @@ class GameList(Sequence[Rules]):
     def __getitem__(self, at: slice) -> Sequence[Rules]: ...
     def __getitem__(self, at: int | slice) -> Rules | Sequence[Rules]:
         return self._games[at]
+
+    def __getattr__(self, name: str) -> NoReturn:
+        """For code that was written for one game, such as a user's learner."""
+        of_a_game = name in RULE_FIELDS or name in vars(Rules)
+        why = ": each of its games has its own" if of_a_game else ""
+        raise AttributeError(f"a list of games has no {name!r}{why}")
 
     def __len__(self) -> int:
         return len(self._games)
@@ -126,6 +140,29 @@ def per_deal(games: Either) -> Either:
         return games
     changed: Any = resolve_games(games, stake=1.0, on_tie="end")
     return changed  # type: ignore[no-any-return]
+
+
+@lru_cache(maxsize=64)
+def games_in_common(games: Games, others: Games) -> int:
+    """How many of `games` are played just as one of the `others` is."""
+    known = set(map(as_played, each_game(others)))
+    return sum(as_played(it) in known for it in each_game(games))
+
+
+@lru_cache(maxsize=64)
+def same_house_rules(one: GameList, other: Games) -> bool:
+    """Whether they agree on the table's size, and on each house rule that was set for either."""
+    changed = {"num_players", *one.changes, *_changes_in(other)} - {"stake", "on_tie"}
+    every = [*one, *each_game(other)]
+    agree = all(len({getattr(it, name) for it in every}) == 1 for name in changed)
+    return agree or games_in_common(other, one) == len(each_game(other))
+
+
+def _changes_in(games: Games) -> Mapping[str, Any]:
+    if isinstance(games, GameList):
+        return games.changes
+    changes = nearest_preset(games)[1]
+    return {} if "deck" in changes else changes
 
 
 def describe_rules(games: Games) -> str:

@@ -227,32 +227,34 @@ def best_combination(cards: Cards, deck: Deck | Rules | str = STANDARD_DECK) -> 
 
 def same_game(one: Rules, other: Rules) -> bool:
     """Whether a deal is played alike under both: they differ at most in the stake and `on_tie`."""
-    return one == other or _as_played(one) == _as_played(other)
+    return one == other or as_played(one) == as_played(other)
 
 
 @lru_cache(maxsize=64)
-def _as_played(rules: Rules) -> Rules:
+def as_played(rules: Rules) -> Rules:
     return dataclasses.replace(rules, stake=1.0, on_tie="end", max_rounds=rules.rounds)
 
 
 def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
     """The preset that takes the fewest changes to be `rules`, and those, the table's size apart."""
-
-    def changes(name: str) -> dict[str, Any]:
-        fields = (field for field in RULE_FIELDS if field != "num_players")
-        its = Rules.preset(name)
-        return {it: getattr(rules, it) for it in fields if getattr(rules, it) != getattr(its, it)}
-
     alike = [name for name, it in PRESETS.items() if it.deck in (rules.deck, STANDARD_DECK)]
     if rules.deck != STANDARD_DECK:
         alike += _listed_with().get(str(rules.deck), [])
-    name = min(alike, key=lambda name: (len(changes(name)), "wager" in changes(name)))
-    return name, changes(name)
+    changes = {name: _differences(rules, Rules.preset(name)) for name in alike}
+    return min(changes.items(), key=lambda it: (len(it[1]), "wager" in it[1]))
+
+
+def _differences(rules: Rules, other: Rules) -> dict[str, Any]:
+    fields = (field for field in RULE_FIELDS if field != "num_players")
+    return {it: getattr(rules, it) for it in fields if getattr(rules, it) != getattr(other, it)}
 
 
 def rules_as_words(rules: Rules) -> list[str]:
-    """The nearest preset and the changes to it, such as ['trap', 'penalty=2.0']."""
+    """The nearest preset and the changes to it, such as ['trap', 'penalty=2.0']. A game with its
+    own deck is no form of any preset, so it is told by how it differs from the defaults."""
     name, changes = nearest_preset(rules)
+    if "deck" in changes:
+        name, changes = "own game", _differences(rules, Rules())
     return [name, *(f"{field}={value}" for field, value in changes.items())]
 
 

@@ -1,5 +1,6 @@
 """Policies at a list of games, where each row of a batch may be of another game."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -17,9 +18,18 @@ from smackdown_env.game import (
     ladders_of,
     observation_size,
     per_deal,
+    same_house_rules,
 )
 from smackdown_env.policies.border import Chances
-from smackdown_env.policies.policy import AtOneGame, PlainPolicy, Wrapping, as_plain_policy, seated
+from smackdown_env.policies.policy import (
+    AtOneGame,
+    PlainPolicy,
+    Wrapping,
+    as_plain_policy,
+    made_for_note,
+    other_game_note,
+    seated,
+)
 
 
 class MadeForEach(PlainPolicy):
@@ -87,9 +97,22 @@ class AtEachGame(Wrapping):
 
 def seated_at(policy: object, games: Games, remembering: bool = False) -> PlainPolicy:
     """`seated`, at one game or at a list. The result takes the observations of their envs."""
+    if note := _other_list_note(plain := as_plain_policy(policy), games):
+        warnings.warn(note, stacklevel=1)
     if isinstance(games, Rules):
-        return seated(policy, games, remembering)
-    plain = as_plain_policy(policy)
+        return seated(plain, games, remembering)
     if isinstance(plain, AtOneGame) or (isinstance(plain, AtEachGame) and not plain.serves(games)):
         plain = plain.policy
     return plain if plain.any_game else AtEachGame(plain, games)
+
+
+def other_rules_note(policy: PlainPolicy, games: Games) -> str | None:
+    """What a report says of an agent that is away from the rules that it was made for."""
+    at_one_game = other_game_note(policy, games) if isinstance(games, Rules) else None
+    return _other_list_note(policy, games) or at_one_game
+
+
+def _other_list_note(policy: PlainPolicy, games: Games) -> str | None:
+    if policy.learnt_from is None or same_house_rules(policy.learnt_from, games):
+        return None
+    return made_for_note(policy, policy.learnt_from, games)

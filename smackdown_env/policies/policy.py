@@ -19,6 +19,8 @@ from smackdown_env.game import (
     PASS,
     STANDARD_DECK,
     Deck,
+    GameList,
+    Games,
     Masks,
     Observations,
     Rules,
@@ -57,6 +59,7 @@ class PlainPolicy(ABC):
 
     Attributes:
         made_for: the rules that it was trained or solved for, if it knows them.
+        learnt_from: the list that it was made for, if it plays other games too.
         series: the length of those that it was made for. Its observations then have a memory.
         any_game: whether it takes the observations of a list, until `at` binds it to one game.
         pure: false if it calls a user's code, which might sample, remember or mix up a batch.
@@ -66,6 +69,7 @@ class PlainPolicy(ABC):
 
     name = "the policy"
     made_for: Rules | None = None
+    learnt_from: GameList | None = None
     series: int | None = None
     any_game = False
     symmetric = True
@@ -189,7 +193,7 @@ def seated(policy: object, rules: Rules, remembering: bool = False) -> PlainPoli
     Unless the seat is one that is `remembering`, a policy for series plays each deal as a first.
     """
     ready = as_plain_policy(policy).at(rules)
-    if note := other_rules_note(ready, rules):
+    if note := other_game_note(ready, rules):
         warnings.warn(note, stacklevel=1)
     if ready.series and not remembering:
         note = f"{ready.name} is for series, and plays each deal here as a first one"
@@ -198,11 +202,14 @@ def seated(policy: object, rules: Rules, remembering: bool = False) -> PlainPoli
     return ready
 
 
-def other_rules_note(policy: PlainPolicy, rules: Rules) -> str | None:
+def other_game_note(policy: PlainPolicy, rules: Rules) -> str | None:
     if policy.made_for is None or same_game(policy.made_for, rules):
         return None
-    own, other = describe_game(policy.made_for), describe_game(rules)
-    return f"{policy.name} was made for {own}, and is playing {other}"
+    return made_for_note(policy, policy.made_for, rules)
+
+
+def made_for_note(policy: PlainPolicy, own: Games, other: Games) -> str:
+    return f"{policy.name} was made for {describe_game(own)}, and is playing {describe_game(other)}"
 
 
 def in_a_first_deal(policy: PlainPolicy) -> PlainPolicy:
@@ -272,7 +279,7 @@ class Wrapping(PlainPolicy):
     def __init__(self, policy: PlainPolicy) -> None:
         self.policy, self.name, self.made_for = policy, policy.name, policy.made_for
         self.series, self.symmetric, self.pure = policy.series, policy.symmetric, policy.pure
-        self.notes = policy.notes
+        self.notes, self.learnt_from = policy.notes, policy.learnt_from
 
     def at(self, rules: Rules) -> PlainPolicy:
         if (inner := self.policy.at(rules)) is self.policy:

@@ -98,6 +98,14 @@ def equilibrium_tolerance(rules: Rules) -> float:
     return 1e-4 if rules.wager or rules.num_players > 2 else 1e-6
 
 
+def nash_iterations(rules: Rules) -> int | None:
+    """The most that `nash` has at a larger table, where CFR may never converge. It is a count and
+    not a time, so that a busy machine gets the same agent. It takes a minute or two."""
+    if rules.num_players == 2:
+        return None
+    return 300 * _EFFORT_OF_A_SECOND // small_decks.effort(rules)
+
+
 def needs_symmetry(rules: Rules) -> bool:
     """The standard deck is too large for `small_decks`, so at a larger table `fourier` has it."""
     return rules.num_players > 2 and rules.deck == STANDARD_DECK

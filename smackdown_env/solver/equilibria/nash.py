@@ -1,4 +1,4 @@
-"""The equilibrium of rules that take at most two minutes to solve, kept in the user's cache."""
+"""The equilibrium of rules that take at most a few minutes to solve, kept in the user's cache."""
 
 import hashlib
 import os
@@ -21,6 +21,7 @@ from smackdown_env.solver.limits import (
     TOLERANCE,
     equilibrium_tolerance,
     is_long,
+    nash_iterations,
     why_no_equilibrium,
 )
 from smackdown_env.storage import write_atomically
@@ -41,7 +42,8 @@ def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Eq
         raise SmackdownError(reason)
     rules = per_deal(rules)
     if (found := _read(_cache_file(rules), rules)) is None:
-        found = solve(rules, tolerance=tolerance_for(rules), progress=progress)
+        most = nash_iterations(rules)
+        found = solve(rules, tolerance=tolerance_for(rules), max_iterations=most, progress=progress)
         _write(_cache_file(rules), found)
     if rules.num_players > 2:
         found.policy.notes = (
@@ -54,7 +56,9 @@ def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Eq
 def _cache_file(rules: Rules) -> Path:
     """Named for the rules and for the solver's source, so that an upgrade solves afresh."""
     folder = os.environ.get("SMACKDOWN_CACHE") or platformdirs.user_cache_path("smackdown")
-    key = f"{rules} {tolerance_for(rules)} {source_digest(solve.__module__)}"
+    key = (
+        f"{rules} {tolerance_for(rules)} {nash_iterations(rules)} {source_digest(solve.__module__)}"
+    )
     return Path(folder) / f"nash-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
 
 

@@ -1,3 +1,6 @@
+import itertools
+from types import SimpleNamespace
+
 import pytest
 
 import smackdown_env as sd
@@ -26,3 +29,15 @@ def test_running_out_of_iterations_is_an_error_unless_the_caller_set_the_cap(mon
     with pytest.raises(sd.SmackdownError, match="after 30 iterations"):
         load("nash", rules)
     assert solve(rules, max_iterations=3).exploitability.lower > 1e-3
+
+
+def test_nash_at_a_larger_table_does_not_depend_on_the_clock(tmp_path, monkeypatch):
+    rules, solve = sd.Rules.preset("tiny", num_players=3), nash.quick_equilibrium.__wrapped__
+    monkeypatch.setenv("SMACKDOWN_CACHE", str(tmp_path / "quick"))
+    usual = solve(rules).exploitability
+    monkeypatch.setenv("SMACKDOWN_CACHE", str(tmp_path / "busy"))
+    hours = itertools.count(step=3600)
+    clock = SimpleNamespace(monotonic=lambda: next(hours))
+    monkeypatch.setattr("smackdown_env.solver.equilibria.solving.time", clock)
+    assert solve(rules).exploitability == usual
+    assert usual.upper < 1e-4

@@ -8,7 +8,16 @@ from contextlib import suppress
 
 from smackdown_agents.specs import load, own_rules
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import DECLARE, PASS, Action, Rules, describe_rules, same_game, verbs
+from smackdown_env.game import (
+    DECLARE,
+    PASS,
+    Action,
+    Rules,
+    describe_rules,
+    each_game,
+    same_game,
+    verbs,
+)
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import for_each_seat
@@ -26,7 +35,8 @@ def run(args: Namespace) -> None:
     against = args.against or ["eager"]
     if args.num_players is None and len(against) > 1:
         args.num_players = len(against) + 1
-    rules = rules_from(args, own_rules(against[0]))
+    own = own_rules(against[0])
+    rules = rules_from(args, own and each_game(own)[0])  # of a list, its first game
     against = for_each_seat(against, rules.num_players - 1)
     agents = entrants([*against, *filter(None, [args.adviser])], rules)
     adviser = args.adviser or (against[0] if why_no_quick_equilibrium(rules) else "nash")

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from smackdown_agents.text import Exchange, TextActor
 from smackdown_env.errors import SmackdownError, shown
@@ -35,7 +34,7 @@ from smackdown_env.game import (
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
 from smackdown_env.policies.seating import PolicyActor
-from smackdown_env.storage import VERSIONS, upgraded, write_atomically
+from smackdown_env.storage import VERSIONS, alone_with, upgraded, write_atomically
 
 _DECLARED = {"declare": True, "call": True, "pass": False, "fold": False}
 
@@ -114,12 +113,10 @@ def _read_line(text: bytes) -> tuple[int, int, Made]:
 def opened_log(path: Path, whose: dict[str, Any], resume: bool) -> Iterator[ChoiceLog]:
     """A new log; or to `resume`, one whose first line agrees with `whose`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
-    except Timeout:
-        raise SmackdownError(f"{path} is being written by another audit") from None
     header = {"format": "smackdown-choices", "format_version": VERSIONS["choice log"], **whose}
-    with held:
+    with alone_with(
+        path.with_name(f".{path.name}.lock"), f"{path} is being written by another audit"
+    ):
         is_new = not path.exists() or path.stat().st_size == 0
         if is_new:
             write_atomically(path, json.dumps(header) + "\n")

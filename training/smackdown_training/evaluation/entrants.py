@@ -10,8 +10,8 @@ from smackdown_agents.files import Agent
 from smackdown_agents.specs import kind_of, load_agent
 from smackdown_env.game import Games, Rules
 from smackdown_env.policies.actor import Actor, is_actor
-from smackdown_env.policies.lists import seated_at
-from smackdown_env.policies.policy import PlainPolicy, other_rules_note
+from smackdown_env.policies.lists import other_rules_note, seated_at
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_training.settings.numbers import ACTOR_DEALS
@@ -37,7 +37,7 @@ def entrant(given: Any, games: Games, name: str = "the agent", keep_pool: bool =
         notes += policy.notes
     for text in notes:
         warnings.warn(text, stacklevel=1)
-    if isinstance(policy, PlainPolicy) and isinstance(games, Rules):
+    if isinstance(policy, PlainPolicy):
         notes += filter(None, [other_rules_note(policy, games)])  # seating has warned of it
     return dataclasses.replace(agent, policy=policy, notes=tuple(dict.fromkeys(notes)))
 

@@ -26,13 +26,8 @@ from smackdown_env.game import (
 )
 from smackdown_env.intervals import Confident
 from smackdown_env.policies.actor import is_actor
-from smackdown_env.policies.policy import (
-    FixedChance,
-    PlainPolicy,
-    as_plain_policy,
-    other_rules_note,
-    seated,
-)
+from smackdown_env.policies.lists import other_rules_note
+from smackdown_env.policies.policy import FixedChance, PlainPolicy, as_plain_policy, seated
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.grading.mixing import symmetrised
 from smackdown_env.solver.limits import two_player_rules
@@ -41,7 +36,7 @@ from smackdown_training.console import note
 from smackdown_training.evaluation.audit import audit
 from smackdown_training.evaluation.entrants import deals_for, entrant, notes_of
 from smackdown_training.evaluation.grader import Grader, Opposition, Watch, unwatched
-from smackdown_training.evaluation.lists import grade_list
+from smackdown_training.evaluation.lists import grade_list, overlap_note
 from smackdown_training.evaluation.regret import episodes_for, regret
 from smackdown_training.evaluation.results import Evaluation, Result
 from smackdown_training.learners.rollouts.collector import Collector
@@ -50,6 +45,7 @@ from smackdown_training.settings.numbers import AUDIT_CHOICES, EXPLOITER_STEPS
 from smackdown_training.waiting import solve_in_view
 
 _Part = Literal["matches", "values", "mistakes", "exploitability", "baselines"]
+_MOST_NOTES = 5  # that are shown of a list, where each game may have its own
 
 
 @dataclass(frozen=True)
@@ -135,6 +131,9 @@ def _measured(games: Games, given: Any, against: Any, asked: Options) -> Evaluat
     else:
         _refuse_others(_ACTORS_MATCHES if actor else _MATCHES, against, asked)
         _play_and_solve(report, games, ["eager"] if against is None else against, asked)
+    if text := overlap_note(agent, games):
+        report.notes.append(text)
+        warnings.warn(text, stacklevel=1)
     return report
 
 
@@ -236,6 +235,11 @@ def _grade_list(report: Evaluation, games: GameList, asked: Options) -> None:
         baselines = "baselines" not in asked.leave_out
         report.games = grade_list(games, policy, baselines, asked.tolerance, progress)
     report.exploitability = report.games.mean
+    for text in report.games.notes[:_MOST_NOTES]:
+        warnings.warn(text, stacklevel=1)
+    if (more := len(report.games.notes) - _MOST_NOTES) > 0:
+        warnings.warn(f"the report's JSON has {more:,} more notes", stacklevel=1)
+    report.notes += [it for it in report.games.notes if it not in report.notes]
 
 
 def _asking(report: Evaluation, asked: Options, log: str) -> dict[str, Any]:

@@ -21,7 +21,10 @@ _ARRAY, _TENSOR, _DICT = "$array", "$tensor", "$dict"
 
 def _identity(settings: Settings) -> dict[str, Any]:
     """What may not change when a run is resumed."""
-    return settings.game.to_data() | {
+    game = settings.game.to_data()
+    if isinstance(game.get("games"), list):  # each of which shows all its house rules
+        game = {"games": game["games"]}
+    return game | {
         "algorithm": settings.algorithm,
         "opponents": [name == PAST for name in settings.opponents],
         "pool_size": settings.pool_size,

@@ -12,15 +12,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, cast
 
-from filelock import FileLock, Timeout
-
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_agents.imports import is_import
 from smackdown_agents.specs import load, runs_code
 from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.game import Rules, is_preset
 from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Bounds
-from smackdown_env.storage import VERSIONS, digest_of, upgraded, write_atomically
+from smackdown_env.storage import VERSIONS, alone_with, digest_of, upgraded, write_atomically
 from smackdown_training.settings.base import Settings
 from smackdown_training.settings.games import CONFIG
 from smackdown_training.settings.reading import make_settings, read_config
@@ -95,6 +94,8 @@ def create_run(
 ) -> Run:
     """Start a run in `out`, which must be new or empty, or else in a new folder under runs/."""
     name = settings.rules.replace(":", "") if isinstance(settings.rules, str) else "games"
+    if is_preset(name) and settings.deck != Rules.preset(name).deck:
+        name = "own"
     folder = out or new_folder(Path("runs"), name)
     taken = SmackdownError(
         f"{folder} is not empty: choose another --out, or carry on a run there with --resume"
@@ -185,11 +186,7 @@ def open_run(folder: Path, trust_code: bool) -> Run:
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[None]:
-    try:
-        held = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise SmackdownError(f"{folder} is being trained by another process") from None
-    with held:
+    with alone_with(folder / ".lock", f"{folder} is being trained by another process"):
         for partial in folder.glob(".*.partial"):  # left by a kill in mid-write
             partial.unlink()
         yield

@@ -19,8 +19,7 @@ from smackdown_env.game import GameList, Games, each_game
 from smackdown_env.policies.border import users_code
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver.limits import why_not_exact
-from smackdown_training.evaluation.lists import held_out_from
+from smackdown_training.evaluation.lists import check_each_is_exact, held_out_from
 from smackdown_training.learners.interface import Learner
 from smackdown_training.learners.rollouts.opponents import TrainingOpponents
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint, without_arrays
@@ -48,9 +47,10 @@ class Trainee:
         self._stored: PlainPolicy | None = None
         policy = self.policy()
         self._try_state()
-        for rules in each_game(settings.game) if settings.exact_curve else ():
-            if reason := why_not_exact(rules, [policy.at(rules)]):
-                raise SmackdownError(f"exact_curve cannot be had, as {reason}")
+        if settings.exact_curve:
+            check_each_is_exact(settings.game, [policy], "leave out exact_curve")
+        elif settings.exact and isinstance(settings.game, GameList):  # which has no exploiter
+            check_each_is_exact(self._graded_at, [policy], "leave it out, or set exact=false")
 
     @property
     def progress(self) -> float:

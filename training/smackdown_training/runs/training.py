@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import shlex
+import warnings
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -19,7 +20,7 @@ from smackdown_env.policies.seating import Player
 from smackdown_env.storage import digest_of, write_atomically
 from smackdown_training.console import as_typed, note, progress_bar, say
 from smackdown_training.evaluation.evaluating import evaluate
-from smackdown_training.evaluation.lists import held_out_from
+from smackdown_training.evaluation.lists import games_of_test_in, held_out_from
 from smackdown_training.evaluation.results import Evaluation
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.reports.text import show_evaluation
@@ -34,7 +35,7 @@ from smackdown_training.runs.folder import (
 from smackdown_training.runs.loop import Stopped, run_loop
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.base import LISTED, Settings
-from smackdown_training.settings.games import CONFIG, OF_A_GAME
+from smackdown_training.settings.games import CONFIG, OF_A_GAME, as_flags
 from smackdown_training.settings.numbers import EXPLOITER_STEPS
 from smackdown_training.settings.reading import check_it_reads_back, make_settings, read_config
 from smackdown_training.waiting import if_slow, solve_in_view
@@ -135,12 +136,27 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Player], options:
         show_evaluation(evaluation, by_place=False)
         say()
         say(f"The agent, its metrics and its pictures are in {run.folder}. Next, try:")
-        to_grade, to_play = f" --series {settings.series}" if settings.series else "", ""
-        if evaluation.held_out:
-            to_grade, to_play = " --rules test", " --rules test-17"
-        say(f"  smackdown evaluate {folder}{to_grade}", "bold")
-        say(f"  smackdown play --against {folder}{to_play}", "bold")
+        for words in _things_to_try(run):
+            say(f"  {as_typed('smackdown', *words)}", "bold")
     return run
+
+
+def _things_to_try(run: Run) -> list[list[object]]:
+    """Commands. The first gives the run's own figure again."""
+    settings, agent = run.settings, str(run.folder)
+    if stored_path(agent) is None or agent.startswith("-"):  # it would be read as another word
+        agent = f"./{agent}"
+    if test := held_out_from(settings.game):
+        flags = as_flags(test.changes)
+        return [
+            ["evaluate", agent, "--rules", "test", *flags],
+            ["play", "--against", agent, "--rules", "test-17", *flags],
+        ]
+    in_series = ["--series", settings.series, "--against", *settings.opponents]
+    return [
+        ["evaluate", agent, *(in_series if settings.series else [])],
+        ["play", "--against", agent],
+    ]
 
 
 def _report(run: Run, fixed: Mapping[str, Player], quiet: bool) -> Evaluation:
@@ -152,7 +168,12 @@ def _report(run: Run, fixed: Mapping[str, Player], quiet: bool) -> Evaluation:
             return Evaluation(agent.name, games)
         report = measure(games, agent, leave_out=["baselines"])
         if test := held_out_from(games):
-            report.held_out = measure(test, agent).games
+            on_test = measure(test, agent)
+            report.held_out, report.notes = on_test.games, report.notes + on_test.notes
+        elif seen := games_of_test_in(games):
+            text = f"it learnt from {seen} of the 100 games of test, and so is not graded on test"
+            report.notes.append(text)
+            warnings.warn(text, stacklevel=1)
         return report
 
     opponents: dict[str, Player] = {name: SCRIPTED[name] for name in ("eager", "random")}

@@ -93,6 +93,16 @@ def spelt_out_in(layer: Layer) -> set[str]:
     return names | (layer.keys() & {"rules"})
 
 
+def as_flags(house_rules: Layer) -> list[str]:
+    """As a command takes them. The stake and `on_tie` change no figure, and have no flag."""
+    words = []
+    for name, value in house_rules.items():
+        if name not in ("stake", "on_tie") and (name, value) != ("num_players", 2):
+            flag = name.removeprefix("num_").replace("_", "-")
+            words += [f"--{flag}", "null" if value is None else str(value).removesuffix(".0")]
+    return words
+
+
 def written_in(file: Path, layer: Layer) -> dict[str, Any]:
     return {key: WrittenIn(file, it) if key == "rules" else it for key, it in layer.items()}
 

@@ -12,8 +12,10 @@ from scipy.special import stdtrit
 
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_env.errors import SmackdownError
+from smackdown_env.game import describe_game
 from smackdown_env.intervals import Estimate
-from smackdown_training.console import show_table
+from smackdown_training.console import say, show_table
+from smackdown_training.evaluation.lists import games_of_test_in
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.runs.folder import RESULTS
 from smackdown_training.settings.base import Settings
@@ -136,6 +138,18 @@ def show_summary(groups: Sequence[Group]) -> None:
     ]
     header = [*keys, "seeds", *(title_of(metric, groups) for metric in metrics)]
     show_table("Means over seeds, with 95% intervals", header, rows, len(keys))
+    for text in overlaps_with_test(groups):
+        say(text)
+
+
+def overlaps_with_test(groups: Sequence[Group]) -> list[str]:
+    lists = dict.fromkeys(it.settings.game for it in groups)
+    return [
+        f"The runs at {describe_game(it)} learnt from {seen} of the 100 games of test, and so have "
+        "no figure on test."
+        for it in lists
+        if (seen := games_of_test_in(it))
+    ]
 
 
 def summary_csv(groups: Sequence[Group]) -> bytes:

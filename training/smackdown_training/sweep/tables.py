@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from smackdown_env.game import describe_game
 from smackdown_training.console import printable
-from smackdown_training.sweep.summary import Group, in_words
+from smackdown_training.sweep.summary import Group, in_words, overlaps_with_test
 
 _FOR_LATEX = {it: f"\\{it}" for it in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -21,7 +21,7 @@ _FOR_LATEX = {it: f"\\{it}" for it in "&%$#_{}"} | {
 }
 _MEANINGS = {
     "exploitability": "Exploitability is exact unless it says otherwise, and perfect play has 0.",
-    "held_out": "The games of test were never played in training.",
+    "held_out": "A figure on test is of runs that never played those games.",
     "exploiter_bound": "Where the solver has no figure, 'at least' is what an exploiter won.",
     "regret": "Regret is against the opponents of training.",
     "vs_eager": "Against eager, higher is better.",
@@ -68,7 +68,14 @@ def _caption(groups: Sequence[Group], metrics: set[str]) -> str:
             "by Student's t."
         )
     meanings = (text for metric, text in _MEANINGS.items() if metric in metrics)
-    return " ".join([f"Stakes per deal after training, at {games}.", over, *meanings])
+    return " ".join(
+        [
+            f"Stakes per deal after training, at {games}.",
+            over,
+            *meanings,
+            *overlaps_with_test(groups),
+        ]
+    )
 
 
 def as_markdown(table: Headline) -> bytes:

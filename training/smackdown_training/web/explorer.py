@@ -28,6 +28,7 @@ from smackdown_training.evaluation.evaluating import evaluate
 from smackdown_training.evaluation.habits import HANDS, by_combination, charted
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.reports.text import LEAST_SHOWN_LOSS, describe_mistake
+from smackdown_training.settings.games import as_flags
 from smackdown_training.web.jobs import Job
 
 _EXAMPLES = 12
@@ -165,7 +166,5 @@ def grade(rules: Rules, policy: PlainPolicy, opponent: PlainPolicy, job: Job) ->
 def command_for(rules: Rules, agent: str, opponent: str) -> str:
     """The one that prints the same mistakes."""
     name, changes = nearest_preset(rules)
-    words = ["smackdown", "evaluate", agent, "--against", opponent, "--rules", name]
-    for field, value in (changes | {"players": rules.num_players}).items():
-        words += [f"--{field.replace('_', '-')}", str(value)]
-    return as_typed(*words)
+    flags = as_flags(changes | {"num_players": rules.num_players})
+    return as_typed("smackdown", "evaluate", agent, "--against", opponent, "--rules", name, *flags)

@@ -28,12 +28,8 @@ from smackdown_env.game import (
     same_game,
 )
 from smackdown_env.policies.actor import is_actor
-from smackdown_env.policies.policy import (
-    PlainPolicy,
-    as_plain_policy,
-    in_a_first_deal,
-    other_rules_note,
-)
+from smackdown_env.policies.lists import other_rules_note
+from smackdown_env.policies.policy import PlainPolicy, as_plain_policy, in_a_first_deal
 from smackdown_env.policies.seating import Pool, for_each_seat
 from smackdown_env.render.scene import combination_name
 from smackdown_env.solver.equilibria.nash import quick_equilibrium, tolerance_for
