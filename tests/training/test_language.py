@@ -1,4 +1,3 @@
-import contextlib
 import json
 import os
 import re
@@ -70,9 +69,13 @@ def test_rows_come_from_every_round_of_a_long_game():
 
 
 def test_a_game_with_hardly_a_choice_gives_rows_or_a_refusal():
-    rules = sd.Rules(max_rounds=1, deck=sd.Deck(combinations=["A-A-A-A"]), on_tie="end")
-    with contextlib.suppress(sd.SmackdownError):
-        assert all(it["hand"].count("A") == 4 for it in positions(rules, 50))
+    def only(combination):
+        return sd.Rules(max_rounds=1, deck=sd.Deck(combinations=[combination]), on_tie="end")
+
+    rows = positions(only("A-A-A"), 50)
+    assert len(rows) == 50 and all(it["hand"].count("A") >= 3 for it in rows)
+    with pytest.raises(sd.SmackdownError, match="hardly ever has a choice"):
+        positions(only("A-A-A-A"), 50)
 
 
 def test_rows_that_do_not_fit_on_the_disk_are_a_failure(tmp_path):
