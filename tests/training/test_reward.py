@@ -1,4 +1,8 @@
 import itertools
+import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -57,9 +61,68 @@ def test_rows_of_another_task_get_none():
         reply_reward(["a", "a"], ["[pass]"] * 2)
 
 
-def test_one_reply_to_a_prompt_will_do_for_evaluation():
-    with pytest.warns(UserWarning, match="num_generations"):
-        assert rewards(["[pass]"]) == [0]
+@pytest.mark.parametrize("prompts", ["a", "aa", "aaaab"])
+def test_too_few_replies_to_a_prompt_are_refused(prompts):
+    count = len(prompts)
+    columns = {"answers": [["declare", "pass"]] * count, "equilibrium": [0.3] * count}
+    with pytest.raises(sd.SmackdownError, match=r"num_generations.*per_device_train_batch_size"):
+        reply_reward(prompts, ["[pass]"] * count, **columns)
+
+
+ONE_ROW_EACH = """
+import json, os, pathlib, torch
+from datasets import Dataset
+from tokenizers import Tokenizer, models
+from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+from trl import GRPOConfig, GRPOTrainer
+from smackdown_training import reply_reward
+
+rank, seen = int(os.environ["RANK"]), []
+meeting = pathlib.Path("meeting").absolute().as_uri()
+torch.distributed.init_process_group("gloo", meeting, rank=rank, world_size=3)
+
+def watched(completions, **given):
+    paid = reply_reward(completions=completions, **given)
+    seen.append([*completions, *paid])
+    return paid
+
+backend = Tokenizer(models.WordLevel({"[declare]": 0, "[pass]": 1, "<end>": 2}, "[pass]"))
+tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="<end>", eos_token="<end>")
+model = GPT2LMHeadModel(GPT2Config(vocab_size=3, n_embd=4, n_layer=1, n_head=1))
+config = GRPOConfig(
+    max_steps=6, num_generations=3, per_device_train_batch_size=1, max_completion_length=1,
+    generation_kwargs={"suppress_tokens": [2]}, gradient_checkpointing=False,
+    use_cpu=True, bf16=False, save_strategy="no", report_to="none",
+)
+data = Dataset.from_list([{"prompt": "a", "answers": ["declare", "pass"], "equilibrium": 0.8}] * 6)
+GRPOTrainer(model, watched, config, data, processing_class=tokenizer).train()
+pathlib.Path(f"{rank}.json").write_text(json.dumps(seen))
+torch.distributed.destroy_process_group()
+"""
+
+
+@pytest.mark.hf
+@pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback interface")
+def test_trls_processes_with_one_row_each_are_paid_as_one_group(tmp_path):
+    shared = {"WORLD_SIZE": "3", "MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
+    started = [
+        subprocess.Popen(
+            [sys.executable, "-c", ONE_ROW_EACH],
+            cwd=tmp_path,
+            env=os.environ | shared | {"RANK": rank, "LOCAL_RANK": rank},
+        )
+        for rank in "012"
+    ]
+    try:
+        assert [it.wait(180) for it in started] == [0, 0, 0]
+    finally:
+        for process in started:
+            process.kill()
+    seen = [json.loads((tmp_path / f"{rank}.json").read_text()) for rank in "012"]
+    groups = [tuple(zip(*step, strict=True)) for step in zip(*seen, strict=True)]
+    assert any(len(set(replies)) == 2 for replies, _ in groups)
+    for replies, paid in groups:
+        assert paid == pytest.approx(rewards(replies, 0.8))
 
 
 @pytest.mark.hf

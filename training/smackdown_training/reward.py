@@ -15,16 +15,24 @@ for the whole group, and so moves nothing. It is an unbiased estimate of the squ
 """
 
 import json
-import warnings
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from smackdown_agents.text import goes_on_after_action, is_reasoning, read_reply, text_in
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game import DECLARE
 
 UNREADABLE = -1.0
+
+
+class _Row(NamedTuple):
+    prompt: Any
+    reply: str
+    tokens: Sequence[int] | None
+    answers: Sequence[str]
+    chance: float | None
 
 
 def reply_reward(
@@ -40,29 +48,42 @@ def reply_reward(
             "reply_reward needs a prompt for each completion, and the columns answers and "
             "equilibrium of its row"
         )
+    tokens = columns.get("completion_ids") or [None] * len(prompts)
+    rows = list(map(_Row, prompts, map(_text_of, completions), tokens, answers, chances))
+    # TRL spreads a prompt's replies over its processes, and each calls this with its own share.
+    processes = sys.modules.get("torch.distributed") if "trainer_state" in columns else None
+    if not (processes and processes.is_available() and processes.is_initialized()):
+        return _rewards(rows)
+    shares: list[list[_Row]] = [[] for _ in range(processes.get_world_size())]
+    processes.all_gather_object(shares, rows)
+    start = sum(map(len, shares[: processes.get_rank()]))
+    return _rewards([row for share in shares for row in share])[start : start + len(rows)]
+
+
+def _rewards(rows: Sequence[_Row]) -> list[float | None]:
     groups = defaultdict(list)
-    for row, prompt in enumerate(prompts):
-        if answers[row] and chances[row] is not None:
-            groups[json.dumps(prompt), float(chances[row])].append(row)
-    if groups and max(map(len, groups.values())) < 3:
-        warnings.warn(
-            "reply_reward has fewer than three replies to each prompt. That will do to evaluate, "
-            "but a model cannot learn to mix its play from them: train with num_generations=8",
-            stacklevel=1,
+    for at, row in enumerate(rows):
+        if row.answers and row.chance is not None:
+            groups[json.dumps(row.prompt), float(row.chance)].append(at)
+    if (fewest := min(map(len, groups.values()), default=3)) < 3:
+        raise SmackdownError(
+            f"reply_reward needs 3 or more replies to a prompt at once, and got {fewest}: raise "
+            "num_generations or num_generations_eval, or if those are enough, make the per-device "
+            "batch size (per_device_train_batch_size) a multiple of them"
         )
-    rewards: list[float | None] = [None] * len(prompts)
-    replies = [_text_of(it) for it in completions]
-    finished = _finished(replies, columns.get("completion_ids"))
-    for (_, chance), rows in groups.items():
+    rewards: list[float | None] = [None] * len(rows)
+    finished = _finished([it.reply for it in rows], [it.tokens for it in rows])
+    for (_, chance), group in groups.items():
         actions = {}
-        for row in rows:
-            opening = "<think>" if is_reasoning(_text_of(prompts[row])) else ""
-            action = read_reply(opening + replies[row], answers[row]) if finished[row] else None
-            rewards[row] = UNREADABLE
+        for at in group:
+            row = rows[at]
+            opening = "<think>" if is_reasoning(_text_of(row.prompt)) else ""
+            action = read_reply(opening + row.reply, row.answers) if finished[at] else None
+            rewards[at] = UNREADABLE
             if action is not None:
-                actions[row] = action == DECLARE
-        for row, reward in zip(actions, group_rewards(list(actions.values()), chance), strict=True):
-            rewards[row] = reward
+                actions[at] = action == DECLARE
+        for at, reward in zip(actions, group_rewards(list(actions.values()), chance), strict=True):
+            rewards[at] = reward
     return rewards
 
 
@@ -78,15 +99,15 @@ def group_rewards(firsts: Sequence[bool], p: float) -> list[float]:
     return [(lean - sum(leans) / n - distance) / 2 for lean in leans]
 
 
-def _finished(replies: Sequence[str], tokens: Sequence[Sequence[int]] | None) -> list[bool]:
+def _finished(replies: Sequence[str], tokens: Sequence[Sequence[int] | None]) -> list[bool]:
     """TRL passes on the replies that it has cut off, and does not mark them. One that ends with its
     action, as the prompt asks, counts. So does one that goes on, if it is seen to have stopped by
     itself: its last token is that of a reply shorter than the longest, or with no tokens to go by,
     it ends a sentence."""
-    if tokens:
-        longest = max(map(len, tokens))
-        stops = {it[-1] for it in tokens if 0 < len(it) < longest}
-        stopped = [bool(it) and it[-1] in stops for it in tokens]
+    if written := [it for it in tokens if it]:
+        longest = max(map(len, written))
+        stops = {it[-1] for it in written if len(it) < longest}
+        stopped = [it[-1] in stops if it else False for it in tokens]
     else:
         stopped = [it.rstrip().endswith((".", "!")) for it in replies]
     return [
