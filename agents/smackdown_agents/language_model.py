@@ -30,21 +30,36 @@ class ModelReport:
 
     Attributes:
         revision: the hub's commit, if it came from there.
+        device: where its answers were worked out, which may have been before a resume.
         share: of the model's probability, how much its two answers hold: a mean over the prompts.
+        base: the model under it, if it was loaded as an adapter.
+        date: what its chat template was given as today's, if it asks.
+        uncached: each prompt had to be run whole, which is several times the work.
     """
 
     name: str
     revision: str | None
     dtype: str
+    device: str
     prompts: int
     share: float
     convention: str = CONVENTION
+    base: str | None = None
+    date: str | None = None
+    uncached: bool = False
 
     def __str__(self) -> str:
         revision = f"revision {self.revision[:12]}" if self.revision else "no revision of the hub's"
+        facts = [
+            revision,
+            self.base and f"an adapter on {self.base}",
+            f"{self.dtype} on {self.device}",
+            self.date and f"with the date fixed at {self.date}",
+            "slowly, as it has no cache that agrees with whole prompts" if self.uncached else None,
+        ]
         text = (
-            f"{self.name} ({revision}, {self.dtype}) gives the two answers {self.share:.2g} of its "
-            f"probability, over {self.prompts:,} prompts"
+            f"{self.name} ({', '.join(filter(None, facts))}) gives the two answers "
+            f"{self.share:.2g} of its probability, over {self.prompts:,} prompts"
         )
         if self.share >= _SMALL_SHARE:
             return text
@@ -78,10 +93,12 @@ class LanguageModel(MadeForEach):
         super().__init__(self._ask_about, self._check_size)
         self.name = getattr(model, "name_or_path", "") or "the language model"
         self.revision: str | None = None  # one that is in memory may have learnt since it came
+        self.base: str | None = None
         self._scorer, self._shorten = Scorer(model, tokenizer), shorten
         self._name_combination, self._quiet = name_combination, quiet
         self._most = whole_number("most_prompts", most_prompts, 1)
         self._answers: dict[Rules, dict[str, list[float]]] = {}
+        self._devices: dict[Rules, str] = {}
         self._folder: list[Path] = []  # one at most, in a list so that named copies share it
 
     def prompt(self, text: str) -> str | list[dict[str, str]]:
@@ -91,7 +108,7 @@ class LanguageModel(MadeForEach):
 
     @property
     def template_options(self) -> dict[str, Any]:
-        return dict(self._scorer.TEMPLATE_OPTIONS)
+        return dict(self._scorer.template_options)
 
     def _check_size(self, rules: Rules) -> None:
         check_prompts(rules, self._most)
@@ -100,21 +117,28 @@ class LanguageModel(MadeForEach):
         """Each prompt's position, its middle part, has the log of each answer's chance."""
         from scipy.special import expit
 
-        known, kept = self._answers.setdefault(rules, self._kept(rules)), self._file_of(rules)
+        stored, kept = self._kept(rules), self._file_of(rules)
+        known = self._answers.setdefault(rules, dict(stored.get("answers", {})))
+        device = stored.get("device", "an unrecorded device") if stored else self._scorer.device
+        self._devices[rules] = device
+        self._scorer.forget()  # so that the rounding does not depend on the games before
 
         def chances(prompts: list[str], answers: list[tuple[str, str]]) -> list[float]:
-            for text, words in zip(prompts, answers, strict=True):
-                if _position(text) not in known:
-                    replies = [f"[{word}]" for word in words]
-                    known[_position(text)] = self._scorer.log_chances(self.prompt(text), replies)
+            pairs = zip(prompts, answers, strict=True)
+            if new := {text: words for text, words in pairs if _position(text) not in known}:
+                replies = [[f"[{word}]" for word in words] for words in new.values()]
+                logs = self._scorer.log_chances([self.prompt(it) for it in new], replies)
+                known.update(zip(map(_position, new), logs, strict=True))
             return [expit(known[_position(it)][0] - known[_position(it)][1]) for it in prompts]
 
-        how: dict[str, Any] = {"name_combination": self._name_combination, "batch_size": 1}
+        how: dict[str, Any] = {"name_combination": self._name_combination}
         how |= {"most_prompts": self._most, "quiet": self._quiet or bool(known)}
         policy = TextPolicy(rules, chances, **how)
         if kept:
             about = {"format_version": VERSIONS["answers"], "rules": rules.to_data()}
-            write_atomically(kept, json.dumps(about | {"answers": known}, indent=1))
+            write_atomically(
+                kept, json.dumps(about | {"device": device, "answers": known}, indent=1)
+            )
         policy.notes = (str(self.report([rules])),)
         return policy
 
@@ -122,7 +146,19 @@ class LanguageModel(MadeForEach):
         """Of games that it has been asked about."""
         logs = [it for rules in games for it in self._answers[per_deal(rules)].values()]
         share = float(np.exp(logs).sum(axis=1).mean()) if logs else 1.0
-        return ModelReport(self.name, self.revision, self._scorer.dtype, len(logs), share)
+        devices = " and ".join(sorted({self._devices[per_deal(rules)] for rules in games}))
+        scorer = self._scorer
+        return ModelReport(
+            self.name,
+            self.revision,
+            scorer.dtype,
+            devices,
+            len(logs),
+            share,
+            base=self.base,
+            date=scorer.date,
+            uncached=scorer.cache_agrees is False,
+        )
 
     # Keeping its answers on disk
 
@@ -147,15 +183,16 @@ class LanguageModel(MadeForEach):
         self._folder[:] = [folder / "answers"]
 
     def prompts_left(self, rules: Rules) -> int:
-        return check_prompts(rules, self._most) - len(self._answers.get(rules) or self._kept(rules))
+        known = self._answers.get(rules) or self._kept(rules).get("answers", {})
+        return check_prompts(rules, self._most) - len(known)
 
     def _file_of(self, rules: Rules) -> Path | None:
         name = hashlib.sha256(json.dumps(rules.to_data()).encode()).hexdigest()[:16]
         return self._folder[0] / f"{name}.json" if self._folder else None
 
-    def _kept(self, rules: Rules) -> dict[str, list[float]]:
+    def _kept(self, rules: Rules) -> dict[str, Any]:
         path = self._file_of(rules)
-        return dict(_read(path).get("answers", {})) if path and path.exists() else {}
+        return _read(path) if path and path.exists() else {}
 
 
 def _position(prompt: str) -> str:

@@ -2,13 +2,16 @@
 
 import io
 import json
+import pickle
+import shutil
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import smackdown_env as sd
-from smackdown_agents import LanguageModel, TextPolicy
+from smackdown_agents import LanguageModel, TextPolicy, load
 from smackdown_env.solver import exploitability
 from support import ROOT, blocks, wait_for
 
@@ -16,6 +19,8 @@ pytestmark = pytest.mark.hf
 CHAT, BASE = "HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"
 SMALLEST = sd.Rules(wager=1, max_rounds=1, deck=sd.Deck("K A", 2, 1, ["A"]))
 TEMPLATE = "<s>{{ messages[0].content }}<turn>"
+DATED = TEMPLATE + "{{ 'K' if strftime_now('%d %b %Y') == '26 Jul 2024' else 'Q Q' }}"
+AT_SMALLEST = "--deck", SMALLEST.deck, "--wager", 1, "--max-rounds", 1, "--deals", 99
 
 
 def by_hand(rules, model, tokens_of):
@@ -75,8 +80,7 @@ def test_a_real_model_is_scored_on_the_tokens_that_it_would_write(cli, name):
         chat = [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]
         return tokenizer.apply_chat_template(chat, continue_final_message=True)["input_ids"]
 
-    words = "--deck", SMALLEST.deck, "--wager", 1, "--max-rounds", 1, "--deals", 99, "--json"
-    report = json.loads(cli("evaluate", f"hf:{name}", *words).out)
+    report = json.loads(cli("evaluate", f"hf:{name}", *AT_SMALLEST, "--json").out)
     expected = by_hand(SMALLEST, model, tokens_of)
     assert report["exploitability"]["upper"] == pytest.approx(expected, abs=1e-4)
     about = report["language_model"]
@@ -94,7 +98,7 @@ def test_there_is_one_first_token_whatever_the_kind_of_model(kind, template):
         return [1, *tokenizer(text, add_special_tokens=False)["input_ids"]]
 
     found = exploitability(SMALLEST, agent := LanguageModel(model.train(), tokenizer)).upper
-    assert model.training and (agent._scorer._cache_agrees or kind == "mamba")
+    assert model.training and (agent._scorer.cache_agrees or kind == "mamba")
     assert found == pytest.approx(by_hand(SMALLEST, model, tokens_of), abs=1e-4)
 
 
@@ -111,7 +115,7 @@ def test_a_prompt_that_is_too_long_is_refused():
         exploitability(SMALLEST, LanguageModel(*small_model(room=64)))
 
 
-@pytest.mark.parametrize("template", [None, TEMPLATE])
+@pytest.mark.parametrize("template", [None, TEMPLATE, DATED])
 def test_trl_trains_on_the_tokens_that_are_graded(template, tmp_path):
     from datasets import Dataset
     from trl import GRPOConfig, GRPOTrainer
@@ -132,6 +136,7 @@ def test_trl_trains_on_the_tokens_that_are_graded(template, tmp_path):
     GRPOTrainer(model, reply_reward, config, data, processing_class=tokenizer).train()
     assert given[0][0].tolist() == agent._scorer.tokens(agent.prompt(row["prompt"]))
     assert given[0][0].tolist().count(1) == 1
+    assert json.loads(config.to_json_string()) and pickle.dumps(config)  # as loggers and saves do
 
 
 def test_the_manuals_snippet_trains(cli):
@@ -145,22 +150,23 @@ def test_the_manuals_snippet_trains(cli):
 def test_a_list_is_resumed_with_the_same_model_only(cli, refused, monkeypatch):
     from smackdown_agents.scoring import Scorer
 
-    words, asked = ("--rules", "test:2", "--out", "out"), []
+    words, asked, stopped = ("--rules", "test:2", "--out", "out"), [], []
     one, other = saved("one"), saved("other", seed=1)
     counts = [sd.solver.information_states(it) for it in sd.games("test:2")]
 
-    def counting(*given):
-        asked.append(given[1])
-        if len(asked) == counts[0] + 5:
+    def counting(_, prompts, replies):
+        if len(asked) > counts[0] and not stopped:
+            stopped.extend(asked[counts[0] :])
             raise KeyboardInterrupt
-        return [-1.0 - len(given[1]) % 3, -2.0]
+        asked.extend(prompts)
+        return [[-1.0 - len(it) % 3, -2.0] for it in prompts]
 
     monkeypatch.setattr(Scorer, "log_chances", counting)
     assert f"{sum(counts):,} prompts" in cli("evaluate", one, *words, status=130).err
     assert "--resume" in cli("evaluate", one, *words, status=1).err
     assert "its weights" in cli("evaluate", other, *words, "--resume", status=1).err
     assert "test-1" in cli("evaluate", one, *words, "--resume").out
-    assert len(asked) - 5 == sum(counts) == len(set(asked))
+    assert len(asked) - len(stopped) == sum(counts) == len(set(asked))
 
 
 def test_it_plays_in_matches_at_the_terminal_and_on_the_page(cli, monkeypatch):
@@ -193,6 +199,253 @@ def test_what_cannot_be_loaded_gets_a_short_error(cli):
         assert "not a causal" in refused("evaluate", f"hf:{name}", "--rules", "tiny")
     assert "names no folder" in refused("evaluate", "hf:./nothing", "--rules", "tiny")
     assert "prompts" in refused("evaluate", saved("model"), "--rules", "bluff")
+
+
+def edited(path, **changes):
+    Path(path).write_text(json.dumps(json.loads(Path(path).read_text()) | changes))
+
+
+def reweighted(path, change):
+    from safetensors.torch import load_file, save_file
+
+    weights = {name: it.clone() for name, it in load_file(path).items()}
+    change(weights)
+    save_file(weights, path)
+
+
+def with_lora(model, **options):
+    import peft
+
+    shape = {"r": 2, "lora_alpha": 6, "target_modules": ["q_proj", "v_proj"]}
+    config = peft.LoraConfig(task_type="CAUSAL_LM", init_lora_weights=False, **shape, **options)
+    return peft.get_peft_model(model, config)
+
+
+def plain_tokens(tokenizer, after=" "):
+    return lambda prompt, reply: [
+        1,
+        *tokenizer(f"{prompt}{after}{reply}", add_special_tokens=False)["input_ids"],
+    ]
+
+
+@pytest.fixture
+def adapter(cli, capsys):
+    """The folders `base`, `alone` with an adapter of it, and `both`."""
+    saved("base")
+    with_lora(small_model()[0]).save_pretrained("alone")
+    edited("alone/adapter_config.json", base_model_name_or_path="base")
+    shutil.copytree("base", "both")
+    shutil.copytree("alone", "both", dirs_exist_ok=True)
+    edited("both/adapter_config.json", base_model_name_or_path="/long/gone")
+    capsys.readouterr()
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """Puts a folder in the hub's cache, which is all that can be reached."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+    def put(folder, commit):
+        shutil.copytree(folder, tmp_path / f"hub/models--us--{folder}/snapshots/{commit}")
+        (refs := tmp_path / f"hub/models--us--{folder}/refs").mkdir(exist_ok=True)
+        (refs / "main").write_text(commit)
+
+    return put
+
+
+def test_an_adapter_is_graded_as_its_weights_merged_by_hand(cli, adapter, hub):
+    from safetensors.torch import load_file
+
+    (model, tokenizer), lora = small_model(), load_file("alone/adapter_model.safetensors")
+    unadapted = by_hand(SMALLEST, model, plain_tokens(tokenizer))
+    for name in ("model.layers.0.self_attn.q_proj", "model.layers.0.self_attn.v_proj"):
+        down, up = (lora[f"base_model.model.{name}.lora_{it}.weight"] for it in "AB")
+        model.get_submodule(name).weight.data += 6 / 2 * up @ down
+    expected = by_hand(SMALLEST, model, plain_tokens(tokenizer))
+    assert abs(expected - unadapted) > 0.01
+
+    def graded(name, figure=expected):
+        report = json.loads(cli("evaluate", f"hf:{name}", *AT_SMALLEST, "--json").out)
+        assert report["exploitability"]["upper"] == pytest.approx(figure, abs=1e-4)
+        return report["language_model"]["revision"], report["language_model"]["base"]
+
+    assert (graded("both"), graded("alone")) == ((None, "both"), (None, "base"))
+    hub("base", "a" * 40)
+    saved("base", seed=1)  # a later commit, which the adapter was not trained on
+    hub("base", "b" * 40)
+    edited("alone/adapter_config.json", base_model_name_or_path="us/base", revision="a" * 40)
+    hub("alone", "c" * 40)
+    assert graded("us/alone") == ("c" * 40, f"us/base at revision {'a' * 12}")
+    small_model(template=TEMPLATE)[1].save_pretrained("alone")  # its own comes before the base's
+    graded("alone", by_hand(SMALLEST, model, plain_tokens(tokenizer, "<turn>")))
+
+
+def test_an_adapter_at_another_scale_is_another_model(cli, adapter):
+    words = "evaluate", "hf:both", *AT_SMALLEST, "--out", "out"
+    cli(*words)
+    assert "asked 0 prompts" in cli(*words, "--resume").err
+    edited("both/adapter_config.json", lora_alpha=1)
+    assert "its weights" in cli(*words, "--resume", status=1).err
+
+
+@pytest.mark.parametrize("folder", ["alone", "both"])
+@pytest.mark.parametrize(
+    ("file", "change", "message"),
+    [
+        ("model.safetensors", lambda it: it.pop("model.norm.weight"), "model.norm.weight is"),
+        ("config.json", {"intermediate_size": 8}, "wrong shape"),
+        ("model.safetensors", "pytorch_model.bin", "only safetensors"),
+        ("config.json", {"transformers_weights": "adapter_model.bin"}, "only safetensors"),
+        ("adapter_model.safetensors", lambda it: it.popitem(), "adapter lacks"),
+        ("adapter_model.safetensors", lambda it: it.clear(), "adapter lacks"),
+        ("adapter_model.safetensors", "adapter_model.bin", "only safetensors"),
+        ("adapter_config.json", "notes.json", "no adapter_config.json"),
+        ("adapter_config.json", {"r": 3}, "does not fit"),
+        ("adapter_config.json", {"target_modules": ["q_proj"]}, "does not fit"),
+        ("adapter_config.json", {"target_modules": ["nothing"]}, "does not fit"),
+        ("adapter_config.json", {"modules_to_save": ["lm_head"]}, "adapter lacks"),
+        ("adapter_config.json", {"peft_type": "XLORA"}, "XLORA"),
+        ("adapter_config.json", {"init_lora_weights": "pissa_niter_4"}, "pissa_niter_4"),
+        ("adapter_config.json", {"use_what_is_new": True}, "would ignore"),
+    ],
+)
+def test_an_adapter_and_its_base_must_be_whole_and_fit(
+    refused, adapter, folder, file, change, message
+):
+    path = Path("base" if folder == "alone" and "adapter" not in file else folder, file)
+    if isinstance(change, str):
+        path.rename(path.with_name(change))
+    elif isinstance(change, dict):
+        edited(path, **change)
+    else:
+        reweighted(path, change)
+    assert message in refused("evaluate", f"hf:{folder}", "--rules", "tiny")
+
+
+def test_an_adapter_needs_one_base(refused, adapter):
+    for base, message in {"./gone": "gone", "both": "adapter of its own", None: "base_m"}.items():
+        edited("alone/adapter_config.json", base_model_name_or_path=base)
+        assert message in refused("evaluate", "hf:alone", "--rules", "tiny")
+
+
+def test_shards_are_read_unless_one_is_a_pickle(cli):
+    import torch
+
+    model, tokenizer = small_model()
+    model.save_pretrained("shards", max_shard_size="2KB")
+    tokenizer.save_pretrained("shards")
+    expected = by_hand(SMALLEST, model, plain_tokens(tokenizer))
+    assert exploitability(SMALLEST, load("hf:shards")).upper == pytest.approx(expected, abs=1e-4)
+    torch.save(model.state_dict(), "shards/all.bin")
+    names = dict.fromkeys(model.state_dict(), "all.bin")
+    edited("shards/model.safetensors.index.json", weight_map=names)
+    with pytest.raises(sd.SmackdownError, match=r"only safetensors.*all\.bin"):
+        load("hf:shards")
+
+
+@pytest.mark.parametrize("key", ["attn_implementation", "_attn_implementation_internal"])
+def test_a_config_does_not_choose_the_attentions_code(cli, hub, key):
+    spec = saved("model")
+    edited("model/config.json", **{key: "us/kernel"})
+    assert load(spec)._scorer._model.config._attn_implementation == "sdpa"
+    spec = saved("model")
+    edited("model/config.json", per_layer_config={"0": {"_attn_implementation": "us/kernel"}})
+    with pytest.raises(sd.SmackdownError, match="chooses the code"):
+        load(spec)
+
+
+def test_a_template_is_told_one_date_on_any_day(cli, monkeypatch):
+    spec, (model, tokenizer) = saved("model", template=DATED), small_model()
+    expected = by_hand(SMALLEST, model, plain_tokens(tokenizer, "<turn>K"))
+    words = "evaluate", spec, *AT_SMALLEST, "--out", "out", "--resume", "--json"
+    for today in (datetime(2030, 1, 1), datetime(2024, 7, 26)):
+        clock = type("Clock", (), {"now": lambda today=today: today})
+        monkeypatch.setattr("transformers.utils.chat_template_utils.datetime", clock)
+        report = json.loads(cli(*words).out)
+        assert report["exploitability"]["upper"] == pytest.approx(expected, abs=1e-4)
+        assert report["language_model"]["date"] == "2024-07-26" and "07-26" in str(report["notes"])
+
+
+@pytest.mark.parametrize("name", ["llama3_2", "gptoss"])
+def test_a_real_template_gets_our_date_only_with_our_options(name, monkeypatch):
+    import trl
+
+    def written(today, **options):
+        clock = type("Clock", (), {"now": lambda: today})
+        monkeypatch.setattr("transformers.utils.chat_template_utils.datetime", clock)
+        chat = [{"role": "user", "content": "Hello"}]
+        return tokenizer.apply_chat_template(chat, tokenize=False, **options)
+
+    template = (Path(trl.__file__).parent / f"chat_templates/{name}.jinja").read_text()
+    model, tokenizer = small_model(template=template)
+    then, later = written(datetime(2024, 7, 26)), written(datetime(2030, 1, 1))
+    for _ in range(2):  # as a callback makes one at each checkpoint
+        options = LanguageModel(model, tokenizer).template_options
+        assert written(datetime(2030, 1, 1), **options) == then != later
+        assert written(datetime(2030, 1, 1)) == later
+    assert tokenizer.chat_template.count("macro strftime_now") == 1
+
+
+def test_the_dtype_and_the_device_are_chosen_and_reported(cli, refused):
+    words = *AT_SMALLEST, "--out", "out", "--resume", "--json"
+    spec = saved("lr=1,seed=2")
+
+    def about():
+        return json.loads(cli("evaluate", f"{spec},dtype=bfloat16, device=cpu", *words).out)
+
+    report = about()
+    assert [report["language_model"][it] for it in ("dtype", "device")] == ["bfloat16", "cpu"]
+    assert "bfloat16 on cpu" in str(report["notes"])
+    edited(next(Path("out/answers").iterdir()), device="cuda:0")
+    assert about()["language_model"]["device"] == "cuda:0"  # where its answers came from
+    for option in ("dtype=int8", "dtype", "temperature=1", "dtype=auto,dtype=auto", ""):
+        assert "not an option" in refused("evaluate", f"{spec},{option}", *words)
+    for device in ("gpu", "cuda:99", "meta", ""):
+        assert "no device" in refused("evaluate", f"{spec},device={device}", *words)
+
+
+def test_the_work_is_the_same_in_any_dtype_and_under_an_adapter():
+    import torch
+
+    def work(model, tokenizer):
+        shapes = []
+        model.get_input_embeddings().register_forward_pre_hook(
+            lambda _, it: shapes.append(it[0].shape)
+        )
+        LanguageModel(model, tokenizer, quiet=True).at(sd.Rules.preset("tiny"))
+        return shapes
+
+    model, tokenizer = small_model()
+    shapes = work(model, tokenizer)
+    assert len(shapes) < 2 * 57 and sum(it.numel() for it in shapes) < 57 * 150  # of 500 whole
+    assert work(small_model()[0].bfloat16(), tokenizer) == shapes
+    assert work(with_lora(small_model()[0].half()), tokenizer) == shapes
+    with torch.autocast("cpu"):
+        assert work(small_model()[0], tokenizer) == shapes
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_a_cache_that_is_a_little_wrong_is_not_used_and_the_report_says_so(dtype):
+    import torch
+
+    def nudge(_, __, given, output):
+        if given.get("cache") or given.get("past_key_values"):
+            output.logits[..., 7] += 0.05  # less than bfloat16's rounding
+
+    model, tokenizer = small_model()
+    model.to(getattr(torch, dtype)).register_forward_hook(nudge, with_kwargs=True)
+    found = exploitability(SMALLEST, agent := LanguageModel(model, tokenizer)).upper
+    assert found == pytest.approx(by_hand(SMALLEST, model, plain_tokens(tokenizer)), abs=1e-4)
+    assert "no cache" in str(agent.report([SMALLEST]))
+
+
+def test_a_peft_model_is_given_its_cache_under_the_present_name():
+    model, tokenizer = small_model()
+    model, names = with_lora(model), set()
+    model.register_forward_pre_hook(lambda _, __, it: names.update(it), with_kwargs=True)
+    exploitability(SMALLEST, LanguageModel(model, tokenizer))
+    assert names == {"input_ids", "use_cache", "cache", "logits_to_keep"}
 
 
 def test_with_no_network_it_says_so(tmp_path):
