@@ -72,9 +72,18 @@ def trains_and_grades(smackdown):
     assert "(exact)" in smackdown("evaluate", "mmd")
 
 
+SAVES_AN_ADAPTER = """
+import peft, transformers
+base = transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
+peft.get_peft_model(base, peft.LoraConfig(fan_in_fan_out=True)).save_pretrained("lora")
+"""
+
+
 def grades_a_language_model(smackdown):
     smallest = "--deck", "K-A_suits2_hand1_A", "--wager", "1", "--max-rounds", "1", "--deals", "99"
     assert "(exact)" in smackdown("evaluate", "hf:distilbert/distilgpt2", *smallest)
+    smackdown("-c", SAVES_AN_ADAPTER, program="python")
+    assert "an adapter on distilbert/distilgpt2" in smackdown("evaluate", "hf:lora", *smallest)
 
 
 def test_the_extra_hf_alone(installed, wheel, tmp_path):
