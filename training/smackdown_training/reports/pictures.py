@@ -15,10 +15,10 @@ from smackdown_agents.scripted import cautious
 from smackdown_agents.specs import load
 from smackdown_env.game import Games, Rules, describe_rules
 from smackdown_env.intervals import Bounds
-from smackdown_env.policies.policy import EAGER, as_plain_policy, in_a_first_deal
+from smackdown_env.policies.policy import EAGER, PlainPolicy, as_plain_policy, in_a_first_deal
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
-from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.limits import is_quick, why_no_quick_equilibrium
+from smackdown_training.evaluation.curve import DEALS, bounds_in, by_one_method, grade, horizon_of
 from smackdown_training.evaluation.habits import (
     THIN,
     Charts,
@@ -34,8 +34,10 @@ from smackdown_training.matches import play_match
 from smackdown_training.reports.figures import (
     free_path,
     label,
-    make_logarithmic,
     picture,
+    plot_bounds,
+    plot_level,
+    scale_to,
     steps_label,
 )
 from smackdown_training.reports.text import as_fraction, as_percent
@@ -60,74 +62,112 @@ def draw_agent(
         )
     if agent.curve and agent.rules:
         drawn.append(where(folder / "learning_curve.png"))
-        draw_learning_curve(drawn[-1], name, agent.curve, agent.rules)
+        draw_learning_curve(drawn[-1], name, agent.curve, agent.rules, agent.policy)
     return drawn
 
 
-def draw_learning_curve(path: Path, name: str, curve: Curve, rules: Games) -> None:
+def draw_learning_curve(
+    path: Path, name: str, curve: Curve, games: Games, policy: PlainPolicy = EAGER
+) -> None:
+    """The simple agents are measured as the rows were. In the CSV, bounds have no `value`."""
+    curve = by_one_method(curve, games)
     numbers: list[list[object]] = [["line", "metric", "steps", "value", "lower", "upper"]]
-
-    def series(metric: str) -> NDArray[np.float64]:
-        return np.array([row.get(metric, np.nan) for row in curve])
-
-    def plot(axes: Axes, metric: str, line: str = "the agent", colour: str = "C0") -> None:
-        steps, value, margin = series("steps"), series(metric), series(f"{metric}_margin")
-        ends = value - margin, value + margin
-        if metric in ("exploitability", "held_out"):
-            ends = series(f"{metric}_lower"), value
-        axes.plot(steps / 1e6, value, marker=".", label=line, color=colour)
-        axes.fill_between(steps / 1e6, *ends, alpha=0.2, color=colour, linewidth=0)
-        axes.set(xlabel=steps_label(curve), ylabel="stakes per deal")
-        numbers.extend([name, metric, *row] for row in np.transpose([steps, value, *ends]).tolist())
-
-    def level(axes: Axes, metric: str, at: int, spec: str, value: float, ends: Bounds) -> None:
-        axes.axhline(value, color=f"C{at}", linestyle="--", label=spec)
-        axes.axhspan(*ends, color=f"C{at}", alpha=0.2, linewidth=0)
-        numbers.append([spec, metric, None, value, *ends])
-
-    solved = np.isfinite(series("exploitability")).sum() > 1
-    with picture(path, 10 if solved else 6.5, 4.2, numbers) as figure:
-        figure.suptitle(f"{label(name)}, as it learnt {label(describe_rules(rules), 60)}")
-        first, *others = figure.subplots(1, 1 + solved, squeeze=False)[0]
+    solved = sum("exploitability" in row for row in curve) > 1
+    with picture(path, 11 if solved else 7.5, 5, numbers) as figure:
+        figure.suptitle(f"{label(name)}, as it learnt {label(describe_rules(games), 60)}")
+        panels = figure.subplots(1, 1 + solved, sharex=True, squeeze=False)[0]
+        for axes in panels:
+            axes.set(xlabel=steps_label(curve), ylabel="stakes per deal")
+            axes.grid(alpha=0.2)
         if "regret" in curve[0]:
-            plot(first, "regret")
-            first.set(title="Regret against its opponents, with 95% bands", ylim=(0, None))
+            numbers += _plot_sampled(panels[0], name, curve, "regret")
+            panels[0].set(title="Regret against its opponents, with 95% bands", ylim=(0, None))
             return
-        plot(first, "vs_eager")
-        first.set(title="Against eager, with 95% bands")
-        for grade in others:
-            plot(grade, "exploitability")
-            if "held_out" in curve[-1]:
-                plot(grade, "held_out", "the agent, on the unseen games of test", "C4")
-        simple = ["random", "eager", *([cautious(rules.deck)] if isinstance(rules, Rules) else [])]
-        for at, spec in enumerate(simple, start=1):
-            score = play_match(rules, policy := load(spec, rules), EAGER).overall
-            level(first, "vs_eager", at, spec, score.mean, score.bounds)
-            for grade in others if is_quick(rules) else ():
-                bounds = exploitability_in_passing(rules, policy)
-                level(grade, "exploitability", at, spec, bounds.upper, bounds)
-        named = others[0] if others and is_quick(rules) else first
-        figure.legend(*named.get_legend_handles_labels(), loc="outside lower center", ncols=4)
-        for grade in others:
-            upper = series("exploitability")
-            exact = np.array_equal(upper, series("exploitability_lower"), equal_nan=True)
-            grade.set(title=f"Exploitability ({'exact' if exact else 'upper bound, and its gap'})")
-            make_logarithmic(grade, bottom=max(np.nanmin(upper) / 4, 1e-6))
+        numbers += _plot_sampled(panels[0], name, curve, "vs_eager")
+        panels[0].set(title="Winnings against eager: higher is better\nSimulated, with 95% bands")
+        for spec, style in _simple_agents(games).items():
+            score = play_match(games, load(spec, games), EAGER, deals=DEALS).overall
+            panels[0].axhline(score.mean, linewidth=1.2, **style)
+            panels[0].axhspan(*score.bounds, color=style["color"], alpha=0.2, linewidth=0)
+            numbers.append([spec, "vs_eager", None, score.mean, *score.bounds])
+        if solved:
+            numbers += _plot_solved(panels[1], name, curve, games, policy)
+        named = panels[-1] if is_quick(games) else panels[0]
+        about = "Dashed lines are for the games that it learnt from" * ("held_out" in curve[0])
+        lines = named.get_legend_handles_labels()
+        figure.legend(*lines, loc="outside lower center", ncols=2, title=about)
+
+
+def _simple_agents(games: Games) -> dict[str, dict[str, Any]]:
+    """The style of each one's line, by its spec."""
+    habits = {"eager": "declares as soon as it may", "random": "tosses a coin"}
+    if isinstance(games, Rules):
+        habits[cautious(games.deck)] = "waits for a strong hand"
+    return {
+        spec: {"label": f"{spec}, which {habit}", "color": f"C{at}", "linestyle": "--"}
+        for at, (spec, habit) in enumerate(habits.items(), start=1)
+    }
+
+
+def _column(curve: Curve, metric: str) -> NDArray[np.float64]:
+    return np.array([row.get(metric, np.nan) for row in curve])
+
+
+def _plot_sampled(axes: Axes, name: str, curve: Curve, metric: str) -> list[list[object]]:
+    steps, mean, margin = (_column(curve, it) for it in ("steps", metric, f"{metric}_margin"))
+    ends = mean - margin, mean + margin
+    axes.plot(steps / 1e6, mean, marker=".", label="the agent", color="C0")
+    axes.fill_between(steps / 1e6, *ends, alpha=0.2, color="C0", linewidth=0)
+    return [[name, metric, *row] for row in np.transpose([steps, mean, *ends]).tolist()]
+
+
+def _plot_solved(
+    axes: Axes, name: str, curve: Curve, games: Games, policy: PlainPolicy
+) -> list[list[object]]:
+    lines = {"exploitability": "the agent", "held_out": "the agent, on the unseen games of test"}
+    drawn: list[tuple[str, str, float | None, Bounds]] = []
+    for (metric, line), colour in zip(lines.items(), ("C0", "C4"), strict=True):
+        if rows := [row for row in curve if metric in row]:
+            steps, lower, upper = (
+                _column(curve, it) for it in ("steps", f"{metric}_lower", metric)
+            )
+            plot_bounds(axes, steps / 1e6, lower, upper, line, color=colour, marker=".", zorder=3)
+            drawn += [(name, metric, row["steps"], bounds_in(row, metric)) for row in rows]
+    horizon = horizon_of(curve, games, policy)
+    for spec, style in _simple_agents(games).items() if is_quick(games) else ():
+        plot_level(axes, bounds := grade(games, load(spec, games), horizon), **style)
+        drawn.append((spec, "exploitability", None, bounds))
+    every = [bounds for *_, bounds in drawn]
+    exact = all(it.exact for it in every)
+    axes.set(
+        title="Exploitability: lower is better, and 0 is perfect play\n"
+        + ("Exact" if exact else "Bounds: each true figure lies within its bar or band"),
+        ylabel=f"stakes per deal that a best response wins\n({scale_to(axes, every)})",
+    )
+    return [[*where, it.upper if it.exact else None, *it] for *where, it in drawn]
 
 
 def draw_list(path: Path, name: str, games: Games, grade: ListGrade) -> None:
     """The agent's figure at each game, from its best to its worst, beside the baselines'."""
     ranked = sorted(grade.games, key=lambda it: it.exploitability.upper)
-    lines = {
-        label(name, 28): [it.exploitability.upper for it in ranked],
-        "random": [it.random and it.random.upper for it in ranked],
-        "the best threshold rule": [it.threshold for it in ranked],
+    lines: dict[str, list[Bounds | None]] = {
+        label(name, 28): [it.exploitability for it in ranked],
+        "random": [it.random for it in ranked],
+        "the best threshold rule": [
+            None if it.threshold is None else Bounds(it.threshold, it.threshold) for it in ranked
+        ],
     }
-    rows = zip((it.name for it in ranked), *lines.values(), strict=True)
-    with picture(path, 7.5, 4.4, [["game", *lines], *rows]) as figure:
-        axes = figure.subplots()
-        for line, figures in lines.items():
-            axes.plot(range(1, len(ranked) + 1), np.array(figures, float), ".", label=line)
+    columns: dict[str, list[Any]] = {"game": [it.name for it in ranked]}
+    for line, figures in lines.items():
+        columns[line] = [it and it.upper for it in figures]
+        if not all(it.exact for it in figures if it):
+            columns[f"{line}, lower"] = [it and it.lower for it in figures]
+    with picture(path, 7.5, 4.4, [list(columns), *zip(*columns.values(), strict=True)]) as figure:
+        axes, places = figure.subplots(), range(1, len(ranked) + 1)
+        for at, (line, figures) in enumerate(lines.items()):
+            lower, upper = np.transpose([it or (np.nan, np.nan) for it in figures])
+            axes.plot(np.tile(places, 2), [*lower, *upper], ".", color=f"C{at}", label=line)
+            axes.vlines(places, lower, upper, color=f"C{at}")
         axes.set(title=f"Exploitability at each game of {label(describe_rules(games), 60)}")
         axes.set(
             xlabel="games, from the agent's best to its worst",

@@ -10,15 +10,10 @@ from smackdown_agents.files import Agent, Curve, write_agent
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.storage import write_atomically
 from smackdown_training.console import Advance, progress_bar
+from smackdown_training.evaluation.curve import SOLVERS_METRICS, by_one_method, horizon_of
 from smackdown_training.evaluation.results import Evaluation
 from smackdown_training.runs.folder import CHECKPOINT, Run
-from smackdown_training.runs.metrics import (
-    SOLVERS_METRICS,
-    MetricsLog,
-    as_metrics,
-    measure,
-    status_of,
-)
+from smackdown_training.runs.metrics import MetricsLog, as_metrics, measure, solve, status_of
 from smackdown_training.runs.trainee import Trainee
 
 
@@ -40,27 +35,32 @@ def run_loop(
     """Train to the end, save, and `grade` the result. If a signal comes first, or `pause_after`
     seconds have gone, it saves and raises `Stopped`."""
     checkpoint = run.folder / CHECKPOINT
-    curve = trainee.restore(checkpoint) if checkpoint.exists() else []
-    log = MetricsLog(run.folder, curve)
+    stored = trainee.restore(checkpoint) if checkpoint.exists() else []
+    log = MetricsLog(run.folder, curve := by_one_method(stored, run.settings.game))
     with progress_bar("Training", quiet) as advance:
         if curve:
+            if curve[-1] != stored[-1] and curve[-1]["steps"] == trainee.steps:
+                log.add_to_last(solve(trainee, curve))  # in place of a final report's figure
             _save_agent(run, trainee, trainee.policy(), curve)  # it may lag the checkpoint
         else:
             advance(status="measuring the untrained agent")
-            log.add(_row(trainee))
+            with trainee.threads():
+                log.add(_row(trainee, solve(trainee, curve)))
         number = _learn(run, trainee, log, advance, trainee.seconds + (pause_after or math.inf))
         if number or trainee.progress < 1:
             raise Stopped(number)
         if log.curve[-1]["steps"] != trainee.steps:  # an earlier release stopped just here
-            log.add(_row(trainee, solve=False))
+            log.add(_row(trainee, {}))
         advance(1, status="")
-    # The last row gets the final report's figures, which look deeper than the others'.
     report = grade()
     if report.exploitability and not report.regrets and "exploitability" not in log.curve[-1]:
-        figures = as_metrics(report.exploitability)
-        log.add_to_last(
-            figures | (as_metrics(report.held_out.mean, "held_out") if report.held_out else {})
-        )
+        if horizon_of(log.curve, run.settings.game, trainee.policy()):
+            with trainee.threads():  # the report chose a horizon of its own
+                figures = solve(trainee, log.curve)
+        else:
+            figures = as_metrics(report.exploitability)
+            figures |= as_metrics(report.held_out.mean, "held_out") if report.held_out else {}
+        log.add_to_last(figures)
         _save(run, trainee, log.curve)
     return report
 
@@ -75,7 +75,7 @@ def _learn(
             trainee.update()
             finished = trainee.progress >= 1
             if finished or _passed(progress, trainee.progress, 1 / settings.reports):
-                log.add(_row(trainee, solve=not finished))
+                log.add(_row(trainee, {} if finished else solve(trainee, log.curve)))
             advance(min(1, trainee.progress), status=status_of(log.curve[-1]))
             stopping = bool(signals) or trainee.seconds >= until
             if stopping or finished or _passed(steps, trainee.steps, settings.checkpoint_every):
@@ -89,9 +89,9 @@ def _passed(before: float, after: float, interval: float) -> bool:
     return int(after / interval + 1e-9) > int(before / interval + 1e-9)
 
 
-def _row(trainee: Trainee, solve: bool = True) -> dict[str, float]:
+def _row(trainee: Trainee, figures: dict[str, float]) -> dict[str, float]:
     so_far = {"steps": trainee.steps, "seconds": round(trainee.seconds, 3)}
-    measured = so_far | measure(trainee, solve)
+    measured = so_far | measure(trainee) | figures
     ours = {*measured, *SOLVERS_METRICS}  # a learner's own metrics cannot take these names
     own = {name: it for name, it in trainee.metrics().items() if name not in ours}
     return measured | own

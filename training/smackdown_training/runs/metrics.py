@@ -3,15 +3,16 @@
 import time
 import warnings
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, Context
 from importlib.util import find_spec
 from pathlib import Path
 
 from smackdown_agents.files import Curve
-from smackdown_env.game import Games, resolve_rules
-from smackdown_env.policies.policy import EAGER, PlainPolicy, in_a_first_deal
-from smackdown_env.solver import Bounds, exploitability
-from smackdown_env.solver.grading.figures import exploitability_in_passing
+from smackdown_env.game import resolve_rules
+from smackdown_env.policies.policy import EAGER, in_a_first_deal
+from smackdown_env.solver import Bounds
 from smackdown_env.solver.limits import is_quick
+from smackdown_training.evaluation.curve import DEALS, HORIZON, bounds_in, grade, horizon_of
 from smackdown_training.evaluation.lists import held_out_from
 from smackdown_training.evaluation.regret import regret
 from smackdown_training.matches import play_match
@@ -19,15 +20,12 @@ from smackdown_training.reports.spreadsheets import write_csv
 from smackdown_training.runs.folder import METRICS, TENSORBOARD
 from smackdown_training.runs.trainee import Trainee
 
-_DEALS = 60_000
-SOLVERS_METRICS = "exploitability", "exploitability_lower", "held_out", "held_out_lower"
 
-
-def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
+def measure(trainee: Trainee) -> dict[str, float]:
     """It uses none of the learner's randomness."""
     settings, policy, rules = trainee.settings, trainee.policy(), trainee.settings.game
     in_one_deal = in_a_first_deal(policy)
-    score = play_match(rules, in_one_deal, EAGER, deals=_DEALS, seed=settings.seed).overall
+    score = play_match(rules, in_one_deal, EAGER, deals=DEALS, seed=settings.seed).overall
     row = {"vs_eager": score.mean, "vs_eager_margin": score.margin}
     if series := settings.series:
         found = regret(
@@ -37,22 +35,22 @@ def measure(trainee: Trainee, solve: bool = True) -> dict[str, float]:
             exposure=False,
             series=series,
             seed=settings.seed,
-            episodes=max(24, _DEALS // series),
+            episodes=max(24, DEALS // series),
         )
         row |= {"regret": found.mean, "regret_margin": found.margin}
-    elif solve and (is_quick(rules) or settings.exact_curve):
-        row |= as_metrics(_exploitability(rules, policy))
-        if test := held_out_from(rules):
-            row |= as_metrics(_exploitability(test, policy), "held_out")
     return row
 
 
-def _exploitability(games: Games, policy: PlainPolicy) -> Bounds:
-    return (
-        exploitability_in_passing(games, policy)
-        if games.num_players == 2
-        else exploitability(games, policy)
-    )
+def solve(trainee: Trainee, curve: Curve) -> dict[str, float]:
+    """The solver's part of a row, if the run's rows have one, by the method of those in `curve`."""
+    settings, policy, games = trainee.settings, trainee.policy(), trainee.settings.game
+    if settings.series or not (is_quick(games) or settings.exact_curve):
+        return {}
+    horizon = horizon_of(curve, games, policy)
+    row = as_metrics(grade(games, policy, horizon)) | ({HORIZON: horizon} if horizon else {})
+    if test := held_out_from(games):
+        row |= as_metrics(grade(test, policy, horizon_of([], test, policy)), "held_out")
+    return row
 
 
 def as_metrics(bounds: Bounds, name: str = "exploitability") -> dict[str, float]:
@@ -64,9 +62,11 @@ def status_of(row: dict[str, float]) -> str:
         return f"regret {row['regret']:.3f}{_margin(row, 'regret')}"
     if "exploitability" not in row:
         return f"against eager {row['vs_eager']:+z.3f}{_margin(row, 'vs_eager')}"
-    exact = row["exploitability"] == row["exploitability_lower"]
     unseen = f", and {row['held_out']:.2g} on test" if "held_out" in row else ""
-    return f"exploitability {'' if exact else 'at most '}{row['exploitability']:.2g}{unseen}"
+    if (bounds := bounds_in(row)).exact:
+        return f"exploitability {bounds.upper:.2g}{unseen}"
+    rounded_up = float(Context(2, ROUND_CEILING).create_decimal(bounds.upper))
+    return f"exploitability at most {rounded_up:g}{unseen}"
 
 
 def _margin(row: dict[str, float], metric: str) -> str:

@@ -11,11 +11,19 @@ from numpy.typing import NDArray
 
 from smackdown_agents.scripted import SCRIPTED
 from smackdown_env.game import Games, each_game
+from smackdown_env.intervals import Bounds
 from smackdown_env.solver.equilibria.generation import best_threshold
-from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.limits import is_quick
+from smackdown_training.evaluation.curve import by_one_method, grade, horizon_of
 from smackdown_training.evaluation.lists import held_out_from
-from smackdown_training.reports.figures import figure_files, label, make_logarithmic, steps_label
+from smackdown_training.reports.figures import (
+    figure_files,
+    label,
+    plot_bounds,
+    plot_level,
+    scale_to,
+    steps_label,
+)
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.sweep.plan import GAME, label_of, number_of
 from smackdown_training.sweep.summary import Group, mean_and_margin, title_of
@@ -25,7 +33,6 @@ _UNITS = {"seconds": 1, "steps": 1e6}
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
 _MARKERS = "osD^vP"
 _MOST_NAMED = 60
-_BASELINES = {"random": "--", "the best threshold rule": ":"}  # and the dashes of their grey lines
 
 
 def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
@@ -37,19 +44,26 @@ def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
     size = 4.3 * shape[1], 0.8 + 3.3 * shape[0] + 0.22 * len(names) / columns
     files: dict[str, bytes] = {}
     levels: dict[str, Line2D] = {}
+    bounded = False
     with figure_files(files, "curves", *size) as figure:
         grid = figure.subplots(*shape, squeeze=False, sharey="col" if len(games) > 1 else True)
         for game, panels in zip(games, grid.reshape(2, -1).T, strict=True):
             own = [group for group in groups if group.game == game]
             for axes, along in zip(panels, _UNITS, strict=True):
-                _draw_panel(axes, own, along, contenders)
+                drawn = _draw_panel(axes, own, along, contenders)
             if _metric_of(own) == "exploitability":
+                baselines = _baselines(own, beside_curves=True)
+                drawn += baselines.values()
                 for axes in panels:
-                    levels |= _draw_baselines(axes, own)
+                    levels |= _draw_baselines(axes, baselines)
+                kind = "exact" if all(it.exact for it in drawn) else "bounds"
+                bounded |= kind == "bounds"
                 for axes in panels:
-                    make_logarithmic(axes)
+                    axes.set(ylabel=f"exploitability ({kind})\n{scale_to(axes, drawn)}")
         lines = [*(Line2D([], [], **_style(at)) for at in range(len(names))), *levels.values()]
         title = "Lines are means over seeds, and bands run from the lowest seed to the highest"
+        if bounded:
+            title += "\nBounds are two lines joined by bars: the true mean lies between them"
         if any("held_out" in it.finals[0] for it in groups):
             title += "\nFaint lines with no marks are for the unseen games of test"
         figure.legend(
@@ -58,24 +72,35 @@ def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
     return files
 
 
-def _draw_baselines(axes: Axes, groups: Sequence[Group]) -> dict[str, Line2D]:
-    """Where the groups share one game that is quick to grade, or one list of held-out games."""
+def _baselines(groups: Sequence[Group], beside_curves: bool) -> dict[str, Bounds]:
+    """Where the groups share one game that is quick to grade, or one list of held-out games.
+
+    They are graded as the loosest of the curves was, or else as deeply as a final report.
+    """
     games = {held_out_from(it.settings.game) or it.settings.game for it in groups}
     if len(games) > 1 or not is_quick(shared := games.pop()):
         return {}
-    thresholds: Any = [best_threshold(it) for it in each_game(shared)]
-    levels = _random_at(shared), None if None in thresholds else np.mean(thresholds)
+    own = [curve for it in groups for curve in it.curves if it.settings.game == shared]
+    horizons = (horizon_of(it, shared) for it in (own if beside_curves and own else [[]]))
     where = " on test" if "held_out" in groups[0].finals[0] else ""
-    return {
-        name + where: axes.axhline(level, color="grey", linestyle=dashes, linewidth=1.2)
-        for (name, dashes), level in zip(_BASELINES.items(), levels, strict=True)
-        if level
-    }
+    levels = {f"random{where}": _random_at(shared, min(filter(None, horizons), default=None))}
+    thresholds: Any = [best_threshold(it) for it in each_game(shared)]
+    if None not in thresholds:
+        mean = float(np.mean(thresholds))
+        levels[f"the best threshold rule{where}"] = Bounds(mean, mean)
+    return levels
 
 
 @lru_cache(maxsize=16)
-def _random_at(games: Games) -> float:
-    return exploitability_in_passing(games, SCRIPTED["random"]).upper
+def _random_at(games: Games, horizon: int | None) -> Bounds:
+    return grade(games, SCRIPTED["random"], horizon)
+
+
+def _draw_baselines(axes: Axes, levels: dict[str, Bounds]) -> dict[str, Line2D]:
+    return {
+        name: plot_level(axes, ends, color="grey", linestyle=dashes, label=name)
+        for (name, ends), dashes in zip(levels.items(), ("--", ":"), strict=False)
+    }
 
 
 def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
@@ -88,31 +113,37 @@ def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
     moving = [key for key in groups[0].point if _moves(key, groups, places)]
     parts = {metric: "on the games that it learnt from", "held_out": "on the unseen games of test"}
     lines: dict[str, list[list[Any]]] = {}
+    drawn: list[Bounds] = []
     for group, place in zip(groups, places, strict=True):
         point = {key: text for key, text in group.point.items() if key not in moving}
         for each, where in parts.items() if "held_out" in known else [(metric, None)]:
             name = label_of(point | {GAME: where} if where else point)
-            figures = map(float, mean_and_margin(group.final(each)))
-            lines.setdefault(name, []).append([group.game, place, *figures])
-    rows: list[list[Any]] = [[name, *row] for name, each in lines.items() for row in each]
+            mean, margin = map(float, mean_and_margin(group.final(each)))
+            gap = float(np.mean(group.final("gap"))) if each == "exploitability" else 0
+            drawn.append(Bounds(mean - gap, mean))
+            lines.setdefault(name, []).append([group.game, place, mean, margin, mean - gap])
+    rows: list[list[Any]] = [[name, *row[:-1]] for name, each in lines.items() for row in each]
     header = ["line", GAME, along, f"{metric}_mean", f"{metric}_margin"]
     files = {"trend.csv": as_csv([header, *rows]).encode()}
     with figure_files(files, "trend", 7.5, 4.8) as figure:
         axes = figure.subplots()
         for at, (name, points) in enumerate(list(lines.items())[:_MOST_NAMED]):
-            x, mean, margin = np.transpose(sorted(row[1:] for row in points))
-            axes.errorbar(x, mean, margin, capsize=3, label=label(name, 60), **_style(at))
-        for name, level in (
-            _draw_baselines(axes, groups).items() if metric == "exploitability" else ()
-        ):
-            level.set_label(name)
-        axes.set(xlabel=along.replace("_", " "), ylabel=title_of(metric, groups))
+            x, mean, margin, lower = np.transpose(sorted(row[1:] for row in points))
+            plot_bounds(axes, x, lower, mean, label(name, 60), **_style(at))
+            spread, colour = [margin + mean - lower, margin], _style(at)["color"]
+            axes.errorbar(x, mean, spread, fmt="none", ecolor=colour, capsize=3)
+        baselines = _baselines(groups, beside_curves=False) if metric == "exploitability" else {}
+        _draw_baselines(axes, baselines)
+        exact = all(it.exact for it in drawn)
+        ylabel = title_of(metric, groups) if exact else "exploitability (bounds)"
+        axes.set(xlabel=along.replace("_", " "), ylabel=ylabel)
         if min(places) > 0 and max(places) > 20 * min(places):
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:,.10g}")
             axes.xaxis.set_minor_formatter("")
-        if metric != "vs_eager" and (least := min(row[3] for row in rows)) > 0:
-            make_logarithmic(axes, bottom=least / 3)
+        if metric != "vs_eager" and (least := min(it.lower for it in drawn)) >= 0:
+            scale = scale_to(axes, [*drawn, *baselines.values()], bottom=least / 3)
+            axes.set(ylabel=f"{ylabel}\n{scale}")
         if along == "games":
             axes.set(xlabel="games learnt from")
         elif GAME in moving:
@@ -151,34 +182,39 @@ def _metric_of(groups: Sequence[Group]) -> str:
     return next(it for it in ("regret", "exploitability", "vs_eager") if it in known)
 
 
-def _draw_panel(axes: Axes, groups: Sequence[Group], along: str, contenders: list[str]) -> None:
-    rows, metric = _rows_of(groups), _metric_of(groups)
+def _draw_panel(
+    axes: Axes, groups: Sequence[Group], along: str, contenders: list[str]
+) -> list[Bounds]:
+    """Returns the means that it drew."""
+    metric, drawn = _metric_of(groups), list[Bounds]()
     for group in groups:
-        style = _style(contenders.index(group.contender))
+        style = _style(contenders.index(group.contender)) | {"linewidth": 1.8, "markersize": 4}
         faint = style | {"marker": None, "alpha": 0.45}
+        curves = [by_one_method(it, group.settings.game) for it in group.curves]
         for each, its_style in ((metric, style), ("held_out", faint)):
             points = (
-                [(row[along] / _UNITS[along], row[each]) for row in curve if each in row]
-                for curve in group.curves
+                [
+                    (row[along] / _UNITS[along], row.get(f"{each}_lower", row[each]), row[each])
+                    for row in curve
+                    if each in row
+                ]
+                for curve in curves
             )
             if seeds := [np.transpose(it) for it in points if it]:
-                (x, mean), heights = mean_by_report(seeds), _by_report(seeds)[:, 1]
-                axes.fill_between(
-                    x, heights.min(0), heights.max(0), color=style["color"], alpha=0.18, lw=0
-                )
-                axes.plot(x, mean, lw=1.8, markersize=4, **its_style)
-    xlabel = "seconds of learning" if along == "seconds" else steps_label(rows)
+                (x, lower, upper), by_seed = mean_by_report(seeds), _by_report(seeds)
+                band = by_seed[:, 1].min(0), by_seed[:, 2].max(0)
+                axes.fill_between(x, *band, color=style["color"], alpha=0.18, lw=0)
+                plot_bounds(axes, x, lower, upper, **its_style)
+                drawn += map(Bounds, lower, upper)
+    xlabel = "seconds of learning" if along == "seconds" else steps_label(_rows_of(groups))
     ylabel = "regret" if metric == "regret" else "stakes per deal against eager"
     axes.set(title=label(groups[0].game), xlabel=xlabel, ylabel=ylabel)
     axes.grid(alpha=0.2)
-    if metric == "exploitability":
-        graded = (row for row in rows if metric in row and row["steps"] > 0)
-        exact = all(row["exploitability"] == row["exploitability_lower"] for row in graded)
-        axes.set(ylabel=f"exploitability ({'exact' if exact else 'upper bound'})")
+    return drawn
 
 
 def mean_by_report(seeds: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
-    """The mean place and height of the seeds' first reports, of their second, and so on. If some
+    """The mean place and heights of the seeds' first reports, of their second, and so on. If some
     have more reports than others, their last ones still go together, as in the summary."""
     return np.asarray(_by_report(seeds).mean(axis=0))
 
