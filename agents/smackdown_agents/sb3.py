@@ -131,7 +131,7 @@ class _ModelPolicy(PlainPolicy):
                 offered = policy.get_distribution(
                     torch.tensor(inputs, device=policy.device), *masked
                 )
-            return offered.distribution.logits.double().softmax(1)[:, DECLARE].cpu().numpy()
+            return offered.distribution.logits.cpu().double().softmax(1)[:, DECLARE].numpy()
         finally:
             policy.set_training_mode(training)
 

@@ -2,11 +2,14 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.modules import module as torch_modules
+from torch.overrides import TorchFunctionMode
 
 from smackdown_agents.imports import imported
 from smackdown_agents.network import INPUTS, Floats32, Network, own_deck
@@ -19,7 +22,11 @@ from smackdown_env.game import (
     Named,
     Observations,
     Rules,
+    assorted_choices,
     checked_series,
+    each_game,
+    first_memory,
+    for_any_game,
     observation_size,
     resolve_games,
 )
@@ -30,6 +37,9 @@ from smackdown_training.learners.models.model import Backward, Model
 from smackdown_training.settings.base import NetworkSettings
 
 _ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
+_TOLERANCE = 1e-4  # in a chance of declaring: NumPy and torch round differently
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 def checked_device(name: str) -> torch.device:
@@ -48,10 +58,23 @@ def own_module(spec: str, inputs: int, outputs: int) -> nn.Module:
     return module
 
 
+class _Detaching(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **(kwargs or {}))
+
+
+def copy_of(module: Module) -> Module:
+    """`deepcopy` alone refuses a module that keeps a computed tensor, as a pruned one does."""
+    with _Detaching():
+        return copy.deepcopy(module)
+
+
 def _check_shape(name: str, module: object, inputs: int, outputs: int) -> None:
     if isinstance(module, nn.Module):
         with users_code(name), torch.no_grad():
-            if copy.deepcopy(module).cpu()(torch.zeros(2, inputs)).shape == (2, outputs):
+            if copy_of(module).cpu()(torch.zeros(2, inputs)).shape == (2, outputs):
                 return
     raise SmackdownError(f"{name} must give a torch module from (B, {inputs}) to (B, {outputs})")
 
@@ -68,9 +91,9 @@ def module_policy(
 
     It plays by the softmax of the legal actions' scores, or if `greedy` by the best. With
     `symmetric`, the module is given observations with interchangeable ranks sorted. A plain
-    `nn.Sequential` of `Linear`, `ReLU` and `Tanh` layers is stored as its weights. With `series`,
-    the module is given the observations of such series. With a list of games, it is given a list's
-    observations, and is a policy for any game.
+    `nn.Sequential` of `Linear`, `ReLU` and `Tanh` layers, with no hooks, is stored as its weights.
+    With `series`, the module is given the observations of such series. With a list of games, it is
+    given a list's observations, and is a policy for any game.
     """
     rules = resolve_games(rules)
     if symmetric and isinstance(rules, GameList):
@@ -80,9 +103,8 @@ def module_policy(
     _check_shape(
         "the module", module, observation_size(rules, checked_series(rules, series)), ACTIONS
     )
-    return frozen_policy(
-        rules, module, range(ACTIONS), greedy, "sorted" if symmetric else "raw", series
-    )
+    inputs = "sorted" if symmetric else "raw"
+    return ModulePolicy(rules, module, range(ACTIONS), greedy, inputs, series).frozen()
 
 
 def own_inputs(rules: Games) -> str:
@@ -90,51 +112,16 @@ def own_inputs(rules: Games) -> str:
     return "sorted" if isinstance(rules, Rules) else "raw"
 
 
-def frozen_policy(
-    rules: Games,
-    module: nn.Module,
-    scores: Sequence[int],
-    greedy: bool,
-    inputs: str,
-    series: int | None = None,
-) -> PlainPolicy:
-    """A copy that runs on NumPy if the module is a plain stack of layers, and else on torch.
-
-    `scores` are its outputs for drawing, declaring and passing.
-    """
-    layers, activations = [], []
-    for part in _in_order(module):
-        if type(part) is nn.Linear:
-            weight = part.weight.numpy(force=True).astype(np.float32)
-            bias = np.zeros(len(weight)) if part.bias is None else part.bias.numpy(force=True)
-            layers.append((weight, bias.astype(np.float32)))
-            activations.append("identity")
-        elif type(part) in _ACTIVATIONS and activations[-1:] == ["identity"]:
-            activations[-1] = _ACTIVATIONS[type(part)]
-        else:
-            return _ModulePolicy(rules, module, scores, greedy, inputs, series)
-    if activations[-1:] != ["identity"]:
-        return _ModulePolicy(rules, module, scores, greedy, inputs, series)
-    layers[-1] = layers[-1][0][list(scores)], layers[-1][1][list(scores)]
-    return Network(rules, layers, greedy, inputs, activations[:-1], series)
-
-
-def _in_order(module: nn.Module) -> Iterator[Any]:
-    if type(module) is nn.Sequential:
-        for part in module:
-            yield from _in_order(part)
-    else:
-        yield module
-
-
 def _inputs(
     rules: Games, module: nn.Module, observations: Observations, inputs: str | None = None
 ) -> Tensor:
     given = INPUTS[inputs or own_inputs(rules)](own_deck(rules), observations)
-    return torch.from_numpy(given).to(next(module.parameters()).device)
+    return torch.from_numpy(given).to(next(module.parameters()).device, torch.get_default_dtype())
 
 
-class _ModulePolicy(PlainPolicy):
+class ModulePolicy(PlainPolicy):
+    """It plays by `module`, whose outputs for drawing, declaring and passing are `scores`."""
+
     pure = False
 
     def __init__(
@@ -144,24 +131,113 @@ class _ModulePolicy(PlainPolicy):
         scores: Sequence[int],
         greedy: bool,
         inputs: str,
-        series: int | None,
+        series: int | None = None,
     ) -> None:
         self.made_for = rules if isinstance(rules, Rules) else None
         self.any_game, self.symmetric = self.made_for is None, inputs != "raw"
-        self._rules, self._module, self._inputs = rules, copy.deepcopy(module).eval(), inputs
+        self.module, self._rules, self._inputs = module, rules, inputs
         self._scores, self._greedy, self.series = scores, greedy, series
 
+    def outputs(self, observations: Observations) -> Any:
+        return self.module(_inputs(self._rules, self.module, observations, self._inputs))
+
+    def stack(self) -> Sequence[nn.Module]:
+        """The modules that `outputs` seems to apply, one after another."""
+        return [self.module]
+
     def declaring(self, observations: Observations) -> Any:
+        lead = self._lead(observations)
+        return (lead >= 0 if self._greedy else lead.sigmoid()).numpy()
+
+    def _lead(self, observations: Observations) -> Tensor:
         with torch.no_grad(), users_code("the network"):
-            inputs = _inputs(self._rules, self._module, observations, self._inputs)
-            outputs = self._module(inputs).double()
-        lead = outputs[:, self._scores[1]] - outputs[:, self._scores[2]]
-        return (lead >= 0 if self._greedy else lead.sigmoid()).numpy(force=True)
+            outputs: Tensor = self.outputs(observations).cpu().double()  # MPS has no float64
+        return outputs[:, self._scores[1]] - outputs[:, self._scores[2]]
+
+    def frozen(self) -> PlainPolicy:
+        """A copy that is seen to play as the module does: on NumPy if it can, and else on torch.
+
+        Chances are compared even if it is greedy, since rounding may tip a near tie either way.
+        """
+        seen, parts = _some_choices(self._rules, self.series), list(self.module.modules())
+        modes = [it.training for it in parts]
+        try:
+            self.module.eval()
+            expected = self._lead(seen).sigmoid().numpy()
+        finally:
+            for part, mode in zip(parts, modes, strict=True):
+                part.training = mode
+
+        def differs(chances: Any) -> bool:
+            """NaN does not: weights that have gone wrong have an error of their own."""
+            return bool((np.abs(chances - expected) > _TOLERANCE).any())
+
+        network = None if any(map(_is_altered, parts)) else self._as_network()
+        if network and not differs(network.declaring(seen)):
+            network.greedy = self._greedy
+            return network
+        twin = copy.copy(self)
+        with users_code("copying the network"):
+            twin.module = copy_of(self.module).eval()
+        if differs(twin._lead(seen).sigmoid().numpy()):
+            raise SmackdownError(
+                "a copy of the network gives other answers than the network: it must not be random "
+                "in eval mode, nor rely on a hook that a copy lacks"
+            )
+        return twin
+
+    def _as_network(self) -> Network | None:
+        layers, activations = [], []
+        for part in _in_order(self.stack()):
+            if type(part) is nn.Linear and all(
+                type(it) is nn.Parameter for it in part.parameters()
+            ):
+                weight = part.weight.float().numpy(force=True).copy()
+                bias = torch.zeros(len(weight)) if part.bias is None else part.bias
+                layers.append((weight, bias.float().numpy(force=True).copy()))
+                activations.append("identity")
+            elif type(part) in _ACTIVATIONS and activations[-1:] == ["identity"]:
+                activations[-1] = _ACTIVATIONS[type(part)]
+            else:
+                return None
+        if activations[-1:] != ["identity"]:
+            return None
+        layers[-1] = layers[-1][0][list(self._scores)], layers[-1][1][list(self._scores)]
+        return Network(self._rules, layers, False, self._inputs, activations[:-1], self.series)
+
+
+def _in_order(modules: Any) -> Iterator[Any]:
+    for part in modules:
+        yield from _in_order(part) if type(part) is nn.Sequential else [part]
+
+
+def _is_altered(part: nn.Module) -> bool:
+    """Whether it has a hook, or a method in place of its class's. Either may act only on rare
+    hands, which no sample would show. Torch has no public way to ask for hooks."""
+    return bool(
+        part._forward_hooks
+        or part._forward_pre_hooks
+        or torch_modules._global_forward_hooks
+        or torch_modules._global_forward_pre_hooks
+        or vars(part).keys() & {"forward", "_call_impl"}
+    )
+
+
+@lru_cache(maxsize=16)
+def _some_choices(rules: Games, series: int | None) -> Observations:
+    if isinstance(rules, GameList):
+        return np.vstack([for_any_game(it, assorted_choices(it)) for it in each_game(rules)[:3]])
+    seen = assorted_choices(rules)
+    return np.hstack([seen, np.tile(first_memory(), (len(seen), 1))]) if series else seen
 
 
 def torch_state(module: nn.Module, optimizer: torch.optim.Optimizer) -> LearnerState:
     moments = optimizer.state_dict()["state"]
-    return {"weights": module.state_dict(), "optimizer": moments, "rng": torch.get_rng_state()}
+    state = {"weights": module.state_dict(), "optimizer": moments, "rng": torch.get_rng_state()}
+    device = next(module.parameters()).device
+    if device.type in ("cuda", "mps"):  # what is sampled there comes from its own generator
+        state[f"{device.type}_rng"] = getattr(torch, device.type).get_rng_state(device)
+    return state
 
 
 def _tensors(arrays: LearnerState) -> dict[str, Tensor]:
@@ -178,6 +254,9 @@ def restore_torch(module: nn.Module, optimizer: torch.optim.Optimizer, state: Le
     moments = {int(index): _tensors(parts) for index, parts in state["optimizer"].items()}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     torch.set_rng_state(torch.asarray(state["rng"], copy=True))
+    device = next(module.parameters()).device
+    if (own := state.get(f"{device.type}_rng")) is not None:  # it may have begun on another device
+        getattr(torch, device.type).set_rng_state(own, device)
 
 
 class TorchModel(Model):
@@ -222,7 +301,7 @@ class TorchModel(Model):
 
     def policy(self, greedy: bool = False) -> PlainPolicy:
         scores, inputs = (VALUE, DECLARING, PASSING), own_inputs(self._rules)
-        return frozen_policy(self._rules, self.module, scores, greedy, inputs)
+        return ModulePolicy(self._rules, self.module, scores, greedy, inputs).frozen()
 
     def state(self) -> LearnerState:
         return torch_state(self.module, self._optimizer) | {"steps": self.steps}

@@ -21,6 +21,7 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Seating
 from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays
 from smackdown_training.learners.models.torch_model import (
+    copy_of,
     restore_torch,
     restore_weights,
     torch_state,
@@ -70,7 +71,7 @@ class SB3Learner(Learner):
         super().__init__(settings)
         self.env = TrainingEnv(self.rules, settings.tables, settings.series)
         self.model = build_model(settings, self.env)
-        self.average = copy.deepcopy(self.model.policy) if settings.averaging else None
+        self.average = copy_of(self.model.policy) if settings.averaging else None
         self._replay = getattr(self.model, "replay_buffer", None)
         self._schedules: dict[str, float] = {}
 

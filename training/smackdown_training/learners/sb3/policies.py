@@ -1,5 +1,6 @@
 """The torch networks. Saved SB3 models name these classes, so they must stay importable."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
-from smackdown_agents.network import INPUTS, Network
+from smackdown_agents.network import INPUTS
 from smackdown_env.envs.spaces import training_of
 from smackdown_env.game import (
     ANY_GAME_LAYOUT,
@@ -21,10 +22,11 @@ from smackdown_env.game import (
     MUST_PASS,
     STANDARD_DECK,
     Games,
+    Observations,
     start_of,
 )
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_training.learners.models.torch_model import frozen_policy, own_module
+from smackdown_training.learners.models.torch_model import ModulePolicy, own_module
 
 _RULED_OUT = -1e8
 
@@ -134,25 +136,33 @@ class QPolicy(DQNPolicy):
         return MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)
 
 
+class _Chooser(ModulePolicy):
+    """Its module is a Q-network, or a list of an actor's three parts, and is run as SB3 runs it."""
+
+    module: Any
+
+    def outputs(self, observations: Observations) -> Any:
+        seen = torch.tensor(observations, device=next(self.module.parameters()).device)
+        if isinstance(self.module, QNetwork):
+            return self.module(seen)
+        extractor, hidden, head = self.module
+        return head(hidden(extractor(seen))[0])
+
+    def stack(self) -> Sequence[nn.Module]:
+        if isinstance(self.module, QNetwork):
+            extractor, layers = self.module.features_extractor, [self.module.q_net]
+        else:
+            extractor, hidden, head = self.module
+            layers = [hidden.policy_net, head]
+        return [extractor.module, *layers] if isinstance(extractor, OwnFeatures) else layers
+
+
 def portable(policy: Any, rules: Games, series: int | None = None) -> PlainPolicy:
     """A frozen copy of the part that chooses actions."""
-    greedy = isinstance(policy, QPolicy)
-    extractor = _extractor_of(policy)
-    modules = (
-        policy.q_net.q_net if greedy else [*policy.mlp_extractor.policy_net, policy.action_net]
+    greedy, extractor = isinstance(policy, QPolicy), _extractor_of(policy)
+    module = (
+        policy.q_net
+        if greedy
+        else nn.ModuleList([extractor, policy.mlp_extractor, policy.action_net])
     )
-    if isinstance(extractor, OwnFeatures):
-        return frozen_policy(
-            rules,
-            nn.Sequential(extractor.module, *modules),
-            range(3),
-            greedy,
-            extractor.inputs,
-            series,
-        )
-    layers = [
-        (np.array(module.weight.numpy(force=True)), np.array(module.bias.numpy(force=True)))
-        for module in modules
-        if isinstance(module, nn.Linear)
-    ]
-    return Network(rules, layers, greedy, extractor.inputs, series=series)
+    return _Chooser(rules, module, range(3), greedy, extractor.inputs, series).frozen()
