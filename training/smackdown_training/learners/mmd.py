@@ -96,7 +96,7 @@ class MMD(Learner):
         return made
 
     def _step(self, terms: Terms, learning_rate: float) -> int:
-        policy = self.model.policy()
+        policy = self.model.player()
         choices = self._collector.play(policy, self.rng, self.opponents(policy)).made_by(policy)
         gradient = policy_gradient(self.model, choices, terms, self.magnet)
         self.model.step(gradient, len(choices), learning_rate)

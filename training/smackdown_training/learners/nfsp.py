@@ -109,8 +109,10 @@ class NFSP(Learner):
         settings = self.settings
         learning_rate = annealed(settings, "learning_rate", progress, 1)
         exploration = annealed(settings, "exploration", progress, 1)
-        response = Exploring(self.values.policy(greedy=True), exploration)
-        seats = Pool([response, self.policy()], [settings.anticipation, 1 - settings.anticipation])
+        response = Exploring(self.values.player(greedy=True), exploration)
+        seats = Pool(
+            [response, self.average.player()], [settings.anticipation, 1 - settings.anticipation]
+        )
         choices = self._collector.play(seats, self.rng)
         self._remember(choices, choices.made_by(response))
         if self.updates % settings.target_every == 0:

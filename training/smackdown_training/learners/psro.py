@@ -68,7 +68,7 @@ class PSRO(Learner):
         warm_up(self.oracle, self._collector)
 
     def update(self, progress: float) -> int:
-        settings, policy = self.settings, self.oracle.policy()
+        settings, policy = self.settings, self.oracle.player()
         # The oracle meets every member now and then, as the paper's exploration has it.
         weights = (1 - settings.exploration) * self.mix + settings.exploration / len(self.mix)
         opponents = Pool(self.population, weights.tolist())

@@ -43,6 +43,10 @@ class Model(ABC):
     def policy(self, greedy: bool = False) -> PlainPolicy:
         """A frozen copy that plays by the softmax of its two scores, or by the better."""
 
+    def player(self, greedy: bool = False) -> PlainPolicy:
+        """`policy`, for one update's deals. It is never stored, so it may skip slow checks."""
+        return self.policy(greedy)
+
     @abstractmethod
     def state(self) -> LearnerState: ...
 

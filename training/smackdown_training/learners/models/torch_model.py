@@ -37,7 +37,7 @@ from smackdown_training.learners.models.model import Backward, Model
 from smackdown_training.settings.base import NetworkSettings
 
 _ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
-_TOLERANCE = 1e-4  # in a chance of declaring: NumPy and torch round differently
+_ROUNDING = 1e-5  # NumPy and torch round differently, and the more so the larger the scores
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -146,47 +146,57 @@ class ModulePolicy(PlainPolicy):
         return [self.module]
 
     def declaring(self, observations: Observations) -> Any:
-        lead = self._lead(observations)
+        lead = _lead(self._two_scores(observations))
         return (lead >= 0 if self._greedy else lead.sigmoid()).numpy()
 
-    def _lead(self, observations: Observations) -> Tensor:
+    def _two_scores(self, observations: Observations) -> Tensor:
         with torch.no_grad(), users_code("the network"):
             outputs: Tensor = self.outputs(observations).cpu().double()  # MPS has no float64
-        return outputs[:, self._scores[1]] - outputs[:, self._scores[2]]
+        return outputs[:, list(self._scores[1:])]
+
+    def unchecked(self) -> PlainPolicy:
+        """A copy that runs on NumPy if the module looks like a plain stack, and else on torch."""
+        return self._as_network(self._greedy) or self._twin()
 
     def frozen(self) -> PlainPolicy:
-        """A copy that is seen to play as the module does: on NumPy if it can, and else on torch.
+        """Such a copy, once it is seen to play as the module does, so that it may be stored.
 
         Chances are compared even if it is greedy, since rounding may tip a near tie either way.
         """
-        seen, parts = _some_choices(self._rules, self.series), list(self.module.modules())
-        modes = [it.training for it in parts]
+        seen = _some_choices(self._rules, self.series)
+        modes = [(it, it.training) for it in self.module.modules()]
         try:
             self.module.eval()
-            expected = self._lead(seen).sigmoid().numpy()
+            scores = self._two_scores(seen)
         finally:
-            for part, mode in zip(parts, modes, strict=True):
+            for part, mode in modes:
                 part.training = mode
 
         def differs(chances: Any) -> bool:
             """NaN does not: weights that have gone wrong have an error of their own."""
-            return bool((np.abs(chances - expected) > _TOLERANCE).any())
+            misses = (torch.asarray(chances) - _lead(scores).sigmoid()).abs()
+            return bool((misses > _ROUNDING * (10 + scores.abs().sum(1))).any())
 
-        network = None if any(map(_is_altered, parts)) else self._as_network()
-        if network and not differs(network.declaring(seen)):
+        if (network := self._as_network(greedy=False)) and not differs(network.declaring(seen)):
             network.greedy = self._greedy
             return network
-        twin = copy.copy(self)
-        with users_code("copying the network"):
-            twin.module = copy_of(self.module).eval()
-        if differs(twin._lead(seen).sigmoid().numpy()):
+        twin = self._twin()
+        if differs(_lead(twin._two_scores(seen)).sigmoid()):
             raise SmackdownError(
                 "a copy of the network gives other answers than the network: it must not be random "
                 "in eval mode, nor rely on a hook that a copy lacks"
             )
         return twin
 
-    def _as_network(self) -> Network | None:
+    def _twin(self) -> "ModulePolicy":
+        twin = copy.copy(self)
+        with users_code("copying the network"):
+            twin.module = copy_of(self.module).eval()
+        return twin
+
+    def _as_network(self, greedy: bool) -> Network | None:
+        if any(map(_is_altered, self.module.modules())):
+            return None
         layers, activations = [], []
         for part in _in_order(self.stack()):
             if type(part) is nn.Linear and all(
@@ -203,7 +213,11 @@ class ModulePolicy(PlainPolicy):
         if activations[-1:] != ["identity"]:
             return None
         layers[-1] = layers[-1][0][list(self._scores)], layers[-1][1][list(self._scores)]
-        return Network(self._rules, layers, False, self._inputs, activations[:-1], self.series)
+        return Network(self._rules, layers, greedy, self._inputs, activations[:-1], self.series)
+
+
+def _lead(scores: Tensor) -> Tensor:
+    return scores[:, 0] - scores[:, 1]
 
 
 def _in_order(modules: Any) -> Iterator[Any]:
@@ -300,8 +314,14 @@ class TorchModel(Model):
             own.copy_(own.lerp(theirs[name], share) if own.is_floating_point() else theirs[name])
 
     def policy(self, greedy: bool = False) -> PlainPolicy:
+        return self._live(greedy).frozen()
+
+    def player(self, greedy: bool = False) -> PlainPolicy:
+        return self._live(greedy).unchecked()
+
+    def _live(self, greedy: bool) -> ModulePolicy:
         scores, inputs = (VALUE, DECLARING, PASSING), own_inputs(self._rules)
-        return ModulePolicy(self._rules, self.module, scores, greedy, inputs).frozen()
+        return ModulePolicy(self._rules, self.module, scores, greedy, inputs)
 
     def state(self) -> LearnerState:
         return torch_state(self.module, self._optimizer) | {"steps": self.steps}

@@ -27,7 +27,7 @@ from smackdown_training.learners.models.torch_model import (
     torch_state,
 )
 from smackdown_training.learners.sb3.algorithms import build_model
-from smackdown_training.learners.sb3.policies import portable
+from smackdown_training.learners.sb3.policies import chooser_of
 from smackdown_training.learners.sb3.settings import SB3Settings
 from smackdown_training.learners.sb3.vec_env import Info, SmackdownVecEnv
 
@@ -92,7 +92,7 @@ class SB3Learner(Learner):
             model.exploration_schedule = ConstantSchedule(now["exploration"])
         # Games in play keep their positions in the pool, and so meet the updated self at once.
         seats = self.rules.num_players - 1
-        latest = portable(model.policy, self.rules, settings.series)
+        latest = chooser_of(model.policy, self.rules, settings.series).unchecked()
         self.env.tables.seating = Seating(self.rules, self.opponents(latest), seats)
         model.learn(settings.rollout, reset_num_timesteps=False, log_interval=None)
         if self.average:
@@ -101,7 +101,8 @@ class SB3Learner(Learner):
         return int(settings.rollout)
 
     def policy(self) -> PlainPolicy:
-        return portable(self.average or self.model.policy, self.rules, self.settings.series)
+        graded = self.average or self.model.policy
+        return chooser_of(graded, self.rules, self.settings.series).frozen()
 
     def metrics(self) -> dict[str, float]:
         env, logged = self.env, self.model.logger.name_to_value

@@ -25,7 +25,6 @@ from smackdown_env.game import (
     Observations,
     start_of,
 )
-from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.models.torch_model import ModulePolicy, own_module
 
 _RULED_OUT = -1e8
@@ -157,12 +156,12 @@ class _Chooser(ModulePolicy):
         return [extractor.module, *layers] if isinstance(extractor, OwnFeatures) else layers
 
 
-def portable(policy: Any, rules: Games, series: int | None = None) -> PlainPolicy:
-    """A frozen copy of the part that chooses actions."""
+def chooser_of(policy: Any, rules: Games, series: int | None = None) -> ModulePolicy:
+    """The part that chooses actions."""
     greedy, extractor = isinstance(policy, QPolicy), _extractor_of(policy)
     module = (
         policy.q_net
         if greedy
         else nn.ModuleList([extractor, policy.mlp_extractor, policy.action_net])
     )
-    return _Chooser(rules, module, range(3), greedy, extractor.inputs, series).frozen()
+    return _Chooser(rules, module, range(3), greedy, extractor.inputs, series)
