@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import signal
 from pathlib import Path
 
 import gymnasium
@@ -14,8 +15,10 @@ from PIL import Image
 import smackdown_env as sd
 import smackdown_training as st
 from smackdown_agents import load, network_policy, save
-from smackdown_env.solver import exploitability, generate, symmetrised
+from smackdown_env.solver import exploitability, generate, symmetrised, values
+from smackdown_env.storage import read_arrays
 from smackdown_training.matches import play_match
+from smackdown_training.runs.trainee import Trainee
 from support import ENV_ID
 
 SMALL = {"rules": "train:4", "reports": 1, "eval_deals": 200, "pictures": False, "threads": 1}
@@ -84,7 +87,8 @@ def test_evaluate_over_a_list(cli):
     assert found.exploitability.upper == pytest.approx(np.mean(each))
     text = cli("evaluate", "eager", "--rules", "test:4", "--plots", "pictures").out
     assert all(it in text for it in ("median", "random", "threshold", f"test-{np.argmax(each)}"))
-    assert all(Image.open(it).width for it in Path("pictures").glob("*.png"))
+    assert [it.name for it in Path("pictures").glob("*.png")] == ["games.png"]
+    assert Image.open("pictures/games.png").width > 600
     assert st.evaluate("test:4", "nash").exploitability.upper < 1e-4
 
 
@@ -93,6 +97,8 @@ def test_evaluate_over_a_list(cli):
     [
         {"algorithm": "mmd", "steps": 300_000},
         pytest.param({"algorithm": "ppo", "steps": 100_000}, marks=pytest.mark.slow),
+        pytest.param({"algorithm": "a2c", "steps": 200_000}, marks=pytest.mark.slow),
+        pytest.param({"algorithm": "dqn", "steps": 200_000}, marks=pytest.mark.slow),
         pytest.param(
             {"algorithm": "mmd", "steps": 300_000, "network": own_network}, marks=pytest.mark.slow
         ),
@@ -108,6 +114,46 @@ def test_a_learner_learns_a_list_and_both_figures_are_exact(cli, settings):
     assert run.held_out.upper == pytest.approx(exploitability("test", agent).upper)
     assert run.curve[-1]["exploitability"] < 0.8 * run.curve[0]["exploitability"]
     assert run.curve[-1]["held_out"] == pytest.approx(run.held_out.upper)
+
+
+@pytest.mark.parametrize("algorithm", ["mmd", pytest.param("ppo", marks=pytest.mark.slow)])
+def test_a_stopped_run_ends_with_an_unbroken_ones_weights(cli, monkeypatch, algorithm):
+    settings = SMALL | {"algorithm": algorithm, "steps": 6000, "tables": 64, "exact": False}
+    settings |= {"rules": ["train-0", "train-1", "test-0"], "opponents": ["self", "past", "eager"]}
+    unbroken, update = st.train(**settings, pool_every=1000), Trainee.update
+
+    def interrupted(trainee):
+        before = trainee.progress
+        update(trainee)
+        if before < 0.4 <= trainee.progress:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(Trainee, "update", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        st.train(**settings, pool_every=1000, out="cut")
+    runs = unbroken, st.train(resume="cut")
+    np.testing.assert_equal(*(read_arrays(it.policy_file, "policy")[0] for it in runs))
+
+
+def test_a_list_is_played_at_three_players():
+    games = [sd.Rules.preset(it, num_players=3) for it in ("tiny", "test-1")]
+    agent, coin = any_game_network(), load("random")
+    exact = [
+        values(rules, [agent if it == place else coin for it in range(3)])[place].upper
+        for rules in games
+        for place in range(3)
+    ]
+    played = play_match(games, agent, coin, deals=100_000).overall
+    assert played.mean == pytest.approx(np.mean(exact), abs=2 * played.margin)
+    assert played.margin < abs(played.mean) / 4
+
+
+@pytest.mark.slow
+def test_a_list_is_learnt_at_three_players(cli):
+    games = [sd.Rules.preset(it, num_players=3) for it in ("tiny", "test-1")]
+    run = st.train(**SMALL | {"rules": games}, algorithm="mmd", steps=300_000)
+    assert run.curve[-1]["exploitability"] == pytest.approx(exploitability(games, run.policy).upper)
+    assert run.curve[-1]["exploitability"] < 0.8 * run.curve[0]["exploitability"]
 
 
 @pytest.mark.parametrize("algorithm", ["nfsp", "psro"])
