@@ -113,7 +113,7 @@ def test_every_metric_is_documented(algorithm):
     trainee = Trainee(load_settings(None, [*TINY, f"algorithm={algorithm}"]), {})
     trainee.update()
     metrics = text_of("training.md").partition("## Metrics")[2]
-    assert [name for name in _row(trainee) if f"`{name}`" not in metrics] == []
+    assert [name for name in _row(trainee, []) if f"`{name}`" not in metrics] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)

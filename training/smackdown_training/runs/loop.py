@@ -45,12 +45,12 @@ def run_loop(
         else:
             advance(status="measuring the untrained agent")
             with trainee.threads():
-                log.add(_row(trainee, solve(trainee, curve)))
+                log.add(_row(trainee, curve))
         number = _learn(run, trainee, log, advance, trainee.seconds + (pause_after or math.inf))
         if number or trainee.progress < 1:
             raise Stopped(number)
         if log.curve[-1]["steps"] != trainee.steps:  # an earlier release stopped just here
-            log.add(_row(trainee, {}))
+            log.add(_row(trainee))
         advance(1, status="")
     report = grade()
     if report.exploitability and not report.regrets and "exploitability" not in log.curve[-1]:
@@ -75,7 +75,7 @@ def _learn(
             trainee.update()
             finished = trainee.progress >= 1
             if finished or _passed(progress, trainee.progress, 1 / settings.reports):
-                log.add(_row(trainee, {} if finished else solve(trainee, log.curve)))
+                log.add(_row(trainee, None if finished else log.curve))
             advance(min(1, trainee.progress), status=status_of(log.curve[-1]))
             stopping = bool(signals) or trainee.seconds >= until
             if stopping or finished or _passed(steps, trainee.steps, settings.checkpoint_every):
@@ -89,9 +89,10 @@ def _passed(before: float, after: float, interval: float) -> bool:
     return int(after / interval + 1e-9) > int(before / interval + 1e-9)
 
 
-def _row(trainee: Trainee, figures: dict[str, float]) -> dict[str, float]:
+def _row(trainee: Trainee, before: Curve | None = None) -> dict[str, float]:
+    """Given the rows `before` it, it has the solver's figures too."""
     so_far = {"steps": trainee.steps, "seconds": round(trainee.seconds, 3)}
-    measured = so_far | measure(trainee) | figures
+    measured = so_far | measure(trainee) | ({} if before is None else solve(trainee, before))
     ours = {*measured, *SOLVERS_METRICS}  # a learner's own metrics cannot take these names
     own = {name: it for name, it in trainee.metrics().items() if name not in ours}
     return measured | own

@@ -143,6 +143,18 @@ def test_a_normed_network_is_graded_as_it_plays_and_resumes(cli, monkeypatch, al
     assert resumed.exploitability == pytest.approx(exploitability("tiny", itself), abs=1e-5)
 
 
+@pytest.mark.slow
+def test_an_average_of_weights_runs_its_own_layers(cli):
+    def patched(inputs, outputs):
+        patch_forward(module := plain(inputs, outputs))
+        return module
+
+    sizes = {"steps": 3000, "tables": 64, "reports": 1, "eval_deals": 100, "pictures": False}
+    run = st.train(rules="tiny", network=patched, averaging=0.5, **sizes)
+    itself = load(f"sb3:{run.folder}/model.zip")
+    assert run.exploitability == pytest.approx(exploitability("tiny", itself), abs=1e-6)
+
+
 def test_cudas_generator_is_saved_and_restored(monkeypatch):
     module, device = plain(2, 3), torch.device("cuda:1")
     optimizer, generator = torch.optim.Adam(module.parameters()), torch.arange(9, dtype=torch.uint8)

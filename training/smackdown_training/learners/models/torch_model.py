@@ -65,7 +65,7 @@ class _Detaching(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def copy_of(module: Module) -> Module:
+def _copy_of(module: Module) -> Module:
     """`deepcopy` alone refuses a module that keeps a computed tensor, as a pruned one does."""
     with _Detaching():
         return copy.deepcopy(module)
@@ -74,7 +74,7 @@ def copy_of(module: Module) -> Module:
 def _check_shape(name: str, module: object, inputs: int, outputs: int) -> None:
     if isinstance(module, nn.Module):
         with users_code(name), torch.no_grad():
-            if copy_of(module).cpu()(torch.zeros(2, inputs)).shape == (2, outputs):
+            if _copy_of(module).cpu()(torch.zeros(2, inputs)).shape == (2, outputs):
                 return
     raise SmackdownError(f"{name} must give a torch module from (B, {inputs}) to (B, {outputs})")
 
@@ -191,7 +191,7 @@ class ModulePolicy(PlainPolicy):
     def _twin(self) -> "ModulePolicy":
         twin = copy.copy(self)
         with users_code("copying the network"):
-            twin.module = copy_of(self.module).eval()
+            twin.module = _copy_of(self.module).eval()
         return twin
 
     def _as_network(self, greedy: bool) -> Network | None:

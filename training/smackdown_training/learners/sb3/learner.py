@@ -21,7 +21,6 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Seating
 from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays
 from smackdown_training.learners.models.torch_model import (
-    copy_of,
     restore_torch,
     restore_weights,
     torch_state,
@@ -71,7 +70,7 @@ class SB3Learner(Learner):
         super().__init__(settings)
         self.env = TrainingEnv(self.rules, settings.tables, settings.series)
         self.model = build_model(settings, self.env)
-        self.average = copy_of(self.model.policy) if settings.averaging else None
+        self.average = _second_policy(self.model) if settings.averaging else None
         self._replay = getattr(self.model, "replay_buffer", None)
         self._schedules: dict[str, float] = {}
 
@@ -164,6 +163,15 @@ class SB3Learner(Learner):
         if self.average:
             restore_weights(self.average, state.get("average", state["torch"]["weights"]))
         np.random.set_state(tuple(state["numpy_rng"]))  # noqa: NPY002
+
+
+def _second_policy(model: Any) -> Any:
+    """Built afresh, since in a copy a user's replaced `forward` would run the first's layers."""
+    spaces = model.observation_space, model.action_space
+    with torch.random.fork_rng(devices=[]):
+        policy = model.policy_class(*spaces, model.lr_schedule, **model.policy_kwargs)
+    policy.load_state_dict(model.policy.state_dict())
+    return policy.to(model.device)
 
 
 def _move(average: torch.nn.Module, latest: torch.nn.Module, share: float) -> None:
