@@ -7,22 +7,19 @@ from smackdown_env import old_paths  # noqa: F401 (for stored pickles)
 from smackdown_env.envs.aec import env
 from smackdown_env.envs.parallel import parallel_env
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    CHANCE,
+from smackdown_env.game.actions import Action
+from smackdown_env.game.choices import decision_observations
+from smackdown_env.game.combinations import Combination
+from smackdown_env.game.deal import CHANCE
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.observation import (
     OBSERVATION_LAYOUT,
     OBSERVATION_SIZE,
-    Action,
-    Combination,
-    Deck,
-    Rules,
-    State,
-    View,
-    best_combination,
-    decision_observations,
-    games,
     observation_layout,
     observation_size,
 )
+from smackdown_env.game.rules import Rules, best_combination, games
+from smackdown_env.game.state import State, View
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import Policy
 from smackdown_env.policies.seating import Pool

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
-from smackdown_env.game import Games, each_game, payoff_range, per_deal
+from smackdown_env.game.lists import Games, each_game, per_deal
+from smackdown_env.game.rules import payoff_range
 
 CONFIDENCE = 0.95
 NORMAL_95 = 1.96  # standard errors

@@ -10,27 +10,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from smackdown_env.game import (
-    ACTIONS,
+from smackdown_env.game.actions import ACTIONS, DECLARE
+from smackdown_env.game.any_game import ladders_of, with_rules
+from smackdown_env.game.arrays import arrays_of
+from smackdown_env.game.cards import RANKS, SUITS
+from smackdown_env.game.lists import GameList, Games, Named, each_game, per_deal, resolve_games
+from smackdown_env.game.observation import (
     ANSWERING,
     COMBINATION_AT,
-    DECLARE,
     DRAWN,
-    NOBODY,
-    RANKS,
-    SUITS,
-    GameList,
-    Games,
-    Named,
-    arrays_of,
-    each_game,
-    ladders_of,
     observation_size,
-    per_deal,
-    resolve_games,
     start_of,
-    with_rules,
 )
+from smackdown_env.game.rules import NOBODY
 
 try:
     import jax

@@ -15,33 +15,22 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    ACTIONS,
-    CHANCE,
-    DECLARE,
-    MAX_PLAYERS,
-    PASS,
-    RANK_NAMES,
-    RANKS,
-    Action,
-    Deck,
+from smackdown_env.game.actions import ACTIONS, DECLARE, PASS, Action
+from smackdown_env.game.cards import RANK_NAMES, RANKS, format_cards, list_cards
+from smackdown_env.game.deal import CHANCE
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.histories import all_passing, turns_of
+from smackdown_env.game.lists import describe_game
+from smackdown_env.game.observation import (
     Observations,
-    Rules,
-    State,
-    all_passing,
-    describe_game,
-    format_cards,
     is_answering,
-    list_cards,
     observation_layout,
     observation_size,
-    payoff_range,
     read_part,
-    resolve_rules,
-    same_game,
     turns_in,
-    turns_of,
 )
+from smackdown_env.game.rules import MAX_PLAYERS, Rules, payoff_range, resolve_rules, same_game
+from smackdown_env.game.state import State
 from smackdown_env.policies.border import users_code
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player

@@ -12,18 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
-    DECLARE,
-    DRAW,
-    PASS,
-    RANK_NAMES,
-    Rules,
-    State,
-    format_cards,
-    nearest_preset,
-    parse_cards,
-    turns_of,
-)
+from smackdown_env.game.actions import DECLARE, DRAW, PASS
+from smackdown_env.game.cards import RANK_NAMES, format_cards, parse_cards
+from smackdown_env.game.histories import turns_of
+from smackdown_env.game.rules import Rules, nearest_preset
+from smackdown_env.game.state import State
 from smackdown_env.render.scene import draw_text, look_at
 from smackdown_env.storage import VERSIONS, upgraded
 

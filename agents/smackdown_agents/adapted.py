@@ -3,14 +3,8 @@
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    COMBINATION_AT,
-    Observations,
-    Rules,
-    is_answering,
-    same_game,
-    start_of,
-)
+from smackdown_env.game.observation import COMBINATION_AT, Observations, is_answering, start_of
+from smackdown_env.game.rules import Rules, same_game
 from smackdown_env.policies.border import Chances
 from smackdown_env.policies.policy import PlainPolicy, Wrapping
 

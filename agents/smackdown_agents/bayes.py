@@ -9,7 +9,11 @@ import numpy as np
 from scipy.special import softmax
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import MAX_SERIES, Observations, Rules, View, count_ranks
+from smackdown_env.game.cards import count_ranks
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import MAX_SERIES
+from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import Pool
 from smackdown_env.solver.core.duel import Duel

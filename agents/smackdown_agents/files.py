@@ -13,21 +13,19 @@ from numpy.typing import ArrayLike
 from smackdown_agents.network import ACTIVATIONS, Network, input_width
 from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    ACTIONS,
+from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.lists import (
     GameList,
     Games,
     Named,
-    Rules,
-    checked_series,
     describe_game,
     each_game,
-    observation_size,
     per_deal,
     resolve_games,
-    resolve_rules,
-    same_game,
 )
+from smackdown_env.game.observation import observation_size
+from smackdown_env.game.rules import Rules, resolve_rules, same_game
+from smackdown_env.game.series import checked_series
 from smackdown_env.policies.lists import MadeForEach
 from smackdown_env.policies.policy import AtOneGame, PlainPolicy, as_plain_policy
 from smackdown_env.policies.seating import Player, Pool

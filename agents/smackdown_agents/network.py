@@ -7,22 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import (
+from smackdown_env.game.actions import Action
+from smackdown_env.game.cards import RANKS, SUITS
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.lists import GameList, Games
+from smackdown_env.game.observation import (
     ANY_GAME_LAYOUT,
-    RANKS,
     RULE_PARTS,
-    SUITS,
-    Action,
-    Deck,
-    GameList,
-    Games,
     Observations,
-    Rules,
     observation_size,
     parts_of,
     sorted_ranks,
     start_of,
 )
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 
 Floats32 = NDArray[np.float32]

@@ -8,7 +8,8 @@ import numpy as np
 
 from smackdown_agents.network import Floats32
 from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace, Weights, encoding_of
-from smackdown_env.game import Observations, Rules
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 
 _MOST_ROUNDS = 12  # later ones count as the twelfth

@@ -16,31 +16,16 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from smackdown_env.envs.spaces import Training, training_of
 from smackdown_env.errors import SmackdownError, one_line
-from smackdown_env.game import (
-    ACTIONS,
-    DECLARE,
-    MASKS,
-    MAY_DECLARE,
-    RANKS,
-    STANDARD_DECK,
-    SUITS,
-    Action,
-    Deal,
-    GameList,
-    Games,
-    Named,
-    Observations,
-    Rules,
-    View,
-    describe_game,
-    first_memory,
-    for_any_game,
-    observation_size,
-    readable,
-    resolve_games,
-    resolve_rules,
-    view_of,
-)
+from smackdown_env.game.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE, Action
+from smackdown_env.game.any_game import for_any_game
+from smackdown_env.game.cards import RANKS, SUITS
+from smackdown_env.game.deal import Deal
+from smackdown_env.game.deck import STANDARD_DECK
+from smackdown_env.game.lists import GameList, Games, Named, describe_game, readable, resolve_games
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.series import first_memory
+from smackdown_env.game.state import View, view_of
 from smackdown_env.policies.actor import Actor, Sampler
 from smackdown_env.policies.border import call_users
 from smackdown_env.policies.policy import PlainPolicy, UnfitError

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import COMBINATION_AT, Deck, Observations, Rules, parse_cards, start_of
+from smackdown_env.game.cards import parse_cards
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.observation import COMBINATION_AT, Observations, start_of
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import EAGER, FixedChance, PlainPolicy
 
 SCRIPTED: dict[str, PlainPolicy] = {

@@ -15,7 +15,9 @@ from smackdown_agents.scripted import SCRIPTED, threshold
 from smackdown_agents.styles import POPULATIONS, population, style, styles_like, why_no_population
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game import STANDARD_DECK, GameList, Games, Named, Rules, resolve_games
+from smackdown_env.game.deck import STANDARD_DECK
+from smackdown_env.game.lists import GameList, Games, Named, resolve_games
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import call_users
 from smackdown_env.policies.lists import MadeForEach, seated_at

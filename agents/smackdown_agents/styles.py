@@ -10,15 +10,9 @@ import numpy as np
 
 from smackdown_agents.scripted import threshold
 from smackdown_env.errors import SmackdownError, real_number, shown, whole_number
-from smackdown_env.game import (
-    STANDARD_DECK,
-    Deck,
-    Observations,
-    Rules,
-    is_answering,
-    parts_of,
-    resolve_rules,
-)
+from smackdown_env.game.deck import STANDARD_DECK, Deck
+from smackdown_env.game.observation import Observations, is_answering, parts_of
+from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy, Wrapping
 from smackdown_env.policies.seating import Pool
 

@@ -17,19 +17,13 @@ from rich.console import Console
 from rich.progress import Progress
 
 from smackdown_env.errors import SmackdownError, shown, whole_number
-from smackdown_env.game import (
-    DECLARE,
-    PASS,
-    Action,
-    Observations,
-    Rules,
-    View,
-    describe_game,
-    prompt_of,
-    resolve_rules,
-    verbs,
-    views_at,
-)
+from smackdown_env.game.actions import DECLARE, PASS, Action
+from smackdown_env.game.choices import views_at
+from smackdown_env.game.lists import describe_game
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.state import View
+from smackdown_env.game.words import prompt_of, verbs
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import Chances, call_users
 from smackdown_env.policies.policy import PlainPolicy, Wrapping

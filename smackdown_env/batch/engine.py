@@ -19,23 +19,14 @@ from smackdown_env.batch.layout import (
     unpack_hands,
 )
 from smackdown_env.errors import whole_number
-from smackdown_env.game import (
-    ACTIONS,
-    CHOOSE,
-    NOBODY,
-    RANKS,
-    ChosenDeal,
-    Endings,
-    GameList,
-    Games,
-    Masks,
-    Observations,
-    Rules,
-    count_ranks,
-    each_game,
-    ladders_of,
-    observation_size,
-)
+from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.any_game import CHOOSE, ladders_of
+from smackdown_env.game.cards import RANKS, count_ranks
+from smackdown_env.game.lists import GameList, Games, each_game
+from smackdown_env.game.observation import Masks, Observations, observation_size
+from smackdown_env.game.rules import NOBODY, Rules
+from smackdown_env.game.series import Endings
+from smackdown_env.game.shuffles import ChosenDeal
 from smackdown_env.policies.policy import PlainPolicy
 
 MAX_TABLES = 1 << 22

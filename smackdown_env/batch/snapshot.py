@@ -16,16 +16,11 @@ from smackdown_env.batch.layout import (
     unpack_hands,
 )
 from smackdown_env.errors import whole_number
-from smackdown_env.game import (
-    DECLARE,
-    NOBODY,
-    PASS,
-    SUITS,
-    State,
-    arrays_of,
-    format_cards,
-    list_cards,
-)
+from smackdown_env.game.actions import DECLARE, PASS
+from smackdown_env.game.arrays import arrays_of
+from smackdown_env.game.cards import SUITS, format_cards, list_cards
+from smackdown_env.game.rules import NOBODY
+from smackdown_env.game.state import State
 
 Snapshot = Mapping[str, NDArray[Any]]
 

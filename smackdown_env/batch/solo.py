@@ -9,24 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from smackdown_env.batch.engine import Engine, Flags, Indices, Showdowns
 from smackdown_env.batch.snapshot import state_at
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    NOBODY,
-    Action,
-    Endings,
-    GameList,
-    Games,
-    Masks,
-    Memory,
-    Observations,
-    Referee,
-    State,
-    as_actions,
-    checked_series,
-    chosen_deal,
-    observation_size,
-    resolve_games,
-    resolve_rules,
-)
+from smackdown_env.game.actions import Action, Referee, as_actions
+from smackdown_env.game.lists import GameList, Games, resolve_games
+from smackdown_env.game.observation import Masks, Observations, observation_size
+from smackdown_env.game.rules import NOBODY, resolve_rules
+from smackdown_env.game.series import Endings, Memory, checked_series
+from smackdown_env.game.shuffles import chosen_deal
+from smackdown_env.game.state import State
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import LEARNER, Opponent, Seating
 

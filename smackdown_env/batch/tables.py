@@ -13,21 +13,12 @@ from smackdown_env.batch.layout import LANES
 from smackdown_env.batch.snapshot import state_at
 from smackdown_env.compiled.jit import CORES, in_threads
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import (
-    ACTIONS,
-    NOBODY,
-    Games,
-    Masks,
-    Named,
-    Observations,
-    Referee,
-    Rules,
-    State,
-    as_actions,
-    chosen_deal,
-    resolve_games,
-    seeded,
-)
+from smackdown_env.game.actions import ACTIONS, Referee, as_actions
+from smackdown_env.game.lists import Games, Named, resolve_games
+from smackdown_env.game.observation import Masks, Observations
+from smackdown_env.game.rules import NOBODY, Rules
+from smackdown_env.game.shuffles import chosen_deal, seeded
+from smackdown_env.game.state import State
 
 TABLES_PER_THREAD = 16_384  # with fewer, waking a thread costs more than it saves
 

@@ -11,23 +11,14 @@ from pettingzoo import AECEnv
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    ACTIONS,
-    NOBODY,
-    PASS,
-    Game,
-    Games,
-    Named,
-    Referee,
-    Showdown,
-    as_action,
-    checked_series,
-    chosen_deal,
-    observation_size,
-    player_names,
-    resolve_games,
-    seeded,
-)
+from smackdown_env.game.actions import ACTIONS, PASS, Referee, as_action
+from smackdown_env.game.deal import Showdown
+from smackdown_env.game.engine import Game
+from smackdown_env.game.lists import Games, Named, player_names, resolve_games
+from smackdown_env.game.observation import observation_size
+from smackdown_env.game.rules import NOBODY
+from smackdown_env.game.series import checked_series
+from smackdown_env.game.shuffles import chosen_deal, seeded
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 
 Observation = dict[str, NDArray[Any]]

@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 from smackdown_env.envs.aec import Observation, SmackdownAECEnv, env
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Named
+from smackdown_env.game.lists import Named
 
 Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]

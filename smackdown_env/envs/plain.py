@@ -4,17 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import (
-    ChosenDeal,
-    Game,
-    GameList,
-    Games,
-    Observations,
-    State,
-    View,
-    each_game,
-    for_any_game,
-)
+from smackdown_env.game.any_game import for_any_game
+from smackdown_env.game.engine import Game
+from smackdown_env.game.lists import GameList, Games, each_game
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.shuffles import ChosenDeal
+from smackdown_env.game.state import State, View
 from smackdown_env.record import Record
 from smackdown_env.render.renderer import Renderer
 

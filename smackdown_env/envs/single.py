@@ -8,20 +8,13 @@ import gymnasium
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    NOBODY,
-    PASS,
-    Game,
-    Masks,
-    Named,
-    Observations,
-    Referee,
-    as_action,
-    checked_series,
-    chosen_deal,
-    mask_of,
-    resolve_games,
-)
+from smackdown_env.game.actions import PASS, Referee, as_action, mask_of
+from smackdown_env.game.engine import Game
+from smackdown_env.game.lists import Named, resolve_games
+from smackdown_env.game.observation import Masks, Observations
+from smackdown_env.game.rules import NOBODY
+from smackdown_env.game.series import checked_series
+from smackdown_env.game.shuffles import chosen_deal
 from smackdown_env.policies.seating import LEARNER, AnyAgent, SeatsAtOneTable, seat_of
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 

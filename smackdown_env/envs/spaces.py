@@ -7,21 +7,18 @@ import numpy as np
 from gymnasium import spaces
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    ACTIONS,
+from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.deck import MAX_COMBINATIONS, STANDARD_DECK, Deck
+from smackdown_env.game.lists import LADDER, Games
+from smackdown_env.game.observation import (
     ANY_GAME_SIZE,
-    LADDER,
-    MAX_COMBINATIONS,
-    MAX_SERIES,
     MEMORY_SIZE,
     OBSERVATION_SIZE,
     PLAIN_SIZE,
-    STANDARD_DECK,
-    Deck,
-    Games,
-    Rules,
     observation_size,
 )
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import MAX_SERIES
 
 ActionSpace = spaces.Discrete  # saved SB3 models name this, so it must stay importable here
 

@@ -11,7 +11,8 @@ from smackdown_env.batch.engine import Flags
 from smackdown_env.batch.solo import SoloTables, WithSoloTables
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import Named, Observations, resolve_games
+from smackdown_env.game.lists import Named, resolve_games
+from smackdown_env.game.observation import Observations
 from smackdown_env.policies.seating import Opponent
 
 Info = dict[str, Any]

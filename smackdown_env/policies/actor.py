@@ -11,7 +11,8 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import DECLARE, PASS, Action, View, as_action
+from smackdown_env.game.actions import DECLARE, PASS, Action, as_action
+from smackdown_env.game.state import View
 from smackdown_env.policies.border import call_users
 
 

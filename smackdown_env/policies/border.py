@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, cause, shown
-from smackdown_env.game import MASKS, MAY_DECLARE, Masks, Observations
+from smackdown_env.game.actions import MASKS, MAY_DECLARE
+from smackdown_env.game.observation import Masks, Observations
 
 Chances = NDArray[np.float64]
 

@@ -8,18 +8,10 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    STATIC,
-    GameList,
-    Games,
-    Observations,
-    Rules,
-    describe_game,
-    ladders_of,
-    observation_size,
-    per_deal,
-    same_house_rules,
-)
+from smackdown_env.game.any_game import STATIC, ladders_of
+from smackdown_env.game.lists import GameList, Games, describe_game, per_deal, same_house_rules
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.border import Chances
 from smackdown_env.policies.policy import (
     AtOneGame,

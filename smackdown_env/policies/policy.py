@@ -12,30 +12,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
-    ACTIONS,
+from smackdown_env.game.actions import ACTIONS, DECLARE, PASS
+from smackdown_env.game.any_game import for_any_game
+from smackdown_env.game.choices import of_another_deck, of_another_game
+from smackdown_env.game.deck import STANDARD_DECK, Deck
+from smackdown_env.game.lists import GameList, Games, describe_game, readable
+from smackdown_env.game.observation import (
     ANY_GAME_SIZE,
-    DECLARE,
-    PASS,
-    STANDARD_DECK,
-    Deck,
-    GameList,
-    Games,
     Masks,
     Observations,
-    Rules,
-    View,
-    describe_game,
-    first_memory,
-    for_any_game,
     observation_size,
-    of_another_deck,
-    of_another_game,
-    readable,
-    resolve_rules,
-    same_game,
     sorted_ranks,
 )
+from smackdown_env.game.rules import Rules, resolve_rules, same_game
+from smackdown_env.game.series import first_memory
+from smackdown_env.game.state import View
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import Chances, checked_answer
 

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import ANSWERING, DRAWN, RANKS, Rules, observe_hands, public_facts, turn_of
+from smackdown_env.game.cards import RANKS
+from smackdown_env.game.choices import turn_of
+from smackdown_env.game.observation import ANSWERING, DRAWN, observe_hands, public_facts
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 
 

@@ -11,17 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, real_number, shown
-from smackdown_env.game import (
-    Action,
-    Chooser,
-    Game,
-    Games,
-    Rules,
-    View,
-    as_action,
-    first_memory,
-    observation_size,
-)
+from smackdown_env.game.actions import Action, as_action
+from smackdown_env.game.engine import Chooser, Game
+from smackdown_env.game.lists import Games
+from smackdown_env.game.observation import observation_size
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import first_memory
+from smackdown_env.game.state import View
 from smackdown_env.policies.actor import (
     Actor,
     Sampler,

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import Game, Games, player_names
+from smackdown_env.game.engine import Game
+from smackdown_env.game.lists import Games, player_names
 from smackdown_env.render.scene import draw_text, look_at
 
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}

@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from smackdown_env.errors import whole_number
-from smackdown_env.game import (
-    DECLARE,
-    DRAW,
-    RANK_NAMES,
-    AnyCombination,
-    State,
-    count_ranks,
-    in_the_pot,
-)
+from smackdown_env.game.actions import DECLARE, DRAW
+from smackdown_env.game.cards import RANK_NAMES, count_ranks
+from smackdown_env.game.combinations import AnyCombination
+from smackdown_env.game.rules import in_the_pot
+from smackdown_env.game.state import State
 
 _CARDS_IN_A_LINE = 13
 

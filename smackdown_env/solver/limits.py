@@ -6,15 +6,9 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
-from smackdown_env.game import (
-    STANDARD_DECK,
-    GameList,
-    Games,
-    Rules,
-    describe_game,
-    each_game,
-    resolve_rules,
-)
+from smackdown_env.game.deck import STANDARD_DECK
+from smackdown_env.game.lists import GameList, Games, describe_game, each_game
+from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.duel import always_by_exclusion
 from smackdown_env.solver.core.kernel import COLUMNS

@@ -8,26 +8,14 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import (
-    DECLARE,
-    RANKS,
-    Games,
-    Named,
-    Observations,
-    Rules,
-    decision_observations,
-    describe_game,
-    each_game,
-    format_cards,
-    observation_size,
-    prompt_of,
-    resolve_games,
-    rules_as_words,
-    seeded,
-    turns_in,
-    verbs,
-    views_at,
-)
+from smackdown_env.game.actions import DECLARE
+from smackdown_env.game.cards import RANKS, format_cards
+from smackdown_env.game.choices import decision_observations, views_at
+from smackdown_env.game.lists import Games, Named, describe_game, each_game, resolve_games
+from smackdown_env.game.observation import Observations, observation_size, turns_in
+from smackdown_env.game.rules import Rules, rules_as_words
+from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.words import prompt_of, verbs
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Scope

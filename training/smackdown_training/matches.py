@@ -13,17 +13,10 @@ from numpy.typing import NDArray
 
 from smackdown_env.batch.engine import Engine, Indices
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import (
-    ChosenDeal,
-    Game,
-    Games,
-    Named,
-    Rules,
-    per_deal,
-    resolve_games,
-    resolve_rules,
-    seeded,
-)
+from smackdown_env.game.engine import Game
+from smackdown_env.game.lists import Games, Named, per_deal, resolve_games
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.shuffles import ChosenDeal, seeded
 from smackdown_env.intervals import NORMAL_95, Estimate, margin_of
 from smackdown_env.policies.actor import Actor, action_of, is_actor, unreadable_replies
 from smackdown_env.policies.policy import EAGER, PlainPolicy

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 
 from smackdown_agents.text import goes_on_after_action, is_reasoning, read_reply, text_in
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import DECLARE
+from smackdown_env.game.actions import DECLARE
 
 UNREADABLE = -1.0
 

@@ -4,7 +4,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from smackdown_agents.sb3 import as_actor, as_policy
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import Named, describe_game, resolve_games
+from smackdown_env.game.lists import Named, describe_game, resolve_games
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.limits import is_quick

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from smackdown_env.game import Games, Rules, describe_game
+from smackdown_env.game.lists import Games, describe_game
+from smackdown_env.game.rules import Rules
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.limits import why_no_quick_equilibrium
 from smackdown_training.console import Advance, note, progress_bar

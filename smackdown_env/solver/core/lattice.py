@@ -16,7 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from smackdown_env.game import HIGHEST_BIT, RANKS, STANDARD_DECK, Deck
+from smackdown_env.game.cards import RANKS
+from smackdown_env.game.deck import HIGHEST_BIT, STANDARD_DECK, Deck
 from smackdown_env.solver.core import kernel
 
 Floats = NDArray[np.float64]

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import Rules, turn_of
+from smackdown_env.game.choices import turn_of
+from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.solver.core.lattice import Floats, lattice_of
 

@@ -7,24 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import (
+from smackdown_env.game.cards import format_cards, list_cards
+from smackdown_env.game.choices import assorted_choices
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.lists import describe_game
+from smackdown_env.game.observation import (
     ANSWERING,
     DRAWN,
-    MAX_PLAYERS,
-    Deck,
     Observations,
-    Rules,
-    assorted_choices,
-    describe_game,
-    format_cards,
     is_answering,
-    list_cards,
     observe_hands,
     public_facts,
     read_part,
-    same_game,
     turns_in,
 )
+from smackdown_env.game.rules import MAX_PLAYERS, Rules, same_game
 from smackdown_env.policies.border import Chances
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats, Indices, Lattice, lattice_of

@@ -8,7 +8,9 @@ from functools import lru_cache
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import RANK_NAMES, Deck, Rules
+from smackdown_env.game.cards import RANK_NAMES
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.rules import Rules
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.scope import Scope, whole_game
 from smackdown_env.solver.equilibria.solving import certify

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from smackdown_env.batch.engine import Indices
-from smackdown_env.game import Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Plan, Scope

@@ -18,7 +18,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from smackdown_env.game import Rules, payoff_range
+from smackdown_env.game.rules import Rules, payoff_range
 from smackdown_env.intervals import NORMAL_95, Estimate
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.duel import Duel, duel_against

@@ -7,22 +7,13 @@ from typing import Literal
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import (
-    DECLARE,
-    AnyCombination,
-    Cards,
-    Masks,
-    Observations,
-    Rules,
-    View,
-    count_ranks,
-    decision_observations,
-    declarer_for,
-    format_cards,
-    parse_cards,
-    resolve_rules,
-    turn_of,
-)
+from smackdown_env.game.actions import DECLARE
+from smackdown_env.game.cards import Cards, count_ranks, format_cards, parse_cards
+from smackdown_env.game.choices import decision_observations, declarer_for, turn_of
+from smackdown_env.game.combinations import AnyCombination
+from smackdown_env.game.observation import Masks, Observations
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.state import View
 from smackdown_env.intervals import Worth
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player, for_each_seat

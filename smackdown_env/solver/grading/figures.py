@@ -10,16 +10,8 @@ from typing import NamedTuple, TypeVar, Unpack
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
-    Games,
-    Named,
-    Rules,
-    each_game,
-    payoff_range,
-    per_deal,
-    resolve_games,
-    resolve_rules,
-)
+from smackdown_env.game.lists import Games, Named, each_game, per_deal, resolve_games
+from smackdown_env.game.rules import Rules, payoff_range, resolve_rules
 from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.sampling import follow_hands

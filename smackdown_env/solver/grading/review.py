@@ -9,7 +9,9 @@ from typing import NamedTuple, Unpack
 import numpy as np
 
 from smackdown_env.batch.engine import Indices
-from smackdown_env.game import AnyCombination, Rules, format_cards, list_cards, resolve_rules
+from smackdown_env.game.cards import format_cards, list_cards
+from smackdown_env.game.combinations import AnyCombination
+from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.intervals import NORMAL_95, Bounds
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player

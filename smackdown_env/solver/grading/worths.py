@@ -8,25 +8,21 @@ from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.batch.engine import Indices
 from smackdown_env.errors import SmackdownError, shown, whole_number
-from smackdown_env.game import (
-    DECLARE,
-    RANKS,
+from smackdown_env.game.actions import DECLARE, Action
+from smackdown_env.game.cards import RANKS, count_ranks
+from smackdown_env.game.choices import of_another_game
+from smackdown_env.game.lists import describe_game
+from smackdown_env.game.observation import (
     TO_DRAW,
-    Action,
     Observations,
-    Rules,
-    View,
-    count_ranks,
-    describe_game,
     observation_size,
     observe_hands,
-    of_another_game,
     public_facts,
     read_part,
-    resolve_rules,
-    same_game,
     turns_in,
 )
+from smackdown_env.game.rules import Rules, resolve_rules, same_game
+from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.lattice import Floats

@@ -8,7 +8,10 @@ import numpy as np
 
 from smackdown_env.batch.engine import Engine
 from smackdown_env.batch.layout import STRENGTH_SHIFT
-from smackdown_env.game import DECLARE, DRAW, PASS, ChosenDeal, Rules, per_deal, seeded
+from smackdown_env.game.actions import DECLARE, DRAW, PASS
+from smackdown_env.game.lists import per_deal
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.shuffles import ChosenDeal, seeded
 from smackdown_env.intervals import Worth, margin_of
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats

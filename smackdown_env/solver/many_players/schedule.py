@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smackdown_env.game import Combination, payoffs, per_deal
+from smackdown_env.game.combinations import Combination
+from smackdown_env.game.lists import per_deal
+from smackdown_env.game.rules import payoffs
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Reach, Scope
 from smackdown_env.solver.many_players.fourier_kernel import HOLD, NO_COLUMN, READ, SHOW_DOWN

@@ -17,7 +17,10 @@ from numpy.typing import NDArray
 from scipy import fft
 from scipy.special import factorial
 
-from smackdown_env.game import Deck, Rules, parse_cards, payoff_range, payoffs, per_deal
+from smackdown_env.game.cards import parse_cards
+from smackdown_env.game.deck import Deck
+from smackdown_env.game.lists import per_deal
+from smackdown_env.game.rules import Rules, payoff_range, payoffs
 from smackdown_env.solver.core.lattice import Floats, Indices, Lattice, lattice_of
 from smackdown_env.solver.core.scope import Choice, Progress, Reach, Scope, whole_game
 

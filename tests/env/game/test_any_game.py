@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import smackdown_env as sd
-from smackdown_env.game import RANK_NAMES
+from smackdown_env.game.cards import RANK_NAMES
 
 LAYOUT = sd.observation_layout("train")
 CHANCES = "rung_mine", "rung_theirs", "rung_theirs_later", "rung_mine_blind"

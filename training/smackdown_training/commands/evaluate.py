@@ -5,7 +5,8 @@ from pathlib import Path
 
 from smackdown_agents.specs import own_rules
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import checked_series, resolve_rules
+from smackdown_env.game.rules import resolve_rules
+from smackdown_env.game.series import checked_series
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.solver.limits import is_quick, why_no_quick_equilibrium
 from smackdown_env.storage import write_atomically

@@ -4,7 +4,8 @@ from argparse import Namespace
 from typing import Any
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import GameList, Games, Rules, describe_rules
+from smackdown_env.game.lists import GameList, Games, describe_rules
+from smackdown_env.game.rules import Rules
 from smackdown_training.settings.games import OF_A_GAME, resolve
 
 

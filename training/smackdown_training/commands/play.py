@@ -8,16 +8,10 @@ from contextlib import suppress
 
 from smackdown_agents.specs import load, own_rules
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
-    DECLARE,
-    PASS,
-    Action,
-    Rules,
-    describe_rules,
-    each_game,
-    same_game,
-    verbs,
-)
+from smackdown_env.game.actions import DECLARE, PASS, Action
+from smackdown_env.game.lists import describe_rules, each_game
+from smackdown_env.game.rules import Rules, same_game
+from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import for_each_seat

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.storage import replacing
 from smackdown_training.commands.flags import games_from

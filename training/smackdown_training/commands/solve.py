@@ -6,7 +6,7 @@ from pathlib import Path
 
 from smackdown_agents.files import POLICY_FILE, Agent, write_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import describe_rules
+from smackdown_env.game.lists import describe_rules
 from smackdown_env.solver import solve
 from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import as_typed, progress_bar, say

@@ -9,7 +9,11 @@ from functools import lru_cache
 import numpy as np
 
 from smackdown_env.errors import whole_number
-from smackdown_env.game import DECLARE, PASS, Action, Game, Rules, Shuffle, per_deal
+from smackdown_env.game.actions import DECLARE, PASS, Action
+from smackdown_env.game.engine import Game
+from smackdown_env.game.lists import per_deal
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.shuffles import Shuffle
 from smackdown_env.intervals import Bounds, Estimate
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.seating import AnyAgent, PolicyActor

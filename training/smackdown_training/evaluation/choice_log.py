@@ -18,19 +18,14 @@ import numpy as np
 
 from smackdown_agents.text import Exchange, TextActor
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
-    DECLARE,
-    DRAW,
-    PASS,
-    Action,
-    Game,
-    Rules,
-    View,
-    assorted_choices,
-    format_cards,
-    seeded,
-    verbs,
-)
+from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
+from smackdown_env.game.cards import format_cards
+from smackdown_env.game.choices import assorted_choices
+from smackdown_env.game.engine import Game
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.state import View
+from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
 from smackdown_env.policies.seating import PolicyActor

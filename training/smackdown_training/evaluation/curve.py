@@ -7,7 +7,8 @@ along a curve would look like learning, so a curve keeps the one that it began w
 from statistics import median
 
 from smackdown_agents.files import Curve
-from smackdown_env.game import Games, Rules, each_game
+from smackdown_env.game.lists import Games, each_game
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.solver import Bounds, exploitability
 from smackdown_env.solver.core.scope import whole_game

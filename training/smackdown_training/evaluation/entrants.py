@@ -8,7 +8,8 @@ from typing import Any
 
 from smackdown_agents.files import Agent
 from smackdown_agents.specs import kind_of, load_agent
-from smackdown_env.game import Games, Rules
+from smackdown_env.game.lists import Games
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.actor import Actor, is_actor
 from smackdown_env.policies.lists import other_rules_note, seated_at
 from smackdown_env.policies.policy import PlainPolicy

@@ -14,16 +14,10 @@ from smackdown_agents.language_model import LanguageModel
 from smackdown_agents.specs import kind_of, load_agent, stored_path
 from smackdown_agents.styles import POPULATIONS
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game import (
-    GameList,
-    Games,
-    Rules,
-    checked_series,
-    describe_game,
-    each_game,
-    per_deal,
-    seeded,
-)
+from smackdown_env.game.lists import GameList, Games, describe_game, each_game, per_deal
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import checked_series
+from smackdown_env.game.shuffles import seeded
 from smackdown_env.intervals import Confident
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.lists import other_rules_note

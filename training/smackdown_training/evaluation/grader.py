@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from smackdown_env import solver
-from smackdown_env.game import Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import mean_of
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy

@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from smackdown_env.game import AnyCombination, Rules, is_answering, read_part
+from smackdown_env.game.combinations import AnyCombination
+from smackdown_env.game.observation import is_answering, read_part
+from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import share_interval
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands

@@ -10,15 +10,8 @@ from threadpoolctl import threadpool_limits
 from smackdown_agents.files import Agent
 from smackdown_agents.scripted import SCRIPTED
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    GameList,
-    Games,
-    Rules,
-    describe_game,
-    each_game,
-    games_in_common,
-    rules_as_words,
-)
+from smackdown_env.game.lists import GameList, Games, describe_game, each_game, games_in_common
+from smackdown_env.game.rules import Rules, rules_as_words
 from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.policy import PlainPolicy, as_plain_policy
 from smackdown_env.policies.seating import Player, Pool

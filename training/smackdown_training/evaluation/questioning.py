@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, whole_number
-from smackdown_env.game import Game, Rules, View, format_cards
+from smackdown_env.game.cards import format_cards
+from smackdown_env.game.engine import Game
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.state import View
 from smackdown_env.policies.actor import Actor, Sampler, action_of, kept_apart
 from smackdown_env.policies.border import call_users
 from smackdown_training.console import note

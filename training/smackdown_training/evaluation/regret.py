@@ -13,19 +13,14 @@ from smackdown_agents.bayes import Bayes
 from smackdown_env.batch.engine import MAX_TABLES
 from smackdown_env.batch.solo import SoloTables
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import (
-    DECLARE,
-    PASS,
-    Game,
-    Observations,
-    Rules,
-    View,
-    checked_series,
-    observation_size,
-    per_deal,
-    resolve_rules,
-    seeded,
-)
+from smackdown_env.game.actions import DECLARE, PASS
+from smackdown_env.game.engine import Game
+from smackdown_env.game.lists import per_deal
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.rules import Rules, resolve_rules
+from smackdown_env.game.series import checked_series
+from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.state import View
 from smackdown_env.intervals import Bounds, Estimate, largest_payoff, margin_of, weighted_estimate
 from smackdown_env.policies.actor import Actor, coins_from, is_actor
 from smackdown_env.policies.policy import PlainPolicy, seated

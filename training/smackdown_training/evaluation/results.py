@@ -11,7 +11,9 @@ import numpy as np
 from smackdown_agents.files import Agent
 from smackdown_agents.language_model import ModelReport
 from smackdown_agents.styles import POPULATIONS_VERSION
-from smackdown_env.game import AnyCombination, GameList, Games, Rules
+from smackdown_env.game.combinations import AnyCombination
+from smackdown_env.game.lists import GameList, Games
+from smackdown_env.game.rules import Rules
 from smackdown_env.solver import Bounds, Mistake, Worth
 from smackdown_env.storage import VERSIONS
 from smackdown_training.evaluation.audit import Audit

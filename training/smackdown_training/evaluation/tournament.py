@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from smackdown_env.game import Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.actor import unreadable_replies
 from smackdown_env.policies.seating import AnyAgent
 from smackdown_training.matches import Score, play_match

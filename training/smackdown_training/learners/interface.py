@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from smackdown_env.game import per_deal
+from smackdown_env.game.lists import per_deal
 from smackdown_env.policies.policy import Policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_training.settings import base

@@ -15,7 +15,7 @@ from typing import cast
 import numpy as np
 
 from smackdown_env.compiled.jit import CORES
-from smackdown_env.game import each_game
+from smackdown_env.game.lists import each_game
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model

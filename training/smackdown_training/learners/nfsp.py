@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from smackdown_agents.one_hot_features import DECLARING, PASSING
-from smackdown_env.game import Observations, observation_size
+from smackdown_env.game.observation import Observations, observation_size
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState, annealed

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import DECLARE, Action, Rules
+from smackdown_env.game.actions import DECLARE, Action
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Explanation
 from smackdown_env.solver.limits import can_weigh_at_once

@@ -4,20 +4,15 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    DECLARE,
-    PASS,
-    RANK_NAMES,
-    Action,
-    AnyCombination,
-    Game,
-    Recollection,
-    Rules,
-    format_cards,
-    per_deal,
-    seeded,
-    turns_of,
-)
+from smackdown_env.game.actions import DECLARE, PASS, Action
+from smackdown_env.game.cards import RANK_NAMES, format_cards
+from smackdown_env.game.combinations import AnyCombination
+from smackdown_env.game.engine import Game
+from smackdown_env.game.histories import turns_of
+from smackdown_env.game.lists import per_deal
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import Recollection
+from smackdown_env.game.shuffles import seeded
 from smackdown_env.policies.actor import is_actor, kept_apart, reset_actors
 from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import seat_of

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from smackdown_agents.files import Agent, Curve
 from smackdown_agents.scripted import cautious
 from smackdown_agents.specs import load
-from smackdown_env.game import Games, Rules, describe_rules
+from smackdown_env.game.lists import Games, describe_rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import EAGER, PlainPolicy, as_plain_policy, in_a_first_deal
 from smackdown_env.solver.equilibria.nash import quick_equilibrium

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.game import AnyCombination, Games, Rules, describe_game, describe_rules, verbs
+from smackdown_env.game.combinations import AnyCombination
+from smackdown_env.game.lists import Games, describe_game, describe_rules
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.words import verbs
 from smackdown_env.intervals import Estimate
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.render.scene import combination_name

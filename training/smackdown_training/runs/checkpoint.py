@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import Rules
+from smackdown_env.game.rules import Rules
 from smackdown_env.storage import Arrays, Content, read_arrays, write_arrays
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.runs.checkpoint_v1 import state_from_v1

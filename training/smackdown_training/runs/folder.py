@@ -16,7 +16,7 @@ from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_agents.imports import is_import
 from smackdown_agents.specs import load, runs_code
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import Rules, is_preset
+from smackdown_env.game.rules import Rules, is_preset
 from smackdown_env.policies.policy import Policy
 from smackdown_env.solver import Bounds
 from smackdown_env.storage import VERSIONS, alone_with, digest_of, upgraded, write_atomically

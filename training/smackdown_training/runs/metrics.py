@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from smackdown_agents.files import Curve
-from smackdown_env.game import resolve_rules
+from smackdown_env.game.rules import resolve_rules
 from smackdown_env.policies.policy import EAGER, in_a_first_deal
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.limits import is_quick

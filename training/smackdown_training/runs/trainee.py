@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from smackdown_agents.files import Curve, pack, storable
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.game import GameList, Games, each_game
+from smackdown_env.game.lists import GameList, Games, each_game
 from smackdown_env.policies.border import users_code
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player

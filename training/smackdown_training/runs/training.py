@@ -14,7 +14,7 @@ from smackdown_agents.imports import spec_of
 from smackdown_agents.scripted import SCRIPTED, thresholds
 from smackdown_agents.specs import load, stored_path
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import GameList, Games, describe_rules
+from smackdown_env.game.lists import GameList, Games, describe_rules
 from smackdown_env.policies.policy import UnfitError, in_a_first_deal
 from smackdown_env.policies.seating import Player
 from smackdown_env.storage import digest_of, write_atomically

@@ -28,16 +28,10 @@ from pydantic import (
 
 from smackdown_agents.imports import is_import
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
-    RULE_FIELDS,
-    STANDARD_DECK,
-    Deck,
-    GameList,
-    Games,
-    Rules,
-    checked_series,
-    resolve_games,
-)
+from smackdown_env.game.deck import STANDARD_DECK, Deck
+from smackdown_env.game.lists import GameList, Games, resolve_games
+from smackdown_env.game.rules import RULE_FIELDS, Rules
+from smackdown_env.game.series import checked_series
 from smackdown_env.storage import VERSIONS
 from smackdown_training.settings.numbers import MAX_DEALS, read_real, read_whole
 from smackdown_training.settings.text import lower_keys

@@ -18,10 +18,9 @@ from typing import Any, NamedTuple
 
 from smackdown_agents.files import read_agent
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game import (
+from smackdown_env.game.lists import GameList, Games
+from smackdown_env.game.rules import (
     RULE_FIELDS,
-    GameList,
-    Games,
     Rules,
     is_list_name,
     is_preset,

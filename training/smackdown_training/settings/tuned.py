@@ -7,7 +7,7 @@ neither meets a later change here.
 from collections.abc import Collection
 from typing import Any
 
-from smackdown_env.game import GameList, each_game
+from smackdown_env.game.lists import GameList, each_game
 from smackdown_training.settings.base import SELF, Settings
 
 WITH_A_WAGER: dict[str, dict[str, Any]] = {

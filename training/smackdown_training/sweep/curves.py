@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from smackdown_agents.scripted import SCRIPTED
-from smackdown_env.game import Games, each_game
+from smackdown_env.game.lists import Games, each_game
 from smackdown_env.intervals import Bounds
 from smackdown_env.solver.equilibria.generation import best_threshold
 from smackdown_env.solver.limits import is_quick

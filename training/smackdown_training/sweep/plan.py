@@ -14,7 +14,9 @@ from typing import Any
 
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game import PRESETS, STANDARD_DECK, Rules, each_game, is_list_name, is_preset
+from smackdown_env.game.deck import STANDARD_DECK
+from smackdown_env.game.lists import each_game
+from smackdown_env.game.rules import PRESETS, Rules, is_list_name, is_preset
 from smackdown_env.solver import information_states
 from smackdown_env.storage import upgraded
 from smackdown_training.learners.rollouts.opponents import fixed_specs

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import describe_game
+from smackdown_env.game.lists import describe_game
 from smackdown_env.intervals import Estimate
 from smackdown_training.console import say, show_table
 from smackdown_training.evaluation.lists import games_of_test_in

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from smackdown_env.game import describe_game
+from smackdown_env.game.lists import describe_game
 from smackdown_training.console import printable
 from smackdown_training.sweep.summary import Group, in_words, overlaps_with_test
 

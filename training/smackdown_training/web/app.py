@@ -12,7 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import Rules, declarer_for
+from smackdown_env.game.choices import declarer_for
+from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
 from smackdown_env.solver.grading.explanation import checked_position
 from smackdown_training.evaluation.results import as_plain

@@ -10,14 +10,8 @@ from pydantic import BaseModel
 
 from smackdown_agents.files import Agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import (
-    Rules,
-    best_combination,
-    format_cards,
-    list_cards,
-    nearest_preset,
-    parse_cards,
-)
+from smackdown_env.game.cards import format_cards, list_cards, parse_cards
+from smackdown_env.game.rules import Rules, best_combination, nearest_preset
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver import Explanation, explain

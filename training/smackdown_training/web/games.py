@@ -8,7 +8,7 @@ from typing import Any
 from cachetools import FIFOCache, LRUCache
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game import DECLARE, PASS
+from smackdown_env.game.actions import DECLARE, PASS
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.playing.coach import Choice, Coach
 from smackdown_training.playing.human_game import YOU, HumanGame

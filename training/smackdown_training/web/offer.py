@@ -13,20 +13,18 @@ from smackdown_agents.kinds import NAMES, PRETRAINED
 from smackdown_agents.scripted import SCRIPTED, cautious, thresholds
 from smackdown_agents.specs import check_spec, kind_of, load_agent
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game import (
+from smackdown_env.game.choices import assorted_choices
+from smackdown_env.game.lists import GameList, Games, each_game
+from smackdown_env.game.rules import (
     PRESETS,
-    GameList,
-    Games,
     Rules,
-    assorted_choices,
-    each_game,
     games,
     nearest_preset,
     resolve_rules,
     rules_as_words,
-    rules_in_words,
     same_game,
 )
+from smackdown_env.game.words import rules_in_words
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.lists import other_rules_note
 from smackdown_env.policies.policy import PlainPolicy, as_plain_policy, in_a_first_deal

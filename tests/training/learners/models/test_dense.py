@@ -3,7 +3,7 @@ import torch
 
 from smackdown_agents import load
 from smackdown_agents.network import ladder_features
-from smackdown_env.game import resolve_games
+from smackdown_env.game.lists import resolve_games
 from smackdown_training import Collector
 from smackdown_training.learners.models.dense import Dense
 

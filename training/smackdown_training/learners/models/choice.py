@@ -3,7 +3,7 @@
 import numpy as np
 
 from smackdown_agents.imports import require_extra
-from smackdown_env.game import GameList, per_deal
+from smackdown_env.game.lists import GameList, per_deal
 from smackdown_training.learners.models.dense import Dense
 from smackdown_training.learners.models.model import Model
 from smackdown_training.learners.models.perceptron import Perceptron

@@ -8,7 +8,8 @@ import numpy as np
 
 from smackdown_agents.network import Floats32, Network, input_width, ladder_features
 from smackdown_agents.one_hot_features import DECLARING, OUTPUTS, PASSING, VALUE
-from smackdown_env.game import GameList, Observations
+from smackdown_env.game.lists import GameList
+from smackdown_env.game.observation import Observations
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState, restore_arrays
 from smackdown_training.learners.models.model import Backward, Model

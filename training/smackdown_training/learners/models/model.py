@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from smackdown_agents.network import Floats32
-from smackdown_env.game import Observations
+from smackdown_env.game.observation import Observations
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState
 

@@ -11,7 +11,8 @@ from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace
 from smackdown_agents.one_hot_kernel import TILE
 from smackdown_env.compiled.vectors import aligned_zeros
-from smackdown_env.game import Observations, Rules, observation_size
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.rules import Rules
 from smackdown_training.learners.interface import LearnerState, restore_arrays
 from smackdown_training.learners.models.model import Backward, Model
 from smackdown_training.learners.models.perceptron_kernel import adam, backward

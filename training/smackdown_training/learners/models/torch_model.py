@@ -15,21 +15,13 @@ from smackdown_agents.imports import imported
 from smackdown_agents.network import INPUTS, Floats32, Network, own_deck
 from smackdown_agents.one_hot_features import DECLARING, OUTPUTS, PASSING, VALUE
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.game import (
-    ACTIONS,
-    GameList,
-    Games,
-    Named,
-    Observations,
-    Rules,
-    assorted_choices,
-    checked_series,
-    each_game,
-    first_memory,
-    for_any_game,
-    observation_size,
-    resolve_games,
-)
+from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.any_game import for_any_game
+from smackdown_env.game.choices import assorted_choices
+from smackdown_env.game.lists import GameList, Games, Named, each_game, resolve_games
+from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.series import checked_series, first_memory
 from smackdown_env.policies.border import call_users, users_code
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from smackdown_agents.network import Floats32
 from smackdown_env.batch.engine import Engine
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import Named, Observations, each_game, per_deal, resolve_games
+from smackdown_env.game.lists import Named, each_game, per_deal, resolve_games
+from smackdown_env.game.observation import Observations
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player, Seating, seat_together
 from smackdown_training.learners.rollouts import collector_kernel as kernel

@@ -6,7 +6,7 @@ from smackdown_agents.one_hot_features import OUTPUTS
 from smackdown_agents.one_hot_kernel import TILE
 from smackdown_env.compiled.jit import Array, in_threads
 from smackdown_env.compiled.vectors import aligned_zeros
-from smackdown_env.game import Rules
+from smackdown_env.game.rules import Rules
 from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.learners.rollouts import self_play_kernel as kernel
 from smackdown_training.learners.rollouts.collector import Collector

@@ -11,7 +11,7 @@ from stable_baselines3 import A2C, DQN
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
-from smackdown_env.game import Action
+from smackdown_env.game.actions import Action
 from smackdown_training.learners.models.torch_model import checked_device
 from smackdown_training.learners.sb3.policies import (
     A2CPolicy,

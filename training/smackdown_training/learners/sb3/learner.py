@@ -16,7 +16,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 from smackdown_env.batch.engine import Flags, Indices
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
 from smackdown_env.batch.solo import Played, SoloTables
-from smackdown_env.game import Games
+from smackdown_env.game.lists import Games
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Seating
 from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays

@@ -14,17 +14,10 @@ from torch import Tensor, nn
 
 from smackdown_agents.network import INPUTS
 from smackdown_env.envs.spaces import training_of
-from smackdown_env.game import (
-    ANY_GAME_LAYOUT,
-    COMBINATION_AT,
-    MASKS,
-    MAY_DECLARE,
-    MUST_PASS,
-    STANDARD_DECK,
-    Games,
-    Observations,
-    start_of,
-)
+from smackdown_env.game.actions import MASKS, MAY_DECLARE, MUST_PASS
+from smackdown_env.game.deck import STANDARD_DECK
+from smackdown_env.game.lists import Games
+from smackdown_env.game.observation import ANY_GAME_LAYOUT, COMBINATION_AT, Observations, start_of
 from smackdown_training.learners.models.torch_model import ModulePolicy, own_module
 
 _RULED_OUT = -1e8

@@ -11,7 +11,9 @@ from smackdown_env.batch.engine import Flags, Indices
 from smackdown_env.batch.solo import Played, SoloTables, WithSoloTables
 from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game import Named, Observations, resolve_games, seeded
+from smackdown_env.game.lists import Named, resolve_games
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.shuffles import seeded
 from smackdown_env.policies.seating import Opponent
 
 Info = dict[str, Any]
