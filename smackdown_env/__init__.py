@@ -12,14 +12,10 @@ from smackdown_env.game.choices import decision_observations
 from smackdown_env.game.combinations import Combination
 from smackdown_env.game.deal import CHANCE
 from smackdown_env.game.deck import Deck
-from smackdown_env.game.observation import (
-    OBSERVATION_LAYOUT,
-    OBSERVATION_SIZE,
-    observation_layout,
-    observation_size,
-)
+from smackdown_env.game.observation import OBSERVATION_LAYOUT, OBSERVATION_SIZE
 from smackdown_env.game.rules import Rules, best_combination, games
 from smackdown_env.game.state import State, View
+from smackdown_env.game.task import observation_layout, observation_size
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import Policy
 from smackdown_env.policies.seating import Pool

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
-from smackdown_env.game.lists import Games, each_game, per_deal
-from smackdown_env.game.rules import payoff_range
+from smackdown_env.game.rules import Rules, payoff_range, per_deal
 
 CONFIDENCE = 0.95
 NORMAL_95 = 1.96  # standard errors
@@ -110,13 +109,12 @@ def mean_of(*figures: Bounds) -> Bounds:
     return Bounds(*(sum(ends) / len(figures) for ends in zip(*figures, strict=True)))
 
 
-def margin_of(rules: Games, squares: float, count: float) -> float:
+def margin_of(largest: float, squares: float, count: float) -> float:
     """Half the width of a 95% interval for the mean of `count` payoffs, in stakes.
 
     `squares` is the sum of their squared distances from that mean. A sample can miss a rare large
-    payoff altogether, so two more are imagined, each as far out as the rules allow.
+    payoff altogether, so two more are imagined, each the `largest` that the rules allow.
     """
-    largest = largest_payoff(rules)
     if count < 2:
         return 2 * largest
     variance = (max(0.0, squares) + 2 * largest**2) / (count - 1)
@@ -131,9 +129,9 @@ def share_interval(share: ArrayLike, count: ArrayLike) -> NDArray[np.float64]:
     return np.array([(middle - reach) / (1 + doubt), (middle + reach) / (1 + doubt)]).clip(0, 1)
 
 
-def largest_payoff(games: Games) -> float:
+def largest_payoff(*games: Rules) -> float:
     """In stakes."""
-    return max(payoff_range(it)[1] for it in each_game(per_deal(games)))
+    return max(payoff_range(per_deal(it))[1] for it in games)
 
 
 def weighted_estimate(groups: Sequence[Any], weights: Sequence[float], outlier: float) -> Estimate:

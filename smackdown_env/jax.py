@@ -14,15 +14,10 @@ from smackdown_env.game.actions import ACTIONS, DECLARE
 from smackdown_env.game.any_game import ladders_of, with_rules
 from smackdown_env.game.arrays import arrays_of
 from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.lists import GameList, Games, Named, each_game, per_deal, resolve_games
-from smackdown_env.game.observation import (
-    ANSWERING,
-    COMBINATION_AT,
-    DRAWN,
-    observation_size,
-    start_of,
-)
+from smackdown_env.game.encodings import ANY_GAME
+from smackdown_env.game.observation import ANSWERING, COMBINATION_AT, DRAWN, start_of
 from smackdown_env.game.rules import NOBODY
+from smackdown_env.game.task import Named, Task
 
 try:
     import jax
@@ -73,7 +68,7 @@ class State:
 
 def make(rules: Named = "classic", **house_rules: Any) -> "Env":
     """For a `Rules`, a preset's name or a list of games. Any field of `Rules` may follow."""
-    return Env(per_deal(resolve_games(rules, **house_rules)))
+    return Env(Task.of(rules, house_rules))
 
 
 class Env:
@@ -81,10 +76,12 @@ class Env:
 
     num_actions = ACTIONS
 
-    def __init__(self, rules: Games) -> None:
-        self.rules, self.num_players = rules, rules.num_players
-        self.observation_shape = (observation_size(rules),)
-        self._arrays, self._places = arrays_of(rules), np.arange(self.num_players, dtype=np.int32)
+    def __init__(self, rules: Named | Task) -> None:
+        self._task = task = Task.of(rules).per_deal()
+        self.rules, self.num_players = task.rules, task.num_players
+        self.observation_shape = (task.observation_size,)
+        self._arrays = arrays_of(task.games)
+        self._places = np.arange(self.num_players, dtype=np.int32)
         self.max_steps = int(self._arrays.turns.max()) + self.num_players - 1
         self._games = len(self._arrays.turns)
         self._full_stocks = self._arrays.counts.cumsum(axis=1, dtype=np.int32)
@@ -184,7 +181,7 @@ class Env:
         )
 
     def _observe(self, state: State, place: Array) -> Array:
-        rules, deck = self._row(self._arrays, state.game), each_game(self.rules)[0].deck
+        rules, deck = self._row(self._arrays, state.game), self._task.games[0].deck
         stage = jnp.where((state._declarer != NOBODY) & (rules.wager > 0), ANSWERING, DRAWN)
         strengths = np.arange(start_of(deck, "place") - COMBINATION_AT)
         parts = [
@@ -193,8 +190,8 @@ class Env:
             jnp.asarray(self._arrays.facts)[state.game, state._turn, stage, place],
         ]
         plain = jnp.concatenate(parts, dtype=jnp.float32)
-        if isinstance(self.rules, GameList):
-            ladders = self._row(ladders_of(self.rules), state.game[None])
+        if self._task.encoding == ANY_GAME:
+            ladders = self._row(ladders_of(self._task.games), state.game[None])
             return jnp.asarray(with_rules(ladders, plain[None], jnp)[0])
         return plain[: self.observation_shape[0]]  # with no wager, there is no `answering`
 

@@ -20,17 +20,11 @@ from smackdown_env.game.cards import RANK_NAMES, RANKS, format_cards, list_cards
 from smackdown_env.game.deal import CHANCE
 from smackdown_env.game.deck import Deck
 from smackdown_env.game.histories import all_passing, turns_of
-from smackdown_env.game.lists import describe_game
-from smackdown_env.game.observation import (
-    Observations,
-    is_answering,
-    observation_layout,
-    observation_size,
-    read_part,
-    turns_in,
-)
+from smackdown_env.game.naming import describe_game
+from smackdown_env.game.observation import Observations, is_answering, own_size, read_part, turns_in
 from smackdown_env.game.rules import MAX_PLAYERS, Rules, payoff_range, resolve_rules, same_game
 from smackdown_env.game.state import State
+from smackdown_env.game.task import observation_layout
 from smackdown_env.policies.border import users_code
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player
@@ -187,7 +181,7 @@ class _Observer:
     """If it `recalls`, the observation is followed by the card that was drawn in each round."""
 
     def __init__(self, rules: Rules, recalls: bool) -> None:
-        self._size, self._recalls = observation_size(rules), recalls
+        self._size, self._recalls = own_size(rules), recalls
         self.tensor = np.zeros(self._size + recalls * rules.rounds * RANKS, dtype=np.float32)
         self.dict = {name: self.tensor[where] for name, where in observation_layout(rules).items()}
         if recalls:

@@ -15,7 +15,8 @@ from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, DRAW, PASS
 from smackdown_env.game.cards import RANK_NAMES, format_cards, parse_cards
 from smackdown_env.game.histories import turns_of
-from smackdown_env.game.rules import Rules, nearest_preset
+from smackdown_env.game.naming import nearest_preset
+from smackdown_env.game.rules import Rules
 from smackdown_env.game.state import State
 from smackdown_env.render.scene import draw_text, look_at
 from smackdown_env.storage import VERSIONS, upgraded

@@ -10,11 +10,13 @@ from scipy.special import softmax
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.cards import count_ranks
+from smackdown_env.game.encodings import OWN, WithMemory
+from smackdown_env.game.memory import MAX_SERIES
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules
-from smackdown_env.game.series import MAX_SERIES
 from smackdown_env.game.state import View
-from smackdown_env.policies.policy import PlainPolicy, seated
+from smackdown_env.policies.binding import seated
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_env.solver.core.duel import Duel
 from smackdown_env.solver.core.lattice import Floats
@@ -70,7 +72,7 @@ class Bayes(PlainPolicy):
     def __init__(self, rules: Rules, pool: Pool) -> None:
         if reason := why_no_bayes(rules):
             raise SmackdownError(reason)
-        self.made_for, self.series = rules, MAX_SERIES
+        self.made_for, self.encoding = rules, WithMemory(MAX_SERIES)
         self._scope = scope = Scope(rules, symmetric=True)
         self._deals_seen, self._logs = 0, np.log(pool.weights)
         members = [seated(it, rules) for it in pool.policies]
@@ -92,7 +94,7 @@ class Bayes(PlainPolicy):
     def recalling(self, past: Sequence[View], memory: Observations) -> PlainPolicy:
         """The result can be asked to recall more of the same series, and reads only what is new."""
         twin = copy.copy(self)
-        twin.series, twin._deals_seen = None, len(past)
+        twin.encoding, twin._deals_seen = OWN, len(past)
         twin._logs = self._logs + sum(map(self._likelihoods_of, past[self._deals_seen :]))
         return twin
 

@@ -14,19 +14,11 @@ from smackdown_agents.network import ACTIVATIONS, Network, input_width
 from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import ACTIONS
-from smackdown_env.game.lists import (
-    GameList,
-    Games,
-    Named,
-    describe_game,
-    each_game,
-    per_deal,
-    resolve_games,
-)
-from smackdown_env.game.observation import observation_size
-from smackdown_env.game.rules import Rules, resolve_rules, same_game
-from smackdown_env.game.series import checked_series
-from smackdown_env.policies.lists import MadeForEach
+from smackdown_env.game.encodings import ANY_GAME
+from smackdown_env.game.naming import describe_game
+from smackdown_env.game.rules import Rules, per_deal, resolve_rules, same_game
+from smackdown_env.game.task import Named, Task
+from smackdown_env.policies.for_each_game import MadeForEach
 from smackdown_env.policies.policy import AtOneGame, PlainPolicy, as_plain_policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.storage import Arrays, read_arrays, write_arrays
@@ -38,12 +30,13 @@ Curve = list[dict[str, float]]
 About = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Agent:
     """A policy, a pool or an actor, and what is known of where it came from."""
 
     policy: Any
-    rules: Games | None = None
+    task: Task | None = None
+    """What it was made for."""
     command: str = ""
     curve: Curve = field(default_factory=list)
     """The metrics of its training."""
@@ -55,8 +48,8 @@ class Agent:
 def save(policy: Player, path: str | Path, rules: Named) -> None:
     """Write a policy, and the game or the list that it was made for. One that is not ours becomes a
     table, for each of those games."""
-    games = resolve_games(rules)
-    write_agent(Agent(storable(policy, games), games), Path(path))
+    task = Task.of(rules)
+    write_agent(Agent(storable(policy, task), task), Path(path))
 
 
 def network_policy(rules: Named, layers: Sequence[tuple[ArrayLike, ArrayLike]]) -> PlainPolicy:
@@ -70,32 +63,31 @@ def network_policy(rules: Named, layers: Sequence[tuple[ArrayLike, ArrayLike]]) 
     for at, (weights, biases) in enumerate(layers):
         arrays[f"layer.{at}.weight"] = np.array(np.transpose(weights), np.float32, order="C")
         arrays[f"layer.{at}.bias"] = np.array(biases, np.float32)
-    games = resolve_games(rules)
-    kind = "any_game" if isinstance(games, GameList) else "network"
+    task = Task.of(rules)
     try:
-        return unpack(arrays, {"kind": kind, "greedy": False, "inputs": "raw"}, games)
+        return _network(arrays, {"greedy": False, "inputs": "raw"}, task)
     except ValueError as error:
         raise SmackdownError(
-            f"this is no network from {observation_size(games)} numbers to 3 logits: {error}"
+            f"this is no network from {task.observation_size} numbers to 3 logits: {error}"
         ) from None
 
 
 def write_agent(agent: Agent, path: Path) -> None:
     """Its policy must be `storable` already."""
     arrays, about = pack(agent.policy)
-    assert agent.rules is not None
-    origin = {"rules": agent.rules.to_data(), "command": agent.command}
+    assert agent.task is not None
+    origin = {"rules": agent.task.rules.to_data(), "command": agent.command}
     write_arrays(path, "policy", arrays, about | origin | {"curve": agent.curve})
 
 
 def read_agent(path: Path) -> Agent:
     arrays, about = read_arrays(path, "policy")
     try:
-        rules = resolve_games(dict(about["rules"]))
+        task = Task.of(dict(about["rules"]))
         curve = [{key: float(value) for key, value in row.items()} for row in about["curve"]]
-        policy = unpack(arrays, about, rules)
-        policy.learnt_from = rules if isinstance(rules, GameList) else None
-        return Agent(policy, rules, str(about["command"]), curve)
+        policy = unpack(arrays, about, task)
+        policy.learnt_from = None if task.game else task.games
+        return Agent(policy, task, str(about["command"]), curve)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         reason = f"no {error}" if isinstance(error, KeyError) else error
         raise SmackdownError(f"{path} is a damaged policy file: {reason}") from None
@@ -116,16 +108,16 @@ class GameByGame(MadeForEach):
         )
 
 
-def storable(player: Player, rules: Games, most_entries: int | None = None) -> PlainPolicy:
+def storable(player: Player, task: Task, most_entries: int | None = None) -> PlainPolicy:
     """The same policy, in a form that `pack` takes: as it is, or else as a table."""
     network = player.policy if isinstance(player, AtOneGame) else player
-    if isinstance(network, Network) and network.any_game:
+    if isinstance(network, Network) and network.encoding == ANY_GAME:
         return network
-    if isinstance(rules, GameList):
-        return GameByGame({it: storable(player, it, most_entries) for it in rules})
+    if not (rules := task.game):
+        return GameByGame({it: storable(player, Task.of(it), most_entries) for it in task.games})
     if isinstance(player, Network | OneHotNetwork) and _fits(player, rules):
         return player
-    if not isinstance(player, Pool) and as_plain_policy(player).series:
+    if not isinstance(player, Pool) and as_plain_policy(player).encoding.series:
         raise SmackdownError(
             "a policy for series can be stored only as a plain network under its own rules: "
             "see smackdown_training.module_policy"
@@ -140,7 +132,7 @@ def storable(player: Player, rules: Games, most_entries: int | None = None) -> P
     if isinstance(policy, Strategy) and _fits(policy, rules):
         return policy
     if isinstance(policy, Mixture) and _fits(policy, rules):
-        members = [storable(member, rules, most_entries) for member in policy.pool.policies]
+        members = [storable(member, task, most_entries) for member in policy.pool.policies]
         return Mixture(rules, Pool(members, policy.pool.weights))
     if reason := why_no_table(rules, policy.symmetric, most_entries):
         raise SmackdownError(f"this policy can be stored only as a table, and {reason}")
@@ -162,9 +154,9 @@ def pack(policy: Any) -> tuple[Arrays, About]:
             for depth, layer in enumerate(policy.layers)
             for name, array in zip(("weight", "bias"), layer, strict=True)
         }
-        form = {"inputs": policy.inputs, "activations": policy.activations, "series": policy.series}
-        kind = "any_game" if policy.any_game else "network"
-        return arrays, {"kind": kind, "greedy": policy.greedy} | form
+        form = {"inputs": policy.inputs, "activations": policy.activations, "greedy": policy.greedy}
+        kind = "any_game" if policy.encoding == ANY_GAME else "network"
+        return arrays, {"kind": kind, "series": policy.encoding.series} | form
     if isinstance(policy, OneHotNetwork):
         return policy.parts(), {"kind": "one_hot", "greedy": policy.greedy}
     if isinstance(policy, GameByGame):
@@ -194,29 +186,25 @@ def _unpack_members(
         at, _, key = name.partition("/")
         by_member[at][key] = array
     members = enumerate(zip(about["members"], games, strict=False))
-    return [unpack(by_member[str(at)], its, rules) for at, (its, rules) in members]
+    return [unpack(by_member[str(at)], its, Task.of(rules)) for at, (its, rules) in members]
 
 
-def unpack(arrays: Arrays, about: Mapping[str, Any], games: Games) -> PlainPolicy:
+def unpack(arrays: Arrays, about: Mapping[str, Any], task: Task) -> PlainPolicy:
     """What `pack` could not have given is a KeyError, a TypeError or a ValueError.
 
     The entries that have defaults here are those that format version 1 lacks.
     """
     kind = about["kind"]
-    if kind in ("network", "any_game", "one_hot") and not all(
-        it.dtype == np.float32 and np.isfinite(it).all() for it in arrays.values()
-    ):
-        raise ValueError("its weights are not all finite float32 numbers")
     if kind == "any_game":
-        return _network(arrays, about, GameList(each_game(games)[:1]))
+        return _network(arrays, about, Task(task.games, ANY_GAME))
     if kind == "game_by_game":
         each = [Rules.from_data(it) for it in about["games"]]
         return GameByGame(dict(zip(each, _unpack_members(arrays, about, each), strict=True)))
-    rules = resolve_rules(games)
+    rules = resolve_rules(task.rules)
     if kind == "one_hot":
-        return OneHotNetwork.from_parts(rules, arrays, bool(about["greedy"]))
+        return OneHotNetwork.from_parts(rules, _finite(arrays), bool(about["greedy"]))
     if kind == "network":
-        return _network(arrays, about, rules)
+        return _network(arrays, about, Task.of(rules, series=about.get("series")))
     from smackdown_env.solver.core.strategy import Strategy
     from smackdown_env.solver.grading.mixing import Mixture
 
@@ -226,13 +214,18 @@ def unpack(arrays: Arrays, about: Mapping[str, Any], games: Games) -> PlainPolic
     return Mixture(rules, Pool(members, about["weights"]))
 
 
-def _network(arrays: Arrays, about: Mapping[str, Any], rules: Games) -> Network:
-    depths = range(len(arrays) // 2)
+def _finite(weights: Arrays) -> Arrays:
+    if not all(it.dtype == np.float32 and np.isfinite(it).all() for it in weights.values()):
+        raise ValueError("its weights are not all finite float32 numbers")
+    return weights
+
+
+def _network(arrays: Arrays, about: Mapping[str, Any], task: Task) -> Network:
+    depths = range(len(_finite(arrays)) // 2)
     layers = [(arrays[f"layer.{at}.weight"], arrays[f"layer.{at}.bias"]) for at in depths]
     inputs, activations = about.get("inputs", "features"), about.get("activations")
-    series = checked_series(rules, about.get("series"))
-    network = Network(rules, layers, bool(about["greedy"]), inputs, activations, series)
-    width = input_width(rules, inputs, series)
+    network = Network(task, layers, bool(about["greedy"]), inputs, activations)
+    width = input_width(task, inputs)
     for weight, bias in layers:
         if bias.ndim != 1 or weight.shape != (len(bias), width):
             raise ValueError("its layers do not fit together")

@@ -12,9 +12,8 @@ import numpy as np
 from smackdown_agents.text import TextActor, TextPolicy, check_prompts
 from smackdown_env.errors import SmackdownError, shown, whole_number
 from smackdown_env.game.choices import assorted_choices, views_at
-from smackdown_env.game.lists import per_deal
-from smackdown_env.game.rules import Rules
-from smackdown_env.policies.lists import MadeForEach
+from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.policies.for_each_game import MadeForEach
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.storage import VERSIONS, upgraded, write_atomically
 

@@ -8,19 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.game.actions import Action
+from smackdown_env.game.any_game import ANY_GAME_LAYOUT, RULE_PARTS
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.deck import Deck
-from smackdown_env.game.lists import GameList, Games
-from smackdown_env.game.observation import (
-    ANY_GAME_LAYOUT,
-    RULE_PARTS,
-    Observations,
-    observation_size,
-    parts_of,
-    sorted_ranks,
-    start_of,
-)
-from smackdown_env.game.rules import Rules
+from smackdown_env.game.observation import Observations, parts_of, sorted_ranks, start_of
+from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import PlainPolicy
 
 Floats32 = NDArray[np.float32]
@@ -50,15 +42,13 @@ def feature_count(observation_size: int) -> int:
     return observation_size - 6 + _FACTS
 
 
-def input_width(rules: Games, inputs: str, series: int | None) -> int:
-    size = observation_size(rules, series)
-    if isinstance(rules, GameList):
-        return {"ladder": len(_LADDER_ENTRIES), "raw": size}[inputs]
-    return {"features": feature_count(size), "sorted": size, "raw": size}[inputs]
-
-
-def own_deck(rules: Games) -> Deck | None:
-    return rules.deck if isinstance(rules, Rules) else None
+def input_width(task: Task, inputs: str) -> int:
+    """Inputs that do not suit the task's encoding are a KeyError."""
+    size = task.observation_size
+    of_one_game = {"features": feature_count(size), "sorted": size}
+    return ({"raw": size} | (of_one_game if task.game else {"ladder": len(_LADDER_ENTRIES)}))[
+        inputs
+    ]
 
 
 def ladder_features(observations: Observations) -> Floats32:
@@ -72,7 +62,7 @@ def ladder_features(observations: Observations) -> Floats32:
 def features(deck: Deck, observations: Observations) -> Floats32:
     """Rank counts with interchangeable ranks sorted, which makes any network symmetric; the
     combination; the place and the round, one-hot; whether this is the last round; and then, as
-    they are, `answering` with a wager and the memory in a series."""
+    they are, `answering` with a wager and any memory."""
     entries = np.ascontiguousarray(observations.T, dtype=np.float32)  # rows are quick to work on
     result = np.empty((feature_count(len(entries)), len(observations)), dtype=np.float32)
     at, parts = start_of(deck, "place"), parts_of(deck)
@@ -120,15 +110,13 @@ class Network(PlainPolicy):
 
     def __init__(
         self,
-        rules: Games,
+        task: Task,
         layers: Sequence[tuple[Floats32, Floats32]],
         greedy: bool,
         inputs: str = "features",
         activations: Sequence[str] | None = None,
-        series: int | None = None,
     ) -> None:
-        self.made_for = rules if isinstance(rules, Rules) else None
-        self.any_game, self.series, self._deck = self.made_for is None, series, own_deck(rules)
+        self.made_for, self.encoding, self._deck = task.game, task.encoding, task.games[0].deck
         self.layers, self.greedy, self.inputs = list(layers), greedy, inputs
         self.symmetric = inputs != "raw"
         self.activations = (

@@ -39,9 +39,9 @@ class OneHotNetwork(PlainPolicy):
         self.counts = players, min(rules.rounds, _MOST_ROUNDS), players if rules.wager else 0
         places, rounds, declarers = self.counts
         stages = 2 if declarers else 1
-        self.encoding, moments = encoding_of(rules.deck), places * rounds
-        situations = stages * self.encoding.strengths * (1 + moments) + (1 + declarers) * moments
-        self.features = self.encoding.card_features + situations
+        self.hand_layout, moments = encoding_of(rules.deck), places * rounds
+        situations = stages * self.hand_layout.strengths * (1 + moments) + (1 + declarers) * moments
+        self.features = self.hand_layout.card_features + situations
         self.widths = np.array([-(-width // 16) * 16 for width in [*hidden, OUTPUTS]])
         total = self.features * self.widths[0] + (self.widths[:-1] + 1) @ self.widths[1:]
         self.weights = np.zeros(total, dtype=np.float32) if weights is None else weights
@@ -85,7 +85,7 @@ class OneHotNetwork(PlainPolicy):
     @property
     def compiled(self) -> Weights:
         return Weights(
-            self.weights, self.widths, self.counts, self.features, self.greedy, self.encoding
+            self.weights, self.widths, self.counts, self.features, self.greedy, self.hand_layout
         )
 
     def declaring(self, observations: Observations) -> Floats32:

@@ -17,15 +17,15 @@ from stable_baselines3.common.vec_env import VecNormalize
 from smackdown_env.envs.spaces import Training, training_of
 from smackdown_env.errors import SmackdownError, one_line
 from smackdown_env.game.actions import ACTIONS, DECLARE, MASKS, MAY_DECLARE, Action
-from smackdown_env.game.any_game import for_any_game
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.deal import Deal
 from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.lists import GameList, Games, Named, describe_game, readable, resolve_games
-from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.encodings import ANY_GAME
+from smackdown_env.game.naming import describe_game
+from smackdown_env.game.observation import Observations, own_size
 from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.game.series import first_memory
 from smackdown_env.game.state import View, view_of
+from smackdown_env.game.task import Named, Task, observation_size
 from smackdown_env.policies.actor import Actor, Sampler
 from smackdown_env.policies.border import call_users
 from smackdown_env.policies.policy import PlainPolicy, UnfitError
@@ -41,22 +41,18 @@ def _training_of(policy: Any, told: Named | None = None) -> Training:
         raise SmackdownError(f"the model acts in {policy.action_space}, not in Discrete({ACTIONS})")
     if told is None:
         return training
-    games = resolve_games(told)
-    _check_size(training, games)
-    if isinstance(games, GameList):
-        return training
-    return training._replace(deck=games.deck, wager=bool(games.wager))
+    _check_size(training, task := Task.of(told))
+    return training._replace(deck=it.deck, wager=bool(it.wager)) if (it := task.game) else training
 
 
 def _is_ours(policy: Any) -> bool:
     return type(policy).__module__.startswith("smackdown_")
 
 
-def _check_size(training: Training, games: Games) -> None:
-    if training.size != (size := observation_size(games, training.series)):
+def _check_size(training: Training, task: Task) -> None:
+    if training.size != (size := observation_size(task.rules, training.encoding.series)):
         raise UnfitError(
-            f"the model sees {training.size} numbers, so it cannot play {describe_game(games)}, "
-            f"which has {size}"
+            f"the model sees {training.size} numbers, so it cannot play {task}, which has {size}"
         )
 
 
@@ -78,16 +74,16 @@ class _ModelPolicy(PlainPolicy):
     def __init__(self, policy: Any, normalizer: Normalizer, rules: Named | None) -> None:
         self._policy, self._normalizer = policy, normalizer
         self._training = _training_of(policy, rules)
-        self.series, self.any_game = self._training.series, self._training.any_game
+        self.encoding = self._training.encoding
         # Our own networks sort the interchangeable ranks of the deck that they were made for.
         own_deck = self._training.deck == _training_of(policy).deck
         self.symmetric = getattr(policy, "symmetric", False) and own_deck and not normalizer
 
     def at(self, rules: Rules) -> PlainPolicy:
-        if not self.any_game:
+        if self.encoding != ANY_GAME:
             _check_deck(self._training, rules)
             self.check_wager(bool(self.own_game(rules).wager), rules)
-            _check_size(self._training, rules)
+            _check_size(self._training, Task.of(rules))
         return super().at(rules)
 
     def own_game(self, rules: Rules) -> Rules:
@@ -95,7 +91,7 @@ class _ModelPolicy(PlainPolicy):
         plain = resolve_rules(rules, wager=0)
         knows_wagers = self._training.wager
         if knows_wagers is None:
-            knows_wagers = self._training.size > observation_size(plain, self.series)
+            knows_wagers = self._training.size > self.encoding.size(plain)
         _check_deck(self._training, rules)
         return resolve_rules(rules, wager=rules.wager or 1) if knows_wagers else plain
 
@@ -153,11 +149,13 @@ class _RecurrentActor(Sampler):
         self._deal, self._moves_fed = 0, 0  # how far through the episode it has been fed
 
     def act(self, view: View) -> Action:
-        if not self._training.any_game:
+        if self._training.encoding != ANY_GAME:
             _check_deck(self._training, view.rules)
-            _check_size(self._training, view.rules)
+            _check_size(self._training, Task.of(view.rules))
+        else:
+            ANY_GAME.check(view.rules)
         deals = (*view.past, view)
-        if view.memory and not self._training.series and self._deal < len(view.past):
+        if view.memory and not self._training.encoding.series and self._deal < len(view.past):
             self.reset()  # each deal of a series is an episode of its own to it
             self._deal = len(view.past)
         for number in range(self._deal, len(deals)):
@@ -183,9 +181,8 @@ class _RecurrentActor(Sampler):
 
     def _step(self, rules: Rules, observation: Observations) -> float:
         """Its chance of declaring. For a model of series, a single deal is a first one."""
-        padded = np.concatenate([observation, first_memory()])
-        seen: Any = padded[None, : observation_size(rules, self._training.series)]
-        seen = for_any_game(readable(rules), seen) if self._training.any_game else seen
+        encoding, (own, memory) = self._training.encoding, np.split(observation, [own_size(rules)])
+        seen: Any = encoding.fill(rules, own[None], memory if len(memory) else None)
         seen = self._normalizer.normalize_obs(seen) if self._normalizer else seen
         policy = self._policy
         with self._lock, torch.no_grad():

@@ -16,12 +16,14 @@ from smackdown_agents.styles import POPULATIONS, population, style, styles_like,
 from smackdown_agents.text import TextActor
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.lists import GameList, Games, Named, resolve_games
+from smackdown_env.game.encodings import ANY_GAME
 from smackdown_env.game.rules import Rules
+from smackdown_env.game.task import Named, Task
 from smackdown_env.policies.actor import Actor
+from smackdown_env.policies.binding import ready_for
 from smackdown_env.policies.border import call_users
-from smackdown_env.policies.lists import MadeForEach, seated_at
-from smackdown_env.policies.policy import PlainPolicy, as_plain_policy
+from smackdown_env.policies.for_each_game import MadeForEach
+from smackdown_env.policies.policy import FixedChance, PlainPolicy, as_plain_policy
 from smackdown_env.policies.seating import Player
 
 
@@ -31,25 +33,25 @@ def load(spec: str | os.PathLike[str], rules: Named | None = None) -> Any:
     `kinds.py` lists the specs, and says which need `rules` and which run code. Given a list of
     games, a policy takes that list's observations, and one such as `nash` is made for each game.
     """
-    return load_agent(spec, None if rules is None else resolve_games(rules)).policy
+    return load_agent(spec, None if rules is None else Task.of(rules)).policy
 
 
-def load_agent(spec: str | os.PathLike[str], games: Games | None) -> Agent:
+def load_agent(spec: str | os.PathLike[str], task: Task | None) -> Agent:
     if isinstance(spec, os.PathLike):
         spec = str(Path(spec).absolute())
     if not isinstance(spec, str):
         raise SmackdownError(f"an agent spec is text or a path, not {shown(spec)}")
-    if isinstance(games, GameList) and kind_of(spec).for_each_game:
+    rules = task.game if task else None
+    if task and not rules and kind_of(spec).for_each_game:
         agent = Agent(MadeForEach(partial(_one_policy, spec), partial(check_spec, spec)))
     else:
-        agent = _find(spec, games if isinstance(games, Rules) else None)
+        agent = _find(spec, rules)
     policy, notes = agent.policy, agent.notes
     if isinstance(policy, PlainPolicy):
         policy = policy.named(spec.strip())
-        if games is not None:
-            policy = copy.copy(seated_at(policy, games, remembering=True))
-        if isinstance(games, Rules):
-            policy.loaded_for = games
+        if task:
+            policy = copy.copy(ready_for(policy, task))
+            policy.loaded_for = rules
         notes += policy.notes
     return dataclasses.replace(agent, policy=policy, name=spec, notes=notes)
 
@@ -96,9 +98,9 @@ def runs_code(spec: str) -> bool:
 
 
 def _told_rules(rest: str) -> tuple[str, str]:
-    """A model's path, and the `,rules=NAME` that may follow it."""
-    path, comma, name = rest.partition(",rules=")
-    return path, comma + name
+    """A model's path, and the name in the `,rules=NAME` that may follow it."""
+    path, _, name = rest.partition(",rules=")
+    return path, name
 
 
 def stored_path(spec: str) -> Path | None:
@@ -117,25 +119,21 @@ def with_path(spec: str, path: Path) -> str:
     kind, rest = _parts(spec)
     if kind == "adapted":
         return f"adapted:{with_path(rest, path)}"
-    return f"sb3:{path}{_told_rules(rest)[1]}" if kind == "sb3" else str(path)
+    return f"sb3:{path}{rest.removeprefix(_told_rules(rest)[0])}" if kind == "sb3" else str(path)
 
 
-def own_rules(spec: str) -> Games | None:
-    """The rules that a stored agent was made for."""
+def own_task(spec: str) -> Task | None:
+    """What a stored agent was made for."""
     kind, rest = _parts(spec)
     if kind == "adapted":
-        return own_rules(rest)
-    return _find(spec, None).rules if kind in ("file", *PRETRAINED) else None
+        return own_task(rest)
+    return _find(spec, None).task if kind in ("file", *PRETRAINED) else None
 
 
 def _find(spec: str, rules: Rules | None) -> Agent:
     kind, rest = _parts(spec)
     if path := kind != "adapted" and stored_path(spec):
-        return (
-            _from_sb3(path, _told_rules(rest)[1].partition("=")[2])
-            if kind == "sb3"
-            else _from_file(path)
-        )
+        return _from_sb3(path, _told_rules(rest)[1]) if kind == "sb3" else _from_file(path)
     if kind in PRETRAINED:
         return read_agent(PRETRAINED[kind])
     if kind in SCRIPTED:
@@ -189,9 +187,10 @@ def _solved(name: str, rules: Rules) -> Player:
 
 def _adapted(spec: str, rules: Rules) -> Player:
     found = _find(spec, rules).policy
-    if kind_of(spec).for_each_game or getattr(found, "any_game", False):  # these have no gaps
+    if kind_of(spec).for_each_game or isinstance(found, FixedChance):  # these have no gaps
         return cast(Player, found)
-    return Adapted(as_plain_policy(found).named(spec), rules)
+    policy = as_plain_policy(found)
+    return policy if policy.encoding == ANY_GAME else Adapted(policy.named(spec), rules)
 
 
 def _from_file(path: Path) -> Agent:

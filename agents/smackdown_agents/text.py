@@ -19,7 +19,7 @@ from rich.progress import Progress
 from smackdown_env.errors import SmackdownError, shown, whole_number
 from smackdown_env.game.actions import DECLARE, PASS, Action
 from smackdown_env.game.choices import views_at
-from smackdown_env.game.lists import describe_game
+from smackdown_env.game.naming import describe_game
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.game.state import View

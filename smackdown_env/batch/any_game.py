@@ -6,10 +6,9 @@ import numpy as np
 
 from smackdown_env.batch.intrinsics import copy
 from smackdown_env.compiled.jit import Array, compiled, inlined, u64
-from smackdown_env.game.any_game import STATIC, Ladders
+from smackdown_env.game.any_game import ANY_GAME_LAYOUT, LADDER, STATIC, TURNS_APART, Ladders
 from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.lists import LADDER
-from smackdown_env.game.observation import ANY_GAME_LAYOUT, COMBINATION_AT, TURNS_APART
+from smackdown_env.game.observation import COMBINATION_AT
 from smackdown_env.game.rules import MAX_PLAYERS
 
 _AT = {name: where.start for name, where in ANY_GAME_LAYOUT.items()}

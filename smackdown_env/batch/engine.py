@@ -8,25 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.batch import any_game, kernel
-from smackdown_env.batch.layout import (
-    BLOCK,
-    CROWD,
-    DECLARED,
-    LANES,
-    STRENGTH_SHIFT,
-    pack_piles,
-    rulebooks,
-    unpack_hands,
-)
+from smackdown_env.batch.layout import BLOCK, CROWD, LANES, pack_piles, rulebooks, unpack_hands
 from smackdown_env.errors import whole_number
 from smackdown_env.game.actions import ACTIONS
 from smackdown_env.game.any_game import CHOOSE, ladders_of
 from smackdown_env.game.cards import RANKS, count_ranks
-from smackdown_env.game.lists import GameList, Games, each_game
-from smackdown_env.game.observation import Masks, Observations, observation_size
+from smackdown_env.game.encodings import ANY_GAME
+from smackdown_env.game.observation import Masks, Observations
 from smackdown_env.game.rules import NOBODY, Rules
-from smackdown_env.game.series import Endings
 from smackdown_env.game.shuffles import ChosenDeal
+from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import PlainPolicy
 
 MAX_TABLES = 1 << 22
@@ -56,18 +47,17 @@ class Shown(NamedTuple):
 
 
 class Engine:
-    """`count` tables, of one game or of a list. Forced moves are made for the players in
-    `skipping`.
+    """`count` tables, which remember nothing. Forced moves are made for those in `skipping`.
 
     It trusts its callers: `rows` are table numbers, and players and actions are in range.
     """
 
     def __init__(
-        self, rules: Games, count: int, skipping: Iterable[int], show_hands: bool = False
+        self, task: Task, count: int, skipping: Iterable[int], show_hands: bool = False
     ) -> None:
         count = whole_number("the number of tables", count, 1, MAX_TABLES)
-        self.rules, self.count = rules, count
-        self.observation_size, self.show_hands = observation_size(rules), bool(show_hands)
+        self.task, self.players, self.count = task, task.num_players, count
+        self.observation_size, self.show_hands = task.observation_size, bool(show_hands)
         self._shown: list[Shown] = []
         self.blocks: NDArray[Any] = np.zeros(-(-count // LANES), dtype=BLOCK)
         self.blocks["skips"][:, list(skipping)] = True
@@ -75,14 +65,14 @@ class Engine:
 
     @cached_property
     def books(self) -> NDArray[Any]:
-        return rulebooks(self.rules)
+        return rulebooks(self.task.games)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy shares the rulebooks, which never change."""
         return {name: it for name, it in vars(self).items() if name != "books"}
 
     def rules_at(self, table: int) -> Rules:
-        return each_game(self.rules)[int(self.read("game", np.array([table]))[0])]
+        return self.task.games[int(self.read("game", np.array([table]))[0])]
 
     def games(self, rows: Indices | None = None) -> Indices:
         """Where each table's game is in the list."""
@@ -107,9 +97,7 @@ class Engine:
 
     def _by_table(self, field: str) -> NDArray[Any]:
         values: NDArray[Any] = self.blocks[field]
-        return np.moveaxis(
-            values[:, : self.rules.num_players] if field == "hands" else values, -1, 1
-        )
+        return np.moveaxis(values[:, : self.players] if field == "hands" else values, -1, 1)
 
     def start(
         self, rng: np.random.Generator, chosen: ChosenDeal | None = None, *, stay_open: bool = False
@@ -126,7 +114,7 @@ class Engine:
     def _choose(self, chosen: ChosenDeal) -> None:
         blocks, dealer = self.blocks, chosen.dealer
         blocks["chosen_game"] = chosen.game
-        blocks["chosen_first"] = NOBODY if dealer is None else (dealer + 1) % self.rules.num_players
+        blocks["chosen_first"] = NOBODY if dealer is None else (dealer + 1) % self.players
         blocks["chosen_cards"] = -1
         blocks["chosen_cards"][:, list(chosen.cards)] = list(chosen.cards.values())
         blocks["chosen_moves"] = len(chosen.actions)
@@ -145,7 +133,7 @@ class Engine:
     def _note_endings(self, rows: Indices, stay_open: bool) -> None:
         """With `show_hands`, the kernel stops at a void deal: note its hands, and deal again."""
         while self.show_hands and len(rows := rows[self.movers(rows) == NOBODY]):
-            players = self.rules.num_players
+            players = self.players
             places = (np.arange(players) - self.read("first", rows)[:, None]) % players
             showing = self.read("folded", rows)[:, None] >> places & 1 == 0
             showing &= showing.sum(axis=1, keepdims=True) > 1
@@ -157,7 +145,7 @@ class Engine:
 
     def take_shown(self) -> Shown:
         """The deals that have ended since the last call, if the engine has `show_hands`."""
-        none = np.empty(0, np.int64), np.empty((0, self.rules.num_players, RANKS), np.int8)
+        none = np.empty(0, np.int64), np.empty((0, self.players, RANKS), np.int8)
         shown, self._shown = self._shown, []
         return Shown(*map(np.concatenate, zip(none, *shown, strict=True)))
 
@@ -197,22 +185,13 @@ class Engine:
         return observations, masks
 
     def add_rules(self, games: Indices, observations: Observations) -> None:
-        """A list's observations go on past those of one game, which are all that `moves` writes."""
-        if isinstance(self.rules, GameList):
-            any_game.add_rules(ladders_of(self.rules), CHOOSE, games, observations)
-
-    def endings(self, rows: Indices, player: int) -> Endings:
-        """At two players, the finished deals at `rows` as `player` saw them."""
-        blocks, (block, lane) = self.blocks, np.divmod(rows, LANES)
-        place = (blocks["first"][block, lane] != player).astype(np.int64)
-        theirs = blocks["hands"][block, 1 - place, lane] >> STRENGTH_SHIFT
-        turn = blocks["clock"][block, lane].astype(np.int64) // 2
-        declarer = np.where(blocks["status"][block, lane] == DECLARED, turn % 2, NOBODY)
-        return Endings(place, declarer, turn, np.where(blocks["folded"][block, lane], -1, theirs))
+        """The encoding's `fill`, compiled. `moves` has written only one game's own entries."""
+        if self.task.encoding == ANY_GAME:
+            any_game.add_rules(ladders_of(self.task.games), CHOOSE, games, observations)
 
     def showdowns(self, rows: Indices) -> Showdowns:
         """How the finished games at `rows` ended."""
         facts = np.empty((3, len(rows)), dtype=np.int64)
-        payoffs = np.empty((len(rows), self.rules.num_players), dtype=np.float32)
+        payoffs = np.empty((len(rows), self.players), dtype=np.float32)
         kernel.showdowns(self.books, self.blocks, rows, facts, payoffs)
         return Showdowns(facts[0], facts[1], facts[2], payoffs)

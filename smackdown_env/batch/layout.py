@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.game.arrays import arrays_of
 from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.lists import Games, each_game
+from smackdown_env.game.lists import GameList
 from smackdown_env.game.observation import ANSWERING, start_of
 from smackdown_env.game.rules import MAX_PLAYERS, NOBODY
 
@@ -39,7 +39,7 @@ BLOCK = np.dtype(
         # The rest is how the engine is set, and is the same in every block.
         ("skips", np.uint8, MAX_PLAYERS),  # by player: are forced moves made for them?
         ("stop_at_void", np.bool_),  # leave the redeal to the caller, who wants to see the hands
-        ("alternate", np.bool_),  # in a series, the two players change places after each deal
+        ("alternate", np.bool_),  # the two players change places after each deal
         ("crowd", np.float64),
         ("chosen_game", np.int64),
         ("chosen_first", np.int64),  # or NOBODY
@@ -84,7 +84,7 @@ RULEBOOK = np.dtype(
 
 
 @lru_cache(maxsize=8)
-def rulebooks(games: Games) -> NDArray[Any]:
+def rulebooks(games: GameList) -> NDArray[Any]:
     """`RuleArrays` in the kernel's own forms, with a record for each game. Engines share them."""
     rules, players = arrays_of(games), games.num_players
     books = np.zeros(len(rules.turns), dtype=RULEBOOK)
@@ -94,7 +94,7 @@ def rulebooks(games: Games) -> NDArray[Any]:
         books[name] = getattr(rules, name)
     books["needs"] = SUITS + 1  # which no hand has
     books["needs"][:, : rules.needs.shape[1]] = (rules.needs << _RANK_SHIFTS).sum(axis=2)
-    books["facts_at"] = [start_of(it.deck, "place") for it in each_game(games)]
+    books["facts_at"] = [start_of(it.deck, "place") for it in games]
     by_clock = rules.facts[:, :, :ANSWERING, :, :FACTS].reshape(len(books), -1, players, FACTS)
     books["facts"][:, :players, : by_clock.shape[1]] = by_clock.swapaxes(1, 2)
     seats = np.array([*range(players), NOBODY])

@@ -27,7 +27,7 @@ Snapshot = Mapping[str, NDArray[Any]]
 
 def take_snapshot(engine: Engine) -> Snapshot:
     """Each array has a row for each table. The rest of a chosen deal is not kept."""
-    read, places = engine.read, np.arange(engine.rules.num_players)
+    read, places = engine.read, np.arange(engine.players)
     status, place = read("status"), read("place").astype(np.int8)
     return {
         "hands": unpack_hands(read("hands")),  # [table, place, rank]
@@ -45,7 +45,7 @@ def take_snapshot(engine: Engine) -> Snapshot:
 
 def restore_snapshot(engine: Engine, snapshot: Snapshot) -> None:
     """The kernel trusts its state, so one that could take it out of bounds is a ValueError."""
-    players = engine.rules.num_players
+    players = engine.players
     snapshot = {"game": np.zeros(engine.count, np.uint32), **snapshot}  # a stored one may lack it
     for name, own in take_snapshot(engine).items():
         if snapshot[name].shape != own.shape:
@@ -54,7 +54,7 @@ def restore_snapshot(engine: Engine, snapshot: Snapshot) -> None:
     drawn, over, first = snapshot["drawn"] > 0, snapshot["over"] > 0, snapshot["first_mover"]
     if (games := snapshot["game"].astype(np.uint32)).max() >= len(engine.books):
         raise ValueError("its games are not in the list")
-    rules = arrays_of(engine.rules)
+    rules = arrays_of(engine.task.games)
     undealt = rules.counts[games] - hands.sum(axis=1)
     turn = hands.sum(axis=(1, 2)) - players * rules.hand_size[games] - drawn
     ranges = [

@@ -7,15 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from smackdown_env.batch.engine import Engine, Flags, Indices, Showdowns
-from smackdown_env.batch.snapshot import state_at
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import Action, Referee, as_actions
-from smackdown_env.game.lists import GameList, Games, resolve_games
-from smackdown_env.game.observation import Masks, Observations, observation_size
-from smackdown_env.game.rules import NOBODY, resolve_rules
-from smackdown_env.game.series import Endings, Memory, checked_series
+from smackdown_env.game.observation import Masks, Observations
+from smackdown_env.game.rules import NOBODY
 from smackdown_env.game.shuffles import chosen_deal
-from smackdown_env.game.state import State
+from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import LEARNER, Opponent, Seating
 
@@ -25,14 +22,12 @@ class Played(NamedTuple):
 
     rewards: NDArray[np.float32]
     paid: Flags
-    """A game ended, or in a series one of its deals."""
+    """A showdown paid. In an episode of many deals, each has one."""
     done: Flags
     """The episode ended."""
     illegal: Flags
     showdowns: Showdowns
     """A row for each table that is `done`."""
-    endings: Endings | None
-    """In a series, a row for each table that was `paid`."""
 
 
 class SoloTables:
@@ -43,22 +38,16 @@ class SoloTables:
 
     def __init__(
         self,
-        rules: Games,
+        task: Task,
         count: int,
         opponent: Opponent,
         skip_forced: bool,
         strict: bool = False,
         show_hands: bool = False,
-        series: int | None = None,
     ) -> None:
-        players, self.series = rules.num_players, checked_series(rules, series)
-        self.observation_size = observation_size(rules, series)
-        rules = resolve_games(rules, on_tie="end") if series else rules  # void deals count
-        self.seating = Seating(rules, opponent, players - 1)
-        self.engine = Engine(rules, count, range(0 if skip_forced else 1, players), show_hands)
-        self.memory = (
-            Memory(resolve_rules(rules).deck, series, self.engine.count) if series else None
-        )
+        players = task.num_players
+        self.seating = Seating(task, opponent, players - 1)
+        self.engine = Engine(task, count, range(0 if skip_forced else 1, players), show_hands)
         self._opponent = opponent
         self._leaving: list[PlainPolicy] = []  # former opponents, who have games to finish
         self.seated = np.zeros((count, players), dtype=np.int64)
@@ -76,18 +65,16 @@ class SoloTables:
 
     @opponent.setter
     def opponent(self, opponent: Opponent) -> None:
-        rules, before = self.engine.rules, self.seating.policies + self._leaving
-        self.seating, self._opponent = Seating(rules, opponent, rules.num_players - 1), opponent
+        task, before = self.engine.task, self.seating.policies + self._leaving
+        self.seating, self._opponent = Seating(task, opponent, task.num_players - 1), opponent
         playing, seats = np.unique(self.seated[:, 1:], return_inverse=True)
         self._leaving = [before[at] for at in playing]
         self.seated[:, 1:] = len(self.seating.policies) + seats.reshape(len(self.seated), -1)
 
     def reset(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> None:
-        chosen = chosen_deal(self.engine.rules, options)
+        chosen = chosen_deal(self.engine.task, options)
         self.rng = rng
-        self.engine.blocks["alternate"] = False  # the first dealer is chosen by lot
         self.engine.start(rng, chosen)
-        self.engine.blocks["alternate"] = bool(self.series)
         self._begin_episodes(self._rows)
 
     def deal(self, rows: Indices) -> None:
@@ -96,8 +83,6 @@ class SoloTables:
         self._begin_episodes(rows)
 
     def _begin_episodes(self, rows: Indices) -> None:
-        if self.memory:
-            self.memory.forget(rows)
         self._seat_opponents(rows)
         self._play_opponents(rows)
 
@@ -109,35 +94,27 @@ class SoloTables:
         illegal = self._referee.review(moves, masks, idle)
         engine.play(self._rows, moves)
         self._play_opponents(self._rows)
-        done = paid = (engine.movers(self._rows) == NOBODY) & ~idle
-        ended, rewards = np.flatnonzero(paid), np.zeros(len(masks), dtype=np.float32)
+        done = (engine.movers(self._rows) == NOBODY) & ~idle
+        ended, rewards = np.flatnonzero(done), np.zeros(len(masks), dtype=np.float32)
         showdowns = engine.showdowns(ended)
         rewards[ended] = showdowns.payoffs[:, LEARNER]
-        endings = engine.endings(ended, LEARNER) if self.memory else None
-        if self.memory and endings:
-            self.memory.record(ended, endings)
-            done = paid & (self.memory.played == self.series)
-            showdowns = Showdowns(*(column[done[ended]] for column in showdowns))
-            engine.deal(going_on := ended[~done[ended]])
-            self._play_opponents(going_on)
-        return Played(rewards, paid, done, illegal, showdowns, endings)
+        return Played(rewards, done, done, illegal, showdowns)
 
     def observations_at(self, rows: Indices) -> Observations:
-        return self._with_memory(self.engine.observe(rows, self._learners[: len(rows)])[0], rows)
-
-    def _with_memory(self, observations: Observations, rows: Indices | slice) -> Observations:
-        return np.hstack([observations, self.memory.entries[rows]]) if self.memory else observations
+        return self.engine.observe(rows, self._learners[: len(rows)])[0]
 
     def final_facts(self, played: Played) -> dict[str, Indices]:
         """What a final info says, with a row for each table that is `done`."""
-        facts = {
-            key: getattr(played.showdowns, key) for key in ("declarer", "winner", "combination")
-        }
-        return facts | ({"opponent": self.seated[played.done, 1]} if self.series else {})
+        keys = "declarer", "winner", "combination"
+        return {key: getattr(played.showdowns, key) for key in keys}
 
     def game_facts(self) -> dict[str, Indices]:
-        """What every info of a list says, by table."""
-        return {"game": self.engine.games()} if isinstance(self.engine.rules, GameList) else {}
+        """What every info says, by table."""
+        return self.engine.task.info(self.engine.games())
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Views of all that it keeps beside the engine, for a checkpoint to read and to write."""
+        return {"seated": self.seated[:, 1:]}
 
     def observe(self, collected: Flags | None = None) -> Observations:
         """The learner's observations. Also refreshes `masks`, which are zero where `collected`."""
@@ -147,7 +124,7 @@ class SoloTables:
             to_collect &= ~collected
         masks[:, Action.PASS] |= to_collect
         self._masks = masks
-        return self._with_memory(observations, slice(None))
+        return observations
 
     @property
     def masks(self) -> Masks:
@@ -165,30 +142,3 @@ class SoloTables:
 
     def _play_opponents(self, rows: Indices) -> None:
         self.engine.play_out(rows, self.seating.policies + self._leaving, self.seated, self.rng)
-
-
-class WithSoloTables:
-    """What both vector environments offer beyond their libraries' interfaces."""
-
-    _tables: SoloTables
-
-    @property
-    def opponent(self) -> Opponent:
-        """Set it, and the new one plays from each table's next episode."""
-        return self._tables.opponent
-
-    @opponent.setter
-    def opponent(self, opponent: Opponent) -> None:
-        self._tables.opponent = opponent
-
-    @property
-    def series(self) -> int | None:
-        return self._tables.series
-
-    def action_masks(self) -> Masks:
-        return self._tables.masks.copy()
-
-    def current_state(self, table: int) -> State:
-        """The deal at one table, with each hand's cards in order of rank."""
-        self._tables.masks  # noqa: B018 (raises before the first reset)
-        return state_at(self._tables.engine, table)

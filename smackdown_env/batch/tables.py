@@ -14,11 +14,13 @@ from smackdown_env.batch.snapshot import state_at
 from smackdown_env.compiled.jit import CORES, in_threads
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.actions import ACTIONS, Referee, as_actions
-from smackdown_env.game.lists import Games, Named, resolve_games
+from smackdown_env.game.encodings import OWN
+from smackdown_env.game.lists import GameList
 from smackdown_env.game.observation import Masks, Observations
 from smackdown_env.game.rules import NOBODY, Rules
 from smackdown_env.game.shuffles import chosen_deal, seeded
 from smackdown_env.game.state import State
+from smackdown_env.game.task import Named, Task
 
 TABLES_PER_THREAD = 16_384  # with fewer, waking a thread costs more than it saves
 
@@ -72,11 +74,11 @@ class Tables:
         show_hands: bool = False,
         **house_rules: Any,
     ) -> None:
-        games = resolve_games(rules, **house_rules)
-        skipping = range(games.num_players) if skip_forced else ()
-        self._engine = Engine(games, count, skipping, show_hands)
+        task = Task.of(rules, house_rules)
+        skipping = range(task.num_players) if skip_forced else ()
+        self._engine = Engine(task, count, skipping, show_hands)
         # The passes over whole blocks need one game, and cannot stop to show a void deal.
-        self._in_blocks = isinstance(games, Rules) and not show_hands
+        self._in_blocks = task.encoding == OWN and not show_hands
         if threads is None:
             threads = max(1, min(CORES, self.count // TABLES_PER_THREAD))
         self._threads = min(whole_number("threads", threads, 1, 1024), len(self._engine.blocks))
@@ -86,8 +88,8 @@ class Tables:
         self._seed = None if seed is None else whole_number("seed", seed, 0)
 
     @property
-    def rules(self) -> Games:
-        return self._engine.rules
+    def rules(self) -> Rules | GameList:
+        return self._engine.task.rules
 
     @property
     def count(self) -> int:
@@ -107,7 +109,7 @@ class Tables:
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Start a game at every table. `options` may choose the first deal, as in the envs."""
-        chosen = chosen_deal(self.rules, options)
+        chosen = chosen_deal(self._engine.task, options)
         if seed is not None or self._masks is None:  # not sooner, or unseeded copies would agree
             rng = seeded(self._seed if seed is None else seed)
             self._deals_rng, self._actions_rng = rng.spawn(2)
@@ -116,7 +118,7 @@ class Tables:
         return self._look(self._no_rewards(), nowhere, nowhere.copy())
 
     def _no_rewards(self) -> NDArray[np.float32]:
-        return np.zeros((self._engine.count, self._engine.rules.num_players), dtype=np.float32)
+        return np.zeros((self._engine.count, self._engine.players), dtype=np.float32)
 
     def _look(self, rewards: NDArray[np.float32], done: Flags, illegal: Flags) -> Step:
         rows = self._engine.all_rows

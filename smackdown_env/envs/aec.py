@@ -14,11 +14,10 @@ from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import ACTIONS, PASS, Referee, as_action
 from smackdown_env.game.deal import Showdown
 from smackdown_env.game.engine import Game
-from smackdown_env.game.lists import Games, Named, player_names, resolve_games
-from smackdown_env.game.observation import observation_size
+from smackdown_env.game.naming import player_names
 from smackdown_env.game.rules import NOBODY
-from smackdown_env.game.series import checked_series
 from smackdown_env.game.shuffles import chosen_deal, seeded
+from smackdown_env.game.task import Named, Task
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 
 Observation = dict[str, NDArray[Any]]
@@ -31,18 +30,16 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
 
     def __init__(
         self,
-        rules: Games,
+        task: Task,
         skip_forced: bool,
         strict: bool,
         render_mode: str | None,
         view: str,
         show_hands: bool,
-        series: int | None,
     ) -> None:
-        self.rules, self.series = rules, checked_series(rules, series)
-        size = observation_size(rules, series)
+        self._task, size = task, task.observation_size
         self.render_mode = render_mode
-        self.possible_agents = player_names(rules)
+        self.possible_agents = player_names(task.num_players)
         self.agents = []
         self.observation_spaces: dict[str, spaces.Space[Any]] = {
             agent: spaces.Dict(
@@ -51,11 +48,11 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
             for agent in self.possible_agents
         }
         self.action_spaces = {agent: action_space() for agent in self.possible_agents}
-        self.state_space = unit_box(rules.num_players * size)
+        self.state_space = unit_box(task.num_players * size)
         self._player_of = {agent: player for player, agent in enumerate(self.possible_agents)}
         self._skip_forced = skip_forced
         self._referee = Referee(strict)
-        self._renderer = Renderer(render_mode, view, rules)
+        self._renderer = Renderer(render_mode, view, task.num_players)
         self._show_hands = show_hands
         self._rng: np.random.Generator | None = None  # made now, copies would deal the same cards
 
@@ -66,7 +63,7 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        chosen = chosen_deal(self.rules, options)
+        chosen = chosen_deal(self._task, options)
         if seed is not None or self._rng is None:
             self._rng = seeded(seed)
         game = self._new_game(self._rng, chosen)
@@ -101,7 +98,7 @@ class SmackdownAECEnv(OnPlainEngine, AECEnv[str, Observation, Any]):
         game.play(move)
         if self._skip_forced:
             game.skip_forced()
-        if self.series:
+        if self._task.encoding.series:
             self._pay_and_go_on(game, agent)
         elif game.showdown:
             self.rewards = dict(zip(self.agents, game.showdown.payoffs, strict=True))
@@ -229,8 +226,8 @@ def env(
             numbers. An agent that is not to act has a mask that allows `PASS`, which is ignored.
         series: at two players, an episode is this many deals, and observations recall them.
     """
-    games = resolve_games(rules, **house_rules)
+    task = Task.of(rules, house_rules, series)
     if padded and show_hands:
         raise SmackdownError("shown hands vary in number, so they cannot go in padded infos")
     kind = PaddedAECEnv if padded else SmackdownAECEnv
-    return kind(games, skip_forced, strict, render_mode, view, show_hands, series)
+    return kind(task, skip_forced, strict, render_mode, view, show_hands)

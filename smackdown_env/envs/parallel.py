@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 from smackdown_env.envs.aec import Observation, SmackdownAECEnv, env
 from smackdown_env.envs.plain import OnPlainEngine
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.lists import Named
+from smackdown_env.game.task import Named
 
 Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]
@@ -23,7 +23,7 @@ class SmackdownParallelEnv(OnPlainEngine, ParallelEnv[str, Observation, Any]):
 
     def __init__(self, turns: SmackdownAECEnv) -> None:
         self._turns, self._renderer = turns, turns._renderer
-        self.rules, self.series = turns.rules, turns.series
+        self._task = turns._task
         self.render_mode = turns.render_mode
         self.possible_agents = turns.possible_agents
         self.observation_spaces = turns.observation_spaces

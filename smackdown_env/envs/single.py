@@ -10,11 +10,10 @@ from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import PASS, Referee, as_action, mask_of
 from smackdown_env.game.engine import Game
-from smackdown_env.game.lists import Named, resolve_games
 from smackdown_env.game.observation import Masks, Observations
 from smackdown_env.game.rules import NOBODY
-from smackdown_env.game.series import checked_series
 from smackdown_env.game.shuffles import chosen_deal
+from smackdown_env.game.task import Named, Task
 from smackdown_env.policies.seating import LEARNER, AnyAgent, SeatsAtOneTable, seat_of
 from smackdown_env.render.renderer import RENDER_METADATA, Renderer
 
@@ -41,15 +40,14 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
         series: int | None = None,
         **house_rules: Any,
     ) -> None:
-        self.rules = resolve_games(rules, **house_rules)
-        self.series, self.render_mode = checked_series(self.rules, series), render_mode
-        self.observation_space = learners_box(self.rules, skip_forced, series)
+        self._task, self.render_mode = Task.of(rules, house_rules, series), render_mode
+        self.observation_space = learners_box(self._task, skip_forced)
         self.action_space = action_space()
         self.opponent = opponent
         self._show_hands = show_hands
         self._skip_forced = skip_forced
         self._referee = Referee(strict)
-        self._renderer = Renderer(render_mode, view, self.rules)
+        self._renderer = Renderer(render_mode, view, self._task.num_players)
         self._paid = False
 
     @property
@@ -59,13 +57,13 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
 
     @opponent.setter
     def opponent(self, opponent: AnyAgent | Sequence[AnyAgent] | None) -> None:
-        self._seats = SeatsAtOneTable(self.rules, opponent, self.rules.num_players - 1)
+        self._seats = SeatsAtOneTable(self._task, opponent, self._task.num_players - 1)
         self._opponent = opponent
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
-        chosen = chosen_deal(self.rules, options)
+        chosen = chosen_deal(self._task, options)
         super().reset(seed=seed)
         game = self._new_game(self.np_random, chosen)
         agents, self._members = self._seats.draw(game.rules, self.np_random)
@@ -92,7 +90,7 @@ class SmackdownEnv(OnPlainEngine, gymnasium.Env[Observations, Any]):
             self._play_until_learners_step(game)
         elif showdown:
             self._paid = True
-            info |= {"opponent": self._members[0]} if self.series else {}
+            info |= {"opponent": self._members[0]} if self._task.encoding.series else {}
             info["declarer"] = NOBODY if showdown.declarer is None else showdown.declarer
             info["winner"] = NOBODY if showdown.winner is None else showdown.winner
             info["combination"] = int(showdown.combination)

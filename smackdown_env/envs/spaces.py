@@ -8,17 +8,13 @@ from gymnasium import spaces
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import ACTIONS
+from smackdown_env.game.any_game import ANY_GAME_SIZE, LADDER, PLAIN_SIZE
 from smackdown_env.game.deck import MAX_COMBINATIONS, STANDARD_DECK, Deck
-from smackdown_env.game.lists import LADDER, Games
-from smackdown_env.game.observation import (
-    ANY_GAME_SIZE,
-    MEMORY_SIZE,
-    OBSERVATION_SIZE,
-    PLAIN_SIZE,
-    observation_size,
-)
+from smackdown_env.game.encodings import ANY_GAME, OWN, Encoding, WithMemory
+from smackdown_env.game.memory import MAX_SERIES, MEMORY_SIZE
+from smackdown_env.game.observation import OBSERVATION_SIZE
 from smackdown_env.game.rules import Rules
-from smackdown_env.game.series import MAX_SERIES
+from smackdown_env.game.task import Task
 
 ActionSpace = spaces.Discrete  # saved SB3 models name this, so it must stay importable here
 
@@ -42,37 +38,35 @@ class Training(NamedTuple):
     """
 
     size: int
+    encoding: Encoding
     deck: Deck | None
     wager: bool | None
-    series: int | None
     skip_forced: bool | None
 
-    @property
-    def any_game(self) -> bool:
-        return self.size == ANY_GAME_SIZE
 
-
-def learners_box(games: Games, skip_forced: bool, series: int | None) -> spaces.Space[Any]:
+def learners_box(task: Task, skip_forced: bool) -> spaces.Space[Any]:
     """It is saved with an SB3 model, which is how `training_of` can tell."""
-    box: Any = unit_box(observation_size(games, series))
-    box.skip_forced, box.series = bool(skip_forced), series
-    if isinstance(games, Rules):
-        box.wager, box.deck = bool(games.wager), str(games.deck)
+    box: Any = unit_box(task.observation_size)
+    box.skip_forced, box.series = bool(skip_forced), task.encoding.series
+    if task.game:
+        box.wager, box.deck = bool(task.game.wager), str(task.game.deck)
     return cast(spaces.Space[Any], box)
 
 
 def training_of(box: Any, standard: bool = False) -> Training:
-    """From the marks on a model's box. A wrapper makes a new box, with none. A stored model's may
-    have only some, and is then of the standard deck, as it is if the caller knows it `standard`."""
+    """From the marks on a model's box. A wrapper makes a new box, with none, but no two encodings
+    have the same size. A stored model's may have only some, and is then of the standard deck, as
+    it is if the caller knows it `standard`."""
     shape: Any = getattr(box, "shape", None) or ()
-    size = shape[0] if len(shape) == 1 else 0
-    longest = MAX_SERIES if size - MEMORY_SIZE in _SIZES else None
-    if size not in (*_SIZES, ANY_GAME_SIZE) and not longest:
+    size, skip_forced = shape[0] if len(shape) == 1 else 0, getattr(box, "skip_forced", None)
+    if size == ANY_GAME_SIZE:
+        return Training(size, ANY_GAME, None, None, skip_forced)
+    remembers = size - MEMORY_SIZE in _SIZES
+    if size not in _SIZES and not remembers:
         raise SmackdownError(f"the model sees shape {shape}, and so not a game of Smackdown")
-    series, skip_forced = getattr(box, "series", longest), getattr(box, "skip_forced", None)
+    encoding = WithMemory(getattr(box, "series", MAX_SERIES)) if remembers else OWN
     if hasattr(box, "wager"):
-        return Training(size, _read_deck(box.deck), box.wager, series, skip_forced)
-    if size != ANY_GAME_SIZE and (standard or skip_forced is not None):
-        wager = size - MEMORY_SIZE * bool(series) > OBSERVATION_SIZE
-        return Training(size, STANDARD_DECK, wager, series, skip_forced)
-    return Training(size, None, None, series, skip_forced)
+        return Training(size, encoding, _read_deck(box.deck), box.wager, skip_forced)
+    if standard or skip_forced is not None:
+        return Training(size, encoding, STANDARD_DECK, size > encoding.size(Rules()), skip_forced)
+    return Training(size, encoding, None, None, skip_forced)

@@ -8,17 +8,17 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from smackdown_env.batch.engine import Flags
-from smackdown_env.batch.solo import SoloTables, WithSoloTables
+from smackdown_env.envs.many import OnSoloTables
 from smackdown_env.envs.spaces import action_space, unit_box
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.lists import Named, resolve_games
 from smackdown_env.game.observation import Observations
+from smackdown_env.game.task import Named, Task
 from smackdown_env.policies.seating import Opponent
 
 Info = dict[str, Any]
 
 
-class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[Any]]):
+class SmackdownVectorEnv(OnSoloTables, VectorEnv[Observations, Any, NDArray[Any]]):
     """`gymnasium.make_vec("smackdown_env:Smackdown-v0", num_envs=...)`.
 
     It takes the single environment's arguments, but does not render. `autoreset_mode` is
@@ -47,13 +47,11 @@ class SmackdownVectorEnv(WithSoloTables, VectorEnv[Observations, Any, NDArray[An
             raise SmackdownError(
                 f"autoreset_mode must be 'NextStep' or 'SameStep', not {shown(autoreset_mode)}"
             )
-        self.rules = resolve_games(rules, **house_rules)
-        self._tables = SoloTables(
-            self.rules, num_envs, opponent, skip_forced, strict, show_hands, series
-        )
+        task = Task.of(rules, house_rules, series)
+        self._set_tables(task, num_envs, opponent, skip_forced, strict, show_hands)
         self.metadata = {**self.metadata, "autoreset_mode": AutoresetMode(autoreset_mode)}
         self.num_envs = num_envs
-        self.single_observation_space = unit_box(self._tables.observation_size)
+        self.single_observation_space = unit_box(task.observation_size)
         self.single_action_space = action_space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)

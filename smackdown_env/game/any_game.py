@@ -9,6 +9,7 @@ This is exact for `k = m`. They take no account of what the others' passes sugge
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,15 +17,35 @@ import numpy as np
 
 from smackdown_env.game.arrays import arrays_of
 from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.lists import LADDER, Games, each_game
-from smackdown_env.game.observation import (
-    ANY_GAME_LAYOUT,
-    PLAIN_SIZE,
-    TURNS_APART,
-    Observations,
-    parts_of,
-)
+from smackdown_env.game.deck import STANDARD_DECK
+from smackdown_env.game.observation import Observations, layout_of, parts_of
 from smackdown_env.game.rules import MAX_PLAYERS, Rules
+
+LADDER = 7  # the most combinations that there is room for
+PLAIN_SIZE = 28  # the entries of one game's observation, as they start that of a list
+TURNS_APART = 8
+
+# name: (entries, meaning). They follow the others.
+RULE_PARTS = {
+    "wager": (1, "w / (w + 4), for a wager of w stakes"),
+    "penalty": (1, "p / (p + 4), for a penalty of p stakes"),
+    "hand_size": (1, "the cards dealt to each player, over 26"),
+    "length": (1, "the most turns that a deal can last, over 52"),
+    "deck": (RANKS, "its count of each rank, over 4"),
+    "ladder": (LADDER * RANKS, "each combination's count of each rank, over 4"),
+    "turn": (TURNS_APART, "one-hot; the last entry stands for that turn or any later"),
+    "turns_left": (TURNS_APART, "after this one, likewise"),
+    "rung_size": (LADDER, "each combination's cards, n / (n + 2)"),
+    "rung_missing": (LADDER, "those of them that my hand lacks, likewise"),
+    "rung_mine": (LADDER, "about the chance that I will hold it, if all pass to the end"),
+    "rung_theirs": (LADDER, "about the chance that another player's hand holds it now"),
+    "rung_theirs_later": (LADDER, "the same, at the end"),
+    "rung_mine_blind": (LADDER, "the same for my hand now, to one who sees no cards"),
+    "stronger": (4, "by each of those four, about the chance of any rung above my best"),
+    "as_strong": (4, "the same, counting my best too"),
+}
+ANY_GAME_LAYOUT = layout_of(STANDARD_DECK, PLAIN_SIZE, RULE_PARTS)
+ANY_GAME_SIZE = PLAIN_SIZE + sum(entries for entries, _ in RULE_PARTS.values())
 
 CHOOSE = np.array([[math.comb(n, k) for k in range(27)] for n in range(53)], np.float32)
 STATIC = slice(ANY_GAME_LAYOUT["wager"].start, ANY_GAME_LAYOUT["ladder"].stop)
@@ -54,14 +75,14 @@ class Ladders(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def ladders_of(games: Games) -> Ladders:
+def ladders_of(games: Sequence[Rules]) -> Ladders:
     rules = arrays_of(games)
     strengths = np.maximum(rules.combinations[:, None] - np.arange(LADDER), 0)
     rungs = np.take_along_axis(rules.needs, strengths[..., None], axis=1)
     ranks = np.argsort(rungs == 0, axis=2, kind="stable")[..., : (rungs > 0).sum(axis=2).max()]
     stakes = rules.wager / (rules.wager + 4), rules.penalty / (rules.penalty + 4)
     cards = rules.counts / SUITS, rungs.reshape(len(rungs), -1) / SUITS
-    per_card = [parts_of(it.deck)["stock"].divisor for it in each_game(games)]
+    per_card = [parts_of(it.deck)["stock"].divisor for it in games]
     static = np.column_stack([*stakes, rules.hand_size / 26, rules.turns / 52, *cards])
     return Ladders(
         static=static.astype(np.float32),
@@ -73,7 +94,7 @@ def ladders_of(games: Games) -> Ladders:
         turns=rules.turns,
         combinations=rules.combinations,
         per_card=np.array(per_card, np.int32),
-        players=np.full(len(rungs), games.num_players, np.int32),
+        players=np.full(len(rungs), games[0].num_players, np.int32),
     )
 
 
@@ -139,4 +160,4 @@ def for_any_game(rules: Rules, observations: Observations) -> Observations:
     """From one game's own observations. With no wager they lack the last entry, `answering`."""
     plain = np.zeros((len(observations), PLAIN_SIZE), np.float32)
     plain[:, : observations.shape[1]] = observations
-    return np.asarray(with_rules(ladders_of(rules), plain))
+    return np.asarray(with_rules(ladders_of((rules,)), plain))

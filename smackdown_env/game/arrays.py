@@ -3,14 +3,13 @@
 This is all that the compiled engine, the JAX env and the observation for any game know of them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from smackdown_env.game.cards import RANKS, SUITS
-from smackdown_env.game.lists import Games, each_game
 from smackdown_env.game.observation import public_facts, start_of
 from smackdown_env.game.rules import Rules, payoffs
 
@@ -47,8 +46,8 @@ class RuleArrays(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def arrays_of(games: Games) -> RuleArrays:
-    every, players = each_game(games), games.num_players
+def arrays_of(every: Sequence[Rules]) -> RuleArrays:
+    players = every[0].num_players
     strengths, turns = max(len(it.deck.needs) for it in every), max(it.turns for it in every)
     needs = np.full((len(every), strengths, RANKS), IMPOSSIBLE, np.int32)
     facts = np.zeros((len(every), turns, 3, players, FACTS), np.float32)

@@ -17,8 +17,8 @@ from smackdown_env.game.observation import (
     Masks,
     Observations,
     is_answering,
-    observation_size,
     observe_hands,
+    own_size,
     parts_of,
     public_facts,
     read_part,
@@ -112,7 +112,7 @@ def assorted_choices(rules: Rules) -> Observations:
         observations, masks = decision_observations(rules, [hand], place, declarer=declarer)
         if masks[0, DECLARE]:
             rows.append(observations[0])
-    found = np.array(rows, np.float32).reshape(-1, observation_size(rules))
+    found = np.array(rows, np.float32).reshape(-1, own_size(rules))
     found.flags.writeable = False
     return found
 

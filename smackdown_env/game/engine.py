@@ -10,7 +10,6 @@ from smackdown_env.game.cards import RANKS
 from smackdown_env.game.deal import CHANCE, Deal, Showdown
 from smackdown_env.game.observation import Masks, Observations
 from smackdown_env.game.rules import Rules
-from smackdown_env.game.series import Recollection
 from smackdown_env.game.shuffles import ChosenDeal, Shuffle, shuffled_deal
 from smackdown_env.game.state import State, View, view_of
 
@@ -21,8 +20,6 @@ Chooser = Callable[["Game"], Action]
 class Game:
     """One episode: a deal, and under `redeal` the fresh deals that follow void ones.
 
-    In a `series`, every deal has its showdown, after which the caller asks it to `go_on`.
-
     Attributes:
         deal: the current deal, in which players are numbered by place.
         mover: the player who is to act, or who ended the game.
@@ -32,13 +29,9 @@ class Game:
     """
 
     def __init__(
-        self,
-        rules: Rules,
-        rng: np.random.Generator,
-        chosen: ChosenDeal | Shuffle | None = None,
-        series: int | None = None,
+        self, rules: Rules, rng: np.random.Generator, chosen: ChosenDeal | Shuffle | None = None
     ) -> None:
-        self.rules, self.recollection = rules, Recollection(rules, series) if series else None
+        self.rules = rules
         self.finished: list[tuple[int, Deal]] = []
         self.showdown: Showdown | None = None
         self._rng, self._players = rng, rules.num_players
@@ -50,7 +43,7 @@ class Game:
             self._start(chosen or shuffled_deal(rules, rng))
 
     def _start(self, shuffle: Shuffle) -> None:
-        self.dealer, cards = shuffle
+        (self.dealer, cards), self.showdown = shuffle, None
         self.mover = self._first = (self.dealer + 1) % self._players
         first, dealt = self.rules.deck.hand_size * self.mover, self.rules.dealt
         self.deal, self.stock, self.legal = Deal(self.rules), cards[dealt:], [DRAW]
@@ -75,22 +68,18 @@ class Game:
         return mask_of(self.legal if player == self.mover else [])
 
     def observe(self, player: int) -> Observations:
-        seen = self.deal.observation(self.place_of(player))
-        if self.recollection:
-            return np.concatenate([seen, self.recollection.memory.entries[player]])
-        return seen
+        return self.deal.observation(self.place_of(player))
+
+    def memory_of(self, player: int) -> Observations | None:
+        return None
 
     def view(self, player: int) -> View:
-        place = self.place_of(player)
-        if kept := self.recollection:
-            memory = tuple(kept.memory.entries[player].tolist())
-            return view_of(self.deal, place, kept.past[player], memory, kept.memory.length)
         void = tuple(
             view_of(deal, (player - dealer - 1) % self._players)
             for dealer, deal in self.finished
             if deal is not self.deal
         )
-        return view_of(self.deal, place, void)
+        return view_of(self.deal, self.place_of(player), void)
 
     def play_until_asked(self, seats: Sequence[Chooser | None], forced_too: bool = False) -> bool:
         """Play on to the showdown, or until a player whose seat is None is to choose: then True.
@@ -112,10 +101,6 @@ class Game:
             elif not self.go_on():
                 return
 
-    def question(self) -> Observations:
-        """What the mover's policy is asked: a batch of one, about this deal alone."""
-        return self.deal.observation(self.place_of(self.mover))[None]
-
     def play(self, action: Action) -> None:
         """Make the mover's move. One that is not allowed becomes a draw, or else a pass."""
         deal = self.deal
@@ -133,18 +118,16 @@ class Game:
                 self.showdown = self._by_player(showdown)
 
     def _calls_for_redeal(self, showdown: Showdown) -> bool:
-        return showdown.winner is None and self.rules.on_tie == "redeal" and not self.recollection
+        return showdown.winner is None and self.rules.on_tie == "redeal"
 
     def go_on(self) -> bool:
-        """After a showdown, start the series' next deal, with the places changed, if it has one."""
-        if not (kept := self.recollection):
-            return False
-        kept.add(self.deal, [self.place_of(0), self.place_of(1)])
-        if len(self.finished) == kept.memory.length:
-            return False
-        self.showdown = None
-        self._start(Shuffle(1 - self.dealer, shuffled_deal(self.rules, self._rng).cards))
-        return True
+        """After a showdown, start the episode's next deal, if it has one."""
+        return False
+
+    def deal_again(self) -> None:
+        """After a showdown, shuffle for another episode at the same table."""
+        self.finished = []
+        self._start(shuffled_deal(self.rules, self._rng))
 
     def _by_player(self, showdown: Showdown) -> Showdown:
         declarer, winner, combination, folded, shown, payoffs = showdown

@@ -1,26 +1,16 @@
-"""A list of games, from which each episode draws one; and what takes either a game or a list."""
+"""A list of games, from which each episode draws one."""
 
-import dataclasses
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from numbers import Integral
-from typing import Any, NoReturn, Self, TypeVar, overload
+from typing import Any, NoReturn, Self, overload
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.rules import (
-    RULE_FIELDS,
-    Rules,
-    as_played,
-    games,
-    is_list_name,
-    nearest_preset,
-    resolve_rules,
-    rules_as_words,
-)
+from smackdown_env.game.naming import describe_rules, nearest_preset
+from smackdown_env.game.rules import RULE_FIELDS, Rules, as_played, games, resolve_rules
 
 MAX_GAMES = 100_000
-LADDER = 7  # the most combinations in a game of a list
 
 
 class GameList(Sequence[Rules]):
@@ -37,19 +27,34 @@ class GameList(Sequence[Rules]):
         listed = games(self.name) if self.name else list(itertools.islice(given, MAX_GAMES + 1))
         if not 0 < len(listed) <= MAX_GAMES:
             raise SmackdownError(f"a list has from 1 to {MAX_GAMES:,} games")
-        self._games = tuple(self._checked(at, it) for at, it in enumerate(listed))
-        self._hash, self.num_players = hash(self._games), self._games[0].num_players
+        self._games = tuple(self._for_each(listed, partial(resolve_rules, **self.changes)))
+        self._hash, self.num_players = hash(self._games), self[0].num_players
         if sizes := {it.num_players for it in self._games} - {self.num_players}:
             raise SmackdownError(
                 f"the games of a list share one table, but these are for {self.num_players} and "
                 f"for {min(sizes)} players: give num_players, or make a list for each"
             )
 
-    def _checked(self, at: int, given: Any) -> Rules:
+    @staticmethod
+    def of(given: str | Iterable[Any], changes: Mapping[str, Any]) -> "GameList":
+        """A list that is changed again keeps its name, and its earlier changes."""
+        if not isinstance(given, GameList):
+            return GameList(given, changes)
+        return GameList(given.name or given, {**given.changes, **changes}) if changes else given
+
+    def check_each(self, check: Callable[[Rules], None]) -> None:
+        self._for_each(self._games, check)
+
+    def _for_each(self, listed: Iterable[Any], function: Callable[[Any], Any]) -> list[Any]:
+        """A refusal says which game it is of."""
+        results: list[Any] = []
         try:
-            return readable(resolve_rules(given, **self.changes))
+            for given in listed:
+                results.append(function(given))
         except SmackdownError as error:
-            raise SmackdownError(f"game {at} of {self.name or 'the list'}: {error}") from None
+            which = f"game {len(results)} of {self.name or 'the list'}"
+            raise SmackdownError(f"{which}: {error}") from None
+        return results
 
     def number_of(self, given: Any) -> int:
         """Where a game is in the list. It may be given as that number, by name, or as `Rules`."""
@@ -57,7 +62,7 @@ class GameList(Sequence[Rules]):
             return whole_number("a game's number", given, 0, len(self) - 1)
         wanted = resolve_rules(given, **self.changes)
         if wanted not in self._games:
-            raise SmackdownError(f"{describe_rules(wanted)} is not one of {describe_rules(self)}")
+            raise SmackdownError(f"{describe_rules(wanted)} is not one of {self}")
         return self._games.index(wanted)
 
     def to_data(self) -> dict[str, Any]:
@@ -80,11 +85,14 @@ class GameList(Sequence[Rules]):
         why = ": each of its games has its own" if of_a_game else ""
         raise AttributeError(f"a list of games has no {name!r}{why}")
 
+    def __iter__(self) -> Iterator[Rules]:
+        return iter(self._games)
+
     def __len__(self) -> int:
         return len(self._games)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, GameList) and self._games == other._games
+        return self is other or (isinstance(other, GameList) and self._games == other._games)
 
     def __hash__(self) -> int:
         return self._hash
@@ -96,92 +104,27 @@ class GameList(Sequence[Rules]):
         return self
 
     def __repr__(self) -> str:
-        return f"<GameList {describe_rules(self)}>"
+        return f"<GameList {self}>"
 
-
-Games = Rules | GameList
-"""One game, or a list."""
-
-Named = Rules | str | Sequence[Rules | str]
-"""Either, as a user gives it."""
-
-Either = TypeVar("Either", Rules, GameList, Games)
-
-
-def readable(rules: Rules) -> Rules:
-    """The rules, if the observation for any game has room for them."""
-    if (count := len(rules.deck.combinations)) > LADDER:
-        raise SmackdownError(
-            f"the observation for any game has room for {LADDER} combinations, and this has {count}"
-        )
-    return rules
-
-
-def resolve_games(given: Any, **changes: Any) -> Games:
-    """As `resolve_rules`, but "train", "test", "train:200" and sequences of games give a list."""
-    if isinstance(given, GameList):
-        every = given.changes | changes
-        return given if not changes else GameList(given.name or given, every)
-    if isinstance(given, Mapping) and "games" in given:  # from `to_data`
-        stored = dict(given)
-        return resolve_games(stored.pop("games"), **stored | changes)
-    if isinstance(given, Sequence) and (not isinstance(given, str) or is_list_name(given)):
-        return GameList(given, changes)
-    return resolve_rules(given, **changes)
-
-
-def each_game(games: Games) -> Sequence[Rules]:
-    return games if isinstance(games, GameList) else (games,)
-
-
-def per_deal(games: Either) -> Either:
-    """The same, set up so that an episode is one deal and rewards are in stakes."""
-    if all(it.stake == 1 and it.on_tie == "end" for it in each_game(games)):
-        return games
-    changed: Any = resolve_games(games, stake=1.0, on_tie="end")
-    return changed  # type: ignore[no-any-return]
-
-
-@lru_cache(maxsize=64)
-def games_in_common(games: Games, others: Games) -> int:
-    """How many of `games` are played just as one of the `others` is."""
-    known = set(map(as_played, each_game(others)))
-    return sum(as_played(it) in known for it in each_game(games))
-
-
-@lru_cache(maxsize=64)
-def same_house_rules(one: GameList, other: Games) -> bool:
-    """Whether they agree on the table's size, and on each house rule that was set for either."""
-    changed = {"num_players", *one.changes, *_changes_in(other)} - {"stake", "on_tie"}
-    every = [*one, *each_game(other)]
-    agree = all(len({getattr(it, name) for it in every}) == 1 for name in changed)
-    return agree or games_in_common(other, one) == len(each_game(other))
-
-
-def _changes_in(games: Games) -> Mapping[str, Any]:
-    if isinstance(games, GameList):
-        return games.changes
-    changes = nearest_preset(games)[1]
-    return {} if "deck" in changes else changes
-
-
-def describe_rules(games: Games) -> str:
-    """In a few words, such as 'trap, 4 players'."""
-    if isinstance(games, Rules):
-        words = rules_as_words(games)
-    else:
-        words = [games.name or f"a list of {len(games):,} game{'s' * (len(games) > 1)}"]
+    def __str__(self) -> str:
+        words = [self.name or f"a list of {len(self):,} game{'s' * (len(self) > 1)}"]
         plain = ("num_players", "stake", "on_tie")
-        words += [f"{name}={it}" for name, it in games.changes.items() if name not in plain]
-    return ", ".join([*words, f"{games.num_players} players"])
+        words += [f"{name}={it}" for name, it in self.changes.items() if name not in plain]
+        return ", ".join([*words, f"{self.num_players} players"])
 
 
-def describe_game(games: Games) -> str:
-    """The same, without the stake and `on_tie`, which change nothing in how a deal is played."""
-    if isinstance(games, Rules):
-        games = dataclasses.replace(games, stake=Rules.stake, on_tie=Rules.on_tie)
-    return describe_rules(games)
+@lru_cache(maxsize=64)
+def games_in_common(games: GameList, others: GameList) -> int:
+    """How many of `games` are played just as one of the `others` is."""
+    known = set(map(as_played, others))
+    return sum(as_played(it) in known for it in games)
 
 
-def player_names(games: Games) -> list[str]:
-    return [f"player_{player}" for player in range(games.num_players)]
+@lru_cache(maxsize=64)
+def same_house_rules(one: GameList, other: GameList) -> bool:
+    """Whether they agree on the table's size, and on each house rule that was set for either."""
+    changed = {"num_players", *one.changes, *other.changes} - {"stake", "on_tie"}
+    if len(other) == 1 and "deck" not in (to_a_preset := nearest_preset(other[0])[1]):
+        changed |= to_a_preset.keys() - {"stake", "on_tie"}
+    agree = all(len({getattr(it, name) for it in [*one, *other]}) == 1 for name in changed)
+    return agree or games_in_common(other, one) == len(other)

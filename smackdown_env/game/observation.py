@@ -1,4 +1,4 @@
-"""What a player sees: the layout of an observation, and how its entries are filled in."""
+"""What a player sees of one deal: its own entries, which start every observation."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.deck import STANDARD_DECK, Deck
-from smackdown_env.game.lists import LADDER, GameList, Named, resolve_games
 from smackdown_env.game.rules import MAX_PLAYERS, Rules
 
 Observations = NDArray[np.float32]
@@ -56,70 +55,21 @@ TO_DRAW, DRAWN, ANSWERING = range(3)
 """The stages of a turn. The last comes only after a declaration with a wager."""
 
 
-ENDINGS = 14
-"""The ways in which a deal can end, as `series` tells them apart."""
-
-# name: (entries, meaning). In a series they follow the others.
-MEMORY_PARTS = {
-    "last_ending": (ENDINGS, "how the last deal ended, one-hot; zeros in the first deal"),
-    "endings": (ENDINGS, "the share of the deals so far that ended in each way"),
-    "passing": (1, "the share of its turns so far in which the opponent passed"),
-    "played": (1, "n / (n + 10), after n deals"),
-    "deals_left": (1, "the share of the series that is left, counting this deal"),
-}
-MEMORY_SIZE = sum(entries for entries, _ in MEMORY_PARTS.values())
+def own_size(rules: Rules) -> int:
+    """27, or with a wager 28. Each combination past seven adds 1."""
+    return start_of(rules.deck, "answering") + bool(rules.wager)
 
 
-PLAIN_SIZE = 28  # the entries of one game's observation, as they start that of a list
-TURNS_APART = 8
-
-# name: (entries, meaning). In a list of games they follow the others. `any_game` fills them in.
-RULE_PARTS = {
-    "wager": (1, "w / (w + 4), for a wager of w stakes"),
-    "penalty": (1, "p / (p + 4), for a penalty of p stakes"),
-    "hand_size": (1, "the cards dealt to each player, over 26"),
-    "length": (1, "the most turns that a deal can last, over 52"),
-    "deck": (RANKS, "its count of each rank, over 4"),
-    "ladder": (LADDER * RANKS, "each combination's count of each rank, over 4"),
-    "turn": (TURNS_APART, "one-hot; the last entry stands for that turn or any later"),
-    "turns_left": (TURNS_APART, "after this one, likewise"),
-    "rung_size": (LADDER, "each combination's cards, n / (n + 2)"),
-    "rung_missing": (LADDER, "those of them that my hand lacks, likewise"),
-    "rung_mine": (LADDER, "about the chance that I will hold it, if all pass to the end"),
-    "rung_theirs": (LADDER, "about the chance that another player's hand holds it now"),
-    "rung_theirs_later": (LADDER, "the same, at the end"),
-    "rung_mine_blind": (LADDER, "the same for my hand now, to one who sees no cards"),
-    "stronger": (4, "by each of those four, about the chance of any rung above my best"),
-    "as_strong": (4, "the same, counting my best too"),
-}
-
-
-def observation_size(rules: Named, series: int | None = None) -> int:
-    """27, or with a wager 28. Each combination past seven adds 1, and a `series` adds 31. Every
-    list of games has one size, which is larger."""
-    if isinstance(rules := resolve_games(rules), GameList):
-        return ANY_GAME_SIZE
-    return start_of(rules.deck, "answering") + bool(rules.wager) + MEMORY_SIZE * bool(series)
-
-
-def observation_layout(rules: Named, series: int | None = None) -> Mapping[str, slice]:
-    """Where each named part lies: `observations[..., layout["round"]]`."""
-    if isinstance(rules := resolve_games(rules), GameList):
-        return ANY_GAME_LAYOUT
-    return _layout(rules.deck, observation_size(rules), MEMORY_PARTS if series else {})
-
-
-def _layout(deck: Deck, at: int, more: Mapping[str, tuple[int, str]]) -> Mapping[str, slice]:
-    """The first `at` entries of a deck's parts, and then some `more`."""
+def layout_of(deck: Deck, at: int, more: Mapping[str, tuple[int, str]]) -> Mapping[str, slice]:
+    """Where the first `at` entries of a deck's parts lie, and then some `more`."""
     layout = {name: it.where for name, it in parts_of(deck).items() if it.where.stop <= at}
     for name, (entries, _) in more.items():
         layout[name], at = slice(at, at + entries), at + entries
     return MappingProxyType(layout)
 
 
-ANY_GAME_LAYOUT = _layout(STANDARD_DECK, PLAIN_SIZE, RULE_PARTS)
-ANY_GAME_SIZE = PLAIN_SIZE + sum(entries for entries, _ in RULE_PARTS.values())
-OBSERVATION_SIZE, OBSERVATION_LAYOUT = observation_size("classic"), observation_layout("classic")
+OBSERVATION_SIZE = own_size(Rules())
+OBSERVATION_LAYOUT = layout_of(STANDARD_DECK, OBSERVATION_SIZE, {})
 
 
 def read_part(deck: Deck, observations: Observations, name: str) -> NDArray[np.int8]:
@@ -162,7 +112,7 @@ def public_facts(rules: Rules) -> Observations:
         "drawn": drawn & own_turn,
         "answering": (stage == ANSWERING) & ~own_turn,
     }
-    table = np.zeros((*turn.shape, observation_size(rules)), dtype=np.float32)
+    table = np.zeros((*turn.shape, own_size(rules)), dtype=np.float32)
     for name, fact in facts.items():
         where, divisor = parts_of(rules.deck)[name]
         table[..., where] = fact[..., None] / divisor

@@ -180,7 +180,7 @@ def _listed() -> dict[str, list[str]]:
 
 
 @cache
-def _listed_with() -> dict[str, list[str]]:
+def listed_with() -> dict[str, list[str]]:
     """By a deck's word, the names of the games that have it."""
     names = defaultdict(list)
     for name, fields in _listed().items():
@@ -225,6 +225,13 @@ def best_combination(cards: Cards, deck: Deck | Rules | str = STANDARD_DECK) -> 
     return deck.strongest(count_ranks(hand))
 
 
+def per_deal(rules: Rules) -> Rules:
+    """The same, set up so that an episode is one deal and rewards are in stakes."""
+    if rules.stake == 1 and rules.on_tie == "end":
+        return rules
+    return dataclasses.replace(rules, stake=1.0, on_tie="end")
+
+
 def same_game(one: Rules, other: Rules) -> bool:
     """Whether a deal is played alike under both: they differ at most in the stake and `on_tie`."""
     return one == other or as_played(one) == as_played(other)
@@ -233,29 +240,6 @@ def same_game(one: Rules, other: Rules) -> bool:
 @lru_cache(maxsize=64)
 def as_played(rules: Rules) -> Rules:
     return dataclasses.replace(rules, stake=1.0, on_tie="end", max_rounds=rules.rounds)
-
-
-def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
-    """The preset that takes the fewest changes to be `rules`, and those, the table's size apart."""
-    alike = [name for name, it in PRESETS.items() if it.deck in (rules.deck, STANDARD_DECK)]
-    if rules.deck != STANDARD_DECK:
-        alike += _listed_with().get(str(rules.deck), [])
-    changes = {name: _differences(rules, Rules.preset(name)) for name in alike}
-    return min(changes.items(), key=lambda it: (len(it[1]), "wager" in it[1]))
-
-
-def _differences(rules: Rules, other: Rules) -> dict[str, Any]:
-    fields = (field for field in RULE_FIELDS if field != "num_players")
-    return {it: getattr(rules, it) for it in fields if getattr(rules, it) != getattr(other, it)}
-
-
-def rules_as_words(rules: Rules) -> list[str]:
-    """The nearest preset and the changes to it, such as ['trap', 'penalty=2.0']. A game with its
-    own deck is no form of any preset, so it is told by how it differs from the defaults."""
-    name, changes = nearest_preset(rules)
-    if "deck" in changes:
-        name, changes = "own game", _differences(rules, Rules())
-    return [name, *(f"{field}={value}" for field, value in changes.items())]
 
 
 def find_winner(strengths: Mapping[int, int]) -> int | None:

@@ -12,9 +12,10 @@ from smackdown_env.game.actions import DRAW, Action
 from smackdown_env.game.cards import parse_cards
 from smackdown_env.game.deal import CHANCE
 from smackdown_env.game.histories import turns_of
-from smackdown_env.game.lists import Games, describe_rules, each_game
-from smackdown_env.game.rules import RULE_FIELDS, Rules, resolve_rules, same_game
+from smackdown_env.game.naming import describe_rules
+from smackdown_env.game.rules import RULE_FIELDS, Rules, same_game
 from smackdown_env.game.state import State
+from smackdown_env.game.task import Task
 
 _OPTIONS = ("dealer", "hands", "stock", "state")
 _SET_ONCE = (*RULE_FIELDS, "players", "game", "series", "skip_forced", "opponent")
@@ -62,7 +63,7 @@ class ChosenDeal:
         return Shuffle(self.dealer, cards)
 
 
-def chosen_deal(games: Games, options: Mapping[str, Any] | None) -> ChosenDeal | None:
+def chosen_deal(task: Task, options: Mapping[str, Any] | None) -> ChosenDeal | None:
     """The deal that `options` ask for, if any."""
     if options is None:
         return None
@@ -76,9 +77,9 @@ def chosen_deal(games: Games, options: Mapping[str, Any] | None) -> ChosenDeal |
             warnings.warn(f"reset() ignores the option {shown(key)}{close}", stacklevel=3)
     if all(options.get(key) is None for key in (*_OPTIONS, "rules")):
         return None
-    players, (dealer, hands, stock, state) = games.num_players, map(options.get, _OPTIONS)
-    game = _chosen_game(games, options.get("rules"), state)
-    rules = each_game(games)[game]
+    players, (dealer, hands, stock, state) = task.num_players, map(options.get, _OPTIONS)
+    game = task.number_of(options.get("rules"), getattr(state, "rules", None))
+    rules = task.games[game]
     if dealer is not None:
         dealer = whole_number("dealer", dealer, 0, players - 1)
     cards = {} if hands is None else _chosen_hands(rules, hands)
@@ -95,21 +96,6 @@ def chosen_deal(games: Games, options: Mapping[str, Any] | None) -> ChosenDeal |
         cards.update(enumerate(top, start=dealt))
     rules.deck.check_has(cards.values())
     return ChosenDeal(rules, dealer, cards, actions, game)
-
-
-def _chosen_game(games: Games, asked: Any, state: object) -> int:
-    if isinstance(games, Rules):
-        if asked is not None and not same_game(resolve_rules(asked), games):
-            raise SmackdownError(
-                f"reset() cannot change the rules from {describe_rules(games)}: to choose among "
-                "several games, make the env with a list of them"
-            )
-        return 0
-    if asked is None and isinstance(state, State):
-        asked = state.rules
-    if asked is None and len(games) > 1:
-        raise SmackdownError("a chosen deal is of one game of the list: add the option 'rules'")
-    return 0 if asked is None else games.number_of(asked)
 
 
 def _so_far(rules: Rules, state: object, dealer: int) -> tuple[dict[int, int], tuple[Action, ...]]:

@@ -1,4 +1,4 @@
-"""What a policy is, and the step that seats one at a game: it is checked there, once."""
+"""What a policy is, to a user and to us, and how one is bound to a game or to a memory."""
 
 import copy
 import math
@@ -13,19 +13,15 @@ from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import ACTIONS, DECLARE, PASS
-from smackdown_env.game.any_game import for_any_game
+from smackdown_env.game.any_game import ANY_GAME_SIZE
 from smackdown_env.game.choices import of_another_deck, of_another_game
 from smackdown_env.game.deck import STANDARD_DECK, Deck
-from smackdown_env.game.lists import GameList, Games, describe_game, readable
-from smackdown_env.game.observation import (
-    ANY_GAME_SIZE,
-    Masks,
-    Observations,
-    observation_size,
-    sorted_ranks,
-)
-from smackdown_env.game.rules import Rules, resolve_rules, same_game
-from smackdown_env.game.series import first_memory
+from smackdown_env.game.encodings import ANY_GAME, OWN, one_games_encoding
+from smackdown_env.game.lists import GameList
+from smackdown_env.game.memory import first_memory, with_memory
+from smackdown_env.game.naming import describe_game
+from smackdown_env.game.observation import Masks, Observations, own_size, sorted_ranks
+from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.game.state import View
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.border import Chances, checked_answer
@@ -51,8 +47,7 @@ class PlainPolicy(ABC):
     Attributes:
         made_for: the rules that it was trained or solved for, if it knows them.
         learnt_from: the list that it was made for, if it plays other games too.
-        series: the length of those that it was made for. Its observations then have a memory.
-        any_game: whether it takes the observations of a list, until `at` binds it to one game.
+        encoding: of the observations that it takes, until `at` or `recalling` binds it.
         pure: false if it calls a user's code, which might sample, remember or mix up a batch.
         notes: what a report should say of it.
         loaded_for: the rules that the user loaded it with, who may then call it with no others.
@@ -61,8 +56,7 @@ class PlainPolicy(ABC):
     name = "the policy"
     made_for: Rules | None = None
     learnt_from: GameList | None = None
-    series: int | None = None
-    any_game = False
+    encoding = OWN
     symmetric = True
     pure = True
     notes: tuple[str, ...] = ()
@@ -92,7 +86,7 @@ class PlainPolicy(ABC):
         This is the whole contract for a seat. It refuses rules that it cannot play. What it returns
         may be another policy, so callers use that, and can ask it in turn for other rules.
         """
-        if self.any_game:
+        if self.encoding == ANY_GAME:
             return AtOneGame(self, rules)
         if self.made_for:
             self.check_deck(self.made_for.deck, rules)
@@ -127,7 +121,7 @@ class PlainPolicy(ABC):
 
     def recalling(self, past: Sequence[View], memory: Observations) -> "PlainPolicy":
         """How it plays one deal of a series, as a policy for that deal alone."""
-        return HeldStill(self, memory) if self.series else self
+        return HeldStill(self, memory) if self.encoding.series else self
 
     def named(self, name: str) -> Self:
         twin = copy.copy(self)
@@ -153,19 +147,19 @@ class PlainPolicy(ABC):
     def check_reads(self, choices: Observations) -> None:
         """Refuse observations that show themselves to be of a game that it is not playing."""
         width, rules = choices.shape[1], self.loaded_for or self.made_for
-        if self.any_game and width != ANY_GAME_SIZE:
+        if self.encoding == ANY_GAME and width != ANY_GAME_SIZE:
             raise SmackdownError(
                 f"{self.name} takes the {ANY_GAME_SIZE} numbers of a list of games, not {width}: "
                 "load it with the rules in play"
             )
-        if self.any_game or not rules:
+        if not rules:
             return
-        if width != (size := observation_size(rules, self.series)):
+        if width != (size := self.encoding.size(rules)):
             raise SmackdownError(
                 f"{self.name} takes the {size} numbers of {describe_game(rules)}, not {width}: "
                 f"load it with the rules in play, or in a series give it observations[:, :{size}]"
             )
-        choices = choices[:, : observation_size(rules)]
+        choices = choices[:, : own_size(rules)]
         foreign = (
             of_another_game(rules, choices)
             if self.loaded_for
@@ -178,33 +172,17 @@ class PlainPolicy(ABC):
             )
 
 
-def seated(policy: object, rules: Rules, remembering: bool = False) -> PlainPolicy:
-    """Any policy, checked against the rules in play, and ready to be asked.
-
-    Unless the seat is one that is `remembering`, a policy for series plays each deal as a first.
-    """
-    ready = as_plain_policy(policy).at(rules)
-    if note := other_game_note(ready, rules):
-        warnings.warn(note, stacklevel=1)
-    if ready.series and not remembering:
-        note = f"{ready.name} is for series, and plays each deal here as a first one"
-        warnings.warn(note, stacklevel=1)
-        return in_a_first_deal(ready)
-    return ready
-
-
-def other_game_note(policy: PlainPolicy, rules: Rules) -> str | None:
-    if policy.made_for is None or same_game(policy.made_for, rules):
-        return None
-    return made_for_note(policy, policy.made_for, rules)
-
-
-def made_for_note(policy: PlainPolicy, own: Games, other: Games) -> str:
-    return f"{policy.name} was made for {describe_game(own)}, and is playing {describe_game(other)}"
-
-
 def in_a_first_deal(policy: PlainPolicy) -> PlainPolicy:
     return policy.recalling((), first_memory())
+
+
+def for_single_deals(policy: PlainPolicy) -> PlainPolicy:
+    """For a seat that remembers nothing."""
+    if not policy.encoding.series:
+        return policy
+    note = f"{policy.name} is for series, and plays each deal here as a first one"
+    warnings.warn(note, stacklevel=1)
+    return in_a_first_deal(policy)
 
 
 def as_plain_policy(policy: Any) -> PlainPolicy:
@@ -233,8 +211,11 @@ class UsersPolicy(PlainPolicy):
     def __init__(self, function: Policy) -> None:
         self.function = function
         self.symmetric = bool(getattr(function, "symmetric", False))
-        self.series = getattr(function, "series", None) or None
-        self.any_game = bool(getattr(function, "any_game", False))
+        self.encoding = one_games_encoding(getattr(function, "series", None) or None)
+        if getattr(function, "any_game", False):
+            if self.encoding.series:
+                raise SmackdownError(f"{self.name} cannot be both for any game and for series")
+            self.encoding = ANY_GAME
 
     def own_game(self, rules: Rules) -> Rules | None:
         told = getattr(self.function, "made_for", None)
@@ -249,10 +230,6 @@ class FixedChance(PlainPolicy):
     """Declares, and calls, with one fixed chance, whatever the hand."""
 
     chance: float
-    any_game = True  # it reads nothing, and so needs no binding
-
-    def at(self, rules: Rules) -> PlainPolicy:
-        return self
 
     def check_reads(self, choices: Observations) -> None:
         """It reads none."""
@@ -269,7 +246,8 @@ class Wrapping(PlainPolicy):
 
     def __init__(self, policy: PlainPolicy) -> None:
         self.policy, self.name, self.made_for = policy, policy.name, policy.made_for
-        self.series, self.symmetric, self.pure = policy.series, policy.symmetric, policy.pure
+        self.encoding = policy.encoding.at_one_game
+        self.symmetric, self.pure = policy.symmetric, policy.pure
         self.notes, self.learnt_from = policy.notes, policy.learnt_from
 
     def at(self, rules: Rules) -> PlainPolicy:
@@ -287,16 +265,15 @@ class AtOneGame(Wrapping):
     """A policy for any game, bound to one. To the solver and all else it is an ordinary policy."""
 
     def __init__(self, policy: PlainPolicy, rules: Rules) -> None:
-        if policy.series:
-            raise SmackdownError(f"{policy.name} cannot be both for any game and for series")
+        policy.encoding.check(rules)
         super().__init__(policy)
-        self.made_for = self._rules = readable(rules)
+        self.made_for = self._rules = rules
 
     def at(self, rules: Rules) -> PlainPolicy:
         return self if rules == self._rules else self.policy.at(rules)
 
     def declaring(self, observations: Observations) -> Chances:
-        return self.policy.ask(for_any_game(self._rules, observations))
+        return self.policy.ask(self.policy.encoding.fill(self._rules, observations))
 
 
 class Symmetrised(Wrapping):
@@ -320,11 +297,10 @@ class HeldStill(Wrapping):
 
     def __init__(self, policy: PlainPolicy, memory: Observations) -> None:
         super().__init__(policy)
-        self.series, self._memory = None, memory.copy()
+        self.encoding, self._memory = OWN, memory.copy()
 
     def declaring(self, observations: Observations) -> Chances:
-        memories = np.tile(self._memory, (len(observations), 1))
-        return self.policy.ask(np.hstack([observations, memories]))
+        return self.policy.ask(with_memory(observations, self._memory))
 
     def recalling(self, past: Sequence[View], memory: Observations) -> PlainPolicy:
         return self.policy.recalling(past, memory)

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from smackdown_env.errors import SmackdownError, real_number, shown
 from smackdown_env.game.actions import Action, as_action
 from smackdown_env.game.engine import Chooser, Game
-from smackdown_env.game.lists import Games
-from smackdown_env.game.observation import observation_size
+from smackdown_env.game.memory import first_memory
+from smackdown_env.game.observation import own_size
 from smackdown_env.game.rules import Rules
-from smackdown_env.game.series import first_memory
 from smackdown_env.game.state import View
+from smackdown_env.game.task import Task
 from smackdown_env.policies.actor import (
     Actor,
     Sampler,
@@ -27,8 +27,14 @@ from smackdown_env.policies.actor import (
     reset_actors,
     twin_of,
 )
-from smackdown_env.policies.lists import seated_at
-from smackdown_env.policies.policy import EAGER, PlainPolicy, Policy, as_plain_policy
+from smackdown_env.policies.binding import ready_for
+from smackdown_env.policies.policy import (
+    EAGER,
+    PlainPolicy,
+    Policy,
+    as_plain_policy,
+    for_single_deals,
+)
 
 LEARNER = 0
 
@@ -85,7 +91,7 @@ def for_each_seat(players: Any, seats: int) -> list[Any]:
 class Seating:
     """The players of some seats: all their policies, as `given` and as seated, to draw from."""
 
-    def __init__(self, rules: Games, players: Opponent, seats: int) -> None:
+    def __init__(self, task: Task, players: Opponent, seats: int) -> None:
         """None means `eager`."""
         given = for_each_seat(EAGER if players is None else players, seats)
         # One player for all the seats is seated once, and its seats are drawn for together.
@@ -93,7 +99,7 @@ class Seating:
         self._seats, self._players = seats, given if is_a_list else given[:1]
         pools = (each if isinstance(each, Pool) else Pool([each]) for each in self._players)
         self.given = [policy for pool in pools for policy in pool.policies]
-        self.policies = [seated_at(policy, rules) for policy in self.given]
+        self.policies = [for_single_deals(ready_for(policy, task)) for policy in self.given]
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
         """For `count` episodes, each seat's policy as an index into `policies`."""
@@ -130,7 +136,7 @@ class SeatsAtOneTable:
     _holding: "WeakValueDictionary[int, SeatsAtOneTable]" = WeakValueDictionary()
 
     def __init__(
-        self, rules: Games, agents: AnyAgent | Sequence[AnyAgent] | None, seats: int
+        self, task: Task, agents: AnyAgent | Sequence[AnyAgent] | None, seats: int
     ) -> None:
         given = for_each_seat(agents, seats)
         self._actors = {at: it for at, it in enumerate(kept_apart(given)) if is_actor(it)}
@@ -138,7 +144,7 @@ class SeatsAtOneTable:
             if self._holding.setdefault(id(actor), self) is not self:
                 self._actors[at] = twin_of(actor)
         players: Any = [EAGER if is_actor(it) else it for it in given] if self._actors else agents
-        self._seating = Seating(rules, players, seats)
+        self._seating = Seating(task, players, seats)
 
     def draw(
         self, rules: Rules, rng: np.random.Generator
@@ -158,11 +164,11 @@ def move_of(agent: PlainPolicy | Actor, game: Game, rng: np.random.Generator) ->
     """What the agent does for the player who is to choose in `game`."""
     if isinstance(agent, Actor):
         return action_of(agent, game.view(game.mover))
-    return as_action(agent.choose(game.question(), rng)[0])
+    return as_action(agent.choose(game.observe(game.mover)[None], rng)[0])
 
 
 class PolicyActor(Sampler):
-    """A policy, asked one choice at a time. One for series recalls the view's past."""
+    """A policy, asked one choice at a time. One with a memory recalls the view's past."""
 
     def __init__(self, policy: PlainPolicy) -> None:
         super().__init__()
@@ -172,10 +178,10 @@ class PolicyActor(Sampler):
         self._now = self.policy
 
     def act(self, view: View) -> Action:
-        if self.policy.series:
+        if self.policy.encoding.series:
             memory = np.array(view.memory, np.float32) if view.memory else first_memory()
             self._now = self._now.recalling(view.past if view.memory else (), memory)
-        seen = view.observation[None, : observation_size(view.rules)]
+        seen = view.observation[None, : own_size(view.rules)]
         return self.toss(self._now.at(view.rules).ask(seen)[0])
 
     def __deepcopy__(self, memo: object) -> Self:

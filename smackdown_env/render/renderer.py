@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.engine import Game
-from smackdown_env.game.lists import Games, player_names
+from smackdown_env.game.naming import player_names
 from smackdown_env.render.scene import draw_text, look_at
 
 RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
 
 
 class Renderer:
-    def __init__(self, mode: str | None, view: str, rules: Games) -> None:
-        self._names = player_names(rules)
+    def __init__(self, mode: str | None, view: str, players: int) -> None:
+        self._names = player_names(players)
         if mode is not None and mode not in RENDER_METADATA["render_modes"]:
             raise SmackdownError(
                 f"render_mode must be 'ansi', 'rgb_array', 'human' or None, not {shown(mode)}"

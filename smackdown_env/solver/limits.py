@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
 from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.lists import GameList, Games, describe_game, each_game
+from smackdown_env.game.naming import describe_game
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.duel import always_by_exclusion
@@ -105,13 +105,12 @@ def needs_symmetry(rules: Rules) -> bool:
     return rules.num_players > 2 and rules.deck == STANDARD_DECK
 
 
-def is_quick(games: Games) -> bool:
+def is_quick(*games: Rules) -> bool:
     """Whether a policy can be graded again and again as it learns: in about a second for a game at
     two players, and in about ten for all of a list's larger tables."""
-    if games.num_players == 2:
+    if games[0].num_players == 2:
         return True
-    every = each_game(games)
-    return sum(map(small_decks.effort, every)) <= _EFFORT_OF_A_SECOND * min(10, len(every))
+    return sum(map(small_decks.effort, games)) <= _EFFORT_OF_A_SECOND * min(10, len(games))
 
 
 def can_weigh_a_hand(rules: Rules) -> bool:
@@ -161,13 +160,11 @@ def why_no_table(rules: Rules, symmetric: bool, most: int | None = None) -> str 
     )
 
 
-def why_no_quick_equilibrium(games: Games) -> str | None:
+def why_no_quick_equilibrium(rules: Rules) -> str | None:
     """Why `nash` is not worth waiting for when nobody has asked for it, as beside a chart."""
-    if isinstance(games, GameList):
-        return "each game of a list has its own equilibrium"
-    if games.num_players > 2 and small_decks.effort(games) > _QUICKLY_SOLVABLE:
-        return why_no_equilibrium(games) or "nash takes a minute or two to find at this table"
-    return why_no_equilibrium(games)
+    if rules.num_players > 2 and small_decks.effort(rules) > _QUICKLY_SOLVABLE:
+        return why_no_equilibrium(rules) or "nash takes a minute or two to find at this table"
+    return why_no_equilibrium(rules)
 
 
 def why_no_equilibrium(rules: Rules) -> str | None:

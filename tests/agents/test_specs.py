@@ -155,4 +155,4 @@ def test_pretrained_agents_carry_their_commands():
     for name, path in PRETRAINED.items():
         config = f"configs/{name.removeprefix('ppo-')}.yaml"
         assert read_agent(path).command.startswith(f"smackdown train --config {config}")
-        assert load_settings(ROOT / config).game == read_agent(path).rules
+        assert load_settings(ROOT / config).game == read_agent(path).task.rules

@@ -14,7 +14,7 @@ import pytest
 import smackdown_env as sd
 from smackdown_agents import TextActor
 from smackdown_agents.specs import load
-from smackdown_env.game.engine import Game
+from smackdown_env.game.series import Series
 from smackdown_env.policies.actor import kept_apart
 from support import DECLARE, PASS
 
@@ -88,7 +88,7 @@ def test_copies_share_only_the_function_and_the_counts():
 
 
 def test_the_prompt_of_a_long_series_stays_short():
-    game, prompts = Game(sd.Rules.preset("bluff"), np.random.default_rng(0), series=500), []
+    game, prompts = Series(sd.Rules.preset("bluff"), np.random.default_rng(0), 500), []
     for view in game.views([None, lambda _: DECLARE]):
         prompts.append(TextActor.prompt(view))
         game.play(DECLARE)

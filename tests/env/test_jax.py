@@ -14,7 +14,7 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.game.any_game import for_any_game
 from smackdown_env.game.cards import format_cards, list_cards
-from smackdown_env.game.lists import each_game
+from smackdown_env.game.task import Task
 from smackdown_env.jax import make
 from smackdown_env.solver import values
 from support import DECLARE, PASS, any_game, python, seeds
@@ -42,7 +42,7 @@ def replay(env, seed, boldness):
     """Each card that the JAX deal shows is dealt to an `sd.State`, and then both move."""
     trace = jax.device_get(compiled(env)(jax.random.key(seed), boldness))
     steps = [jax.tree.map(lambda it, at=at: it[at], trace) for at in range(env.max_steps + 2)]
-    rules = each_game(env.rules)[steps[0][0].game]
+    rules = Task.of(env.rules).games[steps[0][0].game]
     first, players = int(steps[0][0].current_player), env.num_players
     by_place = np.roll(np.arange(players), -first)
     counts = np.rint(4 * steps[0][1][by_place, :13]).astype(int)

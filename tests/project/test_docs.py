@@ -6,7 +6,8 @@ import shlex
 import pytest
 
 import smackdown_env as sd
-from smackdown_env.game.observation import RULE_PARTS, parts_of
+from smackdown_env.game.any_game import RULE_PARTS
+from smackdown_env.game.observation import parts_of
 from smackdown_training import Settings
 from smackdown_training.commands.arguments import parse_arguments
 from smackdown_training.runs.loop import _row

@@ -84,7 +84,7 @@ def test_a_finished_sweep_keeps_its_trials_and_takes_more(cli):
 
 def test_raising_a_version_strands_no_file(monkeypatch):
     monkeypatch.setitem(VERSIONS, "policy", 7)
-    assert dataclasses.replace(read_agent(FIXTURES / "solved-v1.safetensors").rules) == SHORT
+    assert dataclasses.replace(read_agent(FIXTURES / "solved-v1.safetensors").task.rules) == SHORT
 
 
 @pytest.mark.parametrize(
@@ -217,10 +217,12 @@ def test_pickles_of_the_third_release():
 def test_runs_of_the_fourth_release_keep_their_games_and_go_on(cli, name, stopped, ended):
     run = Path(shutil.copytree(FIXTURES / f"{name}-run-v4", name))
     before = read_agent(run / "policy.safetensors")
-    assert exploitability(before.rules, before.policy).upper == pytest.approx(stopped, abs=1e-6)
+    assert exploitability(before.task.rules, before.policy).upper == pytest.approx(
+        stopped, abs=1e-6
+    )
     cli("train", "--resume", run)
     after = read_agent(run / "policy.safetensors")
-    assert after.rules == before.rules
+    assert after.task.rules == before.task.rules
     assert after.curve[-1]["exploitability"] == pytest.approx(ended, abs=2e-3)
 
 
@@ -275,9 +277,11 @@ FRESH = sd.Rules(wager=6, max_rounds=2, deck=sd.Deck.read("2-6-7-8-9-10-K_suits2
 def test_runs_of_the_fifth_release_keep_their_games_and_go_on(cli, name, stopped, ended, on_test):
     folder = Path(shutil.copytree(FIXTURES / f"{name}-run-v5", name))
     before = read_agent(folder / "policy.safetensors")
-    assert exploitability(before.rules, before.policy).upper == pytest.approx(stopped, abs=1e-6)
+    assert exploitability(before.task.rules, before.policy).upper == pytest.approx(
+        stopped, abs=1e-6
+    )
     run = train(resume=folder, quiet=True)
-    assert read_agent(run.policy_file).rules == before.rules == read_rules(folder)
+    assert read_agent(run.policy_file).task.rules == before.task.rules == read_rules(folder)
     assert run.exploitability.upper == pytest.approx(ended, abs=2e-3)
     assert run.curve[-1].get("held_out") == pytest.approx(on_test, abs=2e-3)
 

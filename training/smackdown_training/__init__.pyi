@@ -8,7 +8,7 @@ from .evaluation.regret import regret as regret
 from .evaluation.results import Evaluation as Evaluation
 from .language import positions as positions
 from .learners.interface import Learner as Learner
-from .learners.models.torch_model import module_policy as module_policy
+from .learners.models.module_policy import module_policy as module_policy
 from .learners.rollouts.collector import Choices as Choices
 from .learners.rollouts.collector import Collector as Collector
 from .reward import reply_reward as reply_reward

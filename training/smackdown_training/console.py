@@ -106,5 +106,4 @@ def progress_bar(title: str, quiet: bool = False, measured: bool = True) -> Iter
 
     with display:
         yield advance
-        if not measured:
-            display.update(task, total=1, completed=1)
+        display.update(task, total=1, completed=1)

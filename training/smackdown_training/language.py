@@ -11,10 +11,11 @@ from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.actions import DECLARE
 from smackdown_env.game.cards import RANKS, format_cards
 from smackdown_env.game.choices import decision_observations, views_at
-from smackdown_env.game.lists import Games, Named, describe_game, each_game, resolve_games
-from smackdown_env.game.observation import Observations, observation_size, turns_in
-from smackdown_env.game.rules import Rules, rules_as_words
+from smackdown_env.game.naming import describe_game, rules_as_words
+from smackdown_env.game.observation import Observations, own_size, turns_in
+from smackdown_env.game.rules import Rules
 from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.task import Named, Task
 from smackdown_env.game.words import prompt_of, verbs
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
@@ -60,9 +61,9 @@ def stream_positions(games: Named, count: int, seed: int, name_combination: bool
         yield from (next(rows[game]) for game in order.tolist())
 
 
-def games_in(given: Named | Sequence[Games]) -> list[Rules]:
+def games_in(given: Named | Sequence[Task]) -> list[Rules]:
     listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-    found = [rules for it in listed for rules in each_game(resolve_games(it))]
+    found = [rules for it in listed for rules in Task.of(it).games]
     if not found:
         raise SmackdownError("positions needs at least one game")
     for rules in found:
@@ -120,7 +121,7 @@ def _drawn(
     rules: Rules, count: int, rng: np.random.Generator, batch: Callable[[], Observations]
 ) -> Observations:
     """So many of the choices that `batch` gives. If they are rare, those that were found recur."""
-    found, total = [np.empty((0, observation_size(rules)), np.float32)], 0
+    found, total = [np.empty((0, own_size(rules)), np.float32)], 0
     while total < count and (len(found) <= _MOST_TRIES or total >= len(found)):
         found.append(batch())
         total += len(found[-1])

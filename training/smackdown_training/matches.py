@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from smackdown_env.batch.engine import Engine, Indices
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.engine import Game
-from smackdown_env.game.lists import Games, Named, per_deal, resolve_games
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.game.shuffles import ChosenDeal, seeded
-from smackdown_env.intervals import NORMAL_95, Estimate, margin_of
+from smackdown_env.game.task import Named, Task
+from smackdown_env.intervals import NORMAL_95, Estimate, largest_payoff, margin_of
 from smackdown_env.policies.actor import Actor, action_of, is_actor, unreadable_replies
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.seating import (
@@ -64,7 +64,7 @@ class Match:
 
 
 def play_match(
-    rules: Named,
+    rules: Named | Task,
     agent: AnyAgent,
     opponent: AnyAgent | Sequence[AnyAgent],
     *,
@@ -79,23 +79,24 @@ def play_match(
     gets fresh ones. Between one actor and one policy, the solver takes the luck out of the scores.
     Policies can also play a list of games, of which each deck draws one.
     """
-    games, rng = per_deal(resolve_games(rules)), seeded(seed)
-    players, everyone = games.num_players, [agent, *for_each_seat(opponent, games.num_players - 1)]
+    task, rng = Task.of(rules).per_deal(), seeded(seed)
+    players, everyone = task.num_players, [agent, *for_each_seat(opponent, task.num_players - 1)]
     with_actors = any(map(is_actor, everyone))
     deals = (ACTOR_DEALS if with_actors else 200_000) if deals is None else deals
     decks = max(2, -(-whole_number("deals", deals, 1, MAX_DEALS) // players))
     unread, totals = unreadable_replies(*everyone), np.zeros((players + 1, 4))
     batches: Any = (
-        [_one_by_one(resolve_rules(games), everyone, decks, rng)]
+        [_one_by_one(resolve_rules(task.rules), everyone, decks, rng)]
         if with_actors
-        else _on_tables(games, agent, opponent, decks, rng)
+        else _on_tables(task, agent, opponent, decks, rng)
     )
     for payoffs, scores in batches:  # each as [the agent's place, deck]
         sums = scores, scores**2, payoffs > 0, payoffs < 0
         totals[:players] += np.sum(sums, axis=2).T
         totals[players, :2] += scores.mean(axis=0).sum(), (scores.mean(axis=0) ** 2).sum()
     totals[players, 2:] = totals[:players, 2:].mean(axis=0)
-    *by_place, overall = (_score(games, decks, *row) for row in totals.tolist())
+    largest = largest_payoff(*task.games)
+    *by_place, overall = (_score(largest, decks, *row) for row in totals.tolist())
     if totals[players, 1] == 0 and not with_actors and _all_one_policy(everyone):
         overall = dataclasses.replace(overall, margin=0.0)  # they tie for certain
     return Match(decks * players, overall, tuple(by_place), unreadable_replies(*everyone) - unread)
@@ -107,14 +108,14 @@ def _all_one_policy(players: Sequence[Any]) -> bool:
 
 
 def _on_tables(
-    rules: Games, agent: Any, opponent: Any, decks: int, rng: np.random.Generator
+    task: Task, agent: Any, opponent: Any, decks: int, rng: np.random.Generator
 ) -> Iterator[tuple[Floats, Floats]]:
     """The payoffs, which are the scores too, of many decks at a time."""
-    players = rules.num_players
-    seatings = Seating(rules, agent, 1), Seating(rules, opponent, players - 1)
+    players = task.num_players
+    seatings = Seating(task, agent, 1), Seating(task, opponent, players - 1)
     for start in range(0, decks, _DECKS_AT_ONCE):
         count = min(_DECKS_AT_ONCE, decks - start)
-        engine, shuffle = Engine(rules, count, skipping=range(players)), int(rng.integers(1 << 63))
+        engine, shuffle = Engine(task, count, skipping=range(players)), int(rng.integers(1 << 63))
         distinct, table = seat_together(seatings, count, rng)
         policies = list(distinct.values())
         payoffs = np.array(
@@ -151,7 +152,7 @@ def _one_by_one(
     players = rules.num_players
     if decks * players > _MOST_ACTORS_DEALS:
         raise SmackdownError(f"a match with an actor has at most {_MOST_ACTORS_DEALS:,} deals")
-    table = SeatsAtOneTable(rules, everyone, players)
+    table = SeatsAtOneTable(Task.of(rules), everyone, players)
     actors = [player for player, agent in enumerate(everyone) if is_actor(agent)]
     watched = actors[0] if players == 2 and len(actors) == 1 else None
     payoffs, turns = np.zeros((decks, players)), np.zeros((decks, players), dtype=np.int64)
@@ -180,8 +181,8 @@ def _one_by_one(
 
 
 def _score(
-    rules: Games, count: int, total: float, squares: float, wins: float, losses: float
+    largest: float, count: int, total: float, squares: float, wins: float, losses: float
 ) -> Score:
-    margin = margin_of(rules, squares - total**2 / count, count)
+    margin = margin_of(largest, squares - total**2 / count, count)
     shares = wins / count, losses / count, (count - wins - losses) / count
     return Score(total / count, margin, *shares, share_margin=NORMAL_95 * 0.5 / count**0.5)

@@ -4,7 +4,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from smackdown_agents.sb3 import as_actor, as_policy
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.lists import Named, describe_game, resolve_games
+from smackdown_env.game.task import Named, Task
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.grading.figures import exploitability_in_passing
 from smackdown_env.solver.limits import is_quick
@@ -29,10 +29,10 @@ class ExploitabilityCallback(BaseCallback):
     def __init__(self, rules: Named, every: int = 100_000, *, horizon: int | None = None) -> None:
         super().__init__()
         self.history: list[tuple[int, Bounds]] = []
-        self._rules = resolve_games(rules)
-        if not is_quick(self._rules):
+        self._task = Task.of(rules)
+        if not is_quick(*self._task.games):
             raise SmackdownError(
-                f"{describe_game(self._rules)} takes too long to grade again and again: "
+                f"{self._task} takes too long to grade again and again: "
                 "ExploitabilityCallback is for 2 players, or for a small deck"
             )
         self._every = whole_number("every", every, 1)
@@ -49,7 +49,7 @@ class ExploitabilityCallback(BaseCallback):
         self.logger.dump(self.num_timesteps)
 
     def _measure(self) -> None:
-        bounds = exploitability_in_passing(self._rules, as_policy(self.model), self._horizon)
+        bounds = exploitability_in_passing(self._task.games, as_policy(self.model), self._horizon)
         self.history.append((self.num_timesteps, bounds))
         self.logger.record("eval/exploitability", bounds.upper)
         self.logger.record("eval/exploitability_lower", bounds.lower)

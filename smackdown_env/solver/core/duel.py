@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smackdown_env.game.lists import per_deal
-from smackdown_env.game.rules import Rules, find_winner, payoffs
+from smackdown_env.game.rules import Rules, find_winner, payoffs, per_deal
 from smackdown_env.solver.core import kernel
 from smackdown_env.solver.core.lattice import Floats, Lattice
 from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope

@@ -10,7 +10,7 @@ from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.choices import assorted_choices
 from smackdown_env.game.deck import Deck
-from smackdown_env.game.lists import describe_game
+from smackdown_env.game.naming import describe_game
 from smackdown_env.game.observation import (
     ANSWERING,
     DRAWN,

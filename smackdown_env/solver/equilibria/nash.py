@@ -13,8 +13,8 @@ from numpy import array
 
 from smackdown_env.compiled.cache import source_digest
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.lists import describe_game, per_deal
-from smackdown_env.game.rules import Rules
+from smackdown_env.game.naming import describe_game
+from smackdown_env.game.rules import Rules, per_deal
 from smackdown_env.intervals import Bounds
 from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.equilibria.solving import Equilibrium, SolveProgress, solve

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
-from smackdown_env.game.lists import describe_game
+from smackdown_env.game.naming import describe_game
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar, Unpack
 import numpy as np
 
 from smackdown_env.errors import SmackdownError, shown
-from smackdown_env.game.lists import Games, Named, each_game, per_deal, resolve_games
-from smackdown_env.game.rules import Rules, payoff_range, resolve_rules
+from smackdown_env.game.rules import Rules, payoff_range, per_deal, resolve_rules
+from smackdown_env.game.task import Named, Task
 from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.sampling import follow_hands
@@ -99,7 +99,7 @@ def best_response(
 def exploitability(rules: Named, policy: Player, **keywords: Unpack[LimitKeywords]) -> Bounds:
     """What one player gains by a best response while all the others keep to `policy`, averaged
     over the places. Perfect play gives 0. For a list of games, it is their mean."""
-    every, progress, found = each_game(resolve_games(rules)), keywords.get("progress"), []
+    every, progress, found = Task.of(rules).games, keywords.get("progress"), []
     for done, game in enumerate(every):
         keywords["progress"] = part_of(progress, done, len(every))
         found.append(best_response(game, policy, **keywords).value)
@@ -109,7 +109,7 @@ def exploitability(rules: Named, policy: Player, **keywords: Unpack[LimitKeyword
 
 
 def exploitability_in_passing(
-    games: Games, policy: PlainPolicy, horizon: int | None = None
+    games: Sequence[Rules], policy: PlainPolicy, horizon: int | None = None
 ) -> Bounds:
     """At two players: exact for a game as short as `trap`, else bounds, in about a second for each
     game. A larger table is always done whole, so ask `is_quick` first."""
@@ -119,7 +119,7 @@ def exploitability_in_passing(
         deepest = horizon or quick_horizon(rules, [its], seconds=1)
         return exploitability(rules, its, tolerance=0, horizon=deepest)
 
-    return mean_of(*map(of, each_game(games)))
+    return mean_of(*map(of, games))
 
 
 def deepen(

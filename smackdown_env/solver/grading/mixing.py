@@ -10,7 +10,8 @@ from smackdown_env.errors import SmackdownError, real_number
 from smackdown_env.game.deck import STANDARD_DECK, Deck
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules, deck_of, resolve_rules
-from smackdown_env.policies.policy import PlainPolicy, Symmetrised, as_plain_policy, seated
+from smackdown_env.policies.binding import seated
+from smackdown_env.policies.policy import PlainPolicy, Symmetrised, as_plain_policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Scope

@@ -11,12 +11,12 @@ from smackdown_env.errors import SmackdownError, shown, whole_number
 from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.cards import RANKS, count_ranks
 from smackdown_env.game.choices import of_another_game
-from smackdown_env.game.lists import describe_game
+from smackdown_env.game.naming import describe_game
 from smackdown_env.game.observation import (
     TO_DRAW,
     Observations,
-    observation_size,
     observe_hands,
+    own_size,
     public_facts,
     read_part,
     turns_in,
@@ -238,7 +238,7 @@ def _checked_positions(rules: Rules, positions: Any) -> Observations:
         for view in positions:
             check_view(rules, view)
         return observations_of(rules, positions)
-    given, size = np.asarray(positions), observation_size(rules)
+    given, size = np.asarray(positions), own_size(rules)
     if given.ndim != 2 or given.shape[1] != size or given.dtype.kind != "f":
         raise SmackdownError(
             f"positions must be a list of views, or observations of shape (B, {size}), such as the "

@@ -19,8 +19,7 @@ from smackdown_env.compiled.jit import CORES, in_threads
 from smackdown_env.compiled.vectors import COMPLEXES, aligned_zeros
 from smackdown_env.game.cards import RANKS, SUITS, parse_cards
 from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.lists import per_deal
-from smackdown_env.game.rules import Rules, payoff_range
+from smackdown_env.game.rules import Rules, payoff_range, per_deal
 from smackdown_env.solver.core.lattice import Floats, Lattice, lattice_of
 from smackdown_env.solver.core.scope import Choice, Progress, Reach, Scope
 from smackdown_env.solver.many_players import fourier_kernel as kernel

@@ -9,10 +9,10 @@ import numpy as np
 from smackdown_env.batch.engine import Engine
 from smackdown_env.batch.layout import STRENGTH_SHIFT
 from smackdown_env.game.actions import DECLARE, DRAW, PASS
-from smackdown_env.game.lists import per_deal
 from smackdown_env.game.rules import Rules
 from smackdown_env.game.shuffles import ChosenDeal, seeded
-from smackdown_env.intervals import Worth, margin_of
+from smackdown_env.game.task import Task
+from smackdown_env.intervals import Worth, largest_payoff, margin_of
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
 
@@ -41,7 +41,7 @@ def roll_out(
     players, rng = rules.num_players, seeded(seed)
     size, draws = rules.deck.hand_size, range(rules.dealt + place, rules.dealt + turn + 1, players)
     positions = [*range(size * place, size * (place + 1)), *draws]
-    engine = Engine(per_deal(rules), deals, skipping=())
+    engine = Engine(Task.of(rules).per_deal(), deals, skipping=())
     engine.start(rng, ChosenDeal(rules, players - 1, dict(zip(positions, hand, strict=True))))
     rows, weights = engine.all_rows, np.ones(deals)
 
@@ -80,5 +80,7 @@ def roll_out(
 
 def _weighted(rules: Rules, payoffs: Any, weights: Floats) -> Worth:
     mean, count = float(weights @ payoffs), 1 / float(weights @ weights)  # as many unweighted deals
-    margin = margin_of(rules, count**2 * float(weights**2 @ (payoffs - mean) ** 2), count)
+    margin = margin_of(
+        largest_payoff(rules), count**2 * float(weights**2 @ (payoffs - mean) ** 2), count
+    )
     return Worth(mean - margin, mean + margin, simulated=True)

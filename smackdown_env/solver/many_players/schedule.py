@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.game.combinations import Combination
-from smackdown_env.game.lists import per_deal
-from smackdown_env.game.rules import payoffs
+from smackdown_env.game.rules import payoffs, per_deal
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.scope import Choice, Reach, Scope
 from smackdown_env.solver.many_players.fourier_kernel import HOLD, NO_COLUMN, READ, SHOW_DOWN

@@ -19,8 +19,7 @@ from scipy.special import factorial
 
 from smackdown_env.game.cards import parse_cards
 from smackdown_env.game.deck import Deck
-from smackdown_env.game.lists import per_deal
-from smackdown_env.game.rules import Rules, payoff_range, payoffs
+from smackdown_env.game.rules import Rules, payoff_range, payoffs, per_deal
 from smackdown_env.solver.core.lattice import Floats, Indices, Lattice, lattice_of
 from smackdown_env.solver.core.scope import Choice, Progress, Reach, Scope, whole_game
 

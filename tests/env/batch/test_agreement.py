@@ -19,6 +19,7 @@ from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.engine import Game
 from smackdown_env.game.rules import Rules
 from smackdown_env.game.shuffles import chosen_deal
+from smackdown_env.game.task import Task
 from support import any_game, deals_of_tables, random_states, seeds
 
 STEPS = 40
@@ -27,7 +28,7 @@ STEPS = 40
 def plain_games(rules, deals, skip_forced, actions):
     """What one table should show after its reset and after each action."""
     rng = np.random.default_rng(0)
-    decks = (chosen_deal(rules, deal).complete(rng) for deal in deals)
+    decks = (chosen_deal(Task.of(rules), deal).complete(rng) for deal in deals)
 
     def new_game():
         game = Game(rules, rng)
@@ -88,7 +89,7 @@ def test_the_engines_agree_on_a_chosen_deal(players, seed):
     rules = Rules(players, on_tie="end")
     deal = deals_of_tables(rules, 1, seed, 1)[0][0]
     tables = Tables(rules, 2, seed + 1)
-    game = Game(rules, np.random.default_rng(0), chosen_deal(rules, deal))
+    game = Game(rules, np.random.default_rng(0), chosen_deal(Task.of(rules), deal))
     step = tables.reset(options=deal)
     for action in [0, 2] * rules.turns:
         assert step.observations.tolist() == [game.observe(game.mover).tolist()] * 2
@@ -129,7 +130,7 @@ def test_the_kernel_rates_any_hand_of_any_deck_as_the_rules_do(rules, seed):
     rng, deck = np.random.default_rng(seed), rules.deck
     hands = rng.binomial(deck.counts, rng.random((500, 1)))
     packed = (hands << RANK_BITS * np.arange(13)).sum(axis=1)
-    rated = [RATE(rulebooks(rules)[0], hand) >> STRENGTH_SHIFT for hand in packed]
+    rated = [RATE(rulebooks(Task.of(rules).games)[0], hand) >> STRENGTH_SHIFT for hand in packed]
     assert rated == [deck.strongest(hand) for hand in hands.tolist()]
 
 
@@ -156,7 +157,7 @@ def test_both_engines_start_from_any_state(rules, seed, skip_forced):
     for state in states[-3:]:
         options, seen = {"state": state, "dealer": 1}, state.observation(state.current_player)
         step = Tables(rules, 2, 0, skip_forced).reset(options=options)
-        game = Game(rules, np.random.default_rng(0), chosen_deal(rules, options))
+        game = Game(rules, np.random.default_rng(0), chosen_deal(Task.of(rules), options))
         assert game.state == state
         assert step.observations.tolist() == [seen.tolist()] * 2
         assert step.players.tolist() == [game.mover] * 2

@@ -11,7 +11,7 @@ from pettingzoo.test import api_test, parallel_api_test
 
 import smackdown_env as sd
 from smackdown_agents import load
-from smackdown_env.game.series import Recollection
+from smackdown_env.game.series import Series
 from support import DECLARE, ENV_ID, PASS, any_rules, random_legal, seeded, seeds
 
 LAYOUT = sd.observation_layout("bluff", series=5)
@@ -75,12 +75,13 @@ def test_both_engines_remember_alike(rules):
     envs = gymnasium.make_vec(ENV_ID, 1, rules=rules, series=9, opponent=load("random"))
     tables, rng = envs.unwrapped._tables, np.random.default_rng(0)
     (seen, info), record = envs.reset(seed=0), tables.memory.record
-    kept, places = Recollection(sd.Rules(), 9), []
+    kept, places = Series(sd.Rules(), rng, 9), []
 
     def also_plainly(rows, endings):
         if len(rows):
             places.append(place := int(tables.engine.first_movers[0]))
-            kept.add(envs.unwrapped.current_state(0)._deal, [place, 1 - place])
+            kept.deal, kept._first = envs.unwrapped.current_state(0)._deal, place
+            kept._remember()
         record(rows, endings)
 
     tables.memory.record = also_plainly
@@ -88,9 +89,9 @@ def test_both_engines_remember_alike(rules):
         over = [False]
         while not over[0]:
             seen, _, over, _, info = envs.step([random_legal(info["action_mask"][0], rng)])
-            assert seen[0, -31:].tolist() == kept.memory.entries[0].tolist()
+            assert seen[0, -31:].tolist() == kept.memory_of(0).tolist()
         assert len(places) == 9 and np.abs(np.diff(places)).min() == 1
-        kept, places = Recollection(sd.Rules(), 9), []
+        kept, places = Series(sd.Rules(), rng, 9), []
         seen, *_, info = envs.step([PASS])
 
 

@@ -5,7 +5,7 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.game.cards import count_ranks, parse_cards
 from smackdown_env.game.choices import turn_of
-from smackdown_env.policies.policy import seated
+from smackdown_env.policies.binding import seated
 from smackdown_env.solver import explain
 from smackdown_env.solver.grading.figures import best_response
 from smackdown_env.solver.grading.worths import action_values

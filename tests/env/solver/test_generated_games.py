@@ -9,7 +9,7 @@ import smackdown_env as sd
 from brute_force import BruteForce, as_seen, quirk
 from make_games import FIRST_SEED, shape_of
 from smackdown_agents.specs import load
-from smackdown_env.game.lists import describe_game
+from smackdown_env.game.naming import describe_game
 from smackdown_env.solver import exploitability, generate
 from smackdown_env.solver.equilibria.generation import threshold_exploitabilities
 from smackdown_training.learners.rollouts.collector import Collector

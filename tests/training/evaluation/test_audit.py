@@ -16,7 +16,7 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_agents.sb3 import as_actor
 from smackdown_agents.text import TextActor
-from smackdown_env.game.engine import Game
+from smackdown_env.game.series import Series
 from smackdown_env.solver import exploitability, mistakes, value
 from smackdown_training import audit
 from support import DECLARE, ENV_ID, PASS, ROOT, Quirky
@@ -171,7 +171,7 @@ def test_a_recurrent_model_plays_alike_each_time_and_forgets_between_deals():
     actor, afresh = as_actor(model), as_actor(model)
     assert audit(SHORT, actor, choices=99) == audit(SHORT, actor, choices=99, workers=8)
     actor.reset()
-    game = Game(SHORT, np.random.default_rng(0), series=4)
+    game = Series(SHORT, np.random.default_rng(0), 4)
     for view in game.views([None, lambda _: DECLARE]):
         afresh.reset()
         actor.act(view), afresh.act(dataclasses.replace(view, past=(), memory=()))

@@ -16,7 +16,8 @@ from smackdown_agents.bayes import Bayes
 from smackdown_agents.files import read_agent
 from smackdown_agents.styles import POPULATIONS
 from smackdown_env.game.cards import count_ranks, parse_cards
-from smackdown_env.game.engine import Game
+from smackdown_env.game.encodings import WithMemory
+from smackdown_env.game.series import Series
 from smackdown_env.policies.seating import move_of
 from smackdown_env.solver import best_response, exploitability, value
 from smackdown_env.solver.grading.explanation import explain
@@ -89,7 +90,7 @@ def test_bayes_posterior_is_calibrated_and_it_learns():
     members = [load("style:1,1,0.3,0.2,0.2"), load("style:2,5,0.1,0.4,0.2")]
     bayes, rng, beliefs = Bayes(SHORT, sd.Pool(members)), np.random.default_rng(0), []
     for episode in range(1000):
-        game = Game(SHORT, rng, series=2)
+        game = Series(SHORT, rng, 2)
         while game.showdown is None or game.go_on():
             agent = members[episode % 2] if game.mover else load("random")
             game.play(move_of(agent, game, rng) if game.has_choice else PASS)
@@ -166,7 +167,7 @@ def test_training_on_series_resumes_exactly(cli, monkeypatch, algorithm):
     settings = SMALL | {"algorithm": algorithm, "steps": 3072, "tables": 64, "batch_size": 128}
     whole, update = st.train(out="whole", **settings), Trainee.update
     assert all("regret" in row for row in whole.curve)
-    assert whole.policy.series == load("sb3:whole/model.zip").series == 4
+    assert whole.policy.encoding == load("sb3:whole/model.zip").encoding == WithMemory(4)
 
     def stopping(trainee):
         update(trainee)

@@ -12,6 +12,7 @@ import smackdown_training as st
 from smackdown_agents import load
 from smackdown_agents.files import read_agent
 from smackdown_agents.kinds import PRETRAINED
+from smackdown_env.game.task import Task
 from smackdown_env.solver import Bounds, exploitability, limits
 from smackdown_training.evaluation.curve import HORIZON, bounds_in, by_one_method, horizon_of
 from smackdown_training.reports.figures import scale_to
@@ -40,7 +41,7 @@ def at(horizon, policy):
 
 def drawn(curve):
     """The bounds in the picture's CSV, by line."""
-    draw_learning_curve(Path("picture.png"), "mine", curve, CLASSIC)
+    draw_learning_curve(Path("picture.png"), "mine", curve, Task.of(CLASSIC))
     lines = {}
     for row in csv.DictReader(Path("picture.csv").read_text().splitlines()):
         if row["metric"] == "exploitability":
@@ -56,8 +57,8 @@ def lengthened(run):
 
 
 def test_a_new_curve_at_classic_looks_as_far_as_the_final_report():
-    assert horizon_of([], CLASSIC) == 16
-    assert horizon_of([], sd.Rules.preset("trap")) is None
+    assert horizon_of([], Task.of(CLASSIC)) == 16
+    assert horizon_of([], Task.of("trap")) is None
 
 
 def test_every_row_and_line_has_one_horizon(cli, shallow, monkeypatch):
@@ -88,7 +89,7 @@ def test_a_stored_run_goes_on_by_its_own_method(cli, shallow, monkeypatch):
 
 def test_a_final_reports_figure_is_left_out_of_a_stored_curve(cli):
     curve = read_agent(PRETRAINED["ppo-classic"]).curve
-    assert by_one_method(curve, CLASSIC) == curve
+    assert by_one_method(curve, Task.of(CLASSIC)) == curve
     for row in (curve[6], curve[-1]):
         row |= {"exploitability_lower": 1.6e-5, "exploitability": 5.2e-5}
     lines = drawn(curve)

@@ -3,6 +3,7 @@
 import io
 import json
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from fastapi.testclient import TestClient
@@ -45,7 +46,8 @@ def test_train_takes_the_flags_of_the_other_commands_and_its_folder_gives_the_ru
 
 def test_the_page_opens_at_the_game_of_a_config(cli, own, monkeypatch):
     served = []
-    monkeypatch.setattr("uvicorn.Server.run", lambda server, _: served.append(server.config.app))
+    monkeypatch.setattr("uvicorn.Config", lambda app, **_: served.append(app))
+    monkeypatch.setattr("uvicorn.Server", mock.Mock())
     cli("web", own, "--port", 0, "--no-browser")
     client = TestClient(served[0], base_url="http://127.0.0.1")
     table = client.get("/api/table", params=client.get("/api/offer").json()["home"]).json()

@@ -13,7 +13,7 @@ import smackdown_training
 from smackdown_env.game.lists import GameList
 from smackdown_training import read_rules, train
 from smackdown_training.commands.arguments import parse_arguments
-from smackdown_training.commands.flags import games_from
+from smackdown_training.commands.flags import task_from
 from smackdown_training.learners.mmd import MMD, MMDSettings
 from smackdown_training.settings.reading import load_settings, make_settings
 from smackdown_training.sweep.plan import read_sweep
@@ -70,7 +70,7 @@ def test_a_game_is_the_same_however_it_is_written(tmp_path_factory, rules, prese
         "a file named as the rules": load_settings(None, [f"rules={file}"]).game,
         "a file that names another": read_rules(nested),
         "a run folder": read_rules(run),
-        "flags": games_from(parse_arguments(["solve", *flags])),
+        "flags": task_from(parse_arguments(["solve", *flags])).rules,
         "a sweep's settings": in_a_sweep(settings=inline),
         "a sweep's game": in_a_sweep(games={"mine": inline}),
         "a sweep's game and settings": in_a_sweep(settings=some, games={preset: rest}),

@@ -3,16 +3,15 @@
 from argparse import Namespace
 from pathlib import Path
 
-from smackdown_agents.specs import own_rules
+from smackdown_agents.specs import own_task
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.rules import resolve_rules
-from smackdown_env.game.series import checked_series
+from smackdown_env.game.task import Task
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.solver.limits import is_quick, why_no_quick_equilibrium
 from smackdown_env.storage import write_atomically
-from smackdown_training.commands.flags import games_from
-from smackdown_training.console import note, progress_bar, say_verbatim
-from smackdown_training.evaluation.evaluating import Options, evaluate
+from smackdown_training.commands.flags import task_from
+from smackdown_training.console import note, say_verbatim
+from smackdown_training.evaluation.evaluating import OPTIONS, evaluate
 from smackdown_training.evaluation.regret import Regret
 from smackdown_training.evaluation.results import Evaluation
 from smackdown_training.reports.figures import free_path
@@ -24,16 +23,13 @@ _BASELINE_DEALS = 100_000
 
 
 def run(args: Namespace) -> None:
-    games = games_from(args, own_rules(args.agent))
+    task = Task.of(task_from(args, own_task(args.agent)), series=args.series)
     if args.plots:
         args.plots.mkdir(parents=True, exist_ok=True)
-    options = {name: it for name, it in vars(args).items() if name in Options.__dataclass_fields__}
-    if args.series:  # its report is always saved, and an actor's choices too
-        if args.resume and not args.out:
-            raise SmackdownError("--resume needs the folder that holds the log, as --out")
-        checked_series(games, args.series)
+    options = {name: it for name, it in vars(args).items() if name in OPTIONS}
+    if args.series and not args.resume:  # its report is always saved, and an actor's choices too
         options["out"] = args.out or args.plots or new_folder(Path("runs"), "series")
-    slow = not is_quick(games) and not args.json  # so the simulated results go first
+    slow = not is_quick(*task.games) and not args.json  # so the simulated results go first
 
     def after_matches(report: Evaluation) -> None:
         if args.plots:
@@ -42,11 +38,11 @@ def run(args: Namespace) -> None:
             show_matches(report, by_place=True)
 
     report = evaluate(
-        games,
+        task,
         args.agent,
         args.against,
         exact=not args.no_exact,
-        watch=progress_bar,
+        quiet=False,
         after_matches=after_matches,
         **options,
     )
@@ -60,7 +56,7 @@ def run(args: Namespace) -> None:
 def _draw_agent(report: Evaluation, folder: Path) -> None:
     if is_actor(report.entrant.policy):
         raise SmackdownError("--plots is no part of an actor's matches: see --choices")
-    drawn = draw_agent(folder, report.agent, report.entrant, report.rules, keep_others=True)
+    drawn = draw_agent(folder, report.agent, report.entrant, report.task, keep_others=True)
     note(f"Drew {' and '.join(map(str, drawn))}")
 
 
@@ -83,10 +79,10 @@ def _save(report: Evaluation, out: Path | None, args: Namespace) -> None:
             if folder == out
             else free_path(folder / "regret.png")
         )
-        draw_regrets(picture, resolve_rules(report.rules), _beside_nash(report, args))
+        draw_regrets(picture, report.task.games[0], _beside_nash(report, args))
     elif report.games:
         picture = free_path(folder / "games.png")
-        draw_list(picture, report.agent, report.rules, report.games)
+        draw_list(picture, report.agent, report.task, report.games)
     else:
         return
     note(f"Drew {picture}")
@@ -94,9 +90,9 @@ def _save(report: Evaluation, out: Path | None, args: Namespace) -> None:
 
 def _beside_nash(report: Evaluation, args: Namespace) -> dict[str, dict[str, Regret]]:
     lines = {spec: {report.agent: it} for spec, it in report.regrets.items()}
-    if not why_no_quick_equilibrium(report.rules) and report.agent != "nash":
-        size = {"series": args.series, "episodes": max(24, _BASELINE_DEALS // args.series)}
-        baseline = evaluate(report.rules, "nash", list(lines), seed=args.seed, exact=False, **size)
+    if not why_no_quick_equilibrium(report.task.games[0]) and report.agent != "nash":
+        how = {"episodes": max(24, _BASELINE_DEALS // args.series), "seed": args.seed}
+        baseline = evaluate(report.task, "nash", list(lines), exact=False, **how)
         for spec, each in lines.items():
             each["nash"] = baseline.regrets[spec]
     return lines

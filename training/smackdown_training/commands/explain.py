@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from smackdown_agents.specs import own_rules
+from smackdown_agents.specs import own_task
 from smackdown_env.policies.policy import as_plain_policy
 from smackdown_env.solver import explain
 from smackdown_env.solver.grading.explanation import checked_position
@@ -15,7 +15,7 @@ from smackdown_training.waiting import solve_in_view
 
 
 def run(args: Namespace) -> None:
-    rules, against = rules_from(args, own_rules(args.agent)), args.against or args.agent
+    rules, against = rules_from(args, own_task(args.agent)), args.against or args.agent
     checked_position(rules, args.hand, args.place, args.answering, args.declarer)
     agents = entrants([args.agent, against], rules)
     notes = notes_of(agents.values())

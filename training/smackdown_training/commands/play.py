@@ -6,11 +6,12 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 
-from smackdown_agents.specs import load, own_rules
+from smackdown_agents.specs import load, own_task
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, PASS, Action
-from smackdown_env.game.lists import describe_rules, each_game
+from smackdown_env.game.naming import describe_rules
 from smackdown_env.game.rules import Rules, same_game
+from smackdown_env.game.task import Task
 from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
@@ -29,8 +30,8 @@ def run(args: Namespace) -> None:
     against = args.against or ["eager"]
     if args.num_players is None and len(against) > 1:
         args.num_players = len(against) + 1
-    own = own_rules(against[0])
-    rules = rules_from(args, own and each_game(own)[0])  # of a list, its first game
+    own = own_task(against[0])
+    rules = rules_from(args, own and Task.of(own.games[0]))  # of a list, its first game
     against = for_each_seat(against, rules.num_players - 1)
     agents = entrants([*against, *filter(None, [args.adviser])], rules)
     adviser = args.adviser or (against[0] if why_no_quick_equilibrium(rules) else "nash")

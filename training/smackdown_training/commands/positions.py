@@ -9,7 +9,7 @@ from smackdown_env.errors import SmackdownError
 from smackdown_env.game.rules import Rules
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.storage import replacing
-from smackdown_training.commands.flags import games_from
+from smackdown_training.commands.flags import task_from
 from smackdown_training.console import note, progress_bar, say_verbatim
 from smackdown_training.language import games_in, stream_positions
 
@@ -19,7 +19,7 @@ def run(args: Namespace) -> None:
         raise SmackdownError(f"{args.out} exists already: give --out a new file name")
     if args.games and args.rules:
         raise SmackdownError("name the games, or give --rules, but not both")
-    every = games_in([games_from(args, own=it) for it in args.games] or games_from(args))
+    every = games_in([task_from(args, it) for it in args.games or [None]])
     if not args.out:
         _write_rows(args, every, say_verbatim)
         return

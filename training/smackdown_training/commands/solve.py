@@ -6,7 +6,8 @@ from pathlib import Path
 
 from smackdown_agents.files import POLICY_FILE, Agent, write_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.lists import describe_rules
+from smackdown_env.game.naming import describe_rules
+from smackdown_env.game.task import Task
 from smackdown_env.solver import solve
 from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import as_typed, progress_bar, say
@@ -31,7 +32,7 @@ def run(args: Namespace) -> None:
         found = solve(rules, progress=show, **limits)
     taken = args.out is None or args.out.exists()  # perhaps by now
     path = new_folder(parent, "nash") / POLICY_FILE if taken else args.out
-    write_agent(Agent(found.policy, rules, args.command), path)
+    write_agent(Agent(found.policy, Task.of(rules), args.command), path)
     say(f"Value to the first mover, in stakes per deal: {found.value}")
     for place, value in list(enumerate(found.values))[1:] if rules.num_players > 2 else ():
         say(f"Value to place {place}: {value}")

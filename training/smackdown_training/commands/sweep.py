@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
     done = len(trials) - len(to_do)
     say(f"{len(trials)} trials in {folder.path}: {done} done, {len(to_do)} to run")
     if not args.scheduler:  # once and in view, rather than in silence in every trial
-        for rules in dict.fromkeys(it.settings.game for it in to_do if it.settings.pictures):
+        for rules in dict.fromkeys(it.settings.task.game for it in to_do if it.settings.pictures):
             solve_in_view(rules)
     failed = 0
     for count, (trial, error) in enumerate(_run_trials(to_do, folder, args), start=1):

@@ -11,8 +11,7 @@ import numpy as np
 from smackdown_env.errors import whole_number
 from smackdown_env.game.actions import DECLARE, PASS, Action
 from smackdown_env.game.engine import Game
-from smackdown_env.game.lists import per_deal
-from smackdown_env.game.rules import Rules
+from smackdown_env.game.rules import Rules, per_deal
 from smackdown_env.game.shuffles import Shuffle
 from smackdown_env.intervals import Bounds, Estimate
 from smackdown_env.policies.actor import Actor

@@ -7,8 +7,7 @@ along a curve would look like learning, so a curve keeps the one that it began w
 from statistics import median
 
 from smackdown_agents.files import Curve
-from smackdown_env.game.lists import Games, each_game
-from smackdown_env.game.rules import Rules
+from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.solver import Bounds, exploitability
 from smackdown_env.solver.core.scope import whole_game
@@ -19,41 +18,41 @@ HORIZON = "exploitability_horizon"
 SOLVERS_METRICS = "exploitability", "exploitability_lower", "held_out", "held_out_lower", HORIZON
 
 
-def horizon_of(curve: Curve, games: Games, policy: PlainPolicy = EAGER) -> int | None:
+def horizon_of(curve: Curve, task: Task, policy: PlainPolicy = EAGER) -> int | None:
     """The largest hand that the curve's rows look at, or None if nothing is left out for speed.
 
     A new curve of a symmetric policy at one game looks as far as a final report can. The others
     would take too long so, and the rows of a stored curve that names no horizon did not.
     """
     graded = [row for row in curve if "exploitability" in row]
-    if games.num_players > 2 or (graded and bounds_in(graded[0]).exact):
+    if task.num_players > 2 or (graded and bounds_in(graded[0]).exact):
         return None
     if graded and HORIZON in graded[0]:
         return int(graded[0][HORIZON])
-    deep = not graded and isinstance(games, Rules) and policy.at(games).symmetric
-    every = each_game(games)
+    deep = not graded and task.game and policy.at(task.game).symmetric
+    every = task.games
     reach = [(it, quick_horizon(it, [policy.at(it)], seconds=5 if deep else 1)) for it in every]
     short = [horizon for rules, horizon in reach if horizon < whole_game(rules)]
     return max(min(short), *(it.deck.hand_size + 1 for it in every)) if short else None
 
 
-def grade(games: Games, policy: PlainPolicy, horizon: int | None) -> Bounds:
+def grade(task: Task, policy: PlainPolicy, horizon: int | None) -> Bounds:
     """Where that is not quick, it is the final report's method."""
-    tolerance = 0 if is_quick(games) else TOLERANCE
-    return exploitability(games, policy, tolerance=tolerance, horizon=horizon)
+    tolerance = 0 if is_quick(*task.games) else TOLERANCE
+    return exploitability(task.rules, policy, tolerance=tolerance, horizon=horizon)
 
 
 def bounds_in(row: dict[str, float], metric: str = "exploitability") -> Bounds:
     return Bounds(row[f"{metric}_lower"], row[metric])
 
 
-def by_one_method(curve: Curve, games: Games) -> Curve:
+def by_one_method(curve: Curve, task: Task) -> Curve:
     """Without the figures that a final report, with its longer horizon, left in a stored curve.
 
     Nothing marks those rows but their bounds, which are many times closer than the others'.
     """
     gaps = [bounds_in(row).gap for row in curve if "exploitability" in row]
-    if games.num_players > 2 or not gaps or HORIZON in curve[0]:
+    if task.num_players > 2 or not gaps or HORIZON in curve[0]:
         return curve
     return [
         {name: it for name, it in row.items() if name not in SOLVERS_METRICS}

@@ -11,19 +11,19 @@ import numpy as np
 
 from smackdown_agents.bayes import Bayes
 from smackdown_env.batch.engine import MAX_TABLES
-from smackdown_env.batch.solo import SoloTables
+from smackdown_env.batch.series import SeriesTables
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.actions import DECLARE, PASS
-from smackdown_env.game.engine import Game
-from smackdown_env.game.lists import per_deal
-from smackdown_env.game.observation import Observations, observation_size
-from smackdown_env.game.rules import Rules, resolve_rules
-from smackdown_env.game.series import checked_series
+from smackdown_env.game.observation import Observations
+from smackdown_env.game.rules import Rules, per_deal, resolve_rules
+from smackdown_env.game.series import Series
 from smackdown_env.game.shuffles import seeded
 from smackdown_env.game.state import View
+from smackdown_env.game.task import Task
 from smackdown_env.intervals import Bounds, Estimate, largest_payoff, margin_of, weighted_estimate
 from smackdown_env.policies.actor import Actor, coins_from, is_actor
-from smackdown_env.policies.policy import PlainPolicy, seated
+from smackdown_env.policies.binding import ready_for, seated
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, PolicyActor, Pool, seat_of
 from smackdown_env.solver.core.duel import duel_against
 from smackdown_env.solver.core.strategy import NotAFunctionError, plan_of
@@ -127,10 +127,10 @@ def regret(
     for an actor, as in `Asking`.
     """
     rules, seed = per_deal(resolve_rules(rules)), whole_number("seed", seed, 0)
-    series = checked_series(rules, series) or 1
+    task = Task.of(rules, series=(series := 1 if series is None else series))
     if isinstance(agent, Pool):
         agent = as_one_policy(agent, rules)
-    ready = agent if isinstance(agent, Actor) else seated(agent, rules, remembering=True)
+    ready = agent if isinstance(agent, Actor) else ready_for(agent, task)
     asking = Asking(workers, log, resume, name)
     if asking != Asking(name=name) and not is_actor(ready):
         raise SmackdownError("workers and logs are for actors: a policy's series take seconds")
@@ -189,7 +189,7 @@ def shared_out(total: int, weights: Sequence[float]) -> list[int]:
 
 def _against_one(rules: Rules, costs: Costs) -> Estimate:
     totals, series = costs.table.sum(axis=1), costs.table.shape[1]
-    margin = margin_of(rules, float(totals.var()) * len(totals), len(totals))
+    margin = margin_of(largest_payoff(rules), float(totals.var()) * len(totals), len(totals))
     per_deal_margin = margin / series if len(totals) > 1 else margin
     return Estimate(float(costs.table.mean()), per_deal_margin + costs.doubt)
 
@@ -197,10 +197,9 @@ def _against_one(rules: Rules, costs: Costs) -> Estimate:
 def _play_on_tables(
     rules: Rules, policy: PlainPolicy, costs: Costs, rng: np.random.Generator
 ) -> None:
-    (episodes, series), size = costs.table.shape, observation_size(rules, policy.series)
-    tables = SoloTables(rules, episodes, costs.opponent, skip_forced=True, series=series)
+    (episodes, series), size = costs.table.shape, policy.encoding.size(rules)
+    tables = SeriesTables(Task.of(rules, series=series), episodes, costs.opponent, skip_forced=True)
     tables.reset(rng, None)
-    assert tables.memory is not None
     over, last_memories = np.zeros(episodes, np.bool_), tables.memory.entries.copy()
     while not over.all():
         observations, actions = tables.observe(over), np.full(episodes, PASS)
@@ -210,11 +209,8 @@ def _play_on_tables(
         actions[rows] = policy.choose(observations[rows, :size], rng)
         costs.add_choices(Chosen(observations[rows], actions[rows] == DECLARE, deals[rows]))
         played = tables.play(actions, over)
-        if played.endings:
-            paid = played.paid
-            costs.add_endings(
-                deals[paid], played.endings.place, played.endings.turn, played.rewards[paid]
-            )
+        paid, ended = played.paid, tables.endings
+        costs.add_endings(deals[paid], ended.place, ended.turn, played.rewards[paid])
         over |= played.done
     costs.remembered = {at: ((), it) for at, it in enumerate(last_memories[:_EXPOSED_SERIES])}
 
@@ -235,7 +231,7 @@ def _play_one_by_one(
 
     def begin(number: int) -> Episode:
         cards, theirs, own = np.random.default_rng([seed, number]).spawn(3)
-        game = Game(rules, cards, series=series)
+        game = Series(rules, cards, series)
         views = game.views([None, seat_of(costs[number % members].opponent, theirs)])
         return Episode(number, game, views, coins_from(own))
 
@@ -261,13 +257,13 @@ def _exposure(
     rules: Rules, policy: PlainPolicy, costs: Sequence[Costs], weights: Sequence[float]
 ) -> Estimate | None:
     try:
-        if not policy.series:
-            found = exploitability_in_passing(rules, policy)
+        if not policy.encoding.series:
+            found = exploitability_in_passing([rules], policy)
             return Estimate(found.middle, found.gap / 2)
         groups = []
         for its, count in zip(costs, shared_out(_EXPOSED_SERIES, weights), strict=True):
             held_still = (policy.recalling(*it) for it in list(its.remembered.values())[:count])
-            groups.append([exploitability_in_passing(rules, it) for it in held_still])
+            groups.append([exploitability_in_passing([rules], it) for it in held_still])
     except NotAFunctionError:  # it samples inside, and so is no more a policy than an actor is
         return None
     mean = weighted_estimate([[it.middle for it in group] for group in groups], weights, 0)

@@ -2,9 +2,10 @@
 
 import dataclasses
 import json
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +13,49 @@ from smackdown_agents.files import Agent
 from smackdown_agents.language_model import ModelReport
 from smackdown_agents.styles import POPULATIONS_VERSION
 from smackdown_env.game.combinations import AnyCombination
-from smackdown_env.game.lists import GameList, Games
+from smackdown_env.game.lists import GameList
 from smackdown_env.game.rules import Rules
-from smackdown_env.solver import Bounds, Mistake, Worth
+from smackdown_env.game.task import Task
+from smackdown_env.policies.policy import for_single_deals
+from smackdown_env.solver import Bounds, Mistake, Worth, symmetrised
 from smackdown_env.storage import VERSIONS
 from smackdown_training.evaluation.audit import Audit
 from smackdown_training.evaluation.exploiter import LowerBound
 from smackdown_training.evaluation.regret import Regret
 from smackdown_training.matches import Match
 
-if TYPE_CHECKING:  # a list is graded by a `Grader`, which fills in a `Result`
-    from smackdown_training.evaluation.lists import ListGrade
+
+@dataclass(frozen=True)
+class GameGrade:
+    """The exploitability, at one game, of the agent, of `random`, and of the best threshold rule.
+
+    The last is None where it would take long to find.
+    """
+
+    name: str
+    rules: Rules
+    exploitability: Bounds
+    random: Bounds | None
+    threshold: float | None
+
+
+@dataclass(frozen=True)
+class ListGrade:
+    """Over a list. The baselines' figures are None unless every game has them.
+
+    Attributes:
+        median: of the agent's figures, or where those are bounds, of their upper ends.
+        share_of_random: the mean over games of the agent's figure divided by that of `random`.
+        notes: what the agent says of itself at each game, and why any figure is missing.
+    """
+
+    games: list[GameGrade] = field(repr=False)
+    mean: Bounds
+    median: float
+    random: Bounds | None
+    threshold: float | None
+    share_of_random: float | None
+    notes: list[str] = field(repr=False)
 
 
 @dataclass
@@ -51,7 +84,7 @@ class Evaluation:
     """
 
     agent: str
-    rules: Games
+    task: Task
     results: list[Result] = field(default_factory=list)
     exploitability: Bounds | None = None
     exploiter: LowerBound | None = None
@@ -63,16 +96,33 @@ class Evaluation:
     regrets: dict[str, Regret] = field(default_factory=dict)
     """By opponent. The other figures of a run on series are of a series' first deal."""
     series: int | None = None
-    games: "ListGrade | None" = None
-    held_out: "ListGrade | None" = None
+    games: ListGrade | None = None
+    held_out: ListGrade | None = None
     audit: Audit | None = None
     language_model: ModelReport | None = None
     entrant: Agent = field(default=Agent(None), repr=False, compare=False)
 
+    @property
+    def rules(self) -> Rules | GameList:
+        return self.task.rules
+
+    def note(self, text: str) -> None:
+        """Say it now, and keep it."""
+        if text not in self.notes:
+            self.notes.append(text)
+            warnings.warn(text, stacklevel=1)
+
+    def symmetrise(self) -> None:
+        """From here on the agent is its symmetrised form, unless it is symmetric already."""
+        if not (policy := self.entrant.policy).symmetric:
+            policy = symmetrised(for_single_deals(policy), self.task.games[0])
+            self.agent, self.symmetrised = f"symmetrised({self.agent})", True
+            self.entrant = dataclasses.replace(self.entrant, policy=policy, name=self.agent)
+
     def to_json(self) -> str:
-        parts = {
-            name: part for name, part in vars(self).items() if name not in ("entrant", "audit")
-        }
+        left_out = "task", "entrant", "audit"
+        parts = {name: part for name, part in vars(self).items() if name not in left_out}
+        parts = {"agent": self.agent, "rules": self.rules} | parts
         about = {"populations_version": POPULATIONS_VERSION} if self.regrets else {}
         return to_json(as_plain(parts) | about | (as_plain(self.audit) or {}))
 

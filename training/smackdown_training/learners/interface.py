@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from smackdown_env.game.lists import per_deal
+from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import Policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_training.settings import base
@@ -30,7 +30,8 @@ class Learner(ABC):
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
-        self.rules: Any = per_deal(settings.game)
+        self._task: Task = settings.task.in_stakes()
+        self.rules: Any = self._task.rules
         self.rng = np.random.default_rng(settings.seed)
         self.opponents: Callable[[Policy], Pool] = lambda present: Pool([present])
 

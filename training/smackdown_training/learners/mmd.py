@@ -15,7 +15,6 @@ from typing import cast
 import numpy as np
 
 from smackdown_env.compiled.jit import CORES
-from smackdown_env.game.lists import each_game
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
@@ -66,7 +65,7 @@ class MMD(Learner):
         self._latest: dict[str, float] = {}
         self._self_play: ThreadedSelfPlay | None = None
         # The pulls keep pace with what is at stake, which in a list is taken as its mean.
-        self._at_risk = 1 + float(np.mean([it.wager for it in each_game(self.rules)]))
+        self._at_risk = 1 + float(np.mean([it.wager for it in self._task.games]))
         if isinstance(self.model, Perceptron) and list(settings.opponents) == [SELF]:
             models = self.model, cast(Perceptron, self.magnet)
             self._self_play = ThreadedSelfPlay(

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from smackdown_agents.one_hot_features import DECLARING, PASSING
-from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.observation import Observations
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
@@ -95,7 +95,7 @@ class NFSP(Learner):
     def __init__(self, settings: NFSPSettings) -> None:
         super().__init__(settings)
         self.values, self.target, self.average = (new_model(settings, self.rng) for _ in range(3))
-        seen = (np.float32, observation_size(self.rules))
+        seen = (np.float32, self._task.observation_size)
         choice = {"observations": seen, "declared": np.bool_}
         self.reservoir = Store(settings.reservoir_size, True, **choice)
         outcome = {"next": seen, "last": np.bool_, "payoffs": np.float32}

@@ -60,7 +60,7 @@ class PSRO(Learner):
     def __init__(self, settings: PSROSettings) -> None:
         super().__init__(settings)
         self.oracle, self.oracle_steps = new_model(settings, self.rng), 0
-        coin_tosser = storable(self.oracle.policy(), self.rules)
+        coin_tosser = storable(self.oracle.policy(), self._task)
         self.population = [coin_tosser]
         self.wins = np.zeros((1, 1))
         self.mix = np.ones(1)
@@ -85,7 +85,7 @@ class PSRO(Learner):
         return len(choices)
 
     def _end_epoch(self) -> None:
-        newcomer, deals = storable(self.oracle.policy(), self.rules), self.settings.match_deals
+        newcomer, deals = storable(self.oracle.policy(), self._task), self.settings.match_deals
         self.wins = np.pad(self.wins, (0, 1))
         for at, member in enumerate(self.population):
             match = play_match(
@@ -117,7 +117,7 @@ class PSRO(Learner):
     def restore(self, state: LearnerState) -> None:
         self.oracle.restore(state["oracle"])
         members: list[PlainPolicy] = [
-            unpack(arrays, about, self.rules) for arrays, about in state["population"]
+            unpack(arrays, about, self._task) for arrays, about in state["population"]
         ]
         self.population, self.oracle_steps = members, state["oracle_steps"]
         self.wins, self.mix = state["wins"], state["mix"]

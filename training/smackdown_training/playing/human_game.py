@@ -7,14 +7,16 @@ from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, PASS, Action
 from smackdown_env.game.cards import RANK_NAMES, format_cards
 from smackdown_env.game.combinations import AnyCombination
-from smackdown_env.game.engine import Game
+from smackdown_env.game.encodings import OWN
 from smackdown_env.game.histories import turns_of
-from smackdown_env.game.lists import per_deal
-from smackdown_env.game.rules import Rules
-from smackdown_env.game.series import Recollection
+from smackdown_env.game.lists import GameList
+from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.game.series import new_episode
 from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.task import Task
 from smackdown_env.policies.actor import is_actor, kept_apart, reset_actors
-from smackdown_env.policies.policy import PlainPolicy, seated
+from smackdown_env.policies.binding import ready_for
+from smackdown_env.policies.policy import PlainPolicy, for_single_deals
 from smackdown_env.policies.seating import seat_of
 from smackdown_env.render.scene import Scene, look_at
 from smackdown_env.solver import Explanation, explain
@@ -41,7 +43,7 @@ class HumanGame:
     """It plays on until you have a choice or the deal is over. Your forced moves are made for you.
 
     Attributes:
-        policies: the other seats' agents as they stand in this deal. One for series remembers the
+        policies: the other seats' agents as they stand in this deal. One with a memory recalls the
             deals before it.
         choices: what you have chosen in this deal, and where.
         totals: each player's stakes over the `deals` that have ended.
@@ -51,10 +53,7 @@ class HumanGame:
         self, rules: Rules, opponents: Sequence[tuple[str, Any]], seed: int | None = None
     ) -> None:
         self.rules = per_deal(rules)
-        self._agents: list[Any] = [
-            it if is_actor(it) else seated(it, self.rules, remembering=len(opponents) == 1)
-            for it in kept_apart([agent for _, agent in opponents])
-        ]
+        self._agents = [self._seated(it) for it in kept_apart([agent for _, agent in opponents])]
         self.names = ["You"]
         for seat, (name, _) in enumerate(opponents, start=1):
             short = name if len(name) <= 20 else f"...{name[-17:]}"
@@ -62,18 +61,28 @@ class HumanGame:
         self._cards_rng, self._choices_rng = seeded(seed).spawn(2)
         self._begin()
 
+    def _seated(self, agent: Any) -> Any:
+        """A memory is of one opponent, so it is off at a larger table."""
+        if is_actor(agent):
+            return agent
+        ready = ready_for(agent, Task.of(self.rules))
+        return ready if self.rules.num_players == 2 else for_single_deals(ready)
+
     def _begin(self) -> None:
         self.deals, self.totals = 0, [0.0] * self.rules.num_players
-        series = getattr(self._agents[0], "series", None) if self.rules.num_players == 2 else None
-        self._recollection = Recollection(self.rules, series) if series else None
-        self.deal()
+        encoding = OWN if is_actor(first := self._agents[0]) else first.encoding
+        self._game = new_episode(Task(GameList([self.rules]), encoding), self._cards_rng)
+        self._sit_down()
 
     def deal(self) -> None:
-        self._game = Game(self.rules, self._cards_rng)
+        self._game.deal_again()
+        self._sit_down()
+
+    def _sit_down(self) -> None:
         reset_actors(self._agents, self._choices_rng)
         self.policies: list[Any] = self._agents
-        if kept := self._recollection:
-            self.policies = [self._agents[0].recalling(kept.past[1], kept.memory.entries[1])]
+        if (memory := self._game.memory_of(1)) is not None:
+            self.policies = [self._agents[0].recalling(self._game.view(1).past, memory)]
         self.choices: list[tuple[Position, Action]] = []
         self._play_on()
 
@@ -139,7 +148,5 @@ class HumanGame:
         if game.play_until_asked(seats):
             return
         assert game.showdown is not None
-        if self._recollection:
-            self._recollection.add(game.deal, [game.place_of(0), game.place_of(1)])
         self.deals += 1
         self.totals = [a + b for a, b in zip(self.totals, game.showdown.payoffs, strict=True)]

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from smackdown_agents.files import Agent, Curve
 from smackdown_agents.scripted import cautious
 from smackdown_agents.specs import load
-from smackdown_env.game.lists import Games, describe_rules
+from smackdown_env.game.naming import describe_rules
 from smackdown_env.game.rules import Rules
+from smackdown_env.game.task import Task
 from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import EAGER, PlainPolicy, as_plain_policy, in_a_first_deal
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
@@ -28,8 +29,8 @@ from smackdown_training.evaluation.habits import (
     short_name,
     strategy_charts,
 )
-from smackdown_training.evaluation.lists import ListGrade
 from smackdown_training.evaluation.regret import Regret
+from smackdown_training.evaluation.results import ListGrade
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import play_match
 from smackdown_training.reports.figures import (
@@ -47,35 +48,36 @@ _WIDEST = 12  # inches of heat map; with more agents the cells shrink, and lose 
 
 
 def draw_agent(
-    folder: Path, name: str, agent: Agent, games: Games, *, keep_others: bool
+    folder: Path, name: str, agent: Agent, task: Task, *, keep_others: bool
 ) -> list[Path]:
     """The strategy chart of one game, and for a trained agent its learning curve.
 
     With `keep_others`, the folder may hold files of those names that are not ours to replace.
     """
     where, drawn = free_path if keep_others else Path, []
-    if isinstance(games, Rules):
-        policy = as_plain_policy(agent.policy).at(games)
-        memory = ", in the first deal of a series, with an empty memory" if policy.series else ""
+    if rules := task.game:
+        policy = as_plain_policy(agent.policy).at(rules)
+        memory = ", in the first deal of a series, with an empty memory"
+        memory *= bool(policy.encoding.series)
         drawn.append(where(folder / "strategy.png"))
         draw_strategy(
-            drawn[0], name, strategy_charts(games, in_a_first_deal(policy)), games, memory
+            drawn[0], name, strategy_charts(rules, in_a_first_deal(policy)), rules, memory
         )
-    if agent.curve and agent.rules:
+    if agent.curve and agent.task:
         drawn.append(where(folder / "learning_curve.png"))
-        draw_learning_curve(drawn[-1], name, agent.curve, agent.rules, agent.policy)
+        draw_learning_curve(drawn[-1], name, agent.curve, agent.task, agent.policy)
     return drawn
 
 
 def draw_learning_curve(
-    path: Path, name: str, curve: Curve, games: Games, policy: PlainPolicy = EAGER
+    path: Path, name: str, curve: Curve, task: Task, policy: PlainPolicy = EAGER
 ) -> None:
     """The simple agents are measured as the rows were. In the CSV, bounds have no `value`."""
-    curve = by_one_method(curve, games)
+    curve = by_one_method(curve, task)
     numbers: list[list[object]] = [["line", "metric", "steps", "value", "lower", "upper"]]
     solved = sum("exploitability" in row for row in curve) > 1
     with picture(path, 11 if solved else 7.5, 5, numbers) as figure:
-        figure.suptitle(f"{label(name)}, as it learnt {label(describe_rules(games), 60)}")
+        figure.suptitle(f"{label(name)}, as it learnt {label(task.title, 60)}")
         panels = figure.subplots(1, 1 + solved, sharex=True, squeeze=False)[0]
         for axes in panels:
             axes.set(xlabel=steps_label(curve), ylabel="stakes per deal")
@@ -86,24 +88,24 @@ def draw_learning_curve(
             return
         numbers += _plot_sampled(panels[0], name, curve, "vs_eager")
         panels[0].set(title="Winnings against eager: higher is better\nSimulated, with 95% bands")
-        for spec, style in _simple_agents(games).items():
-            score = play_match(games, load(spec, games), EAGER, deals=DEALS).overall
+        for spec, style in _simple_agents(task).items():
+            score = play_match(task, load(spec, task.rules), EAGER, deals=DEALS).overall
             panels[0].axhline(score.mean, linewidth=1.2, **style)
             panels[0].axhspan(*score.bounds, color=style["color"], alpha=0.2, linewidth=0)
             numbers.append([spec, "vs_eager", None, score.mean, *score.bounds])
         if solved:
-            numbers += _plot_solved(panels[1], name, curve, games, policy)
-        named = panels[-1] if is_quick(games) else panels[0]
+            numbers += _plot_solved(panels[1], name, curve, task, policy)
+        named = panels[-1] if is_quick(*task.games) else panels[0]
         about = "Dashed lines are for the games that it learnt from" * ("held_out" in curve[0])
         lines = named.get_legend_handles_labels()
         figure.legend(*lines, loc="outside lower center", ncols=2, title=about)
 
 
-def _simple_agents(games: Games) -> dict[str, dict[str, Any]]:
+def _simple_agents(task: Task) -> dict[str, dict[str, Any]]:
     """The style of each one's line, by its spec."""
     habits = {"eager": "declares as soon as it may", "random": "tosses a coin"}
-    if isinstance(games, Rules):
-        habits[cautious(games.deck)] = "waits for a strong hand"
+    if task.game:
+        habits[cautious(task.game.deck)] = "waits for a strong hand"
     return {
         spec: {"label": f"{spec}, which {habit}", "color": f"C{at}", "linestyle": "--"}
         for at, (spec, habit) in enumerate(habits.items(), start=1)
@@ -123,7 +125,7 @@ def _plot_sampled(axes: Axes, name: str, curve: Curve, metric: str) -> list[list
 
 
 def _plot_solved(
-    axes: Axes, name: str, curve: Curve, games: Games, policy: PlainPolicy
+    axes: Axes, name: str, curve: Curve, task: Task, policy: PlainPolicy
 ) -> list[list[object]]:
     lines = {"exploitability": "the agent", "held_out": "the agent, on the unseen games of test"}
     drawn: list[tuple[str, str, float | None, Bounds]] = []
@@ -134,9 +136,9 @@ def _plot_solved(
             )
             plot_bounds(axes, steps / 1e6, lower, upper, line, color=colour, marker=".", zorder=3)
             drawn += [(name, metric, row["steps"], bounds_in(row, metric)) for row in rows]
-    horizon = horizon_of(curve, games, policy)
-    for spec, style in _simple_agents(games).items() if is_quick(games) else ():
-        plot_level(axes, bounds := grade(games, load(spec, games), horizon), **style)
+    horizon = horizon_of(curve, task, policy)
+    for spec, style in _simple_agents(task).items() if is_quick(*task.games) else ():
+        plot_level(axes, bounds := grade(task, load(spec, task.rules), horizon), **style)
         drawn.append((spec, "exploitability", None, bounds))
     every = [bounds for *_, bounds in drawn]
     exact = all(it.exact for it in every)
@@ -148,7 +150,7 @@ def _plot_solved(
     return [[*where, it.upper if it.exact else None, *it] for *where, it in drawn]
 
 
-def draw_list(path: Path, name: str, games: Games, grade: ListGrade) -> None:
+def draw_list(path: Path, name: str, task: Task, grade: ListGrade) -> None:
     """The agent's figure at each game, from its best to its worst, beside the baselines'."""
     ranked = sorted(grade.games, key=lambda it: it.exploitability.upper)
     lines: dict[str, list[Bounds | None]] = {
@@ -169,7 +171,7 @@ def draw_list(path: Path, name: str, games: Games, grade: ListGrade) -> None:
             lower, upper = np.transpose([it or (np.nan, np.nan) for it in figures])
             axes.plot(np.tile(places, 2), [*lower, *upper], ".", color=f"C{at}", label=line)
             axes.vlines(places, lower, upper, color=f"C{at}")
-        axes.set(title=f"Exploitability at each game of {label(describe_rules(games), 60)}")
+        axes.set(title=f"Exploitability at each game of {label(task.title, 60)}")
         axes.set(
             xlabel="games, from the agent's best to its worst",
             ylabel="stakes per deal",

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.game.combinations import AnyCombination
-from smackdown_env.game.lists import Games, describe_game, describe_rules
+from smackdown_env.game.naming import describe_game, describe_rules
 from smackdown_env.game.rules import Rules
+from smackdown_env.game.task import Task
 from smackdown_env.game.words import verbs
 from smackdown_env.intervals import Estimate
 from smackdown_env.policies.policy import PlainPolicy
@@ -26,9 +27,8 @@ from smackdown_training.evaluation.habits import (
     short_name,
     strategy_charts,
 )
-from smackdown_training.evaluation.lists import ListGrade
 from smackdown_training.evaluation.regret import Regret
-from smackdown_training.evaluation.results import Evaluation, Result
+from smackdown_training.evaluation.results import Evaluation, ListGrade, Result
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import Score
 
@@ -50,9 +50,9 @@ def show_evaluation(
     if evaluation.audit:
         show_audit(evaluation.agent, evaluation.audit)
     elif evaluation.regrets:
-        show_regrets(evaluation.agent, evaluation.rules, evaluation.regrets)
+        show_regrets(evaluation.agent, evaluation.task, evaluation.regrets)
     elif evaluation.games:
-        _show_list(f"{evaluation.agent} at {describe_rules(evaluation.rules)}", evaluation.games)
+        _show_list(f"{evaluation.agent} at {evaluation.task.title}", evaluation.games)
         if evaluation.held_out:
             _show_list("On test, which it never played", evaluation.held_out)
     elif evaluation.results:
@@ -116,7 +116,7 @@ def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True)
                 row("", str(place), score, it.exact_by_place[place] if it.exact_by_place else None)
             )
     column = ["exact" if all(it.exact for it in solved) else "exact or bounds"] if solved else []
-    title = f"{evaluation.agent} at {describe_rules(evaluation.rules)}: stakes per deal"
+    title = f"{evaluation.agent} at {evaluation.task.title}: stakes per deal"
     if simulated:
         column = ["simulated, 95%", *column, "win", "loss", "void"]
         title += f", {played[0][1].deals:,} deals a match"
@@ -258,7 +258,7 @@ def show_audit(agent: str, found: Audit) -> None:
     say("About 2,000 choices tell bad from fair, and 20,000 tell fair from good: see --choices.")
 
 
-def show_regrets(agent: str, rules: Games, regrets: Mapping[str, Regret]) -> None:
+def show_regrets(agent: str, task: Task, regrets: Mapping[str, Regret]) -> None:
     def row(against: str, it: Regret) -> list[str]:
         ends = [short(it.by_deal[at], it.by_deal_margins[at]) for at in (0, -1)]
         exposure = "unknown" if it.exposure is None else short(it.exposure, it.exposure_margin or 0)
@@ -269,7 +269,7 @@ def show_regrets(agent: str, rules: Games, regrets: Mapping[str, Regret]) -> Non
 
     first = next(iter(regrets.values()))
     size = f"{first.episodes:,} series of {len(first.by_deal)} deals, with 95% intervals"
-    title = f"{agent} at {describe_game(rules)}, in {size}"
+    title = f"{agent} at {task}, in {size}"
     header = ["against", "regret", "first deal", "last deal", "exposure", "unreadable"]
     show_table(title, header, [row(*it) for it in regrets.items()])
     say()

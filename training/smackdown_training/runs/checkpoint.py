@@ -21,14 +21,13 @@ _ARRAY, _TENSOR, _DICT = "$array", "$tensor", "$dict"
 
 def _identity(settings: Settings) -> dict[str, Any]:
     """What may not change when a run is resumed."""
-    game = settings.game.to_data()
+    game = settings.game.to_data() | vars(settings.task.encoding)
     if isinstance(game.get("games"), list):  # each of which shows all its house rules
         game = {"games": game["games"]}
     return game | {
         "algorithm": settings.algorithm,
         "opponents": [name == PAST for name in settings.opponents],
         "pool_size": settings.pool_size,
-        "series": settings.series,
     }
 
 
@@ -57,7 +56,7 @@ def load_checkpoint(path: Path, settings: Settings) -> LearnerState:
     arrays, about = read_arrays(path, "checkpoint", {1: _from_version_1, 2: _from_version_2})
     _check_sum(arrays, about["checksum"])
     # What is newer than the checkpoint had its default.
-    identity = Rules().to_data() | {"series": None} | about["identity"]
+    identity = Rules().to_data() | about["identity"]
     expected = _identity(settings)
     for name in [*expected, "deck"]:
         if identity.get(name) != expected.get(name):

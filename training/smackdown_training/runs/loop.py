@@ -36,7 +36,7 @@ def run_loop(
     seconds have gone, it saves and raises `Stopped`."""
     checkpoint = run.folder / CHECKPOINT
     stored = trainee.restore(checkpoint) if checkpoint.exists() else []
-    log = MetricsLog(run.folder, curve := by_one_method(stored, run.settings.game))
+    log = MetricsLog(run.folder, curve := by_one_method(stored, run.settings.task))
     with progress_bar("Training", quiet) as advance:
         if curve:
             if curve[-1] != stored[-1] and curve[-1]["steps"] == trainee.steps:
@@ -54,7 +54,7 @@ def run_loop(
         advance(1, status="")
     report = grade()
     if report.exploitability and not report.regrets and "exploitability" not in log.curve[-1]:
-        if horizon_of(log.curve, run.settings.game, trainee.policy()):
+        if horizon_of(log.curve, run.settings.task, trainee.policy()):
             with trainee.threads():  # the report chose a horizon of its own
                 figures = solve(trainee, log.curve)
         else:
@@ -106,7 +106,7 @@ def _save(run: Run, trainee: Trainee, curve: Curve) -> None:
 
 
 def _save_agent(run: Run, trainee: Trainee, policy: PlainPolicy, curve: Curve) -> None:
-    write_agent(Agent(policy, run.settings.game, run.command, curve), run.policy_file)
+    write_agent(Agent(policy, run.settings.task, run.command, curve), run.policy_file)
     for name, content in trainee.files().items():
         write_atomically(run.folder / name, content)
 

@@ -8,12 +8,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from smackdown_agents.files import Curve
-from smackdown_env.game.rules import resolve_rules
 from smackdown_env.policies.policy import EAGER, in_a_first_deal
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.limits import is_quick
 from smackdown_training.evaluation.curve import DEALS, HORIZON, bounds_in, grade, horizon_of
-from smackdown_training.evaluation.lists import held_out_from
+from smackdown_training.evaluation.held_out import held_out_from
 from smackdown_training.evaluation.regret import regret
 from smackdown_training.matches import play_match
 from smackdown_training.reports.spreadsheets import write_csv
@@ -23,13 +22,13 @@ from smackdown_training.runs.trainee import Trainee
 
 def measure(trainee: Trainee) -> dict[str, float]:
     """It uses none of the learner's randomness."""
-    settings, policy, rules = trainee.settings, trainee.policy(), trainee.settings.game
+    settings, policy, task = trainee.settings, trainee.policy(), trainee.settings.task
     in_one_deal = in_a_first_deal(policy)
-    score = play_match(rules, in_one_deal, EAGER, deals=DEALS, seed=settings.seed).overall
+    score = play_match(task, in_one_deal, EAGER, deals=DEALS, seed=settings.seed).overall
     row = {"vs_eager": score.mean, "vs_eager_margin": score.margin}
     if series := settings.series:
         found = regret(
-            resolve_rules(rules),
+            task.games[0],
             policy,
             trainee.opponents.fixed_pool(),
             exposure=False,
@@ -43,12 +42,12 @@ def measure(trainee: Trainee) -> dict[str, float]:
 
 def solve(trainee: Trainee, curve: Curve) -> dict[str, float]:
     """The solver's part of a row, if the run's rows have one, by the method of those in `curve`."""
-    settings, policy, games = trainee.settings, trainee.policy(), trainee.settings.game
-    if settings.series or not (is_quick(games) or settings.exact_curve):
+    settings, policy, task = trainee.settings, trainee.policy(), trainee.settings.task
+    if settings.series or not (is_quick(*task.games) or settings.exact_curve):
         return {}
-    horizon = horizon_of(curve, games, policy)
-    row = as_metrics(grade(games, policy, horizon)) | ({HORIZON: horizon} if horizon else {})
-    if test := held_out_from(games):
+    horizon = horizon_of(curve, task, policy)
+    row = as_metrics(grade(task, policy, horizon)) | ({HORIZON: horizon} if horizon else {})
+    if test := held_out_from(task):
         row |= as_metrics(grade(test, policy, horizon_of([], test, policy)), "held_out")
     return row
 

@@ -15,11 +15,12 @@ from threadpoolctl import threadpool_limits
 from smackdown_agents.files import Curve, pack, storable
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.game.lists import GameList, Games, each_game
+from smackdown_env.game.task import Task
 from smackdown_env.policies.border import users_code
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
-from smackdown_training.evaluation.lists import check_each_is_exact, held_out_from
+from smackdown_training.evaluation.held_out import held_out_from
+from smackdown_training.evaluation.ways.over_a_list import check_each_is_exact
 from smackdown_training.learners.interface import Learner
 from smackdown_training.learners.rollouts.opponents import TrainingOpponents
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint, without_arrays
@@ -48,9 +49,9 @@ class Trainee:
         policy = self.policy()
         self._try_state()
         if settings.exact_curve:
-            check_each_is_exact(settings.game, [policy], "leave out exact_curve")
-        elif settings.exact and isinstance(settings.game, GameList):  # which has no exploiter
-            check_each_is_exact(self._graded_at, [policy], "leave it out, or set exact=false")
+            check_each_is_exact(settings.task.games, [policy], "leave out exact_curve")
+        elif settings.exact and not settings.task.game:  # a list has no exploiter
+            check_each_is_exact(self._graded_at.games, [policy], "leave it out, or set exact=false")
 
     @property
     def progress(self) -> float:
@@ -86,10 +87,10 @@ class Trainee:
         return self._stored
 
     @cached_property
-    def _graded_at(self) -> Games:
+    def _graded_at(self) -> Task:
         """A policy that can be stored only as tables needs them for the held-out games too."""
-        games = self.settings.game
-        return GameList([*each_game(games), *test]) if (test := held_out_from(games)) else games
+        task = self.settings.task
+        return Task.of([*task.games, *test.games]) if (test := held_out_from(task)) else task
 
     def metrics(self) -> dict[str, float]:
         with self._blaming():

@@ -29,9 +29,9 @@ from pydantic import (
 from smackdown_agents.imports import is_import
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.deck import STANDARD_DECK, Deck
-from smackdown_env.game.lists import GameList, Games, resolve_games
+from smackdown_env.game.lists import GameList
 from smackdown_env.game.rules import RULE_FIELDS, Rules
-from smackdown_env.game.series import checked_series
+from smackdown_env.game.task import Task
 from smackdown_env.storage import VERSIONS
 from smackdown_training.settings.numbers import MAX_DEALS, read_real, read_whole
 from smackdown_training.settings.text import lower_keys
@@ -152,18 +152,22 @@ class GameSettings(_OfTheGame):  # type: ignore[misc]
     """`rules`, and each field of `Rules`."""
 
     @property
-    def game(self) -> Games:
+    def game(self) -> Rules | GameList:
+        return self.task.rules
+
+    @property
+    def task(self) -> Task:
         changes = {it: value for it in RULE_FIELDS if (value := getattr(self, it)) != LISTED}
-        return _game(json.dumps(self.rules), *changes.items())
+        return _task(json.dumps(self.rules), *changes.items())
 
     def as_layer(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.model_fields_set}
 
 
 @lru_cache(maxsize=64)
-def _game(rules: str, *changes: tuple[str, Any]) -> Games:
+def _task(rules: str, *changes: tuple[str, Any]) -> Task:
     """A list of a thousand takes a good part of a second to make."""
-    return resolve_games(json.loads(rules), **dict(changes))
+    return Task.of(json.loads(rules), dict(changes))
 
 
 Validated = TypeVar("Validated", bound=GameSettings)
@@ -226,12 +230,12 @@ class Settings(GameSettings):
 
     @model_validator(mode="after")
     def _check_rules(self) -> Self:
-        if checked_series(self.game, self.series) and self.single_deals_only:
+        if self.task.encoding.series and self.single_deals_only:
             raise SmackdownError(
                 f"{self.algorithm} cannot learn series, as it plays each deal apart and has no "
                 "memory: use ppo, a2c or dqn"
             )
-        if self.why_no_lists and isinstance(self.game, GameList):
+        if self.why_no_lists and not self.task.game:
             raise SmackdownError(
                 f"{self.algorithm} cannot learn a list of games, as {self.why_no_lists}: use mmd "
                 "or ppo"
@@ -242,6 +246,10 @@ class Settings(GameSettings):
             )
         return self
 
+    @property
+    def task(self) -> Task:
+        return Task.of(super().task, series=self.series)
+
     def unused(self) -> set[str]:
         """The settings that, given the others, have no effect."""
         return {"steps"} if self.seconds else set()
@@ -251,7 +259,7 @@ class Settings(GameSettings):
         data = self.model_dump(mode="json")
         if isinstance(deck := self.deck, Deck):
             data["deck"] = dataclasses.asdict(deck) | {"ranks": " ".join(deck.ranks)}
-        if isinstance(self.game, Rules) and deck == Rules.preset(self.rules).deck == STANDARD_DECK:
+        if self.task.game and deck == Rules.preset(self.rules).deck == STANDARD_DECK:
             del data["deck"]
         # A line is never folded, which the reader would take for a slip.
         return yaml.dump(

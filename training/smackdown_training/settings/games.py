@@ -14,19 +14,14 @@ import difflib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from smackdown_agents.files import read_agent
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game.lists import GameList, Games
-from smackdown_env.game.rules import (
-    RULE_FIELDS,
-    Rules,
-    is_list_name,
-    is_preset,
-    nearest_preset,
-    resolve_rules,
-)
+from smackdown_env.game.lists import GameList
+from smackdown_env.game.naming import nearest_preset
+from smackdown_env.game.rules import RULE_FIELDS, Rules, is_list_name, is_preset, resolve_rules
+from smackdown_env.game.task import Task
 from smackdown_env.storage import upgraded
 from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name, check_some_learner_has
 from smackdown_training.settings.base import (
@@ -73,12 +68,17 @@ class _Lines(NamedTuple):
         return self.house_rules.keys() >= set(RULE_FIELDS) - {"wager", "deck"}
 
 
-def read_rules(given: Any) -> Games:
+def read_rules(given: Any) -> Rules | GameList:
     """The game, or the list of games, of a config file or a run folder. No code is run.
 
     A name, a `Rules` or a list of games is taken too. Our names come before files.
     """
-    return given if isinstance(given, Rules | GameList) else resolve({"rules": given}).game
+    return read_task(given).rules
+
+
+def read_task(given: Any) -> Task:
+    ready = isinstance(given, Task | Rules | GameList)
+    return Task.of(given) if ready else resolve({"rules": given}).task
 
 
 def resolve(*layers: Layer) -> GameSettings:
@@ -199,7 +199,7 @@ def _named(rules: Any, files: list[Path]) -> list[_Lines]:
 
 def _entry(given: Any, files: list[Path]) -> tuple[Rules, Layer]:
     """One game of a list, and the house rules that it spells out."""
-    if isinstance(given, Rules):
+    if isinstance(given, Rules):  # which is quick, for thousands
         return given, {}
     layer = lower_keys(given.items(), "a game") if isinstance(given, dict) else {"rules": given}
     for key in layer.keys() - OF_A_GAME:
@@ -245,7 +245,7 @@ def _in_file(path: Path, files: list[Path]) -> list[_Lines]:
     if not path.exists():
         raise SmackdownError(f"{path.parent} is not a run folder: it has no {CONFIG}")
     if path.suffix == ".safetensors":
-        return _named(read_agent(path).rules, files)
+        return _named(cast(Task, read_agent(path).task).rules, files)
     upgraded("config", given := read_file(path), str(path))
     if not given or given.keys() & _OF_A_SWEEP:
         raise SmackdownError(

@@ -51,9 +51,9 @@ def make_settings(*layers: Mapping[str, Any], defaults: Defaults = tuned_default
     settings: Settings = validated(kind, given)
     if not any(_is_whole(layer, algorithm) for layer in layers):
         settings = validated(kind, defaults(settings, given) | given)
-    if settings.two_players_only and settings.game.num_players != 2:
+    if settings.two_players_only and settings.task.num_players != 2:
         raise TableSizeError(
-            f"{algorithm} is for 2 players, not {settings.game.num_players}: try mmd"
+            f"{algorithm} is for 2 players, not {settings.task.num_players}: try mmd"
         )
 
     unused = (data.keys() - own.keys()) | settings.unused()

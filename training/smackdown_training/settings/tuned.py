@@ -7,7 +7,6 @@ neither meets a later change here.
 from collections.abc import Collection
 from typing import Any
 
-from smackdown_env.game.lists import GameList, each_game
 from smackdown_training.settings.base import SELF, Settings
 
 WITH_A_WAGER: dict[str, dict[str, Any]] = {
@@ -71,10 +70,10 @@ FOR_A_LIST: dict[str, dict[str, Any]] = {
 
 def tuned_defaults(settings: Settings, given: Collection[str]) -> dict[str, Any]:
     """`settings` are those `given`, over the learner's untuned defaults."""
-    tuned, game = {}, settings.game
-    if SELF in settings.opponents and any(it.wager for it in each_game(game)):
+    tuned, task = {}, settings.task
+    if SELF in settings.opponents and any(it.wager for it in task.games):
         tuned = WITH_A_WAGER.get(settings.algorithm, {})
-    if isinstance(game, GameList):
+    if not task.game:
         tuned = FOR_A_LIST.get(settings.algorithm, tuned)
     # By default a schedule does not rise: it ends no higher than it starts.
     starts = tuned | settings.model_dump(include=set(given))

@@ -10,12 +10,12 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from smackdown_agents.scripted import SCRIPTED
-from smackdown_env.game.lists import Games, each_game
+from smackdown_env.game.task import Task
 from smackdown_env.intervals import Bounds
 from smackdown_env.solver.equilibria.generation import best_threshold
 from smackdown_env.solver.limits import is_quick
 from smackdown_training.evaluation.curve import by_one_method, grade, horizon_of
-from smackdown_training.evaluation.lists import held_out_from
+from smackdown_training.evaluation.held_out import held_out_from
 from smackdown_training.reports.figures import (
     figure_files,
     label,
@@ -77,14 +77,14 @@ def _baselines(groups: Sequence[Group], beside_curves: bool) -> dict[str, Bounds
 
     They are graded as the loosest of the curves was, or else as deeply as a final report.
     """
-    games = {held_out_from(it.settings.game) or it.settings.game for it in groups}
-    if len(games) > 1 or not is_quick(shared := games.pop()):
+    games = {held_out_from(it.settings.task) or it.settings.task for it in groups}
+    if len(games) > 1 or not is_quick(*(shared := games.pop()).games):
         return {}
-    own = [curve for it in groups for curve in it.curves if it.settings.game == shared]
+    own = [curve for it in groups for curve in it.curves if it.settings.task == shared]
     horizons = (horizon_of(it, shared) for it in (own if beside_curves and own else [[]]))
     where = " on test" if "held_out" in groups[0].finals[0] else ""
     levels = {f"random{where}": _random_at(shared, min(filter(None, horizons), default=None))}
-    thresholds: Any = [best_threshold(it) for it in each_game(shared)]
+    thresholds: Any = [best_threshold(it) for it in shared.games]
     if None not in thresholds:
         mean = float(np.mean(thresholds))
         levels[f"the best threshold rule{where}"] = Bounds(mean, mean)
@@ -92,8 +92,8 @@ def _baselines(groups: Sequence[Group], beside_curves: bool) -> dict[str, Bounds
 
 
 @lru_cache(maxsize=16)
-def _random_at(games: Games, horizon: int | None) -> Bounds:
-    return grade(games, SCRIPTED["random"], horizon)
+def _random_at(task: Task, horizon: int | None) -> Bounds:
+    return grade(task, SCRIPTED["random"], horizon)
 
 
 def _draw_baselines(axes: Axes, levels: dict[str, Bounds]) -> dict[str, Line2D]:
@@ -190,7 +190,7 @@ def _draw_panel(
     for group in groups:
         style = _style(contenders.index(group.contender)) | {"linewidth": 1.8, "markersize": 4}
         faint = style | {"marker": None, "alpha": 0.45}
-        curves = [by_one_method(it, group.settings.game) for it in group.curves]
+        curves = [by_one_method(it, group.settings.task) for it in group.curves]
         for each, its_style in ((metric, style), ("held_out", faint)):
             points = (
                 [

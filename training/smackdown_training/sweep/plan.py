@@ -15,7 +15,6 @@ from typing import Any
 from smackdown_agents.specs import stored_path
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.lists import each_game
 from smackdown_env.game.rules import PRESETS, Rules, is_list_name, is_preset
 from smackdown_env.solver import information_states
 from smackdown_env.storage import upgraded
@@ -136,10 +135,10 @@ def read_plot_against(path: Path, trials: Sequence[Trial]) -> str | None:
 
 def number_of(settings: Settings, name: str) -> float:
     if name == "information_states":
-        return sum(map(information_states, each_game(settings.game)))
+        return sum(map(information_states, settings.task.games))
     if name == "games":
-        return len(each_game(settings.game))
-    values = settings.model_dump() | {"num_players": settings.game.num_players}
+        return len(settings.task.games)
+    values = settings.model_dump() | {"num_players": settings.task.num_players}
     if type(values.get(name)) not in (int, float):
         raise SmackdownError(
             f"plot_against needs information_states, games, or a setting that is a number in every "

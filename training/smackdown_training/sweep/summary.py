@@ -12,10 +12,9 @@ from scipy.special import stdtrit
 
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.lists import describe_game
 from smackdown_env.intervals import Estimate
 from smackdown_training.console import say, show_table
-from smackdown_training.evaluation.lists import games_of_test_in
+from smackdown_training.evaluation.held_out import games_of_test_in
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.runs.folder import RESULTS
 from smackdown_training.settings.base import Settings
@@ -143,9 +142,9 @@ def show_summary(groups: Sequence[Group]) -> None:
 
 
 def overlaps_with_test(groups: Sequence[Group]) -> list[str]:
-    lists = dict.fromkeys(it.settings.game for it in groups)
+    lists = dict.fromkeys(it.settings.task for it in groups)
     return [
-        f"The runs at {describe_game(it)} learnt from {seen} of the 100 games of test, and so have "
+        f"The runs at {it} learnt from {seen} of the 100 games of test, and so have "
         "no figure on test."
         for it in lists
         if (seen := games_of_test_in(it))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from smackdown_env.game.lists import describe_game
 from smackdown_training.console import printable
 from smackdown_training.sweep.summary import Group, in_words, overlaps_with_test
 
@@ -57,7 +56,7 @@ def headline(groups: Sequence[Group]) -> Headline:
 
 
 def _caption(groups: Sequence[Group], metrics: set[str]) -> str:
-    games = "; ".join(dict.fromkeys(describe_game(it.settings.game) for it in groups))
+    games = "; ".join(dict.fromkeys(str(it.settings.task) for it in groups))
     seeds = sorted({seed for it in groups for seed in it.seeds})
     over = f"Each figure is from seed {seeds[0]} alone."
     if len(seeds) > 1:

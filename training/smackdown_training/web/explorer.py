@@ -1,31 +1,32 @@
 """The Explore view: one description of a position, and what each panel shows of it."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from smackdown_agents.files import Agent
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.cards import format_cards, list_cards, parse_cards
-from smackdown_env.game.rules import Rules, best_combination, nearest_preset
+from smackdown_env.game.naming import nearest_preset
+from smackdown_env.game.rules import Rules, best_combination
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver import Explanation, explain
 from smackdown_env.solver.grading.explanation import checked_position
-from smackdown_env.solver.limits import can_weigh_at_once, quick_horizon, why_not_exact
+from smackdown_env.solver.limits import can_weigh_at_once, quick_horizon
 from smackdown_training.console import as_typed
-from smackdown_training.evaluation.evaluating import evaluate
+from smackdown_training.evaluation.exploiter import exploit
+from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.habits import HANDS, by_combination, charted
-from smackdown_training.evaluation.results import as_plain
+from smackdown_training.evaluation.results import Result, as_plain
 from smackdown_training.reports.text import LEAST_SHOWN_LOSS, describe_mistake
 from smackdown_training.settings.games import as_flags
 from smackdown_training.web.jobs import Job
 
 _EXAMPLES = 12
+_SOLVING, _EXPLOITING = "Finding the best response", "Training an exploiter"
 
 
 class Question(BaseModel):
@@ -138,21 +139,16 @@ def _column(rules: Rules, sampled: SampledRound) -> list[dict[str, Any] | None]:
 
 def grade(rules: Rules, policy: PlainPolicy, opponent: PlainPolicy, job: Job) -> dict[str, Any]:
     """The opponent's exploitability, and the policy's mistakes against a table of it."""
-
-    def watch(doing: str) -> AbstractContextManager[Any]:
-        return nullcontext(partial(job.tell, doing))
-
-    job.tell("Finding the best response")
-    unwanted = ["matches", "values", *([] if opponent is policy else ["exploitability"])]
-    itself = "itself" if opponent is policy else Agent(opponent)
-    report = evaluate(
-        rules, Agent(policy, name="itself"), [itself], leave_out=unwanted, watch=watch
-    )
-    if (result := report.results[0]).mistakes is None:
-        reason = str(why_not_exact(rules, [policy, opponent])).partition(":")[0]
-        figure = {"figure": str(report.exploiter)} if report.exploiter else {}
-        return {"why_not_exact": reason, "mistakes": None} | figure
-    worst = (it for it in result.mistakes if it.loss >= LEAST_SHOWN_LOSS)
+    grader, result = Grader(rules, policy), Result([])
+    if reason := grader.why_not_exact([opponent]):
+        found: dict[str, Any] = {"why_not_exact": reason.partition(":")[0], "mistakes": None}
+        if opponent is policy:
+            bound = exploit(rules, policy, deals=400_000, progress=partial(job.tell, _EXPLOITING))
+            found["figure"] = str(bound)
+        return found
+    job.tell(_SOLVING)
+    grader.add_mistakes(result, opponent, partial(job.tell, _SOLVING))
+    worst = (it for it in result.mistakes or () if it.loss >= LEAST_SHOWN_LOSS)
     mistakes = [as_plain(it) | {"says": describe_mistake(it)} for it in worst]
     return {"figure": str(result.best_response), "mistakes": mistakes}
 

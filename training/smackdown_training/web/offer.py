@@ -14,19 +14,12 @@ from smackdown_agents.scripted import SCRIPTED, cautious, thresholds
 from smackdown_agents.specs import check_spec, kind_of, load_agent
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.choices import assorted_choices
-from smackdown_env.game.lists import GameList, Games, each_game
-from smackdown_env.game.rules import (
-    PRESETS,
-    Rules,
-    games,
-    nearest_preset,
-    resolve_rules,
-    rules_as_words,
-    same_game,
-)
+from smackdown_env.game.naming import nearest_preset, rules_as_words
+from smackdown_env.game.rules import PRESETS, Rules, games, resolve_rules, same_game
+from smackdown_env.game.task import Task
 from smackdown_env.game.words import rules_in_words
 from smackdown_env.policies.actor import is_actor
-from smackdown_env.policies.lists import other_rules_note
+from smackdown_env.policies.binding import other_rules_note
 from smackdown_env.policies.policy import PlainPolicy, as_plain_policy, in_a_first_deal
 from smackdown_env.policies.seating import Pool, for_each_seat
 from smackdown_env.render.scene import combination_name
@@ -82,9 +75,7 @@ class Offer:
         self._made = lru_cache(maxsize=64)(load_agent)
         # An agent that was made for house rules brings its game along.
         brought = [
-            each_game(it.rules)[0]
-            for spec, it in self._stored.items()
-            if spec in self._own and it.rules
+            it.task.games[0] for spec, it in self._stored.items() if spec in self._own and it.task
         ]
         every = [*filter(None, [rules]), *brought, *PRESETS.values()]
         self._games = _named([*PRESETS.values(), *every])
@@ -115,7 +106,7 @@ class Offer:
                 raise SmackdownError(reason)
 
     def _agent(self, name: str, rules: Rules) -> Agent:
-        return self._stored.get(name) or self._made(name, rules)
+        return self._stored.get(name) or self._made(name, Task.of(rules))
 
     def _why_not(self, name: str, rules: Rules) -> str | None:
         try:
@@ -157,27 +148,29 @@ class Offer:
 
     def is_for_series(self, name: str) -> bool:
         stored = self._stored.get(name)
-        return name == BAYES or bool(stored and as_plain_policy(stored.policy).series)
+        return name == BAYES or bool(stored and as_plain_policy(stored.policy).encoding.series)
 
     def notes(
         self, names: Sequence[str], rules: Rules, first_deal: Sequence[str] = ()
     ) -> list[str]:
         """Which agents are away from their own game, and which of `first_deal` lack a past."""
         agents = (self._stored[name] for name in dict.fromkeys(names) if name in self._stored)
-        notes = [other_rules_note(as_plain_policy(agent.policy), rules) for agent in agents]
+        notes = [
+            other_rules_note(as_plain_policy(agent.policy), Task.of(rules)) for agent in agents
+        ]
         for name in filter(self.is_for_series, dict.fromkeys(first_deal)):
             notes.append(f"{name} is for series: this is its first deal")
         return [note for note in notes if note]
 
-    def _made_for(self, name: str) -> Games | None:
-        return self._stored[name].rules if name in self._stored else None
+    def _made_for(self, name: str) -> Task | None:
+        return self._stored[name].task if name in self._stored else None
 
     def _is_at_home(self, name: str, rules: Rules) -> bool:
         """One that has learnt from a list of games is at home in any generated game."""
-        if isinstance(own := self._made_for(name), GameList):
-            generated = nearest_preset(rules)[0] not in PRESETS
-            return own.num_players == rules.num_players and (generated or name in self._own)
-        return own is not None and same_game(own, rules)
+        if (own := self._made_for(name)) is None or own.num_players != rules.num_players:
+            return False
+        generated = nearest_preset(rules)[0] not in PRESETS
+        return same_game(own.game, rules) if own.game else generated or name in self._own
 
     def stand_in_for(self, rules: Rules) -> str:
         """The strongest agent that is ready at once, to play on where the coach must simulate."""
@@ -240,7 +233,7 @@ class Offer:
         elif own:
             how = f"trained by {name.partition('-')[0]}" if name in PRETRAINED else "made"
             about = f"was {how} for {self._described(own)}"
-            if isinstance(own, GameList) and not any(same_game(rules, it) for it in each_game(own)):
+            if not own.game and not any(same_game(rules, it) for it in own.games):
                 about += ", and has never met this game"
             if self.is_for_series(name) and rules.num_players == 2:
                 about += ", and learns your habits from deal to deal"
@@ -248,7 +241,6 @@ class Offer:
                 about += ". At this table its memory is off"
         return {"name": name, "about": about, "fits": own is None or self._is_at_home(name, rules)}
 
-    def _described(self, games: Games) -> str:
-        if isinstance(games, GameList):
-            return f"{len(games):,} games at {games.num_players} players"
-        return f"{self.name_of(games)}, {games.num_players} players"
+    def _described(self, task: Task) -> str:
+        which = f"{self.name_of(task.game)}," if task.game else f"{len(task.games):,} games at"
+        return f"{which} {task.num_players} players"

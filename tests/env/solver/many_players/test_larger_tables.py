@@ -5,7 +5,7 @@ import pytest
 
 import smackdown_env as sd
 from smackdown_agents import load, save
-from smackdown_env.policies.policy import seated
+from smackdown_env.policies.binding import seated
 from smackdown_env.solver import best_response, exploitability, mistakes, symmetrised, values
 from smackdown_env.solver.core.duel import Duel
 from smackdown_env.solver.core.scope import Scope, whole_game

@@ -3,13 +3,13 @@ import torch
 
 from smackdown_agents import load
 from smackdown_agents.network import ladder_features
-from smackdown_env.game.lists import resolve_games
+from smackdown_env.game.task import Task
 from smackdown_training import Collector
 from smackdown_training.learners.models.dense import Dense
 
 
 def test_its_gradient_is_autograds():
-    games, rng = resolve_games("train:5"), np.random.default_rng(0)
+    games, rng = Task.of("train:5"), np.random.default_rng(0)
     seen = Collector(games, 50).play(load("random"), rng).observations
     model = Dense(games, [7, 5], rng)
     model.arrays[0] = rng.normal(size=model.arrays.shape[1]) / 3  # biases start at 0

@@ -8,8 +8,8 @@ import numpy as np
 
 from smackdown_agents.network import Floats32, Network, input_width, ladder_features
 from smackdown_agents.one_hot_features import DECLARING, OUTPUTS, PASSING, VALUE
-from smackdown_env.game.lists import GameList
 from smackdown_env.game.observation import Observations
+from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState, restore_arrays
 from smackdown_training.learners.models.model import Backward, Model
@@ -21,8 +21,8 @@ Layers = list[tuple[Floats32, Floats32]]
 class Dense(Model):
     """ReLU layers over `ladder_features`. The weights lie end to end, so that Adam is one call."""
 
-    def __init__(self, games: GameList, hidden: Sequence[int], rng: np.random.Generator) -> None:
-        self._games, self._widths = games, [input_width(games, "ladder", None), *hidden, OUTPUTS]
+    def __init__(self, task: Task, hidden: Sequence[int], rng: np.random.Generator) -> None:
+        self._task, self._widths = task, [input_width(task, "ladder"), *hidden, OUTPUTS]
         total = sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(self._widths))
         self.arrays = np.zeros((3, total), np.float32)  # the weights, and Adam's two means
         layers = self._layers(self.arrays[0])
@@ -75,7 +75,7 @@ class Dense(Model):
         layers = [(weight.T.copy(), bias.copy()) for weight, bias in self._layers(self.arrays[0])]
         by_action = [VALUE, DECLARING, PASSING]  # nothing reads the score of a draw
         layers[-1] = layers[-1][0][by_action], layers[-1][1][by_action]
-        return Network(self._games, layers, greedy, "ladder")
+        return Network(self._task, layers, greedy, "ladder")
 
     def state(self) -> LearnerState:
         return {"steps": self.steps, "arrays": self.arrays}

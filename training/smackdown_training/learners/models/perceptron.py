@@ -11,7 +11,7 @@ from smackdown_agents.one_hot import OneHotNetwork
 from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace
 from smackdown_agents.one_hot_kernel import TILE
 from smackdown_env.compiled.vectors import aligned_zeros
-from smackdown_env.game.observation import Observations, observation_size
+from smackdown_env.game.observation import Observations, own_size
 from smackdown_env.game.rules import Rules
 from smackdown_training.learners.interface import LearnerState, restore_arrays
 from smackdown_training.learners.models.model import Backward, Model
@@ -62,9 +62,7 @@ class Perceptron(Model):
         adam(self.arrays, gradient, count, learning_rate, self.steps)
 
     def warm_up(self) -> None:
-        outputs, way_back = self.forward(
-            np.zeros((1, observation_size(self.network.rules)), np.float32)
-        )
+        outputs, way_back = self.forward(np.zeros((1, own_size(self.network.rules)), np.float32))
         adam(self.arrays.copy(), way_back(outputs), 1, 0.0, 1)
 
     def move_to(self, other: "Perceptron", share: float = 1) -> None:

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from smackdown_agents.network import Floats32
 from smackdown_env.batch.engine import Engine
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.lists import Named, each_game, per_deal, resolve_games
 from smackdown_env.game.observation import Observations
+from smackdown_env.game.task import Named, Task
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player, Seating, seat_together
 from smackdown_training.learners.rollouts import collector_kernel as kernel
@@ -81,11 +81,12 @@ class Collector:
     """Plays `deals` deals at once. It keeps nothing between calls, so there is nothing to save."""
 
     def __init__(self, rules: Named, deals: int = 1024) -> None:
-        self.rules = games = per_deal(resolve_games(rules))
+        self._task = task = Task.of(rules).per_deal()
+        self.rules, players = task.rules, task.num_players
         self._deals = deals = whole_number("deals", deals, 1, 1 << 18)
-        self._engine = Engine(games, deals, skipping=range(games.num_players))
-        self._latest = np.empty((deals, games.num_players), np.int32)  # each player's last choice
-        self._most = deals * (max(it.turns for it in each_game(games)) + games.num_players) + 1
+        self._engine = Engine(task, deals, skipping=range(players))
+        self._latest = np.empty((deals, players), np.int32)  # each player's last choice
+        self._most = deals * (max(it.turns for it in task.games) + players) + 1
 
     @property
     def games(self) -> kernel.Games:
@@ -99,8 +100,8 @@ class Collector:
         The dealer's lot decides the places.
         """
         seed, players, log = int(rng.integers(1 << 63)), self.rules.num_players, self.new_log()
-        first = Seating(self.rules, policy, 1)
-        rest = Seating(self.rules, policy if opponent is None else opponent, players - 1)
+        first = Seating(self._task, policy, 1)
+        rest = Seating(self._task, policy if opponent is None else opponent, players - 1)
         policies, seated = seat_together([first, rest], self._deals, rng)
         count = self._play_waves(log, seed, list(policies.values()), seated)
         given = list({id(it): it for it in first.given + rest.given}.values())

@@ -65,4 +65,4 @@ class TrainingOpponents:
 
     def restore(self, state: LearnerState) -> None:
         self._frozen = state["frozen"]
-        self._past = [unpack(arrays, about, self._settings.game) for arrays, about in state["past"]]
+        self._past = [unpack(arrays, about, self._settings.task) for arrays, about in state["past"]]

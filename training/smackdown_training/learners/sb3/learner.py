@@ -16,7 +16,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 from smackdown_env.batch.engine import Flags, Indices
 from smackdown_env.batch.snapshot import restore_snapshot, take_snapshot
 from smackdown_env.batch.solo import Played, SoloTables
-from smackdown_env.game.lists import Games
+from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Seating
 from smackdown_training.learners.interface import Learner, LearnerState, annealed, restore_arrays
@@ -31,7 +31,6 @@ from smackdown_training.learners.sb3.settings import SB3Settings
 from smackdown_training.learners.sb3.vec_env import Info, SmackdownVecEnv
 
 _LOGGED = ("loss", "value_loss", "entropy_loss", "approx_kl", "explained_variance")
-_MEMORY = ("played", "passes", "tallies", "entries")
 _REPLAY = ("observations", "next_observations", "actions", "rewards", "dones")
 
 
@@ -42,8 +41,8 @@ class TrainingEnv(SmackdownVecEnv):
     judged by its own deal's payoff, which spreads far less than the series' total.
     """
 
-    def __init__(self, rules: Games, count: int, series: int | None) -> None:
-        super().__init__(count, rules, skip_forced=True, strict=True, series=series)
+    def __init__(self, task: Task, count: int) -> None:
+        super().__init__(count, task, skip_forced=True, strict=True)
         self.deals, self.winnings = 0, 0.0
 
     @property
@@ -68,7 +67,7 @@ class SB3Learner(Learner):
 
     def __init__(self, settings: SB3Settings) -> None:
         super().__init__(settings)
-        self.env = TrainingEnv(self.rules, settings.tables, settings.series)
+        self.env = TrainingEnv(self._task, settings.tables)
         self.model = build_model(settings, self.env)
         self.average = _second_policy(self.model) if settings.averaging else None
         self._replay = getattr(self.model, "replay_buffer", None)
@@ -91,8 +90,8 @@ class SB3Learner(Learner):
             model.exploration_schedule = ConstantSchedule(now["exploration"])
         # Games in play keep their positions in the pool, and so meet the updated self at once.
         seats = self.rules.num_players - 1
-        latest = chooser_of(model.policy, self.rules, settings.series).unchecked()
-        self.env.tables.seating = Seating(self.rules, self.opponents(latest), seats)
+        latest = chooser_of(model.policy, self._task).unchecked()
+        self.env.tables.seating = Seating(self._task, self.opponents(latest), seats)
         model.learn(settings.rollout, reset_num_timesteps=False, log_interval=None)
         if self.average:
             window = max(settings.rollout, settings.averaging * model.num_timesteps)
@@ -101,7 +100,7 @@ class SB3Learner(Learner):
 
     def policy(self) -> PlainPolicy:
         graded = self.average or self.model.policy
-        return chooser_of(graded, self.rules, self.settings.series).frozen()
+        return chooser_of(graded, self._task).frozen()
 
     def metrics(self) -> dict[str, float]:
         env, logged = self.env, self.model.logger.name_to_value
@@ -122,9 +121,7 @@ class SB3Learner(Learner):
         """Views of its state: read to save it, and written into to restore it."""
         replay = {f"replay.{name}": getattr(self._replay, name) for name in _REPLAY if self._replay}
         starts = self.model._last_episode_starts
-        memory = self.env.tables.memory
-        kept = {f"memory.{name}": getattr(memory, name) for name in _MEMORY if memory}
-        return {"seated": self.env.tables.seated[:, 1:], "episode_starts": starts} | replay | kept
+        return self.env.tables.arrays() | {"episode_starts": starts} | replay
 
     def _counters(self) -> dict[str, tuple[Any, str]]:
         counters = {

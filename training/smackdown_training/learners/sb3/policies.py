@@ -15,10 +15,13 @@ from torch import Tensor, nn
 from smackdown_agents.network import INPUTS
 from smackdown_env.envs.spaces import training_of
 from smackdown_env.game.actions import MASKS, MAY_DECLARE, MUST_PASS
+from smackdown_env.game.any_game import ANY_GAME_LAYOUT
 from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.lists import Games
-from smackdown_env.game.observation import ANY_GAME_LAYOUT, COMBINATION_AT, Observations, start_of
-from smackdown_training.learners.models.torch_model import ModulePolicy, own_module
+from smackdown_env.game.encodings import ANY_GAME
+from smackdown_env.game.observation import COMBINATION_AT, Observations, start_of
+from smackdown_env.game.task import Task
+from smackdown_training.learners.models.module_policy import ModulePolicy
+from smackdown_training.learners.models.torch_model import own_module
 
 _RULED_OUT = -1e8
 
@@ -28,7 +31,10 @@ class HandFeatures(BaseFeaturesExtractor):
 
     def __init__(self, observation_space: spaces.Box) -> None:
         training = training_of(observation_space, standard=True)
-        self._deck, self.inputs = training.deck, "ladder" if training.any_game else "features"
+        self._deck, self.inputs = (
+            training.deck,
+            "ladder" if training.encoding == ANY_GAME else "features",
+        )
         width = INPUTS[self.inputs](self._deck, np.zeros((0, training.size), np.float32)).shape[1]
         super().__init__(observation_space, width)
 
@@ -43,7 +49,10 @@ class OwnFeatures(BaseFeaturesExtractor):
     def __init__(self, observation_space: spaces.Box, spec: str, width: int) -> None:
         super().__init__(observation_space, width)
         training = training_of(observation_space, standard=True)
-        self._deck, self.inputs = training.deck, "raw" if training.any_game else "sorted"
+        self._deck, self.inputs = (
+            training.deck,
+            "raw" if training.encoding == ANY_GAME else "sorted",
+        )
         self.module = own_module(spec, training.size, width)
 
     def forward(self, observations: Tensor) -> Any:
@@ -55,7 +64,7 @@ def masks_from(space: Any, observations: Tensor) -> Tensor:
     """The masks of an env with `skip_forced`, for algorithms that are never handed any."""
     training = training_of(space, standard=True)
     deck, wager = training.deck or STANDARD_DECK, observations.new_tensor(bool(training.wager)) > 0
-    if training.any_game:
+    if training.encoding == ANY_GAME:
         wager = observations[:, ANY_GAME_LAYOUT["wager"].start] > 0
     drawn = observations[:, start_of(deck, "drawn")] > 0
     choice = drawn & (wager | (observations[:, COMBINATION_AT] == 0))
@@ -149,7 +158,7 @@ class _Chooser(ModulePolicy):
         return [extractor.module, *layers] if isinstance(extractor, OwnFeatures) else layers
 
 
-def chooser_of(policy: Any, rules: Games, series: int | None = None) -> ModulePolicy:
+def chooser_of(policy: Any, task: Task) -> ModulePolicy:
     """The part that chooses actions."""
     greedy, extractor = isinstance(policy, QPolicy), _extractor_of(policy)
     module = (
@@ -157,4 +166,4 @@ def chooser_of(policy: Any, rules: Games, series: int | None = None) -> ModulePo
         if greedy
         else nn.ModuleList([extractor, policy.mlp_extractor, policy.action_net])
     )
-    return _Chooser(rules, module, range(3), greedy, extractor.inputs, series)
+    return _Chooser(task, module, range(3), greedy, extractor.inputs)

@@ -8,18 +8,19 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from smackdown_env.batch.engine import Flags, Indices
-from smackdown_env.batch.solo import Played, SoloTables, WithSoloTables
+from smackdown_env.batch.solo import Played
+from smackdown_env.envs.many import OnSoloTables
 from smackdown_env.envs.spaces import action_space, learners_box
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.lists import Named, resolve_games
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.shuffles import seeded
+from smackdown_env.game.task import Named, Task
 from smackdown_env.policies.seating import Opponent
 
 Info = dict[str, Any]
 
 
-class SmackdownVecEnv(WithSoloTables, VecEnv):
+class SmackdownVecEnv(OnSoloTables, VecEnv):
     """`num_envs` tables with one learner each. It takes the Gymnasium environment's arguments.
 
     As SB3 expects, a game that ends is replaced in the same step.
@@ -28,7 +29,7 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
     def __init__(
         self,
         num_envs: int,
-        rules: Named = "classic",
+        rules: Named | Task = "classic",
         *,
         opponent: Opponent = None,
         skip_forced: bool = False,
@@ -41,14 +42,10 @@ class SmackdownVecEnv(WithSoloTables, VecEnv):
     ) -> None:
         if render_mode is not None:
             raise SmackdownError("SmackdownVecEnv does not render: use a single env")
-        self.rules = resolve_games(rules, **house_rules)
-        self.render_mode = None
-        self._tables = SoloTables(
-            self.rules, num_envs, opponent, skip_forced, strict, show_hands, series
-        )
+        task, self.render_mode = Task.of(rules, house_rules, series), None
+        self._set_tables(task, num_envs, opponent, skip_forced, strict, show_hands)
         self._lengths, self._returns = np.zeros(num_envs, np.int64), np.zeros(num_envs)
-        seen = learners_box(self.rules, skip_forced, series)
-        super().__init__(num_envs, seen, action_space())
+        super().__init__(num_envs, learners_box(task, skip_forced), action_space())
         self._first_seed = None if seed is None else whole_number("seed", seed, 0)
         self._started = False
 

@@ -1,0 +1,88 @@
+"""How a run ends: its final report, and the commands that it suggests."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from smackdown_agents.files import read_agent
+from smackdown_agents.scripted import SCRIPTED, thresholds
+from smackdown_agents.specs import stored_path
+from smackdown_env.game.rules import Rules
+from smackdown_env.game.task import Task
+from smackdown_env.policies.binding import ready_for
+from smackdown_env.policies.policy import for_single_deals, in_a_first_deal
+from smackdown_env.policies.seating import Player
+from smackdown_training.evaluation.entrants import entrant, opponents_of
+from smackdown_training.evaluation.grader import Grader
+from smackdown_training.evaluation.held_out import games_of_test_in, held_out_from
+from smackdown_training.evaluation.results import Evaluation
+from smackdown_training.evaluation.ways.by_choices import a_series
+from smackdown_training.evaluation.ways.over_a_list import grade_list
+from smackdown_training.runs.folder import Run
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.games import as_flags
+from smackdown_training.settings.numbers import EXPLOITER_STEPS
+
+
+def final_report(run: Run, fixed: Mapping[str, Player], quiet: bool) -> Evaluation:
+    """Of the agent as it was stored. `fixed` are the opponents that it set out to beat."""
+    settings, task = run.settings, run.settings.task
+    agent = entrant(dataclasses.replace(read_agent(run.policy_file), name=str(run.folder)), task)
+    report = Evaluation(agent.name, task, entrant=agent)
+    if task.game:
+        _at_one_game(report, task.game, settings, fixed, quiet)
+    elif settings.exact:
+        _over_lists(report, quiet)
+    return report
+
+
+def _at_one_game(
+    report: Evaluation, rules: Rules, settings: Settings, fixed: Mapping[str, Player], quiet: bool
+) -> None:
+    policy, simple = report.entrant.policy, {it: SCRIPTED[it] for it in ("eager", "random")}
+    if series := settings.series:
+        how: dict[str, Any] = {"seed": settings.seed, "exact": settings.exact, "quiet": quiet}
+        a_series(report, against=fixed, episodes=max(2, settings.eval_deals // 4 // series), **how)
+        policy, fixed = in_a_first_deal(policy), {}
+    opponents = {**fixed, **simple, **(thresholds(rules) if rules.num_players > 2 else {})}
+    grader = Grader(rules, policy, settings.eval_deals, settings.seed, quiet=quiet)
+    for it in opponents_of(report.entrant, opponents, Task.of(rules)):
+        report.notes = list(dict.fromkeys([*report.notes, *it.notes]))
+        report.results.append(grader.simulate([it.name], table := [for_single_deals(it.policy)]))
+        if settings.exact and rules.num_players == 2:  # at a larger table it would take minutes
+            grader.solve(report.results[-1], table, mistakes=it.name in fixed)
+    if settings.exact and not series:
+        report.exploitability = grader.exploitability()
+        if not report.exploitability:
+            steps = min(EXPLOITER_STEPS, int(report.entrant.curve[-1]["steps"]))
+            report.exploiter = grader.lower_bound(steps)
+
+
+def _over_lists(report: Evaluation, quiet: bool) -> None:
+    policy, task = report.entrant.policy, report.task
+    report.games = grade_list(task.games, policy, quiet=quiet, baselines=False)
+    report.exploitability = report.games.mean
+    if test := held_out_from(task):
+        report.held_out = grade_list(test.games, ready_for(policy, test), quiet=quiet)
+        for text in report.held_out.notes:
+            report.note(text)
+    elif seen := games_of_test_in(task):
+        report.note(f"it learnt from {seen} of the 100 games of test, and so is not graded on test")
+
+
+def things_to_try(run: Run) -> list[list[object]]:
+    """Commands. The first gives the run's own figure again."""
+    settings, agent = run.settings, str(run.folder)
+    if stored_path(agent) is None or agent.startswith("-"):  # it would be read as another word
+        agent = f"./{agent}"
+    if test := held_out_from(settings.task):
+        flags = as_flags(test.games.changes)
+        return [
+            ["evaluate", agent, "--rules", "test", *flags],
+            ["play", "--against", agent, "--rules", "test-17", *flags],
+        ]
+    in_series = ["--series", settings.series, "--against", *settings.opponents]
+    return [
+        ["evaluate", agent, *(in_series if settings.series else [])],
+        ["play", "--against", agent],
+    ]
