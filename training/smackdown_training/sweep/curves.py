@@ -26,7 +26,7 @@ from smackdown_training.reports.figures import (
 )
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.sweep.plan import GAME, label_of, number_of
-from smackdown_training.sweep.summary import Group, mean_and_margin, title_of
+from smackdown_training.sweep.summary import Group, main_metric, mean_and_margin, title_of
 
 _UNITS = {"seconds": 1, "steps": 1e6}
 # Okabe and Ito's, which colour-blind readers can tell apart.
@@ -49,16 +49,17 @@ def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
         grid = figure.subplots(*shape, squeeze=False, sharey="col" if len(games) > 1 else True)
         for game, panels in zip(games, grid.reshape(2, -1).T, strict=True):
             own = [group for group in groups if group.game == game]
+            # A curve needs a metric that the runs have from their start.
+            metric = main_metric({name for it in _rows_of(own) if not it["steps"] for name in it})
             for axes, along in zip(panels, _UNITS, strict=True):
-                drawn = _draw_panel(axes, own, along, contenders)
-            if _metric_of(own) == "exploitability":
+                drawn = _draw_panel(axes, own, metric, along, contenders)
+            if metric == "exploitability":
                 baselines = _baselines(own, beside_curves=True)
                 drawn += baselines.values()
-                for axes in panels:
-                    levels |= _draw_baselines(axes, baselines)
                 kind = "exact" if all(it.exact for it in drawn) else "bounds"
                 bounded |= kind == "bounds"
                 for axes in panels:
+                    levels |= _draw_baselines(axes, baselines)
                     axes.set(ylabel=f"exploitability ({kind})\n{scale_to(axes, drawn)}")
         lines = [*(Line2D([], [], **_style(at)) for at in range(len(names))), *levels.values()]
         title = "Lines are means over seeds, and bands run from the lowest seed to the highest"
@@ -106,9 +107,7 @@ def _draw_baselines(axes: Axes, levels: dict[str, Bounds]) -> dict[str, Line2D]:
 def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
     """Each group's final result against its number `along`. A line joins those that are alike."""
     known = set.intersection(*(set(it.finals[0]) for it in groups))
-    metric = next(
-        it for it in ("regret", "exploitability", "exploiter_bound", "vs_eager") if it in known
-    )
+    metric = main_metric(known)
     places = [number_of(it.settings, along) for it in groups]
     moving = [key for key in groups[0].point if _moves(key, groups, places)]
     parts = {metric: "on the games that it learnt from", "held_out": "on the unseen games of test"}
@@ -176,17 +175,11 @@ def _rows_of(groups: Sequence[Group]) -> list[dict[str, float]]:
     return [row for group in groups for curve in group.curves for row in curve]
 
 
-def _metric_of(groups: Sequence[Group]) -> str:
-    """The most telling that the runs have from their start."""
-    known = {name for row in _rows_of(groups) if not row["steps"] for name in row}
-    return next(it for it in ("regret", "exploitability", "vs_eager") if it in known)
-
-
 def _draw_panel(
-    axes: Axes, groups: Sequence[Group], along: str, contenders: list[str]
+    axes: Axes, groups: Sequence[Group], metric: str, along: str, contenders: list[str]
 ) -> list[Bounds]:
     """Returns the means that it drew."""
-    metric, drawn = _metric_of(groups), list[Bounds]()
+    drawn: list[Bounds] = []
     for group in groups:
         style = _style(contenders.index(group.contender)) | {"linewidth": 1.8, "markersize": 4}
         faint = style | {"marker": None, "alpha": 0.45}

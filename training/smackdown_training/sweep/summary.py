@@ -1,10 +1,10 @@
 """A sweep's results over seeds, as a table in the terminal and in CSV."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,33 @@ from smackdown_training.runs.folder import RESULTS
 from smackdown_training.settings.base import Settings
 from smackdown_training.sweep.plan import GAME, VARIANT, Trial, label_of
 
-_DECIMALS = {"exploitability": 4, "vs_eager": 4, "seconds": 1}
-_SOMETIMES = {"regret": 4, "held_out": 4, "exploiter_bound": 4}  # only some runs have these
-_TITLES = {"held_out": "on test", "exploiter_bound": "an exploiter's lower bound"}
+
+class Metric(NamedTuple):
+    meaning: str = ""  # for a caption
+    title: str = ""  # if that is not its name
+    decimals: int = 4
+    always: bool = False  # summary.csv has its columns even if no run has the figure
+
+
+METRICS = {
+    "exploitability": Metric(
+        "Exploitability is exact unless it says otherwise, and perfect play has 0.", always=True
+    ),
+    "vs_eager": Metric("Against eager, higher is better.", always=True),
+    "seconds": Metric(decimals=1, always=True),
+    "regret": Metric("Regret is against the opponents of training."),
+    "held_out": Metric("A figure on test is of runs that never played those games.", "on test"),
+    "exploiter_bound": Metric(
+        "Where the solver has no figure, 'at least' is what an exploiter won.",
+        "an exploiter's lower bound",
+    ),
+}
+
+
+def main_metric(known: Collection[str]) -> str:
+    """The most telling of those that are `known`."""
+    best_first = "regret", "exploitability", "exploiter_bound", "vs_eager"
+    return next(it for it in best_first if it in known)
 
 
 @dataclass
@@ -98,10 +122,6 @@ def _read_trial(folder: Path, opponents: dict[str, float]) -> tuple[dict[str, fl
     return finals, curve
 
 
-def _metrics(groups: Sequence[Group]) -> list[str]:
-    return [*_DECIMALS, *(it for it in _SOMETIMES if _any_has(groups, it))]
-
-
 def _any_has(groups: Sequence[Group], metric: str) -> bool:
     return any(metric in it.finals[0] for it in groups)
 
@@ -110,19 +130,15 @@ def _mean_and_margin_of(group: Group, metric: str) -> list[float | None]:
     return [None if np.isnan(it) else float(it) for it in mean_and_margin(group.final(metric))]
 
 
-def exploitability_title(groups: Sequence[Group]) -> str:
-    return f"exploitability ({'exact' if all(it.exact for it in groups) else 'upper bound'})"
-
-
 def title_of(metric: str, groups: Sequence[Group]) -> str:
-    return (
-        exploitability_title(groups) if metric == "exploitability" else _TITLES.get(metric, metric)
-    )
+    if metric == "exploitability":
+        return f"exploitability ({'exact' if all(it.exact for it in groups) else 'upper bound'})"
+    return METRICS[metric].title or metric
 
 
 def in_words(group: Group, metric: str) -> str:
     """The mean over seeds, with its 95% interval if there are several."""
-    (mean, margin), digits = _mean_and_margin_of(group, metric), (_DECIMALS | _SOMETIMES)[metric]
+    (mean, margin), digits = _mean_and_margin_of(group, metric), METRICS[metric].decimals
     if mean is None:
         return ""
     if margin is None:
@@ -131,7 +147,7 @@ def in_words(group: Group, metric: str) -> str:
 
 
 def show_summary(groups: Sequence[Group]) -> None:
-    keys, metrics = list(groups[0].point), [it for it in _metrics(groups) if _any_has(groups, it)]
+    keys, metrics = list(groups[0].point), [it for it in METRICS if _any_has(groups, it)]
     rows = [
         [*it.point.values(), str(len(it.names)), *(in_words(it, metric) for metric in metrics)]
         for it in groups
@@ -153,7 +169,7 @@ def overlaps_with_test(groups: Sequence[Group]) -> list[str]:
 
 
 def summary_csv(groups: Sequence[Group]) -> bytes:
-    metrics = _metrics(groups)
+    metrics = [it for it in METRICS if METRICS[it].always or _any_has(groups, it)]
     figures = (f"{metric}_{part}" for metric in metrics for part in ("mean", "margin"))
     rows: list[list[object]] = [[*groups[0].point, "seeds", *figures, "trials", "exact"]]
     for it in groups:

@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from smackdown_env.game.lists import describe_game
 from smackdown_training.console import printable
-from smackdown_training.sweep.summary import Group, in_words, overlaps_with_test
+from smackdown_training.sweep.summary import (
+    METRICS,
+    Group,
+    in_words,
+    main_metric,
+    overlaps_with_test,
+)
 
 _FOR_LATEX = {it: f"\\{it}" for it in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -18,13 +24,6 @@ _FOR_LATEX = {it: f"\\{it}" for it in "&%$#_{}"} | {
     "[": "{[}",  # after a row's end, a bracket or a star would be read as an option
     "*": "{*}",
     "±": r"$\pm$",
-}
-_MEANINGS = {
-    "exploitability": "Exploitability is exact unless it says otherwise, and perfect play has 0.",
-    "held_out": "A figure on test is of runs that never played those games.",
-    "exploiter_bound": "Where the solver has no figure, 'at least' is what an exploiter won.",
-    "regret": "Regret is against the opponents of training.",
-    "vs_eager": "Against eager, higher is better.",
 }
 
 
@@ -41,19 +40,22 @@ def headline(groups: Sequence[Group]) -> Headline:
     titles: dict[str, str] = {}
     for group in groups:
         known = group.finals[0]
-        main = next(
-            it for it in ("regret", "exploitability", "exploiter_bound", "vs_eager") if it in known
-        )
-        for metric in [main, *(["held_out"] if "held_out" in known else [])]:
-            name = {"held_out": "on test", "exploiter_bound": "exploitability"}.get(metric, metric)
-            title = group.game if name == "exploitability" else f"{group.game} ({name})"
-            titles[title := title if group.game else name] = metric
+        for metric in [main_metric(known), *(known.keys() & {"held_out"})]:
+            title = _column_title(group.game, metric)
+            titles[title] = metric
             bound = (
                 "at least " if metric == "exploiter_bound" else "" if group.exact else "at most "
             )
             cells.setdefault(group.contender, {})[title] = bound + in_words(group, metric)
     rows = [[name, *(row.get(it, "") for it in titles)] for name, row in cells.items()]
     return Headline(["", *titles], rows, _caption(groups, set(titles.values())))
+
+
+def _column_title(game: str, metric: str) -> str:
+    if metric in ("exploitability", "exploiter_bound"):
+        return game or "exploitability"
+    title = METRICS[metric].title or metric
+    return f"{game} ({title})" if game else title
 
 
 def _caption(groups: Sequence[Group], metrics: set[str]) -> str:
@@ -67,15 +69,9 @@ def _caption(groups: Sequence[Group], metrics: set[str]) -> str:
             f"seeds {', '.join(map(str, seeds))}, and ± is half the width of its 95% interval, "
             "by Student's t."
         )
-    meanings = (text for metric, text in _MEANINGS.items() if metric in metrics)
-    return " ".join(
-        [
-            f"Stakes per deal after training, at {games}.",
-            over,
-            *meanings,
-            *overlaps_with_test(groups),
-        ]
-    )
+    what = f"Stakes per deal after training, at {games}."
+    meanings = (METRICS[it].meaning for it in METRICS if it in metrics)
+    return " ".join([what, over, *meanings, *overlaps_with_test(groups)])
 
 
 def as_markdown(table: Headline) -> bytes:
