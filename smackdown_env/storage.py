@@ -1,4 +1,4 @@
-"""Stored files: their format versions, and writing them whole or not at all."""
+"""Stored files: their format versions, whose they are, and writing them whole or not at all."""
 
 import hashlib
 import json
@@ -94,6 +94,40 @@ def alone_with(lock: Path, busy: str) -> AbstractContextManager[object]:
         return FileLock(lock).acquire(blocking=False)
     except Timeout:
         raise SmackdownError(f"{busy}. If none is running, delete {lock}") from None
+
+
+def write_json(path: Path, kind: str, content: Content) -> None:
+    versioned = {"format_version": VERSIONS[kind]} | content
+    write_atomically(path, json.dumps(versioned, indent=2) + "\n")
+
+
+def read_json(path: Path, kind: str, if_damaged: str) -> Content:
+    """In the current format. `if_damaged` tells the user what to do then."""
+    try:
+        content = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise SmackdownError(f"{path} is damaged, or is not ours: {if_damaged}") from None
+    return upgraded(kind, content, str(path))
+
+
+def check_resume(path: Path, maker: str, stored: Content, ours: Content, resume: bool) -> None:
+    """Refuse the work at `path` unless we were asked to go on from it, and what is `stored` about
+    its `maker` agrees with `ours`. An earlier release may have stored less."""
+    if not resume:
+        raise SmackdownError(
+            f"{path} holds work already: if it is of this very agent, go on from it "
+            "with --resume or resume=True, and otherwise choose another place"
+        )
+    for key, value in json.loads(json.dumps(ours)).items():  # as it would have been stored
+        if stored.get(key, value) != value:
+            raise SmackdownError(
+                f"{path} holds the work of another {maker}, and its {key} was "
+                f"{shown(stored[key])}: choose another place"
+            )
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def digest_of(path: Path) -> str:

@@ -1,6 +1,5 @@
 """A causal language model of Hugging Face's as an agent. Using one needs the `hf` extra."""
 
-import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from smackdown_agents.text import TextActor, TextPolicy, check_prompts
-from smackdown_env.errors import SmackdownError, shown, whole_number
+from smackdown_env.errors import shown, whole_number
 from smackdown_env.game.choices import assorted_choices, views_at
 from smackdown_env.game.lists import per_deal
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.lists import MadeForEach
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.storage import VERSIONS, upgraded, write_atomically
+from smackdown_env.storage import check_resume, digest, read_json, write_json
 
 MOST_PROMPTS = 20_000  # for one game
 _SMALL_SHARE = 0.5
+_IF_DAMAGED = "delete it, and it will be made again"
 CONVENTION = (
     "the prompt is the user's message in the model's chat template, or with none is followed by a "
     "line break; an answer is its word in square brackets; and the temperature is 1"
@@ -137,10 +137,8 @@ class LanguageModel(MadeForEach):
         how |= {"most_prompts": self._most, "quiet": self._quiet or bool(known)}
         policy = TextPolicy(rules, chances, **how)
         if kept:
-            about = {"format_version": VERSIONS["answers"], "rules": rules.to_data()}
-            write_atomically(
-                kept, json.dumps(about | {"device": device, "answers": known}, indent=1)
-            )
+            content = {"rules": rules.to_data(), "device": device, "answers": known}
+            write_json(kept, "answers", content)
         policy.notes = (str(self.report([rules])),)
         return policy
 
@@ -168,20 +166,12 @@ class LanguageModel(MadeForEach):
         """Each game's are written as it ends. To `resume` is to go on from those."""
         first = next(views_at(tiny := Rules.preset("tiny"), assorted_choices(tiny)))
         own = self._scorer.identity(self.prompt(TextActor.prompt(first, self._name_combination)))
-        if not (record := folder / "model.json").exists():
+        if (record := folder / "model.json").exists():
+            stored = dict.fromkeys(own) | read_json(record, "answers", _IF_DAMAGED)
+            check_resume(folder, f"model, {shown(stored.get('name'))}", stored, own, resume)
+        else:
             (folder / "answers").mkdir(parents=True, exist_ok=True)
-            about = {"format_version": VERSIONS["answers"], "name": self.name} | own
-            write_atomically(record, json.dumps(about, indent=2))
-        elif not resume:
-            raise SmackdownError(
-                f"{folder} holds a model's answers already: add --resume, or choose another --out"
-            )
-        for key, value in own.items():
-            if (stored := _read(record)).get(key) != value:
-                raise SmackdownError(
-                    f"{folder} holds the answers of {shown(stored.get('name'))}, which differs in "
-                    f"its {key}: choose another --out"
-                )
+            write_json(record, "answers", {"name": self.name} | own)
         self._folder[:] = [folder / "answers"]
 
     def prompts_left(self, rules: Rules) -> int:
@@ -189,21 +179,13 @@ class LanguageModel(MadeForEach):
         return check_prompts(rules, self._most) - len(known)
 
     def _file_of(self, rules: Rules) -> Path | None:
-        name = hashlib.sha256(json.dumps(rules.to_data()).encode()).hexdigest()[:16]
+        name = digest(json.dumps(rules.to_data()).encode())[:16]
         return self._folder[0] / f"{name}.json" if self._folder else None
 
     def _kept(self, rules: Rules) -> dict[str, Any]:
         path = self._file_of(rules)
-        return _read(path) if path and path.exists() else {}
+        return read_json(path, "answers", _IF_DAMAGED) if path and path.exists() else {}
 
 
 def _position(prompt: str) -> str:
     return prompt.split("\n\n")[1]
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        content = dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
-        raise SmackdownError(f"{path} is damaged: delete it, and it will be made again") from None
-    return upgraded("answers", content, str(path))

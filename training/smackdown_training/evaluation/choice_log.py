@@ -1,6 +1,5 @@
 """An agent's choices on disk, a line of JSON each, so that none need be paid for twice."""
 
-import hashlib
 import inspect
 import json
 import operator
@@ -17,7 +16,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from smackdown_agents.text import Exchange, TextActor
-from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, DRAW, PASS, Action
 from smackdown_env.game.cards import format_cards
 from smackdown_env.game.choices import assorted_choices
@@ -29,7 +28,14 @@ from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
 from smackdown_env.policies.seating import PolicyActor
-from smackdown_env.storage import VERSIONS, alone_with, upgraded, write_atomically
+from smackdown_env.storage import (
+    VERSIONS,
+    alone_with,
+    check_resume,
+    digest,
+    upgraded,
+    write_atomically,
+)
 
 _DECLARED = {"declare": True, "call": True, "pass": False, "fold": False}
 
@@ -109,20 +115,14 @@ def opened_log(path: Path, whose: dict[str, Any], resume: bool) -> Iterator[Choi
     """A new log; or to `resume`, one whose first line agrees with `whose`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     header = {"format": "smackdown-choices", "format_version": VERSIONS["choice log"], **whose}
-    with alone_with(
-        path.with_name(f".{path.name}.lock"), f"{path} is being written by another audit"
-    ):
+    lock = path.with_name(f".{path.name}.lock")
+    with alone_with(lock, f"{path} is being written by another audit"):
         is_new = not path.exists() or path.stat().st_size == 0
         if is_new:
             write_atomically(path, json.dumps(header) + "\n")
         with path.open("r+b") as file:
-            found = _read_header(path, file.readline(1 << 16))
-            if not (is_new or resume):
-                raise SmackdownError(
-                    f"{path} holds a log already: if it is of this very agent, go on from it "
-                    "with --resume or resume=True, and otherwise choose another place"
-                )
-            _check_same(path, found, json.loads(json.dumps(whose)))
+            stored = upgraded("choice log", _read_header(path, file.readline(1 << 16)), str(path))
+            check_resume(path, "audit", stored, whose, resume or is_new)
             log = ChoiceLog(path, file)
             log.read(file)
             yield log
@@ -135,32 +135,21 @@ def _read_header(path: Path, line: bytes) -> dict[str, Any]:
     raise SmackdownError(f"{path} is not an audit's log: choose another place for it")
 
 
-def _check_same(path: Path, found: dict[str, Any], whose: dict[str, Any]) -> None:
-    """A stored log may know less about its agent than we do."""
-    found = upgraded("choice log", found, str(path))
-    for key, value in whose.items():
-        if found.get(key, value) != value:
-            raise SmackdownError(
-                f"{path} is the log of another audit, whose {key} was {shown(found[key])}: "
-                "choose another place for this one"
-            )
-
-
 def identity_of(agent: Actor, rules: Rules) -> dict[str, Any]:
     """All that can be known of which agent this is."""
     if isinstance(agent, PolicyActor):
         policy = in_a_first_deal(agent.policy)
-        digest = digest_of_answers(policy, rules)
+        answers = digest_of_answers(policy, rules)
         if policy.pure:
-            return {"agent": f"a policy with the digest {digest}", "answers": digest}
-        samples_inside = digest != digest_of_answers(policy, rules)
+            return {"agent": f"a policy with the digest {answers}", "answers": answers}
+        samples_inside = answers != digest_of_answers(policy, rules)
         known = _named(getattr(policy, "function", policy))
-        return known | {"answers": None if samples_inside else digest}
+        return known | {"answers": None if samples_inside else answers}
     if isinstance(agent, TextActor):
         game = Game(rules, seeded(0))
         game.play(DRAW)
         prompt = agent.prompt(game.view(game.mover))
-        wording = {"prompt's wording": _digest(prompt.encode())}
+        wording = {"prompt's wording": digest(prompt.encode())[:16]}
         return _named(agent.ask) | _attributes_of(agent) | wording
     return _named(agent)
 
@@ -173,7 +162,7 @@ def _named(code: Any) -> dict[str, Any]:
         return {"agent": name, **getattr(code, "identity", {})}
     known = {"agent": name} | _attributes_of(getattr(code, "__self__", code))
     with suppress(OSError, TypeError):  # it was typed at a prompt, or is built in
-        known["source"] = _digest(inspect.getsource(defined).encode())
+        known["source"] = digest(inspect.getsource(defined).encode())[:16]
     return known
 
 
@@ -209,12 +198,8 @@ def shown_plainly(value: Any) -> str | None:
         )
     except (TypeError, ValueError):
         return None
-    return f"one with the digest {_digest(text.encode())}"
+    return f"one with the digest {digest(text.encode())[:16]}"
 
 
 def digest_of_answers(policy: PlainPolicy, rules: Rules) -> str:
-    return _digest(policy.ask(assorted_choices(rules)).round(3).tobytes())
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+    return digest(policy.ask(assorted_choices(rules)).round(3).tobytes())[:16]

@@ -1,10 +1,10 @@
 """The defaults that a sweep began with, which it keeps whatever we tune later."""
 
-import hashlib
 import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from smackdown_env.storage import digest
 from smackdown_training.settings.base import SELF, Settings
 from smackdown_training.settings.reading import Defaults
 from smackdown_training.settings.tuned import WITH_A_WAGER, tuned_defaults
@@ -18,7 +18,7 @@ class KeptDefaults:
 
     def __call__(self, settings: Settings, given: Collection[str]) -> dict[str, Any]:
         chosen = settings.model_dump(mode="json", include=set(given) - {"seed"})
-        key = hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()[:16]
+        key = digest(json.dumps(chosen, sort_keys=True).encode())[:16]
         return self.kept.setdefault(key, self._new(settings, given))
 
 

@@ -1,13 +1,11 @@
 """A sweep's folder, which may hold the user's files too. Only those that we wrote are replaced."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from smackdown_env.errors import SmackdownError
-from smackdown_env.storage import VERSIONS, upgraded, write_atomically
+from smackdown_env.storage import digest, digest_of, read_json, write_atomically, write_json
 
 PLAN = "sweep.yaml"
 OUTPUTS = (
@@ -32,13 +30,11 @@ class SweepFolder:
 
     def __init__(self, path: Path, source: Path, defaults: Mapping[str, Any]) -> None:
         self.path, self._defaults = path, defaults
-        present = {
-            name: _digest((path / name).read_bytes()) for name in OUTPUTS if (path / name).exists()
-        }
+        present = {name: digest_of(path / name) for name in OUTPUTS if (path / name).exists()}
         self._written = self._read_record(present, source)
-        for name, digest in present.items():
+        for name, found in present.items():
             is_source = name == PLAN and (path / name).samefile(source)
-            if digest not in self._written.get(name, []) and not is_source:
+            if found not in self._written.get(name, []) and not is_source:
                 raise SmackdownError(
                     f"{path / name} is not as a sweep left it, and would be overwritten: "
                     "move it, or choose another --out"
@@ -52,23 +48,17 @@ class SweepFolder:
             return files
         # The first sweeps kept no record. They are known by their trials, or by a copy of the plan.
         has_trials = any(self.path.glob(f"{'[0-9a-f]' * 10}-seed*/run.json"))
-        only_begun = (
-            present == {PLAN: _digest(source.read_bytes())} and len([*self.path.iterdir()]) == 1
-        )
+        only_begun = present == {PLAN: digest_of(source)} and len([*self.path.iterdir()]) == 1
         ours = has_trials or (only_begun and not (self.path / PLAN).samefile(source))
-        return {name: [digest] for name, digest in present.items()} if ours else {}
+        return {name: [found] for name, found in present.items()} if ours else {}
 
     def write(self, files: Mapping[str, bytes]) -> None:
         """The record goes first and keeps the old digests, so a kill in between does no harm."""
         for name, content in files.items():
             old = self.path / name
-            self._written[name] = [
-                _digest(content),
-                *([_digest(old.read_bytes())] if old.exists() else []),
-            ]
-        record = {"format_version": VERSIONS["sweep"], "files": self._written}
-        record["defaults"] = self._defaults
-        write_atomically(self.path / _RECORD, json.dumps(record, indent=2) + "\n")
+            self._written[name] = [digest(content), *([digest_of(old)] if old.exists() else [])]
+        record = {"files": self._written, "defaults": self._defaults}
+        write_json(self.path / _RECORD, "sweep", record)
         for name, content in files.items():
             write_atomically(self.path / name, content)
 
@@ -84,18 +74,12 @@ def read_sweep_record(folder: Path) -> dict[str, dict[str, Any]]:
     """Its `files` and its `defaults`. A stored sweep may lack the second, or both."""
     if not (record := folder / _RECORD).exists():
         return {}
+    content = read_json(record, "sweep", "choose another --out")
     try:
-        content = upgraded("sweep", dict(json.loads(record.read_bytes())), str(record))
         return {"files": dict(content["files"]), "defaults": dict(content.get("defaults", {}))}
-    except SmackdownError:
-        raise
     except (ValueError, KeyError, TypeError):
         raise SmackdownError(f"{record} is not a sweep's: choose another --out") from None
 
 
 def has_trial(folder: Path, name: str) -> bool:
     return (folder / name).exists() or (folder / "unfinished" / name).exists()
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
