@@ -29,7 +29,7 @@ _PASSING_TROUBLE = (408, 409, 429, 500, 502, 503, 504, 529)
 _FINISHED = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 
 
-class _BusyError(Exception):
+class _BusyError(SmackdownError):
     """A fault that may pass. `wait` is what the server asked for, in seconds."""
 
     def __init__(self, what: str, wait: float | None = None) -> None:
@@ -83,15 +83,13 @@ class Chat:
         if "seed" in sampling:
             own = int((random.random() if luck is None else luck) * 2**53)
             sampling["seed"] = int(np.random.default_rng([sampling["seed"], own]).integers(2**31))
-        for wait in (*_WAITS, None):
+        for wait in _WAITS:
             try:
                 return self._text_of(self._answer_to(prompt, sampling))
             except _BusyError as busy:
-                if wait is None:
-                    raise SmackdownError(self._about_the_server(str(busy))) from None
-                warnings.warn(f"{self._about_the_server(str(busy))}; trying again", stacklevel=1)
+                warnings.warn(f"{busy}; trying again", stacklevel=1)
                 time.sleep(wait if busy.wait is None else busy.wait)
-        raise AssertionError("the last try returns or raises")
+        return self._text_of(self._answer_to(prompt, sampling))
 
     def _answer_to(self, prompt: str, sampling: dict[str, Any]) -> Any:
         messages: Any = [{"role": "user", "content": prompt}]
@@ -103,7 +101,7 @@ class Chat:
             raise NoReplyError(f"the model took longer than timeout={self._timeout:g}") from None
         except openai.APIConnectionError:
             if self._has_answered:
-                raise _BusyError("has stopped answering") from None
+                raise _BusyError(self._about_the_server("has stopped answering")) from None
             raise SmackdownError(self._about_the_server("does not answer")) from None
         except openai.APIStatusError as error:
             asked = error.response.headers.get("retry-after", "")
@@ -119,7 +117,7 @@ class Chat:
     def _failure(self, status: Any, fault: Any, wait: float | None = None) -> Exception:
         what = f"gave an error: {status or ''} {fault}"
         if str(status) in map(str, _PASSING_TROUBLE) and "insufficient_quota" not in what:
-            return _BusyError(what, wait)
+            return _BusyError(self._about_the_server(what), wait)
         return SmackdownError(self._about_the_server(what))
 
     def _text_of(self, answer: Any) -> str:
