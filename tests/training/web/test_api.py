@@ -227,7 +227,7 @@ def test_slow_work_reports_progress_and_has_a_limit(monkeypatch):
     with pytest.raises(jobs.BusyError):
         work.result("other", slow)
     go_on.set()
-    work._jobs["slow"].done.wait(60)
+    work._jobs["slow"].future.result(60)
     assert work.result("slow", None) is True
 
 

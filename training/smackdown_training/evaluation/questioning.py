@@ -97,7 +97,8 @@ class Questioner:
 
     @contextmanager
     def _workers_at_hand(self) -> Iterator[ThreadPool]:
-        """If the run is cut short, the choices that are being made may still be paid for."""
+        """If the run is cut short, the choices that are being made may still be paid for.
+        A ThreadPoolExecutor could not drop them, as Python waits for its threads to end."""
         with ThreadPool(self._workers) as pool:
             try:
                 yield pool

@@ -4,6 +4,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
 from typing import Any
 
 from smackdown_env.errors import SmackdownError, cause
@@ -25,9 +26,8 @@ class Job:
     def __init__(self) -> None:
         self.doing = "Working"
         self.share: float | None = None
-        self.done, self.asked_at = threading.Event(), time.monotonic()
-        self.result: Any = None
-        self.error: str | None = None
+        self.asked_at = time.monotonic()
+        self.future: Future[Any] = Future()
 
     def tell(self, doing: str, share: float | None = None) -> None:
         """Say how it is going. If nobody is waiting any more, the work ends here."""
@@ -56,14 +56,12 @@ class Jobs:
             job = self._jobs.get(key) or self._start(key, work)
             self._jobs.move_to_end(key)
             job.asked_at = time.monotonic()
-        if not job.done.wait(_PATIENCE):
+        if not wait([job.future], _PATIENCE).done:
             raise Pending(job)
-        if job.error is not None:
-            raise SmackdownError(job.error)
-        return job.result
+        return job.future.result()
 
     def _start(self, key: Hashable, work: Callable[[Job], Any]) -> Job:
-        finished = [each for each, job in self._jobs.items() if job.done.is_set()]
+        finished = [each for each, job in self._jobs.items() if job.future.done()]
         if len(self._jobs) - len(finished) >= MAX_UNFINISHED:
             raise BusyError(
                 f"the server is working on {MAX_UNFINISHED} things already: try again soon"
@@ -71,6 +69,7 @@ class Jobs:
         for old in finished[:-MAX_KEPT]:
             del self._jobs[old]
         job = self._jobs[key] = Job()
+        # A ThreadPoolExecutor would hold up Ctrl-C, as Python waits for its threads to end.
         threading.Thread(target=self._run, args=(key, job, work), daemon=True).start()
         return job
 
@@ -80,13 +79,12 @@ class Jobs:
                 job.tell("Waiting for other work")
             try:
                 job.tell("Working")
-                job.result = work(job)
+                job.future.set_result(work(job))
             finally:
                 self._turns.release()
         except _Abandoned:
             with self._lock:
                 del self._jobs[key]
-            return
         except Exception as error:
-            job.error = str(error) if isinstance(error, SmackdownError) else cause(error)
-        job.done.set()
+            message = str(error) if isinstance(error, SmackdownError) else cause(error)
+            job.future.set_exception(SmackdownError(message))
