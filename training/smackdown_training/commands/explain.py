@@ -8,8 +8,8 @@ from smackdown_env.solver import explain
 from smackdown_env.solver.grading.explanation import checked_position
 from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import say, say_verbatim
+from smackdown_training.evaluation.as_data import as_plain, to_json
 from smackdown_training.evaluation.entrants import entrants, notes_of
-from smackdown_training.evaluation.results import as_plain, to_json
 from smackdown_training.reports.text import position, reasons
 from smackdown_training.waiting import solve_in_view
 

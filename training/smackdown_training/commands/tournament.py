@@ -7,8 +7,8 @@ from smackdown_env.errors import SmackdownError
 from smackdown_env.storage import write_atomically
 from smackdown_training.commands.flags import rules_from
 from smackdown_training.console import note, say_verbatim
+from smackdown_training.evaluation.as_data import to_json
 from smackdown_training.evaluation.entrants import deals_for, entrants, notes_of
-from smackdown_training.evaluation.results import to_json
 from smackdown_training.evaluation.tournament import play_tournament
 from smackdown_training.reports.pictures import draw_heat_map
 from smackdown_training.reports.text import show_tournament

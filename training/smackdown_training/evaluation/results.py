@@ -1,21 +1,14 @@
-"""An agent's evaluation as data, and any report as JSON."""
+"""An agent's evaluation as data."""
 
-import dataclasses
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from smackdown_agents.files import Agent
 from smackdown_agents.language_model import ModelReport
 from smackdown_agents.styles import POPULATIONS_VERSION
-from smackdown_env.game.combinations import AnyCombination
-from smackdown_env.game.lists import GameList, Games
-from smackdown_env.game.rules import Rules
-from smackdown_env.solver import Bounds, Mistake, Worth
-from smackdown_env.storage import VERSIONS
+from smackdown_env.game.lists import Games
+from smackdown_env.solver import Bounds, Mistake
+from smackdown_training.evaluation.as_data import as_plain, to_json
 from smackdown_training.evaluation.audit import Audit
 from smackdown_training.evaluation.exploiter import LowerBound
 from smackdown_training.evaluation.regret import Regret
@@ -75,26 +68,3 @@ class Evaluation:
         }
         about = {"populations_version": POPULATIONS_VERSION} if self.regrets else {}
         return to_json(as_plain(parts) | about | (as_plain(self.audit) or {}))
-
-
-def to_json(report: object) -> str:
-    data = {"format_version": VERSIONS["report"], **as_plain(report)}
-    return json.dumps(data, indent=2, allow_nan=False) + "\n"
-
-
-def as_plain(value: Any) -> Any:
-    if isinstance(value, Rules | GameList):
-        return value.to_data()
-    if dataclasses.is_dataclass(value):
-        return {it.name: as_plain(getattr(value, it.name)) for it in dataclasses.fields(value)}
-    if isinstance(value, Bounds):
-        return {**value._asdict(), "exact": value.exact}
-    if isinstance(value, Worth):
-        return {"value": float(value), **vars(value), "exact": value.exact}
-    if isinstance(value, np.ndarray):
-        return np.where(np.isnan(value), np.array(None), value).tolist()
-    if isinstance(value, Mapping):
-        return {as_plain(key): as_plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_plain(item) for item in value]
-    return value.name if isinstance(value, AnyCombination) else value

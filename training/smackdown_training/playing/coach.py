@@ -11,7 +11,7 @@ from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Explanation
 from smackdown_env.solver.limits import can_weigh_at_once
-from smackdown_training.evaluation.results import as_plain
+from smackdown_training.evaluation.as_data import as_plain
 from smackdown_training.playing.human_game import Position
 
 MAX_UNREVIEWED = 500  # choices in one game

@@ -16,7 +16,7 @@ from smackdown_env.game.choices import declarer_for
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy, in_a_first_deal
 from smackdown_env.solver.grading.explanation import checked_position
-from smackdown_training.evaluation.results import as_plain
+from smackdown_training.evaluation.as_data import as_plain
 from smackdown_training.playing.coach import Coach
 from smackdown_training.playing.human_game import HumanGame
 from smackdown_training.web import explorer

@@ -18,9 +18,9 @@ from smackdown_env.solver import Explanation, explain
 from smackdown_env.solver.grading.explanation import checked_position
 from smackdown_env.solver.limits import can_weigh_at_once, quick_horizon, why_not_exact
 from smackdown_training.console import as_typed
+from smackdown_training.evaluation.as_data import as_plain
 from smackdown_training.evaluation.evaluating import evaluate
 from smackdown_training.evaluation.habits import HANDS, by_combination, charted
-from smackdown_training.evaluation.results import as_plain
 from smackdown_training.reports.text import LEAST_SHOWN_LOSS, describe_mistake
 from smackdown_training.settings.games import as_flags
 from smackdown_training.web.jobs import Job
