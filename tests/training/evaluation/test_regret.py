@@ -94,7 +94,7 @@ def test_bayes_posterior_is_calibrated_and_it_learns():
         while game.showdown is None or game.go_on():
             agent = members[episode % 2] if game.mover else load("random")
             game.play(move_of(agent, game, rng) if game.has_choice else PASS)
-        beliefs.append(bayes.recalling(game.recollection.past[0], None).belief[episode % 2])
+        beliefs.append(bayes.recalling(game.view(0).past, None).belief[episode % 2])
     # For a true posterior, the mean belief in the truth is the mean sum of squared beliefs.
     beliefs = np.array(beliefs)
     assert beliefs.mean() == pytest.approx(np.mean(beliefs**2 + (1 - beliefs) ** 2), abs=0.015)

@@ -17,10 +17,11 @@ from smackdown_env.solver import Explanation, explain
 from smackdown_env.solver.grading.explanation import checked_position
 from smackdown_env.solver.limits import can_weigh_at_once, quick_horizon
 from smackdown_training.console import as_typed
+from smackdown_training.evaluation.as_data import as_plain
 from smackdown_training.evaluation.exploiter import exploit
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.habits import HANDS, by_combination, charted
-from smackdown_training.evaluation.results import Result, as_plain
+from smackdown_training.evaluation.results import Result
 from smackdown_training.reports.text import LEAST_SHOWN_LOSS, describe_mistake
 from smackdown_training.settings.games import as_flags
 from smackdown_training.web.jobs import Job
