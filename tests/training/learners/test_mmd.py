@@ -10,9 +10,9 @@ from smackdown_env.game.observation import read_part
 from smackdown_env.solver import exploitability
 from smackdown_training.learners.mmd import MMD
 from smackdown_training.learners.models.perceptron import Perceptron
+from smackdown_training.learners.policy_gradient.loss import policy_gradient
+from smackdown_training.learners.policy_gradient.loss_kernel import Terms
 from smackdown_training.learners.psro import equilibrium_of
-from smackdown_training.learners.rollouts.gradient import policy_gradient
-from smackdown_training.learners.rollouts.gradient_kernel import Terms
 from smackdown_training.matches import play_match
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.reading import make_settings

@@ -20,10 +20,10 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.models.perceptron import Perceptron
+from smackdown_training.learners.policy_gradient.loss import policy_gradient, warm_up
+from smackdown_training.learners.policy_gradient.loss_kernel import Terms
+from smackdown_training.learners.policy_gradient.self_play import ThreadedSelfPlay
 from smackdown_training.learners.rollouts.collector import Collector
-from smackdown_training.learners.rollouts.gradient import policy_gradient, warm_up
-from smackdown_training.learners.rollouts.gradient_kernel import Terms
-from smackdown_training.learners.rollouts.self_play import ThreadedSelfPlay
 from smackdown_training.settings.base import (
     SELF,
     Batch,

@@ -25,8 +25,8 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
+from smackdown_training.learners.policy_gradient.loss import warm_up
 from smackdown_training.learners.rollouts.collector import Choices, Collector
-from smackdown_training.learners.rollouts.gradient import warm_up
 from smackdown_training.settings.base import Batch, Count, Memory, ModelSettings, Rate, Share, Steps
 
 

@@ -19,9 +19,9 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState
 from smackdown_training.learners.models.choice import new_model
+from smackdown_training.learners.policy_gradient.loss import policy_gradient, warm_up
+from smackdown_training.learners.policy_gradient.loss_kernel import Terms
 from smackdown_training.learners.rollouts.collector import Collector
-from smackdown_training.learners.rollouts.gradient import policy_gradient, warm_up
-from smackdown_training.learners.rollouts.gradient_kernel import Terms
 from smackdown_training.matches import play_match
 from smackdown_training.settings.base import (
     Batch,

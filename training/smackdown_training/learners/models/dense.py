@@ -12,8 +12,8 @@ from smackdown_env.game.lists import GameList
 from smackdown_env.game.observation import Observations
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState, restore_arrays
+from smackdown_training.learners.models.adam import adam
 from smackdown_training.learners.models.model import Backward, Model
-from smackdown_training.learners.models.perceptron_kernel import adam
 
 Layers = list[tuple[Floats32, Floats32]]
 

@@ -14,8 +14,9 @@ from smackdown_env.compiled.vectors import aligned_zeros
 from smackdown_env.game.observation import Observations, observation_size
 from smackdown_env.game.rules import Rules
 from smackdown_training.learners.interface import LearnerState, restore_arrays
+from smackdown_training.learners.models.adam import adam
 from smackdown_training.learners.models.model import Backward, Model
-from smackdown_training.learners.models.perceptron_kernel import adam, backward
+from smackdown_training.learners.models.perceptron_kernel import backward
 
 
 class Perceptron(Model):

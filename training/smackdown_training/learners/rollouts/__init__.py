@@ -1,1 +1,1 @@
-"""Playing deals to learn from, choosing the opponents in them, and the gradient that they give."""
+"""Playing deals to learn from, and choosing the opponents in them."""

@@ -8,9 +8,9 @@ from smackdown_env.compiled.jit import Array, in_threads
 from smackdown_env.compiled.vectors import aligned_zeros
 from smackdown_env.game.rules import Rules
 from smackdown_training.learners.models.perceptron import Perceptron
-from smackdown_training.learners.rollouts import self_play_kernel as kernel
+from smackdown_training.learners.policy_gradient import self_play_kernel as kernel
+from smackdown_training.learners.policy_gradient.loss_kernel import NO_TERMS, Terms
 from smackdown_training.learners.rollouts.collector import Collector
-from smackdown_training.learners.rollouts.gradient_kernel import NO_TERMS, Terms
 
 _SHARE = 512  # deals, whose activations stay in the processor's cache
 _MOST_SHARES = 64

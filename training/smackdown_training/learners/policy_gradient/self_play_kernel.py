@@ -18,7 +18,9 @@ from smackdown_agents.one_hot_features import VALUE, Trace, Weights
 from smackdown_agents.one_hot_kernel import forward
 from smackdown_env.compiled.jit import Array, compiled, i64, inlined, shared
 from smackdown_env.compiled.vectors import REALS
-from smackdown_training.learners.models.perceptron_kernel import adam, backward
+from smackdown_training.learners.models.adam import adam
+from smackdown_training.learners.models.perceptron_kernel import backward
+from smackdown_training.learners.policy_gradient.loss_kernel import Terms, fill_slopes
 from smackdown_training.learners.rollouts.collector_kernel import (
     Games,
     Log,
@@ -27,7 +29,6 @@ from smackdown_training.learners.rollouts.collector_kernel import (
     pay,
     reseed,
 )
-from smackdown_training.learners.rollouts.gradient_kernel import Terms, fill_slopes
 
 _reseed, _next_wave, _pay = shared(reseed), shared(next_wave), shared(pay)
 _forward, _backward = shared(forward), shared(backward)

@@ -8,8 +8,8 @@ import numpy as np
 
 from smackdown_agents.one_hot_features import VALUE
 from smackdown_training.learners.models.model import Gradient, Model
+from smackdown_training.learners.policy_gradient.loss_kernel import NO_TERMS, Terms, fill_slopes
 from smackdown_training.learners.rollouts.collector import Choices, Collector
-from smackdown_training.learners.rollouts.gradient_kernel import NO_TERMS, Terms, fill_slopes
 
 
 def policy_gradient(

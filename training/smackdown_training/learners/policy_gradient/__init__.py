@@ -1,0 +1,1 @@
+"""The loss of `mmd` and of `psro`'s oracle, and compiled self-play on that loss."""
