@@ -11,8 +11,8 @@ from smackdown_training import Settings
 from smackdown_training.commands.arguments import parse_arguments
 from smackdown_training.runs.loop import _row
 from smackdown_training.runs.trainee import Trainee
+from smackdown_training.settings.algorithms import BUILT_IN, settings_class
 from smackdown_training.settings.reading import load_settings
-from smackdown_training.settings.tuned import FOR_A_LIST, WITH_A_WAGER
 from smackdown_training.sweep.plan import read_sweep
 from support import ROOT, TINY, blocks, run_the_python_of
 
@@ -72,11 +72,15 @@ def test_the_tables_about_lists():
     page = text_of("many-games.md")
     parts = re.findall(r"^\| `(\w+)` \| (\d+) \|", page, re.M)
     assert parts == [(name, str(entries)) for name, (entries, _) in RULE_PARTS.items()]
-    for algorithm, tuned in FOR_A_LIST.items():
+    kinds = {name: settings_class(name) for name in BUILT_IN}
+    for algorithm, tuned in (it for kind in kinds.values() for it in kind.list_defaults.items()):
         (row,) = re.findall(rf"^\| `{algorithm}` \| `(steps.*?)`", page, re.M)
         game = ["rules=train:1", f"algorithm={algorithm}"]
         assert load_settings(None, [*game, *row.split()]) == load_settings(None, game)
-        assert set(tuned) <= {*re.findall(r"(\w+)=", row), *WITH_A_WAGER[algorithm]}
+        assert set(tuned) <= {
+            *re.findall(r"(\w+)=", row),
+            *kinds[algorithm].wager_defaults[algorithm],
+        }
 
 
 def test_the_citation_is_of_this_version():
@@ -135,7 +139,8 @@ def test_the_tuned_defaults_are_documented_and_are_variants_of_the_shipped_sweep
         re.findall(r"^\| `(\w+)` \| `(.*)` \|$", text_of("training.md").split("## With a")[1], re.M)
     )
     tried = [trial.settings for trial in read_sweep(ROOT / "configs/tuning.yaml")]
-    for algorithm, tuned in WITH_A_WAGER.items():
+    for algorithm in BUILT_IN:
+        tuned = settings_class(algorithm).wager_defaults[algorithm]
         game = ["rules=bluff", f"algorithm={algorithm}"]
         assert [word.partition("=")[0] for word in rows[algorithm].split()] == list(tuned)
         defaults = load_settings(None, game)

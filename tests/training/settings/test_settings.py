@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import smackdown_env as sd
+from smackdown_training.settings.algorithms import BUILT_IN, settings_class
 from smackdown_training.settings.reading import load_settings, make_settings
-from smackdown_training.settings.tuned import WITH_A_WAGER
 from support import FIXTURES, ROOT
 
 CLEAN = "rules: trap\nsteps: 1000000\nlearning_rate: 0.0003\n"
@@ -186,7 +186,8 @@ def test_tuned_defaults_are_for_self_play_with_a_wager_and_never_change_a_stored
 
 
 def test_typing_a_default_changes_nothing_and_no_default_schedule_rises():
-    for algorithm, tuned in WITH_A_WAGER.items():
+    for algorithm in BUILT_IN:
+        tuned = settings_class(algorithm).wager_defaults[algorithm]
         game = {"rules": "bluff", "algorithm": algorithm}
         assert all(make_settings(game | {it: tuned[it]}) == make_settings(game) for it in tuned)
     assert load_settings(None, ["rules=bluff", "learning_rate=3e-4"]).final_learning_rate == 3e-4

@@ -21,10 +21,10 @@ from smackdown_agents.kinds import PRETRAINED
 from smackdown_env import Rules
 from smackdown_env.solver import information_states
 from smackdown_training.commands.sweep import _as_begun
+from smackdown_training.learners.sb3.settings import SB3Settings
 from smackdown_training.reports.figures import make_logarithmic
 from smackdown_training.settings.algorithms import BUILT_IN
 from smackdown_training.settings.reading import load_settings
-from smackdown_training.settings.tuned import WITH_A_WAGER
 from smackdown_training.sweep.curves import mean_by_report
 from smackdown_training.sweep.defaults import EARLIER
 from smackdown_training.sweep.folder import SweepFolder
@@ -326,7 +326,7 @@ def test_a_sweep_keeps_its_defaults_when_they_are_tuned_again(tmp_path, monkeypa
     (plan := tmp_path / "plan.yaml").write_text("games: {bluff: }\nseeds: [0]")
     trials, defaults = _as_begun(plan, tmp_path / "out")
     SweepFolder(tmp_path / "out", plan, defaults.kept)
-    monkeypatch.setitem(WITH_A_WAGER["ppo"], "averaging", 0.5)
+    monkeypatch.setitem(SB3Settings.wager_defaults["ppo"], "averaging", 0.5)
     assert _as_begun(plan, tmp_path / "out")[0] == trials != read_sweep(plan)
 
 

@@ -53,6 +53,23 @@ class MMDSettings(ModelSettings):
     value_weight: Weight = 0.5
     averaging: Share = 0.2
 
+    wager_defaults = {"mmd": {"magnet": 0.6, "magnet_every": 4, "magnet_step": 0.2}}
+    list_defaults = {
+        "mmd": {
+            "steps": 24_000_000,
+            "reports": 3,
+            "checkpoint_every": 8_000_000,
+            "hidden": [64, 64],
+            "learning_rate": 0.003,
+            "final_learning_rate": 0.0006,
+            "entropy": 0.068,
+            "final_entropy": 0.025,
+            "magnet": 0.1,
+            "value_weight": 0.1,
+            "averaging": 0.3,
+        }
+    }
+
 
 class MMD(Learner):
     Settings = MMDSettings

@@ -45,6 +45,17 @@ class NFSPSettings(ModelSettings):
     reservoir_size: Memory = 500_000
     target_every: Count = 5
 
+    wager_defaults = {
+        "nfsp": {
+            "tables": 1024,
+            "batch_size": 2048,
+            "learning_rate": 0.005,
+            "exploration": 0.02,
+            "replay_size": 50_000,
+            "reservoir_size": 1_000_000,
+        }
+    }
+
     def unused(self) -> set[str]:
         return super().unused() | {"opponents", "pool_size", "pool_every"}
 

@@ -50,6 +50,8 @@ class PSROSettings(ModelSettings):
     meta_solver: Annotated[Literal["nash", "uniform"], Word] = "nash"
     exploration: Share = 0.2
 
+    wager_defaults = {"psro": {"tables": 2048, "oracle_steps": 300_000}}
+
     def unused(self) -> set[str]:
         return super().unused() | {"opponents", "pool_size", "pool_every"}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from smackdown_training.settings.base import SELF, Settings
 from smackdown_training.settings.reading import Defaults
-from smackdown_training.settings.tuned import WITH_A_WAGER, tuned_defaults
+from smackdown_training.settings.tuned import tuned_defaults
 
 
 class KeptDefaults:
@@ -30,7 +30,7 @@ def _first_tuning(settings: Settings, given: Collection[str]) -> dict[str, Any]:
     """`ppo` took larger steps, and a schedule whose start was given had an untuned end."""
     if not getattr(settings.game, "wager", 0) or SELF not in settings.opponents:
         return {}
-    tuned = WITH_A_WAGER.get(settings.algorithm, {})
+    tuned = settings.wager_defaults.get(settings.algorithm, {})
     if settings.algorithm == "ppo":
         tuned = {
             name: tuned[name] for name in ("entropy", "final_entropy", "gae_lambda", "averaging")

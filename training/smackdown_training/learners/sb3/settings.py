@@ -43,6 +43,40 @@ class SB3Settings(NetworkSettings):
     final_exploration: Share = 0.02
     replay_size: Memory = 250_000
 
+    wager_defaults = {
+        "ppo": {
+            "tables": 2048,
+            "rollout_steps": 4,
+            "batch_size": 1024,
+            "learning_rate": 0.004,
+            "final_learning_rate": 0.002,
+            "clip_range": 0.05,
+            "entropy": 0.6,
+            "final_entropy": 0.03,
+            "gae_lambda": 0.8,
+            "averaging": 0.2,
+        },
+        "a2c": {
+            "tables": 1024,
+            "rollout_steps": 4,
+            "learning_rate": 0.005,
+            "final_learning_rate": 0.003,
+            "entropy": 0.6,
+            "final_entropy": 0.04,
+            "gae_lambda": 0.8,
+            "averaging": 0.2,
+        },
+        "dqn": {
+            "learning_rate": 0.003,
+            "final_learning_rate": 0.003,
+            "averaging": 0.6,
+            "replay_size": 50_000,
+        },
+    }
+    list_defaults = {
+        "ppo": wager_defaults["ppo"] | {"steps": 6_000_000, "hidden": [64, 64], "reports": 3}
+    }
+
     @model_validator(mode="after")
     def _check_rollout(self) -> Self:
         if self.rollout > MAX_ROLLOUT:
