@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from smackdown_agents.network import Floats32
-from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace, Weights, encoding_of
+from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace, Weights, deck_features
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
@@ -39,9 +39,9 @@ class OneHotNetwork(PlainPolicy):
         self.counts = players, min(rules.rounds, _MOST_ROUNDS), players if rules.wager else 0
         places, rounds, declarers = self.counts
         stages = 2 if declarers else 1
-        self.encoding, moments = encoding_of(rules.deck), places * rounds
-        situations = stages * self.encoding.strengths * (1 + moments) + (1 + declarers) * moments
-        self.features = self.encoding.card_features + situations
+        deck, moments = deck_features(rules.deck), places * rounds
+        situations = stages * deck.strengths * (1 + moments) + (1 + declarers) * moments
+        self.deck_features, self.features = deck, deck.card_features + situations
         self.widths = np.array([-(-width // 16) * 16 for width in [*hidden, OUTPUTS]])
         total = self.features * self.widths[0] + (self.widths[:-1] + 1) @ self.widths[1:]
         self.weights = np.zeros(total, dtype=np.float32) if weights is None else weights
@@ -85,7 +85,7 @@ class OneHotNetwork(PlainPolicy):
     @property
     def compiled(self) -> Weights:
         return Weights(
-            self.weights, self.widths, self.counts, self.features, self.greedy, self.encoding
+            self.weights, self.widths, self.counts, self.features, self.greedy, self.deck_features
         )
 
     def declaring(self, observations: Observations) -> Floats32:

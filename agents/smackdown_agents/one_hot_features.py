@@ -24,8 +24,8 @@ OUTPUTS = 3
 DECLARING, PASSING, VALUE = range(OUTPUTS)
 
 
-class Encoding(NamedTuple):
-    """How a deck's observations are read."""
+class DeckFeatures(NamedTuple):
+    """How a deck's observations become features."""
 
     digits: NDArray[np.float64]
     """The sum of the rank entries times these has each group's counts in its own `GROUP_BITS`."""
@@ -51,7 +51,7 @@ def _groups_of(deck: Deck) -> list[list[int]]:
 
 
 @lru_cache(maxsize=64)
-def encoding_of(deck: Deck) -> Encoding:
+def deck_features(deck: Deck) -> DeckFeatures:
     digits, table = np.zeros(RANKS), np.zeros((GROUPS, 1 << GROUP_BITS), dtype=np.uint16)
     rows: dict[object, int] = {}
     for at, group in enumerate(_groups_of(deck)):
@@ -63,9 +63,9 @@ def encoding_of(deck: Deck) -> Encoding:
             in_order = tuple(tuple(sorted(held[rank] for rank in ranks)) for ranks in alike)
             table[at, code] = rows.setdefault((at, in_order), len(rows))
     parts = parts_of(deck)
-    divisors = (np.float32(parts[it].divisor) for it in ("place", "round", "stock", "players"))
+    divisors = tuple(np.float32(parts[it].divisor) for it in ("place", "round", "stock", "players"))
     strengths = start_of(deck, "place") - COMBINATION_AT
-    return Encoding(digits, table, len(rows), strengths, tuple(divisors), deck.size, deck.hand_size)
+    return DeckFeatures(digits, table, len(rows), strengths, divisors, deck.size, deck.hand_size)
 
 
 class Weights(NamedTuple):
@@ -76,7 +76,7 @@ class Weights(NamedTuple):
     counts: tuple[int, int, int]
     features: int
     greedy: bool
-    encoding: Encoding
+    deck_features: DeckFeatures
 
 
 class Trace(NamedTuple):

@@ -12,7 +12,7 @@ from smackdown_agents.one_hot_features import (
     GROUPS,
     OUTPUTS,
     PASSING,
-    Encoding,
+    DeckFeatures,
     Weights,
 )
 from smackdown_env.compiled.jit import Array, compiled, inlined, shared, u64
@@ -40,20 +40,20 @@ def _encode(network: Weights, observation: Array, rows: Array) -> None:
     The rows for the cards come first. Three tables follow them: by holding, which is the strength
     and whether the player is answering; by moment and holding; and by declarer and moment.
     """
-    (places, rounds, declarers), encoding = network.counts, network.encoding
-    _encode_cards(encoding, observation, rows)
-    per_place, per_round = encoding.divisors[0], encoding.divisors[1]
-    facts = COMBINATION_AT + encoding.strengths
+    (places, rounds, declarers), deck = network.counts, network.deck_features
+    _encode_cards(deck, observation, rows)
+    per_place, per_round = deck.divisors[0], deck.divisors[1]
+    facts = COMBINATION_AT + deck.strengths
     place = _within(per_place * observation[u64(facts + _PLACE)], places)
     moment = place * rounds + _within(per_round * observation[u64(facts + _ROUND)], rounds)
-    holding, holdings = _strength(encoding, observation), encoding.strengths
+    holding, holdings = _strength(deck, observation), deck.strengths
     facing = 0  # or 1 more than the place of the declarer
     if declarers:
         answering = observation[u64(facts + _ANSWERING)] > 0
         holding, holdings = holding + holdings * answering, 2 * holdings
-        facing = answering * (1 + min(_mover(encoding, observation, facts), declarers - 1))
+        facing = answering * (1 + min(_mover(deck, observation, facts), declarers - 1))
 
-    by_holding, moments = encoding.card_features, places * rounds
+    by_holding, moments = deck.card_features, places * rounds
     by_moment = by_holding + holdings
     by_declarer = by_moment + moments * holdings
     rows[GROUPS] = by_holding + holding
@@ -62,35 +62,35 @@ def _encode(network: Weights, observation: Array, rows: Array) -> None:
 
 
 @inlined
-def _encode_cards(encoding: Encoding, observation: Array, rows: Array) -> None:
+def _encode_cards(deck: DeckFeatures, observation: Array, rows: Array) -> None:
     """One sum writes each group's counts, as a number in base 5, into ten bits of its own. The
     counts 1, 0 and 2 of Q, K and A give 25 + 0 + 2, so that group's row is `card_rows[4, 27]`."""
     codes = 0.0
     for rank in range(RANKS):
-        codes += encoding.digits[rank] * observation[rank]
+        codes += deck.digits[rank] * observation[rank]
     for group in range(GROUPS):
         code = np.int64(codes) >> GROUP_BITS * group & (1 << GROUP_BITS) - 1
-        rows[group] = encoding.card_rows[group, u64(code)]
+        rows[group] = deck.card_rows[group, u64(code)]
 
 
 @inlined
-def _strength(encoding: Encoding, observation: Array) -> Any:
+def _strength(deck: DeckFeatures, observation: Array) -> Any:
     """The position of the 1 in the one-hot combination."""
     strength = np.float32(0)
     for each in range(1, 8):  # a loop of constant length is much quicker, and is usually all
         strength += np.float32(each) * observation[COMBINATION_AT + each]
-    for each in range(8, encoding.strengths):
+    for each in range(8, deck.strengths):
         strength += np.float32(each) * observation[u64(COMBINATION_AT + each)]
-    return _within(strength, encoding.strengths)
+    return _within(strength, deck.strengths)
 
 
 @inlined
-def _mover(encoding: Encoding, observation: Array, facts: int) -> Any:
+def _mover(deck: DeckFeatures, observation: Array, facts: int) -> Any:
     """The place whose turn it is, which the stock tells."""
-    per_card, per_player = encoding.divisors[2], encoding.divisors[3]
+    per_card, per_player = deck.divisors[2], deck.divisors[3]
     players = max(2, _within(per_player * observation[u64(facts + _PLAYERS)], MAX_PLAYERS + 1))
     stock = _within(per_card * observation[u64(facts + _STOCK)], _MOST_CARDS)
-    turn = encoding.deck_size - encoding.hand_size * players - stock - 1
+    turn = deck.deck_size - deck.hand_size * players - stock - 1
     return np.int64(np.uint32(turn) % np.uint32(players))
 
 

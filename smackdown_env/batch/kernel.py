@@ -3,7 +3,7 @@
 import numpy as np
 
 from smackdown_env.batch import moves, passes
-from smackdown_env.batch.layout import FACTS, LANES, PLAYING
+from smackdown_env.batch.layout import CLOCK_FACTS, LANES, PLAYING
 from smackdown_env.batch.moves import PASS
 from smackdown_env.compiled.jit import Array, compiled, i64, u64
 from smackdown_env.game.rules import NOBODY
@@ -121,7 +121,7 @@ def observe(
         for action, legal in enumerate(moves.mask_of(block, i)):
             masks[k, action] = to_act & legal
         moves.observe(book, block.clock[i], block.hands[place, i], place, observations[k])
-        if observations.shape[1] > book.facts_at + FACTS:
+        if observations.shape[1] > book.facts_at + CLOCK_FACTS:
             moves.observe_wager(book, block, i, place, observations[k])
 
 

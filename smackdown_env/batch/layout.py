@@ -61,7 +61,7 @@ _RANK_SHIFTS = RANK_BITS * np.arange(RANKS)
 _FEATURES = get_host_cpu_features().split(",")
 CROWD = 1 / 8 if "+avx512dq" in _FEATURES else 1 / 2 if "+avx2" in _FEATURES else 1
 
-FACTS = 6  # the entries of an observation from `place` to `drawn`
+CLOCK_FACTS = 6  # the entries from `place` to `drawn`, which the clock and the place decide
 
 RULEBOOK = np.dtype(
     [
@@ -75,7 +75,7 @@ RULEBOOK = np.dtype(
         ("combinations", np.int64),
         ("needs", np.int64, 16),  # by strength, packed as a hand's counts are
         ("facts_at", np.int64),  # in an observation
-        ("facts", np.float32, (MAX_PLAYERS, _CLOCKS, FACTS)),  # [observer's place, clock]
+        ("facts", np.float32, (MAX_PLAYERS, _CLOCKS, CLOCK_FACTS)),  # [observer's place, clock]
         # [winner, declarer, player], where NOBODY is the last row and column. Nobody folds.
         ("payoffs", np.float64, (MAX_PLAYERS + 1, MAX_PLAYERS + 1, MAX_PLAYERS)),
     ],
@@ -95,7 +95,9 @@ def rulebooks(games: Games) -> NDArray[Any]:
     books["needs"] = SUITS + 1  # which no hand has
     books["needs"][:, : rules.needs.shape[1]] = (rules.needs << _RANK_SHIFTS).sum(axis=2)
     books["facts_at"] = [start_of(it.deck, "place") for it in each_game(games)]
-    by_clock = rules.facts[:, :, :ANSWERING, :, :FACTS].reshape(len(books), -1, players, FACTS)
+    by_clock = rules.facts[:, :, :ANSWERING, :, :CLOCK_FACTS].reshape(
+        len(books), -1, players, CLOCK_FACTS
+    )
     books["facts"][:, :players, : by_clock.shape[1]] = by_clock.swapaxes(1, 2)
     seats = np.array([*range(players), NOBODY])
     books["payoffs"][:, seats[:, None], seats, :players] = rules.payoffs

@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from smackdown_env.batch.intrinsics import copy, leading_zeros, spread_counts, which_of_eight
-from smackdown_env.batch.layout import DECLARED, FACTS, PLAYING, RAN_OUT, RANK_BITS, STRENGTH_SHIFT
+from smackdown_env.batch.layout import (
+    CLOCK_FACTS,
+    DECLARED,
+    PLAYING,
+    RAN_OUT,
+    RANK_BITS,
+    STRENGTH_SHIFT,
+)
 from smackdown_env.compiled.jit import Array, inlined, shared, u64
 from smackdown_env.game.actions import Action
 from smackdown_env.game.deck import MAX_COMBINATIONS
@@ -334,13 +341,13 @@ def observe(book: Struct, clock: int, hand: int, place: int, observation: Array)
     copy(observation, COMBINATION_AT, one_hot, 8)  # a length that is a constant is much quicker
     if facts_at > COMBINATION_AT + 8:
         copy(observation, COMBINATION_AT, one_hot, facts_at - COMBINATION_AT)
-    copy(observation, facts_at, book.facts[place, clock], FACTS)
+    copy(observation, facts_at, book.facts[place, clock], CLOCK_FACTS)
 
 
 @inlined
 def observe_wager(book: Struct, block: Struct, i: int, place: int, observation: Array) -> None:
     answering = (block.wagered[i] != 0) & (block.wagered[i] != place + 1)
-    observation[u64(book.facts_at + FACTS)] = answering
+    observation[u64(book.facts_at + CLOCK_FACTS)] = answering
 
 
 @inlined

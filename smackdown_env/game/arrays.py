@@ -14,7 +14,7 @@ from smackdown_env.game.lists import Games, each_game
 from smackdown_env.game.observation import public_facts, start_of
 from smackdown_env.game.rules import Rules, payoffs
 
-FACTS = 7  # the entries of an observation from `place` to `answering`
+PUBLIC_FACTS = 7  # the entries of an observation from `place` to `answering`
 IMPOSSIBLE = SUITS + 1  # cards of one rank
 
 
@@ -51,7 +51,7 @@ def arrays_of(games: Games) -> RuleArrays:
     every, players = each_game(games), games.num_players
     strengths, turns = max(len(it.deck.needs) for it in every), max(it.turns for it in every)
     needs = np.full((len(every), strengths, RANKS), IMPOSSIBLE, np.int32)
-    facts = np.zeros((len(every), turns, 3, players, FACTS), np.float32)
+    facts = np.zeros((len(every), turns, 3, players, PUBLIC_FACTS), np.float32)
     for game, rules in enumerate(every):
         needs[game, : len(rules.deck.needs)] = rules.deck.needs
         own = public_facts(rules)[..., start_of(rules.deck, "place") :]

@@ -35,9 +35,9 @@ class ThreadedSelfPlay:
         log, network = collector.new_log(), self._model.network
         most = len(log.chances)
         return kernel.Workspace(
-            games=collector.games,
+            engine=collector.arrays,
             log=log,
-            by_deal=np.empty(collector.games.latest.shape, np.float32),
+            by_deal=np.empty(collector.arrays.latest.shape, np.float32),
             payoffs=np.empty(most, np.float32),
             returns=np.empty(most, np.float32),
             magnets=np.empty((most, OUTPUTS), np.float32),

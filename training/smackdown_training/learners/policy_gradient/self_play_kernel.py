@@ -22,7 +22,7 @@ from smackdown_training.learners.models.adam import adam
 from smackdown_training.learners.models.perceptron_kernel import backward
 from smackdown_training.learners.policy_gradient.loss_kernel import Terms, fill_slopes
 from smackdown_training.learners.rollouts.collector_kernel import (
-    Games,
+    EngineArrays,
     Log,
     lambda_returns,
     next_wave,
@@ -49,7 +49,7 @@ class Schedule(NamedTuple):
 class Workspace(NamedTuple):
     """One thread's memory. From `payoffs` to `trace`, there is a row for each choice."""
 
-    games: Games
+    engine: EngineArrays
     log: Log
     by_deal: Array
     payoffs: Array
@@ -113,10 +113,10 @@ def _add_to_first(gradients: Array) -> None:
 def _play(network: Weights, seed: int, own: Workspace) -> Any:
     """`Collector.play`, with the network in every seat. It keeps the trace of every choice."""
     log, (rows, activations) = own.log, own.trace
-    _reseed(own.games, seed)
+    _reseed(own.engine, seed)
     start = stop = i64(0)
     while True:
-        start, stop = stop, _next_wave(own.games, log, start, stop)
+        start, stop = stop, _next_wave(own.engine, log, start, stop)
         if start == stop:
             return stop
         seen, chances = log.observations[start:stop], log.chances[start:stop]
@@ -132,7 +132,7 @@ def _find_gradient(
     payoffs, returns = own.payoffs[:count], own.returns[:count]
     magnets, slopes = own.magnets[:count], own.slopes[:count]
     outputs = activations[:count, activations.shape[1] - REALS :]
-    _pay(own.games, log, own.by_deal, payoffs)
+    _pay(own.engine, log, own.by_deal, payoffs)
     _lambda_returns(log.following, payoffs, outputs[:, VALUE], terms.gae_lambda, returns)
     if terms.magnet:
         _forward(

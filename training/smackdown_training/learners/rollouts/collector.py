@@ -88,8 +88,8 @@ class Collector:
         self._most = deals * (max(it.turns for it in each_game(games)) + games.num_players) + 1
 
     @property
-    def games(self) -> kernel.Games:
-        return kernel.Games(self._engine.books, self._engine.blocks, self._latest)
+    def arrays(self) -> kernel.EngineArrays:
+        return kernel.EngineArrays(self._engine.books, self._engine.blocks, self._latest)
 
     def play(
         self, policy: Player, rng: np.random.Generator, opponent: Player | None = None
@@ -105,7 +105,7 @@ class Collector:
         count = self._play_waves(log, seed, list(policies.values()), seated)
         given = list({id(it): it for it in first.given + rest.given}.values())
         by_deal, payoffs = np.empty((self._deals, players), np.float32), np.empty(count, np.float32)
-        kernel.pay(self.games, log, by_deal, payoffs)
+        kernel.pay(self.arrays, log, by_deal, payoffs)
         games = self._engine.games()[log.deals[:count]]
         fields: list[Any] = [*(column[:count] for column in log), payoffs, games, given, seated]
         return Choices(*fields)
@@ -119,8 +119,8 @@ class Collector:
     def _play_waves(
         self, log: kernel.Log, seed: int, policies: list[PlainPolicy], seated: NDArray[np.int64]
     ) -> int:
-        kernel.reseed(self.games, seed)
-        start, stop = 0, kernel.next_wave(self.games, log, 0, 0)
+        kernel.reseed(self.arrays, seed)
+        start, stop = 0, kernel.next_wave(self.arrays, log, 0, 0)
         games = self._engine.games()
         while start < stop:
             self._engine.add_rules(games[log.deals[start:stop]], log.observations[start:stop])
@@ -128,5 +128,5 @@ class Collector:
             for index in np.flatnonzero(np.bincount(whose)):
                 rows = start + np.flatnonzero(whose == index)
                 log.chances[rows] = policies[index].ask(log.observations.take(rows, axis=0))
-            start, stop = stop, kernel.next_wave(self.games, log, start, stop)
+            start, stop = stop, kernel.next_wave(self.arrays, log, start, stop)
         return stop

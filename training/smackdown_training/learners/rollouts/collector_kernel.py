@@ -9,14 +9,14 @@ import numpy as np
 
 from smackdown_env.batch import moves, passes
 from smackdown_env.batch.intrinsics import scratch
-from smackdown_env.batch.layout import FACTS, LANES, PLAYING, RAN_OUT
+from smackdown_env.batch.layout import CLOCK_FACTS, LANES, PLAYING, RAN_OUT
 from smackdown_env.batch.moves import DECLARE, GOLDEN, PASS
 from smackdown_env.compiled.jit import Array, compiled, inlined, u64
 
 _UNIT = np.float32(2.0**-24)
 
 
-class Games(NamedTuple):
+class EngineArrays(NamedTuple):
     """The compiled engine's arrays, and by deal and player the row of its latest choice."""
 
     books: Array
@@ -63,12 +63,12 @@ def _draw_until_choices(books: Array, block: Any, tables: int) -> None:
 
 
 @compiled
-def next_wave(games: Games, log: Log, start: int, stop: int) -> int:
+def next_wave(engine: EngineArrays, log: Log, start: int, stop: int) -> int:
     """Make the choices from `start` to `stop`, log the next ones, and return where they end.
 
     If none has been logged yet, it deals first.
     """
-    books, blocks, latest = games
+    books, blocks, latest = engine
     observations, chances, declared, deals, players, following = log
     end, lanes, first = stop, scratch(np.int64), stop == 0
     for at in range(len(blocks)):
@@ -99,7 +99,7 @@ def next_wave(games: Games, log: Log, start: int, stop: int) -> int:
             book = moves.book_of(books, block, i)
             place, deal, player = block.place[i], offset + lanes[k], moves.mover(book, block, i)
             moves.observe(book, block.clock[i], block.hands[place, i], place, observations[end])
-            if observations.shape[1] > book.facts_at + FACTS:
+            if observations.shape[1] > book.facts_at + CLOCK_FACTS:
                 moves.observe_wager(book, block, i, place, observations[end])
             deals[end], players[end] = deal, player
             # A player's first choice has no earlier one, so it writes to the spare last row.
@@ -109,18 +109,18 @@ def next_wave(games: Games, log: Log, start: int, stop: int) -> int:
 
 
 @compiled
-def reseed(games: Games, seed: int) -> None:
-    for row in range(len(games.latest)):
-        games.blocks[row // LANES].random[row % LANES] = moves.mix(u64(seed) + u64(row))
-        for player in range(games.latest.shape[1]):
-            games.latest[row, player] = -1
+def reseed(engine: EngineArrays, seed: int) -> None:
+    for row in range(len(engine.latest)):
+        engine.blocks[row // LANES].random[row % LANES] = moves.mix(u64(seed) + u64(row))
+        for player in range(engine.latest.shape[1]):
+            engine.latest[row, player] = -1
 
 
 @compiled
-def pay(games: Games, log: Log, by_deal: Array, payoffs: Array) -> None:
+def pay(engine: EngineArrays, log: Log, by_deal: Array, payoffs: Array) -> None:
     for row in range(len(by_deal)):
-        block, i = games.blocks[row // LANES], row % LANES
-        moves.pay(moves.book_of(games.books, block, i), block, i, by_deal[row])
+        block, i = engine.blocks[row // LANES], row % LANES
+        moves.pay(moves.book_of(engine.books, block, i), block, i, by_deal[row])
     for choice in range(len(payoffs)):
         payoffs[choice] = by_deal[log.deals[choice], log.players[choice]]
 
