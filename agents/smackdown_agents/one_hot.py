@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from smackdown_agents.network import Floats32
-from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace, Weights, deck_features
+from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, ForwardCache, Weights, deck_features
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
@@ -16,9 +16,9 @@ _MOST_ROUNDS = 12  # later ones count as the twelfth
 
 
 class OneHotNetwork(PlainPolicy):
-    """Its outputs are a score for declaring, a score for passing, and the value of the choice.
+    """Its outputs are a logit for declaring, a logit for passing, and the value of the choice.
 
-    The scores are logits, or with `greedy` they are values, of which the best is taken.
+    With `greedy`, the first two are Q-values, and it takes the better action.
 
     Attributes:
         counts: the places, the rounds and the declarers that its features tell apart.
@@ -77,10 +77,10 @@ class OneHotNetwork(PlainPolicy):
         twin.weights, twin.greedy = weights, greedy
         return twin
 
-    def new_trace(self, rows: int) -> Trace:
+    def new_cache(self, rows: int) -> ForwardCache:
         rows += -rows % 4
         activations = np.zeros((rows, self.widths.sum()), np.float32)
-        return Trace(np.empty((rows, ACTIVE), np.uint16), activations)
+        return ForwardCache(np.empty((rows, ACTIVE), np.uint16), activations)
 
     @property
     def compiled(self) -> Weights:
@@ -95,6 +95,6 @@ class OneHotNetwork(PlainPolicy):
         chances = np.empty(len(observations), dtype=np.float32)
         no_outputs = np.empty((0, OUTPUTS), np.float32)
         kernel.forward(
-            self.compiled, observations, *self.new_trace(kernel.TILE), no_outputs, chances
+            self.compiled, observations, *self.new_cache(kernel.TILE), no_outputs, chances
         )
         return chances

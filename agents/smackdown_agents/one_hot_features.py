@@ -79,7 +79,7 @@ class Weights(NamedTuple):
     deck_features: DeckFeatures
 
 
-class Trace(NamedTuple):
+class ForwardCache(NamedTuple):
     """What a forward pass leaves for the backward one, with a row for each observation."""
 
     rows: NDArray[np.uint16]

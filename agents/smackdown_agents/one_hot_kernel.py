@@ -139,8 +139,8 @@ def _forward_tile(network: Weights, observations: Array, rows: Array, activation
 
 
 @inlined
-def logistic(lead: float) -> Any:
-    return np.float32(1) / (np.float32(1) + math.exp(-lead))
+def sigmoid(logit: float) -> Any:
+    return np.float32(1) / (np.float32(1) + math.exp(-logit))
 
 
 @compiled
@@ -163,5 +163,6 @@ def forward(
             for k in range(OUTPUTS):
                 outputs[start + row, k] = activations[at + row, k - REALS]
         for row in range(len(tile) if len(chances) else 0):
-            lead = activations[at + row, DECLARING - REALS] - activations[at + row, PASSING - REALS]
-            chances[start + row] = np.float32(lead >= 0) if network.greedy else logistic(lead)
+            own = at + row
+            logit = activations[own, DECLARING - REALS] - activations[own, PASSING - REALS]
+            chances[start + row] = np.float32(logit >= 0) if network.greedy else sigmoid(logit)

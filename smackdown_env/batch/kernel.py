@@ -30,7 +30,7 @@ def step_all(
     for at in range(len(blocks)):
         rows = slice(at * LANES, (at + 1) * LANES)
         block, count = blocks[at], len(actions[rows])
-        passes.review_all(block, actions[rows], illegal[rows])
+        passes.flag_illegal(block, actions[rows], illegal[rows])
         draws = not book.wager and block.clock[0] & 1 == 0
         if book.wager and not block.skips[0]:
             for i, action in enumerate(actions[rows]):
@@ -118,7 +118,7 @@ def observe(
         book, games[k] = moves.book_of(books, block, i), block.game[i]
         place = moves.seat(book.players, players[k], book.players - u64(block.first[i]))
         to_act = (block.status[i] == PLAYING) & (place == block.place[i])
-        for action, legal in enumerate(moves.mask_of(block, i)):
+        for action, legal in enumerate(moves.action_mask(block, i)):
             masks[k, action] = to_act & legal
         moves.observe(book, block.clock[i], block.hands[place, i], place, observations[k])
         if observations.shape[1] > book.facts_at + CLOCK_FACTS:

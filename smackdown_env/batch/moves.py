@@ -47,7 +47,7 @@ def mix(bits: int) -> Any:
 
 
 @inlined
-def pick(shuffle: int, choices: Any) -> tuple[Any, Any]:
+def randint(shuffle: int, choices: Any) -> tuple[Any, Any]:
     """A number below `choices`, from the top bits of a cheap generator; and its next state."""
     number = (shuffle >> u64(6)) * u64(choices) >> u64(58)
     return np.int64(number), shuffle * u64(_MULTIPLIER) + u64(1)
@@ -67,7 +67,7 @@ def take_card(shuffle: int, pile: Pile, left: int) -> tuple[Any, Any, Pile]:
 
     A word holds eight totals, so one sum does eight ranks, with no look-up and no branch.
     """
-    index, shuffle = pick(shuffle, left)
+    index, shuffle = randint(shuffle, left)
     lift = u64(127 - index) * u64(_EVERY_BYTE)
     even = np.int64(u64(pile[0]) + lift >> u64(7)) & _EVERY_BYTE
     odd = np.int64(u64(pile[1]) + lift >> u64(7)) & _EVERY_BYTE
@@ -214,7 +214,7 @@ def clear(block: Struct, i: int, wanted: bool) -> None:
 
 @inlined
 def pick_game(block: Struct, i: int, games: int) -> None:
-    """For a new episode, evenly. It takes nothing from the table's stream, which it only reads."""
+    """For a new episode, uniformly. It reads the table's stream, and does not advance it."""
     block.game[i] = (mix(~block.random[i]) >> u64(32)) * u64(games) >> u64(32)
 
 
@@ -222,7 +222,7 @@ def pick_game(block: Struct, i: int, games: int) -> None:
 def deal(book: Struct, block: Struct, i: int, stacked: bool) -> None:
     """`Deal._give_card` for the first cards: of the stream, or the chosen ones if `stacked`."""
     block.random[i] += u64(GOLDEN)
-    first, shuffle = pick(mix(block.random[i]), book.players)
+    first, shuffle = randint(mix(block.random[i]), book.players)
     if block.alternate:
         first = 1 - block.first[i]
     if stacked and block.chosen_first != NOBODY:
@@ -327,7 +327,7 @@ def skip_forced(book: Struct, block: Struct, i: Any, stay_open: bool) -> None:
 
 
 @inlined
-def mask_of(block: Struct, i: int) -> tuple[Any, Any, Any]:
+def action_mask(block: Struct, i: int) -> tuple[Any, Any, Any]:
     """Whether the mover may draw, declare and pass."""
     drawn = np.uint8(block.clock[i] & 1)
     return np.uint8(drawn ^ 1), block.may_declare[i], drawn

@@ -20,7 +20,7 @@ _CASES = MAX_PLAYERS + 1
 
 
 @shared
-def review_all(block: Struct, actions: Array, illegal: Array) -> None:
+def flag_illegal(block: Struct, actions: Array, illegal: Array) -> None:
     for i in range(len(actions)):
         drawn, action = block.clock[i] & 1 == 1, actions[i]
         illegal[i] = ((action == DRAW) == drawn) | (action == DECLARE) & (not block.may_declare[i])
@@ -29,7 +29,7 @@ def review_all(block: Struct, actions: Array, illegal: Array) -> None:
 @shared
 def draw_all(book: Struct, block: Struct, count: int) -> None:
     """`moves.draw` wherever the mover has yet to draw."""
-    if block.crowd == 1 or _how_many(block.stacked, count):
+    if block.crowd == 1 or _count_nonzero(block.stacked, count):
         for i in range(count):
             if block.clock[i] & 1 == 0:
                 moves.draw(book, block, i)
@@ -38,19 +38,19 @@ def draw_all(book: Struct, block: Struct, count: int) -> None:
     for i in range(count):
         pile, drawn = moves.pile_at(block, i), block.clock[i] & 1
         card, shuffle, rest = moves.take_card(block.shuffle[i], pile, moves.size(pile))
-        block.shuffle[i] = _either(drawn, block.shuffle[i], shuffle)
-        block.pile[0, i], block.pile[1, i] = _either(drawn, pile, rest)
-        cards[i] = _either(drawn, 0, card)
+        block.shuffle[i] = _where(drawn, block.shuffle[i], shuffle)
+        block.pile[0, i], block.pile[1, i] = _where(drawn, pile, rest)
+        cards[i] = _where(drawn, 0, card)
     for place in moves.places(book):
         for i in range(count):
-            held[i] = _either(block.place[i] == np.uint8(place), block.hands[place, i], held[i])
+            held[i] = _where(block.place[i] == np.uint8(place), block.hands[place, i], held[i])
     for i in range(count):
         held[i] += cards[i]
     _rate_all(book, held[:count], strengths)
     for place in moves.places(book):
         for i in range(count):
             own = block.place[i] == np.uint8(place)
-            block.hands[place, i] = _either(own, held[i], block.hands[place, i])
+            block.hands[place, i] = _where(own, held[i], block.hands[place, i])
     weakest = np.uint8(book.weakest)
     for i in range(count):
         block.may_declare[i] |= (strengths[i] >= weakest) & (block.clock[i] & 1 == 0)
@@ -65,22 +65,22 @@ def deal_all(book: Struct, block: Struct, count: int) -> None:
     pile, hand_size = moves.full_pile(book), book.hand_size
     cards = moves.size(pile)
     for i in range(count):
-        block.random[i] += _either(over[i], u64(GOLDEN), u64(0))
-        first, shuffles[i] = moves.pick(moves.mix(block.random[i]), players)
-        block.first[i] = _either(over[i], np.uint8(first), block.first[i])
+        block.random[i] += _where(over[i], u64(GOLDEN), u64(0))
+        first, shuffles[i] = moves.randint(moves.mix(block.random[i]), players)
+        block.first[i] = _where(over[i], np.uint8(first), block.first[i])
         evens[i], odds[i] = pile
     for place in moves.places(book):
         for position in range(hand_size):
             left = cards - hand_size * place - position
             for i in range(count):
                 card, shuffles[i], rest = moves.take_card(shuffles[i], (evens[i], odds[i]), left)
-                (evens[i], odds[i]), held[i] = rest, _either(position, held[i], 0) + card
+                (evens[i], odds[i]), held[i] = rest, _where(position, held[i], 0) + card
         _rate_all(book, held[:count], scratch(np.uint8))
         for i in range(count):
-            block.hands[place, i] = _either(over[i], held[i], block.hands[place, i])
+            block.hands[place, i] = _where(over[i], held[i], block.hands[place, i])
     for i in range(count):
-        block.shuffle[i] = _either(over[i], shuffles[i], block.shuffle[i])
-        pile = _either(over[i], (evens[i], odds[i]), moves.pile_at(block, i))
+        block.shuffle[i] = _where(over[i], shuffles[i], block.shuffle[i])
+        pile = _where(over[i], (evens[i], odds[i]), moves.pile_at(block, i))
         block.pile[0, i], block.pile[1, i] = pile
     for i in range(count):
         moves.clear(block, i, over[i] != PLAYING)
@@ -96,13 +96,13 @@ def _rate_all(book: Struct, hands: Array, strengths: Array) -> None:
 
 
 @inlined
-def _either(test: Any, if_so: Any, if_not: Any) -> Any:
-    """Both values are worked out first, so no branch is needed."""
-    return if_so if test else if_not
+def _where(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """As in `np.where`, both values are worked out first, so no branch is needed."""
+    return if_true if condition else if_false
 
 
 @inlined
-def _how_many(flags: Array, count: int) -> Any:
+def _count_nonzero(flags: Array, count: int) -> Any:
     total = np.uint16(0)
     for i in range(count):
         total = np.uint16(total + (flags[i] != 0))
@@ -110,7 +110,7 @@ def _how_many(flags: Array, count: int) -> Any:
 
 
 @inlined
-def _list(flags: Array, count: int, lanes: Array) -> Any:
+def _flatnonzero(flags: Array, count: int, lanes: Array) -> Any:
     """Put the flagged lanes first in `lanes`, and count them. A branch would be mispredicted."""
     found = u64(0)
     for i in range(count):
@@ -145,7 +145,7 @@ def settle_all(book: Struct, block: Struct, rewards: Array, done: Array) -> None
     for i in range(count):
         done[i] = (block.status[i] != PLAYING) & ((winners[i] != NOBODY) | ends_if_void)
     lanes = scratch(np.uint64)
-    ended = lanes[: _list(block.status, count, lanes)]
+    ended = lanes[: _flatnonzero(block.status, count, lanes)]
     _pay_all(book, block, ended, winners, rewards)
     if len(ended) > block.crowd * count:
         deal_all(book, block, count)
@@ -182,12 +182,12 @@ def draw_until_choices(book: Struct, block: Struct, count: int) -> None:
     limits, to_draw = (book.players, book.last_clock), scratch(np.uint8)
     for i in range(count):
         to_draw[i] = block.clock[i] & 1 == 0
-    while _how_many(to_draw, count) > block.crowd * count:
+    while _count_nonzero(to_draw, count) > block.crowd * count:
         draw_all(book, block, count)
         for i in range(count):
             to_draw[i] = _pass_if_forced(limits, block, i)
     lanes = scratch(np.uint64)
-    lanes = lanes[: _list(to_draw, count, lanes)]
+    lanes = lanes[: _flatnonzero(to_draw, count, lanes)]
     while len(lanes):
         for i in lanes:
             moves.draw(book, block, i)
@@ -227,7 +227,7 @@ def _play_out_forced(book: Struct, block: Struct, i: int, rewards: Array, done: 
 def skip_all(book: Struct, block: Struct, rewards: Array, done: Array) -> None:
     count = len(done)
     draw_until_choices(book, block, count)
-    if _how_many(block.may_declare, count) < count:
+    if _count_nonzero(block.may_declare, count) < count:
         for i in range(count):
             if not block.may_declare[i]:
                 _play_out_forced(book, block, i64(i), rewards[i], done)
@@ -242,7 +242,7 @@ def observe_all(
         players[i] = moves.seat(seats, block.first[i], block.place[i])
     for i in range(len(players)):
         at = ACTIONS * i  # with the stride spelt out, this runs on vectors
-        masks.flat[at], masks.flat[at + 1], masks.flat[at + 2] = moves.mask_of(block, i)
+        masks.flat[at], masks.flat[at + 1], masks.flat[at + 2] = moves.action_mask(block, i)
     for i in range(len(players)):
         place = block.place[i]
         moves.observe(book, block.clock[i], block.hands[place, i], place, observations[i])

@@ -11,7 +11,7 @@ from smackdown_env.solver import exploitability
 from smackdown_training.learners.mmd import MMD
 from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.learners.policy_gradient.loss import policy_gradient
-from smackdown_training.learners.policy_gradient.loss_kernel import Terms
+from smackdown_training.learners.policy_gradient.loss_kernel import Coefficients
 from smackdown_training.learners.psro import equilibrium_of
 from smackdown_training.matches import play_match
 from smackdown_training.runs.trainee import Trainee
@@ -27,7 +27,7 @@ def shaken(rules, hidden, seed):
 
 
 def features_of(model, observations):
-    rows, activations = model.network.new_trace(max(65, len(observations)))
+    rows, activations = model.network.new_cache(max(65, len(observations)))
     model._outputs(observations, (rows, activations))
     return rows[: len(observations)].astype(np.int64)
 
@@ -47,7 +47,7 @@ def in_torch(model, features):
     [("trap", 2, [32, 32]), ("bluff", 5, [20, 7, 33]), ("classic", 3, [5])],
 )
 def test_gradients_and_adam_agree_with_torch(game, players, hidden):
-    rules, terms = sd.Rules.preset(game, num_players=players), Terms(0.3, 0.7, 0.5, 0.6)
+    rules, coefs = sd.Rules.preset(game, num_players=players), Coefficients(0.3, 0.7, 0.5, 0.6)
     model, magnet = shaken(rules, hidden, 0), shaken(rules, hidden, 1)
     choices = st.Collector(rules, 77).play(model.policy(), np.random.default_rng(0))
     features = features_of(model, choices.observations)
@@ -66,7 +66,7 @@ def test_gradients_and_adam_agree_with_torch(game, players, hidden):
     loss += -0.3 * own.entropy() + 0.7 * torch.distributions.kl_divergence(own, attracting)
     (loss + 0.5 * advantage**2 / 2).mean().backward()
 
-    gradient = policy_gradient(model, choices, terms, magnet)
+    gradient = policy_gradient(model, choices, coefs, magnet)
     for name, ours in model.network.parts(gradient).items():
         np.testing.assert_allclose(ours / len(choices), parts[name].grad, atol=2e-5)
         parts[name].grad = torch.tensor(ours / len(choices))
@@ -101,13 +101,13 @@ def test_threaded_self_play_makes_the_same_steps_as_the_plain_update():
     settings = make_settings(
         {"algorithm": "mmd", "rules": "bluff", "tables": 200, "magnet_every": 2, "magnet_step": 0.3}
     )
-    quick, plain, terms = MMD(settings), MMD(settings), Terms(0.1, 0.5, 0.5, 0.8)
+    quick, plain, coefs = MMD(settings), MMD(settings), Coefficients(0.1, 0.5, 0.5, 0.8)
     plain._collector, seeds = st.Collector(plain.rules, 200), []
     for _ in range(5):
         seeds.append([np.random.default_rng(len(seeds)).integers(1 << 63)])
         plain.rng = np.random.default_rng(len(seeds) - 1)
-        plain._step(terms, 0.01)
-    quick._self_play.run(np.array(seeds), terms, 0.01, 2, 0.3)
+        plain._step(coefs, 0.01)
+    quick._self_play.run(np.array(seeds), coefs, 0.01, 2, 0.3)
     np.testing.assert_allclose(quick.model.arrays, plain.model.arrays, atol=1e-5)
     np.testing.assert_allclose(quick.magnet.arrays, plain.magnet.arrays, atol=1e-5)
 

@@ -1,11 +1,11 @@
 """Magnetic mirror descent (Sokota and others, 2023), with one gradient step on each batch of deals.
 
-It is policy gradient, pulled towards a coin toss by an entropy bonus, and towards a magnet: a copy
-of the policy that is renewed now and then, as in NashPG (arXiv 2510.18183). With `magnet_step`
-below 1 it trails the policy as a moving average instead. The paper's own deep MMD has a uniform
-magnet, which is `magnet=0` here. Its pull towards the latest policy has no slope on a first step,
-so the learning rate stands for it. `examples/mmd.py` is the whole algorithm in plain torch, with
-its loss written as a loss: read that first. Here, `gradient` has that loss's slopes by hand.
+It is policy gradient with an entropy bonus, and a KL penalty towards a magnet: a copy of the policy
+that is renewed now and then, as in NashPG (arXiv 2510.18183). With `magnet_step` below 1 it trails
+the policy as a moving average instead. The paper's own deep MMD has a uniform magnet, which is
+`magnet=0` here. Its KL to the latest policy has no gradient on a first step, so the learning rate
+stands for it. `examples/mmd.py` is the whole algorithm in plain torch, with its loss written as a
+loss: read that first. Here, `policy_gradient/` has its gradient by hand.
 
 The weights circle round an equilibrium, so what is saved is their moving average.
 """
@@ -21,7 +21,7 @@ from smackdown_training.learners.interface import Learner, LearnerState, anneale
 from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.learners.policy_gradient.loss import policy_gradient, warm_up
-from smackdown_training.learners.policy_gradient.loss_kernel import Terms
+from smackdown_training.learners.policy_gradient.loss_kernel import Coefficients
 from smackdown_training.learners.policy_gradient.self_play import ThreadedSelfPlay
 from smackdown_training.learners.rollouts.collector import Collector
 from smackdown_training.settings.base import (
@@ -82,7 +82,7 @@ class MMD(Learner):
         self.steps = 0
         self._latest: dict[str, float] = {}
         self._self_play: ThreadedSelfPlay | None = None
-        # The pulls keep pace with what is at stake, which in a list is taken as its mean.
+        # The coefficients scale with what is at stake, which in a list is taken as its mean.
         self._at_risk = 1 + float(np.mean([it.wager for it in each_game(self.rules)]))
         if isinstance(self.model, Perceptron) and list(settings.opponents) == [SELF]:
             models = self.model, cast(Perceptron, self.magnet)
@@ -97,25 +97,25 @@ class MMD(Learner):
         settings, at_risk = self.settings, self._at_risk
         learning_rate = annealed(settings, "learning_rate", progress, 1)
         entropy = annealed(settings, "entropy", progress, 3)
-        pulls = entropy * at_risk, settings.magnet * at_risk
-        terms = Terms(*pulls, settings.value_weight, settings.gae_lambda)
+        penalties = entropy * at_risk, settings.magnet * at_risk
+        coefs = Coefficients(*penalties, settings.value_weight, settings.gae_lambda)
         if self._self_play:  # `_step`, compiled, and repeated for a small part of the run
             updates = max(1, min(_DEALS_AT_ONCE, settings.steps // 500) // settings.tables)
-            seeds = self.rng.integers(1 << 63, size=(updates, self._self_play.shares))
-            made = self._self_play.run(
-                seeds, terms, learning_rate, settings.magnet_every, settings.magnet_step
+            seeds = self.rng.integers(1 << 63, size=(updates, self._self_play.shards))
+            steps = self._self_play.run(
+                seeds, coefs, learning_rate, settings.magnet_every, settings.magnet_step
             )
         else:
-            made = self._step(terms, learning_rate)
-        self.steps += made
-        self.average.move_to(self.model, made / max(1, made, settings.averaging * self.steps))
+            steps = self._step(coefs, learning_rate)
+        self.steps += steps
+        self.average.move_to(self.model, steps / max(1, steps, settings.averaging * self.steps))
         self._latest = {"learning_rate": learning_rate, "entropy": entropy}
-        return made
+        return steps
 
-    def _step(self, terms: Terms, learning_rate: float) -> int:
+    def _step(self, coefs: Coefficients, learning_rate: float) -> int:
         policy = self.model.player()
         choices = self._collector.play(policy, self.rng, self.opponents(policy)).made_by(policy)
-        gradient = policy_gradient(self.model, choices, terms, self.magnet)
+        gradient = policy_gradient(self.model, choices, coefs, self.magnet)
         self.model.step(gradient, len(choices), learning_rate)
         if self.model.steps % self.settings.magnet_every == 0:
             self.magnet.move_to(self.model, self.settings.magnet_step)

@@ -2,7 +2,7 @@
 
 In each deal, a seat plays its best response with the chance `anticipation`, and otherwise its
 average policy. DQN learns the best response from every seat's latest choices. The average policy
-learns to imitate the best responses, from a reservoir that is an even sample of all that they ever
+learns to imitate the best responses, from a reservoir with a uniform sample of all that they ever
 chose. It is the average policy that nears an equilibrium, so that is what is graded and saved.
 
 It departs from the paper's Leduc experiment in these ways:
@@ -60,7 +60,7 @@ class NFSPSettings(ModelSettings):
         return super().unused() | {"opponents", "pool_size", "pool_every"}
 
 
-class Exploring(PlainPolicy):
+class EpsilonGreedy(PlainPolicy):
     """Tosses a coin with the chance `exploration`, and otherwise plays `policy`."""
 
     def __init__(self, policy: PlainPolicy, exploration: float) -> None:
@@ -70,8 +70,8 @@ class Exploring(PlainPolicy):
         return self._exploration / 2 + (1 - self._exploration) * self._policy.ask(observations)
 
 
-class Store:
-    """Rows of some columns. It keeps the latest, or as a reservoir an even sample of them all."""
+class Buffer:
+    """A replay buffer of the latest rows, or a reservoir buffer: a uniform sample of them all."""
 
     def __init__(self, size: int, reservoir: bool, **columns: Any) -> None:
         self._columns = {name: np.zeros(size, dtype=kind) for name, kind in columns.items()}
@@ -108,9 +108,9 @@ class NFSP(Learner):
         self.values, self.target, self.average = (new_model(settings, self.rng) for _ in range(3))
         seen = (np.float32, observation_size(self.rules))
         choice = {"observations": seen, "declared": np.bool_}
-        self.reservoir = Store(settings.reservoir_size, True, **choice)
+        self.reservoir = Buffer(settings.reservoir_size, True, **choice)
         outcome = {"next": seen, "last": np.bool_, "payoffs": np.float32}
-        self.replay = Store(settings.replay_size, False, **choice, **outcome)
+        self.replay = Buffer(settings.replay_size, False, **choice, **outcome)
         self.updates = 0
         self._collector = Collector(self.rules, settings.tables)
         self._latest: dict[str, float] = {}
@@ -120,7 +120,7 @@ class NFSP(Learner):
         settings = self.settings
         learning_rate = annealed(settings, "learning_rate", progress, 1)
         exploration = annealed(settings, "exploration", progress, 1)
-        response = Exploring(self.values.player(greedy=True), exploration)
+        response = EpsilonGreedy(self.values.player(greedy=True), exploration)
         seats = Pool(
             [response, self.average.player()], [settings.anticipation, 1 - settings.anticipation]
         )
@@ -130,7 +130,7 @@ class NFSP(Learner):
             self.target.move_to(self.values)
         for _ in range(2):  # as in the paper, two steps of each for each batch of play
             if self.replay.seen:
-                self._learn_values(learning_rate)
+                self._learn_q_values(learning_rate)
             if self.reservoir.seen:
                 self._learn_average(learning_rate)
         self.updates += 1
@@ -150,28 +150,27 @@ class NFSP(Learner):
             payoffs=choices.payoffs,
         )
 
-    def _learn_values(self, learning_rate: float) -> None:
-        """Squared error against the payoff, or the target's best value at the next choice."""
+    def _learn_q_values(self, learning_rate: float) -> None:
+        """Squared error against the payoff, or the target's best Q-value at the next choice."""
         batch = self.replay.sample(self.rng, self.settings.batch_size)
-        targets, going_on = batch["payoffs"], np.flatnonzero(~batch["last"])
-        ahead = self.target.predict(batch["next"].take(going_on, axis=0))
-        targets[going_on] = np.maximum(ahead[:, DECLARING], ahead[:, PASSING])
+        targets, not_done = batch["payoffs"], np.flatnonzero(~batch["last"])
+        next_q = self.target.predict(batch["next"].take(not_done, axis=0))
+        targets[not_done] = np.maximum(next_q[:, DECLARING], next_q[:, PASSING])
         outputs, backward = self.values.forward(batch["observations"])
-        slopes = np.zeros_like(outputs)
-        slopes[:, DECLARING] = (outputs[:, DECLARING] - targets) * batch["declared"]
-        slopes[:, PASSING] = (outputs[:, PASSING] - targets) * ~batch["declared"]
-        self.values.step(backward(slopes), len(slopes), learning_rate)
+        grad_outputs = np.zeros_like(outputs)
+        grad_outputs[:, DECLARING] = (outputs[:, DECLARING] - targets) * batch["declared"]
+        grad_outputs[:, PASSING] = (outputs[:, PASSING] - targets) * ~batch["declared"]
+        self.values.step(backward(grad_outputs), len(grad_outputs), learning_rate)
 
     def _learn_average(self, learning_rate: float) -> None:
         """Cross-entropy against what the best responses did."""
         batch = self.reservoir.sample(self.rng, self.settings.batch_size)
         outputs, backward = self.average.forward(batch["observations"])
-        slopes = np.zeros_like(outputs)
-        slopes[:, DECLARING] = (
-            expit(outputs[:, DECLARING] - outputs[:, PASSING]) - batch["declared"]
-        )
-        slopes[:, PASSING] = -slopes[:, DECLARING]
-        self.average.step(backward(slopes), len(slopes), learning_rate)
+        grad_outputs = np.zeros_like(outputs)
+        logits = outputs[:, DECLARING] - outputs[:, PASSING]
+        grad_outputs[:, DECLARING] = expit(logits) - batch["declared"]
+        grad_outputs[:, PASSING] = -grad_outputs[:, DECLARING]
+        self.average.step(backward(grad_outputs), len(grad_outputs), learning_rate)
 
     def policy(self) -> PlainPolicy:
         return self.average.policy()

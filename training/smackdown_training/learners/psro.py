@@ -1,11 +1,11 @@
 """Policy-space response oracles (Lanctot and others, 2017), for two players.
 
 It grows a population of policies, starting from `random`. In each epoch an oracle learns a response
-to a mixture of the population, and joins it. Matches fill in the table of what each member wins
-from each other, and a solver of that table gives the next mixture, which is graded and saved.
+to a mixture of the population, and joins it. Matches fill in the meta-game, what each member wins
+from each other. Its solution, the meta-strategy, is the next mixture, and is graded and saved.
 
 The dealer's lot makes the game symmetric, so one population serves both players. The oracle is
-policy gradient, and the table's solver gives its Nash equilibrium, as in the double oracle method.
+policy gradient, and the meta-solver finds a Nash equilibrium, as in the double oracle method.
 """
 
 from typing import Annotated, Literal
@@ -20,7 +20,7 @@ from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState
 from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.policy_gradient.loss import policy_gradient, warm_up
-from smackdown_training.learners.policy_gradient.loss_kernel import Terms
+from smackdown_training.learners.policy_gradient.loss_kernel import Coefficients
 from smackdown_training.learners.rollouts.collector import Collector
 from smackdown_training.matches import play_match
 from smackdown_training.settings.base import (
@@ -62,25 +62,25 @@ class PSRO(Learner):
     def __init__(self, settings: PSROSettings) -> None:
         super().__init__(settings)
         self.oracle, self.oracle_steps = new_model(settings, self.rng), 0
-        coin_tosser = storable(self.oracle.policy(), self.rules)
-        self.population = [coin_tosser]
-        self.wins = np.zeros((1, 1))
-        self.mix = np.ones(1)
+        uniform = storable(self.oracle.policy(), self.rules)
+        self.population = [uniform]
+        self.meta_game = np.zeros((1, 1))
+        self.meta_strategy = np.ones(1)
         self._collector = Collector(self.rules, settings.tables)
         warm_up(self.oracle, self._collector)
 
     def update(self, progress: float) -> int:
         settings, policy = self.settings, self.oracle.player()
         # The oracle meets every member now and then, as the paper's exploration has it.
-        weights = (1 - settings.exploration) * self.mix + settings.exploration / len(self.mix)
+        mix = self.meta_strategy
+        weights = (1 - settings.exploration) * mix + settings.exploration / len(mix)
         opponents = Pool(self.population, weights.tolist())
         choices = self._collector.play(policy, self.rng, opponents).made_by(policy)
-        left = 1 - self.oracle_steps / settings.oracle_steps
-        terms = Terms(
-            settings.entropy * (1 + self.rules.wager) * left, 0.0, 0.5, settings.gae_lambda
-        )
-        gradient = policy_gradient(self.oracle, choices, terms)
-        self.oracle.step(gradient, len(choices), settings.learning_rate * left)
+        remaining = 1 - self.oracle_steps / settings.oracle_steps
+        entropy = settings.entropy * (1 + self.rules.wager) * remaining
+        coefs = Coefficients(entropy, value=0.5, gae_lambda=settings.gae_lambda)
+        gradient = policy_gradient(self.oracle, choices, coefs)
+        self.oracle.step(gradient, len(choices), settings.learning_rate * remaining)
         self.oracle_steps += len(choices)
         if self.oracle_steps >= settings.oracle_steps:
             self._end_epoch()
@@ -88,32 +88,35 @@ class PSRO(Learner):
 
     def _end_epoch(self) -> None:
         newcomer, deals = storable(self.oracle.policy(), self.rules), self.settings.match_deals
-        self.wins = np.pad(self.wins, (0, 1))
+        self.meta_game = np.pad(self.meta_game, (0, 1))
         for at, member in enumerate(self.population):
             match = play_match(
                 self.rules, newcomer, member, deals=deals, seed=int(self.rng.integers(1 << 62))
             )
-            self.wins[-1, at], self.wins[at, -1] = match.overall.mean, -match.overall.mean
+            self.meta_game[-1, at], self.meta_game[at, -1] = match.overall.mean, -match.overall.mean
         self.population.append(newcomer)
-        even = np.full(len(self.wins), 1 / len(self.wins))
-        self.mix = equilibrium_of(self.wins) if self.settings.meta_solver == "nash" else even
+        if self.settings.meta_solver == "nash":
+            self.meta_strategy = equilibrium_of(self.meta_game)
+        else:
+            self.meta_strategy = np.full(len(self.meta_game), 1 / len(self.meta_game))
         self.oracle_steps = 0
         if not self.settings.warm_start:
             self.oracle = new_model(self.settings, self.rng)
 
     def policy(self) -> Pool:
-        return Pool(self.population, self.mix.tolist())
+        return Pool(self.population, self.meta_strategy.tolist())
 
     def metrics(self) -> dict[str, float]:
-        return {"population": len(self.population), "support": int(np.count_nonzero(self.mix))}
+        support = int(np.count_nonzero(self.meta_strategy))
+        return {"population": len(self.population), "support": support}
 
     def state(self) -> LearnerState:
         return {
             "oracle": self.oracle.state(),
             "oracle_steps": self.oracle_steps,
             "population": [list(pack(member)) for member in self.population],
-            "wins": self.wins,
-            "mix": self.mix,
+            "wins": self.meta_game,
+            "mix": self.meta_strategy,
         }
 
     def restore(self, state: LearnerState) -> None:
@@ -122,15 +125,15 @@ class PSRO(Learner):
             unpack(arrays, about, self.rules) for arrays, about in state["population"]
         ]
         self.population, self.oracle_steps = members, state["oracle_steps"]
-        self.wins, self.mix = state["wins"], state["mix"]
+        self.meta_game, self.meta_strategy = state["wins"], state["mix"]
 
 
-def equilibrium_of(wins: NDArray[np.float64]) -> NDArray[np.float64]:
+def equilibrium_of(payoffs: NDArray[np.float64]) -> NDArray[np.float64]:
     """The mixture of rows whose least winnings, over the columns, are greatest."""
-    count = len(wins)
+    count = len(payoffs)
     found = linprog(
         c=[0] * count + [-1],
-        A_ub=np.column_stack([-wins.T, np.ones(count)]),
+        A_ub=np.column_stack([-payoffs.T, np.ones(count)]),
         b_ub=np.zeros(count),
         A_eq=[[1] * count + [0]],
         b_eq=[1],

@@ -9,7 +9,7 @@ from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.observation import read_part
 from smackdown_env.solver import value
 from smackdown_training import Collector
-from smackdown_training.learners.nfsp import Store
+from smackdown_training.learners.nfsp import Buffer
 from support import Quirky, any_rules, seeds
 
 
@@ -47,13 +47,13 @@ def test_its_payoffs_agree_with_the_solver():
 
 
 def test_a_reservoir_keeps_an_even_sample_and_a_replay_the_latest():
-    rng, stores = (
+    rng, buffers = (
         np.random.default_rng(0),
-        [Store(2000, it, declared=np.int64) for it in (True, False)],
+        [Buffer(2000, it, declared=np.int64) for it in (True, False)],
     )
     for start in range(0, 30_000, 300):
-        for store in stores:
-            store.add(rng, declared=np.arange(start, start + 300))
-    even, latest = (store.state()["declared"] for store in stores)
+        for buffer in buffers:
+            buffer.add(rng, declared=np.arange(start, start + 300))
+    even, latest = (buffer.state()["declared"] for buffer in buffers)
     assert np.bincount(even // 10_000).tolist() == pytest.approx([667] * 3, abs=70)
     assert sorted(latest) == list(range(28_000, 30_000))

@@ -11,7 +11,7 @@ from smackdown_training.learners.interface import LearnerState
 
 Gradient = Any
 Backward = Callable[[Floats32], Gradient]
-"""From the loss's slope in each output to its gradient in the weights."""
+"""From the loss's gradient in the outputs to its gradient in the weights."""
 
 
 class Model(ABC):
@@ -29,7 +29,7 @@ class Model(ABC):
 
     @abstractmethod
     def forward(self, observations: Observations) -> tuple[Floats32, Backward]:
-        """The outputs, and the way back from them."""
+        """The outputs, and their backward pass."""
 
     @abstractmethod
     def step(self, gradient: Gradient, count: int, learning_rate: float) -> None:
@@ -37,11 +37,11 @@ class Model(ABC):
 
     @abstractmethod
     def move_to(self, other: Any, share: float = 1) -> None:
-        """Move its weights that share of the way to those of another model of its kind."""
+        """Polyak averaging: move its weights that share of the way to another model's."""
 
     @abstractmethod
     def policy(self, greedy: bool = False) -> PlainPolicy:
-        """A frozen copy that plays by the softmax of its two scores, or by the better."""
+        """A frozen copy that plays by the softmax of its two logits, or by their argmax."""
 
     def player(self, greedy: bool = False) -> PlainPolicy:
         """`policy`, for one update's deals. It is never stored, so it may skip slow checks."""

@@ -8,21 +8,21 @@ import numpy as np
 from smackdown_agents import one_hot_kernel
 from smackdown_agents.network import Floats32
 from smackdown_agents.one_hot import OneHotNetwork
-from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace
+from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, ForwardCache
 from smackdown_agents.one_hot_kernel import TILE
 from smackdown_env.compiled.vectors import aligned_zeros
 from smackdown_env.game.observation import Observations, observation_size
 from smackdown_env.game.rules import Rules
 from smackdown_training.learners.interface import LearnerState, restore_arrays
+from smackdown_training.learners.models import perceptron_kernel as kernel
 from smackdown_training.learners.models.adam import adam
 from smackdown_training.learners.models.model import Backward, Model
-from smackdown_training.learners.models.perceptron_kernel import backward
 
 
 class Perceptron(Model):
     def __init__(self, rules: Rules, hidden: Sequence[int], rng: np.random.Generator) -> None:
         self.network = network = OneHotNetwork(rules, hidden)
-        self.arrays = aligned_zeros((3, len(network.weights)), np.float32)  # and Adam's two means
+        self.arrays = aligned_zeros((3, len(network.weights)), np.float32)  # and Adam's moments
         network.weights = self.arrays[0]
         parts = network.parts()
         for name, part in parts.items():
@@ -32,24 +32,25 @@ class Perceptron(Model):
         parts[f"layer.{len(hidden) - 1}.weight"] *= 0.01  # so that it starts by tossing a coin
 
     def predict(self, observations: Observations) -> Floats32:
-        return self._outputs(observations, self.network.new_trace(TILE))
+        return self._outputs(observations, self.network.new_cache(TILE))
 
-    def _outputs(self, observations: Observations, trace: Trace) -> Floats32:
+    def _outputs(self, observations: Observations, cache: ForwardCache) -> Floats32:
         outputs = np.empty((len(observations), OUTPUTS), dtype=np.float32)
         no_chances = np.empty(0, np.float32)
-        one_hot_kernel.forward(self.network.compiled, observations, *trace, outputs, no_chances)
+        one_hot_kernel.forward(self.network.compiled, observations, *cache, outputs, no_chances)
         return outputs
 
     def forward(self, observations: Observations) -> tuple[Floats32, Backward]:
         network = self.network
-        kept = network.new_trace(max(TILE, len(observations)))
+        cache = network.new_cache(max(TILE, len(observations)))
 
-        def way_back(slopes: Floats32) -> Floats32:
-            gradient, deltas = np.empty_like(network.weights), network.new_trace(TILE).activations
-            backward(network.compiled, *kept, slopes, deltas, self.new_transposed(), gradient)
+        def backward(grad_outputs: Floats32) -> Floats32:
+            gradient, deltas = np.empty_like(network.weights), network.new_cache(TILE).activations
+            transposed = self.new_transposed()
+            kernel.backward(network.compiled, *cache, grad_outputs, deltas, transposed, gradient)
             return gradient
 
-        return self._outputs(observations, kept), way_back
+        return self._outputs(observations, cache), backward
 
     def new_transposed(self) -> Floats32:
         """Memory for the matrices and their gradients, as `[out, in]`."""
@@ -63,10 +64,10 @@ class Perceptron(Model):
         adam(self.arrays, gradient, count, learning_rate, self.steps)
 
     def warm_up(self) -> None:
-        outputs, way_back = self.forward(
+        outputs, backward = self.forward(
             np.zeros((1, observation_size(self.network.rules)), np.float32)
         )
-        adam(self.arrays.copy(), way_back(outputs), 1, 0.0, 1)
+        adam(self.arrays.copy(), backward(outputs), 1, 0.0, 1)
 
     def move_to(self, other: "Perceptron", share: float = 1) -> None:
         self.arrays[0] = (1 - share) * self.arrays[0] + share * other.arrays[0]

@@ -1,26 +1,27 @@
 """The regularised policy gradient that `mmd` and `psro`'s oracle follow. A choice's loss is
 
-- advantage * log chance of the action  - entropy * H(policy)
-+ magnet * KL(policy, the magnet)  + value_weight * (value - return)^2 / 2
+- advantage * log chance of the action  - entropy_coef * H(policy)
++ magnet_coef * KL(policy, the magnet)  + value_coef * (value - return)^2 / 2
 """
 
 import numpy as np
 
 from smackdown_agents.one_hot_features import VALUE
 from smackdown_training.learners.models.model import Gradient, Model
-from smackdown_training.learners.policy_gradient.loss_kernel import NO_TERMS, Terms, fill_slopes
+from smackdown_training.learners.policy_gradient.loss_kernel import Coefficients, loss_backward
 from smackdown_training.learners.rollouts.collector import Choices, Collector
 
 
 def policy_gradient(
-    model: Model, choices: Choices, terms: Terms, magnet: Model | None = None
+    model: Model, choices: Choices, coefs: Coefficients, magnet: Model | None = None
 ) -> Gradient:
     """The gradient of the loss, summed over `choices`, which `model` made."""
     outputs, backward = model.forward(choices.observations)
-    magnets = magnet.predict(choices.observations) if magnet and terms.magnet else outputs
-    returns, slopes = choices.returns(outputs[:, VALUE], terms.gae_lambda), np.empty_like(outputs)
-    fill_slopes(outputs, magnets, choices.declared, returns, terms, slopes)
-    return backward(slopes)
+    magnet_outputs = magnet.predict(choices.observations) if magnet and coefs.magnet else outputs
+    returns = choices.returns(outputs[:, VALUE], coefs.gae_lambda)
+    grad_outputs = np.empty_like(outputs)
+    loss_backward(outputs, magnet_outputs, choices.declared, returns, coefs, grad_outputs)
+    return backward(grad_outputs)
 
 
 def warm_up(model: Model, collector: Collector) -> None:
@@ -28,4 +29,4 @@ def warm_up(model: Model, collector: Collector) -> None:
     choices = collector.play(model.policy(), np.random.default_rng(0), model.policy())
     model.warm_up()
     outputs, returns = np.zeros((len(choices), 3), np.float32), choices.returns(choices.payoffs, 0)
-    fill_slopes(outputs, outputs, choices.declared, returns, NO_TERMS, outputs)
+    loss_backward(outputs, outputs, choices.declared, returns, Coefficients(), outputs)

@@ -1,32 +1,36 @@
-"""The slopes of the loss that `gradient` gives, compiled."""
+"""The gradient of `loss` in the network's outputs, worked out by hand and compiled."""
 
 from typing import NamedTuple
 
 from smackdown_agents.one_hot_features import DECLARING, PASSING, VALUE
-from smackdown_agents.one_hot_kernel import logistic
+from smackdown_agents.one_hot_kernel import sigmoid
 from smackdown_env.compiled.jit import Array, compiled
 
 
-class Terms(NamedTuple):
-    entropy: float
-    magnet: float
-    value_weight: float
-    gae_lambda: float
-
-
-NO_TERMS = Terms(0.0, 0.0, 0.0, 0.0)
+class Coefficients(NamedTuple):
+    entropy: float = 0.0
+    magnet: float = 0.0
+    value: float = 0.0
+    gae_lambda: float = 0.0
 
 
 @compiled
-def fill_slopes(
-    outputs: Array, magnets: Array, declared: Array, returns: Array, terms: Terms, slopes: Array
+def loss_backward(
+    outputs: Array,
+    magnet_outputs: Array,
+    declared: Array,
+    returns: Array,
+    coefs: Coefficients,
+    grad_outputs: Array,
 ) -> None:
-    """With two actions, a policy is one number: the lead of declaring's score over passing's."""
-    entropy, magnet, value_weight, _ = terms
+    """With two actions, a policy is one logit: declaring's less passing's."""
     for i in range(len(outputs)):
-        lead = outputs[i, DECLARING] - outputs[i, PASSING]
-        pull = magnet * (lead - magnets[i, DECLARING] + magnets[i, PASSING]) if magnet else 0.0
-        chance, advantage = logistic(lead), returns[i] - outputs[i, VALUE]
-        slope = chance * (1 - chance) * (entropy * lead + pull) - advantage * (declared[i] - chance)
-        slopes[i, DECLARING], slopes[i, PASSING] = slope, -slope
-        slopes[i, VALUE] = -value_weight * advantage
+        logit = outputs[i, DECLARING] - outputs[i, PASSING]
+        chance, advantage = sigmoid(logit), returns[i] - outputs[i, VALUE]
+        penalty = coefs.entropy * logit
+        if coefs.magnet:
+            gap = logit - magnet_outputs[i, DECLARING] + magnet_outputs[i, PASSING]
+            penalty += coefs.magnet * gap
+        grad = chance * (1 - chance) * penalty - advantage * (declared[i] - chance)
+        grad_outputs[i, DECLARING], grad_outputs[i, PASSING] = grad, -grad
+        grad_outputs[i, VALUE] = -coefs.value * advantage

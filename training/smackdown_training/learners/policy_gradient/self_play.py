@@ -9,57 +9,57 @@ from smackdown_env.compiled.vectors import aligned_zeros
 from smackdown_env.game.rules import Rules
 from smackdown_training.learners.models.perceptron import Perceptron
 from smackdown_training.learners.policy_gradient import self_play_kernel as kernel
-from smackdown_training.learners.policy_gradient.loss_kernel import NO_TERMS, Terms
+from smackdown_training.learners.policy_gradient.loss_kernel import Coefficients
 from smackdown_training.learners.rollouts.collector import Collector
 
-_SHARE = 512  # deals, whose activations stay in the processor's cache
-_MOST_SHARES = 64
+_SHARD = 512  # deals, whose activations stay in the processor's cache
+_MAX_SHARDS = 64
 
 
 class ThreadedSelfPlay:
-    """An update's deals are split into `shares`, which the threads take one by one."""
+    """An update's deals are split into `shards`, which the threads take one by one."""
 
     def __init__(
         self, rules: Rules, model: Perceptron, magnet: Perceptron, deals: int, threads: int
     ) -> None:
         self._model, self._magnet = model, magnet
-        self.shares = min(max(1, deals // _SHARE), _MOST_SHARES)
-        self._gradients = aligned_zeros((self.shares, len(model.network.weights)), np.float32)
+        self.shards = min(max(1, deals // _SHARD), _MAX_SHARDS)
+        self._gradients = aligned_zeros((self.shards, len(model.network.weights)), np.float32)
         self._workspaces = [
-            self._new_workspace(Collector(rules, -(-deals // self.shares)))
-            for _ in range(min(threads, self.shares))
+            self._new_workspace(Collector(rules, -(-deals // self.shards)))
+            for _ in range(min(threads, self.shards))
         ]
-        self.run(np.zeros((0, 1), np.int64), NO_TERMS, 0.0, 1, 1.0)  # so that it is compiled by now
+        self.run(np.zeros((0, 1), np.int64), Coefficients(), 0.0, 1, 1.0)  # to compile it now
 
     def _new_workspace(self, collector: Collector) -> kernel.Workspace:
-        log, network = collector.new_log(), self._model.network
-        most = len(log.chances)
+        buffer, network = collector.new_buffer(), self._model.network
+        capacity = len(buffer.chances)
         return kernel.Workspace(
             engine=collector.arrays,
-            log=log,
+            buffer=buffer,
             by_deal=np.empty(collector.arrays.latest.shape, np.float32),
-            payoffs=np.empty(most, np.float32),
-            returns=np.empty(most, np.float32),
-            magnets=np.empty((most, OUTPUTS), np.float32),
-            slopes=np.empty((most, OUTPUTS), np.float32),
-            trace=network.new_trace(most + 2 * TILE),
-            tile=network.new_trace(TILE),
+            payoffs=np.empty(capacity, np.float32),
+            returns=np.empty(capacity, np.float32),
+            magnet_outputs=np.empty((capacity, OUTPUTS), np.float32),
+            grad_outputs=np.empty((capacity, OUTPUTS), np.float32),
+            cache=network.new_cache(capacity + 2 * TILE),
+            tile=network.new_cache(TILE),
             transposed=self._model.new_transposed(),
         )
 
     def run(
         self,
         seeds: Array,
-        terms: Terms,
+        coefs: Coefficients,
         learning_rate: float,
         magnet_every: int,
         magnet_step: float,
     ) -> int:
-        """One update for each row of `seeds`, which has a column for each share."""
+        """One update for each row of `seeds`, which has a column for each shard."""
         model, counters = self._model, np.zeros(kernel.COUNTERS, dtype=np.int64)
         networks = model.network.compiled, self._magnet.network.compiled
         schedule = kernel.Schedule(learning_rate, model.steps, magnet_every, magnet_step)
-        job = *networks, model.arrays, seeds, terms, schedule, self._gradients, counters
+        job = *networks, model.arrays, seeds, coefs, schedule, self._gradients, counters
         in_threads(lambda at: kernel.work(*job, self._workspaces[at]), len(self._workspaces))
         model.steps += len(seeds)
         return int(counters[kernel.ALL_CHOICES])

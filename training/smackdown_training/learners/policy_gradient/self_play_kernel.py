@@ -1,8 +1,8 @@
 """The loop of one thread of `ThreadedSelfPlay`.
 
 An update takes about a millisecond, which on some machines is less than it takes to wake a thread.
-So the threads stay inside this kernel, and take numbered shares of the deals until none is left.
-Whichever finishes an update's last share makes the step. The shares' gradients are added in order,
+So the threads stay inside this kernel, and take numbered shards of the deals until none is left.
+Whichever finishes an update's last shard makes the step. The shards' gradients are added in order,
 so the result is the same with any number of threads.
 """
 
@@ -14,25 +14,25 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from smackdown_agents.one_hot_features import VALUE, Trace, Weights
+from smackdown_agents.one_hot_features import VALUE, ForwardCache, Weights
 from smackdown_agents.one_hot_kernel import forward
 from smackdown_env.compiled.jit import Array, compiled, i64, inlined, shared
 from smackdown_env.compiled.vectors import REALS
 from smackdown_training.learners.models.adam import adam
 from smackdown_training.learners.models.perceptron_kernel import backward
-from smackdown_training.learners.policy_gradient.loss_kernel import Terms, fill_slopes
+from smackdown_training.learners.policy_gradient.loss_kernel import Coefficients, loss_backward
 from smackdown_training.learners.rollouts.collector_kernel import (
     EngineArrays,
-    Log,
+    RolloutBuffer,
     lambda_returns,
-    next_wave,
     pay,
     reseed,
+    rollout_step,
 )
 
-_reseed, _next_wave, _pay = shared(reseed), shared(next_wave), shared(pay)
+_reseed, _rollout_step, _pay = shared(reseed), shared(rollout_step), shared(pay)
 _forward, _backward = shared(forward), shared(backward)
-_lambda_returns, _fill_slopes, _adam = shared(lambda_returns), shared(fill_slopes), shared(adam)
+_lambda_returns, _loss_backward, _adam = shared(lambda_returns), shared(loss_backward), shared(adam)
 
 COUNTERS = 80
 _TAKEN, _FINISHED, _STEPPED, _CHOICES, ALL_CHOICES = range(0, COUNTERS, 16)  # a cache line apart
@@ -47,17 +47,17 @@ class Schedule(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """One thread's memory. From `payoffs` to `trace`, there is a row for each choice."""
+    """One thread's memory. From `payoffs` to `cache`, there is a row for each choice."""
 
     engine: EngineArrays
-    log: Log
+    buffer: RolloutBuffer
     by_deal: Array
     payoffs: Array
     returns: Array
-    magnets: Array
-    slopes: Array
-    trace: Trace
-    tile: Trace
+    magnet_outputs: Array
+    grad_outputs: Array
+    cache: ForwardCache
+    tile: ForwardCache
     transposed: Array
 
 
@@ -67,79 +67,78 @@ def work(
     magnet: Weights,
     arrays: Array,
     seeds: Array,
-    terms: Terms,
+    coefs: Coefficients,
     schedule: Schedule,
     gradients: Array,
     counters: Array,
     own: Workspace,
 ) -> None:
-    updates, shares = seeds.shape
+    updates, shards = seeds.shape
     while True:
-        update, share = divmod(_add(counters, _TAKEN, 1), shares)
+        update, shard = divmod(_fetch_add(counters, _TAKEN, 1), shards)
         if update >= updates:
             return
-        while _add(counters, _STEPPED, 0) < update:
-            _give_way()
-        count = _play(network, seeds[update, share], own)
-        _find_gradient(network, magnet, terms, count, own, gradients[share])
-        _add(counters, _CHOICES, count)
-        if _add(counters, _FINISHED, 1) % shares == shares - 1:
+        while _fetch_add(counters, _STEPPED, 0) < update:
+            _yield_thread()
+        count = _rollout(network, seeds[update, shard], own)
+        _policy_gradient(network, magnet, coefs, count, own, gradients[shard])
+        _fetch_add(counters, _CHOICES, count)
+        if _fetch_add(counters, _FINISHED, 1) % shards == shards - 1:
             step = schedule.steps + update + 1
             _add_to_first(gradients)
             _adam(arrays, gradients[0], counters[_CHOICES], schedule.learning_rate, step)
             counters[ALL_CHOICES] += counters[_CHOICES]
             counters[_CHOICES] = 0
             if step % schedule.magnet_every == 0:
-                _move(magnet.flat, network.flat, schedule.magnet_step)
-            _add(counters, _STEPPED, 1)
+                _polyak(magnet.flat, network.flat, schedule.magnet_step)
+            _fetch_add(counters, _STEPPED, 1)
 
 
 @inlined
-def _move(weights: Array, target: Array, share: float) -> None:
+def _polyak(weights: Array, source: Array, tau: float) -> None:
     for i in range(len(weights)):
-        weights[i] = (1 - share) * weights[i] + share * target[i]
+        weights[i] = (1 - tau) * weights[i] + tau * source[i]
 
 
 @inlined
 def _add_to_first(gradients: Array) -> None:
     total = gradients[0]
-    for share in range(1, len(gradients)):
-        part = gradients[share]
+    for shard in range(1, len(gradients)):
+        part = gradients[shard]
         for i in range(len(total)):
             total[i] += part[i]
 
 
 @shared
-def _play(network: Weights, seed: int, own: Workspace) -> Any:
-    """`Collector.play`, with the network in every seat. It keeps the trace of every choice."""
-    log, (rows, activations) = own.log, own.trace
+def _rollout(network: Weights, seed: int, own: Workspace) -> Any:
+    """`Collector.play`, with the network in every seat. It caches every forward pass."""
+    buffer, (rows, activations) = own.buffer, own.cache
     _reseed(own.engine, seed)
     start = stop = i64(0)
     while True:
-        start, stop = stop, _next_wave(own.engine, log, start, stop)
+        start, stop = stop, _rollout_step(own.engine, buffer, start, stop)
         if start == stop:
             return stop
-        seen, chances = log.observations[start:stop], log.chances[start:stop]
-        _forward(network, seen, rows[start:], activations[start:], own.magnets[:0], chances)
+        seen, chances = buffer.observations[start:stop], buffer.chances[start:stop]
+        _forward(network, seen, rows[start:], activations[start:], own.magnet_outputs[:0], chances)
 
 
 @shared
-def _find_gradient(
-    network: Weights, magnet: Weights, terms: Terms, count: int, own: Workspace, gradient: Array
+def _policy_gradient(
+    network: Weights, magnet: Weights, coefs: Coefficients, count: int, own: Workspace, grad: Array
 ) -> None:
-    """`policy_gradient`, from the trace that play left."""
-    log, (rows, activations), tile = own.log, own.trace, own.tile
+    """`policy_gradient`, from the forward passes that the rollout cached."""
+    buffer, (rows, activations), tile = own.buffer, own.cache, own.tile
     payoffs, returns = own.payoffs[:count], own.returns[:count]
-    magnets, slopes = own.magnets[:count], own.slopes[:count]
+    magnet_outputs, grad_outputs = own.magnet_outputs[:count], own.grad_outputs[:count]
     outputs = activations[:count, activations.shape[1] - REALS :]
-    _pay(own.engine, log, own.by_deal, payoffs)
-    _lambda_returns(log.following, payoffs, outputs[:, VALUE], terms.gae_lambda, returns)
-    if terms.magnet:
-        _forward(
-            magnet, log.observations[:count], tile.rows, tile.activations, magnets, returns[:0]
-        )
-    _fill_slopes(outputs, magnets, log.declared, returns, terms, slopes)
-    _backward(network, rows, activations, slopes, tile.activations, own.transposed, gradient)
+    _pay(own.engine, buffer, own.by_deal, payoffs)
+    _lambda_returns(buffer.following, payoffs, outputs[:, VALUE], coefs.gae_lambda, returns)
+    if coefs.magnet:
+        seen = buffer.observations[:count]
+        _forward(magnet, seen, tile.rows, tile.activations, magnet_outputs, returns[:0])
+    _loss_backward(outputs, magnet_outputs, buffer.declared, returns, coefs, grad_outputs)
+    _backward(network, rows, activations, grad_outputs, tile.activations, own.transposed, grad)
 
 
 def _atomic_add(_: Any, counters: Any, at: Any, amount: Any) -> Any:
@@ -163,5 +162,5 @@ def _yield(_: Any) -> Any:
     return types.void(), generate
 
 
-_add: Any = intrinsic(_atomic_add)
-_give_way: Any = intrinsic(_yield)
+_fetch_add: Any = intrinsic(_atomic_add)
+_yield_thread: Any = intrinsic(_yield)

@@ -15,6 +15,7 @@ from smackdown_env.game.observation import Observations
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player, Seating, seat_together
 from smackdown_training.learners.rollouts import collector_kernel as kernel
+from smackdown_training.learners.rollouts.collector_kernel import EngineArrays, RolloutBuffer
 
 Numbers = NDArray[np.int32]
 
@@ -64,7 +65,7 @@ class Choices:
     def returns(self, values: ArrayLike, gae_lambda: float) -> Floats32:
         """Each choice's lambda-return, given a value for each.
 
-        It looks ahead only to the same player's next choice, since another seat's value knows
+        It bootstraps only from the same player's next choice, since another seat's value knows
         other cards.
         """
         values, returns = np.require(values, np.float32, ["C", "W"]), np.zeros_like(self.payoffs)
@@ -88,8 +89,8 @@ class Collector:
         self._most = deals * (max(it.turns for it in each_game(games)) + games.num_players) + 1
 
     @property
-    def arrays(self) -> kernel.EngineArrays:
-        return kernel.EngineArrays(self._engine.books, self._engine.blocks, self._latest)
+    def arrays(self) -> EngineArrays:
+        return EngineArrays(self._engine.books, self._engine.blocks, self._latest)
 
     def play(
         self, policy: Player, rng: np.random.Generator, opponent: Player | None = None
@@ -98,35 +99,40 @@ class Collector:
 
         The dealer's lot decides the places.
         """
-        seed, players, log = int(rng.integers(1 << 63)), self.rules.num_players, self.new_log()
+        seed, players = int(rng.integers(1 << 63)), self.rules.num_players
+        buffer = self.new_buffer()
         first = Seating(self.rules, policy, 1)
         rest = Seating(self.rules, policy if opponent is None else opponent, players - 1)
         policies, seated = seat_together([first, rest], self._deals, rng)
-        count = self._play_waves(log, seed, list(policies.values()), seated)
+        count = self._rollout(buffer, seed, list(policies.values()), seated)
         given = list({id(it): it for it in first.given + rest.given}.values())
         by_deal, payoffs = np.empty((self._deals, players), np.float32), np.empty(count, np.float32)
-        kernel.pay(self.arrays, log, by_deal, payoffs)
-        games = self._engine.games()[log.deals[:count]]
-        fields: list[Any] = [*(column[:count] for column in log), payoffs, games, given, seated]
+        kernel.pay(self.arrays, buffer, by_deal, payoffs)
+        games = self._engine.games()[buffer.deals[:count]]
+        fields: list[Any] = [*(column[:count] for column in buffer), payoffs, games, given, seated]
         return Choices(*fields)
 
-    def new_log(self) -> kernel.Log:
+    def new_buffer(self) -> RolloutBuffer:
         """Long enough for as many choices as the deals can hold."""
         kinds = np.float32, np.bool_, np.int32, np.int32, np.int32
         observations = np.empty((self._most, self._engine.observation_size), np.float32)
-        return kernel.Log(observations, *(np.empty(self._most, kind) for kind in kinds))
+        return RolloutBuffer(observations, *(np.empty(self._most, kind) for kind in kinds))
 
-    def _play_waves(
-        self, log: kernel.Log, seed: int, policies: list[PlainPolicy], seated: NDArray[np.int64]
+    def _rollout(
+        self,
+        buffer: RolloutBuffer,
+        seed: int,
+        policies: list[PlainPolicy],
+        seated: NDArray[np.int64],
     ) -> int:
         kernel.reseed(self.arrays, seed)
-        start, stop = 0, kernel.next_wave(self.arrays, log, 0, 0)
+        start, stop = 0, kernel.rollout_step(self.arrays, buffer, 0, 0)
         games = self._engine.games()
         while start < stop:
-            self._engine.add_rules(games[log.deals[start:stop]], log.observations[start:stop])
-            whose = seated[log.deals[start:stop], log.players[start:stop]]
+            self._engine.add_rules(games[buffer.deals[start:stop]], buffer.observations[start:stop])
+            whose = seated[buffer.deals[start:stop], buffer.players[start:stop]]
             for index in np.flatnonzero(np.bincount(whose)):
                 rows = start + np.flatnonzero(whose == index)
-                log.chances[rows] = policies[index].ask(log.observations.take(rows, axis=0))
-            start, stop = stop, kernel.next_wave(self.arrays, log, start, stop)
+                buffer.chances[rows] = policies[index].ask(buffer.observations.take(rows, axis=0))
+            start, stop = stop, kernel.rollout_step(self.arrays, buffer, start, stop)
         return stop

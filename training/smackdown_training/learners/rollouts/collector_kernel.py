@@ -1,6 +1,6 @@
 """The collector's compiled loops.
 
-Choices are made in waves: one at every table that is still in play, in the order of the tables.
+A step of a rollout is one choice at every table that is still in play, in the order of the tables.
 """
 
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ class EngineArrays(NamedTuple):
     latest: Array
 
 
-class Log(NamedTuple):
+class RolloutBuffer(NamedTuple):
     """A row for each choice. `Choices` says what the columns are."""
 
     observations: Array
@@ -36,7 +36,7 @@ class Log(NamedTuple):
 
 
 @inlined
-def _toss(block: Any, i: int) -> Any:
+def _uniform(block: Any, i: int) -> Any:
     """A uniform number for the table's present choice, from the deal's own stream."""
     bits = moves.mix(block.shuffle[i] + u64(GOLDEN) * u64(block.place[i] + 1))
     return np.float32(np.int32(bits >> u64(40))) * _UNIT
@@ -63,13 +63,13 @@ def _draw_until_choices(books: Array, block: Any, tables: int) -> None:
 
 
 @compiled
-def next_wave(engine: EngineArrays, log: Log, start: int, stop: int) -> int:
-    """Make the choices from `start` to `stop`, log the next ones, and return where they end.
+def rollout_step(engine: EngineArrays, buffer: RolloutBuffer, start: int, stop: int) -> int:
+    """Make the choices from `start` to `stop`, store the next ones, and return where they end.
 
-    If none has been logged yet, it deals first.
+    If none has been stored yet, it deals first.
     """
     books, blocks, latest = engine
-    observations, chances, declared, deals, players, following = log
+    observations, chances, declared, deals, players, following = buffer
     end, lanes, first = stop, scratch(np.int64), stop == 0
     for at in range(len(blocks)):
         block, offset = blocks[at], at * LANES
@@ -81,7 +81,8 @@ def next_wave(engine: EngineArrays, log: Log, start: int, stop: int) -> int:
             count = tables
         while start < stop and deals[start] < offset + LANES:
             i = u64(deals[start] - offset)
-            book, declared[start] = moves.book_of(books, block, i), _toss(block, i) < chances[start]
+            book = moves.book_of(books, block, i)
+            declared[start] = _uniform(block, i) < chances[start]
             limits = book.players, book.last_clock
             if book.wager:
                 moves.bet_or_answer(limits, block, i, DECLARE if declared[start] else PASS)
@@ -117,19 +118,19 @@ def reseed(engine: EngineArrays, seed: int) -> None:
 
 
 @compiled
-def pay(engine: EngineArrays, log: Log, by_deal: Array, payoffs: Array) -> None:
+def pay(engine: EngineArrays, buffer: RolloutBuffer, by_deal: Array, payoffs: Array) -> None:
     for row in range(len(by_deal)):
         block, i = engine.blocks[row // LANES], row % LANES
         moves.pay(moves.book_of(engine.books, block, i), block, i, by_deal[row])
     for choice in range(len(payoffs)):
-        payoffs[choice] = by_deal[log.deals[choice], log.players[choice]]
+        payoffs[choice] = by_deal[buffer.deals[choice], buffer.players[choice]]
 
 
 @compiled
 def lambda_returns(
-    following: Array, payoffs: Array, values: Array, keep: float, returns: Array
+    following: Array, payoffs: Array, values: Array, gae_lambda: float, returns: Array
 ) -> None:
     for choice in range(len(returns) - 1, -1, -1):
         later = following[choice]
-        ahead = values[later] + np.float32(keep) * (returns[later] - values[later])
-        returns[choice] = payoffs[choice] if later < 0 else ahead
+        bootstrapped = values[later] + np.float32(gae_lambda) * (returns[later] - values[later])
+        returns[choice] = payoffs[choice] if later < 0 else bootstrapped
