@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from smackdown_agents.network import Floats32
-from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, Trace, Weights, encoding_of
+from smackdown_agents.one_hot_features import ACTIVE, OUTPUTS, ForwardCache, Weights, deck_features
 from smackdown_env.game.observation import Observations
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
@@ -16,9 +16,9 @@ _MOST_ROUNDS = 12  # later ones count as the twelfth
 
 
 class OneHotNetwork(PlainPolicy):
-    """Its outputs are a score for declaring, a score for passing, and the value of the choice.
+    """Its outputs are a logit for declaring, a logit for passing, and the value of the choice.
 
-    The scores are logits, or with `greedy` they are values, of which the best is taken.
+    With `greedy`, the first two are Q-values, and it takes the better action.
 
     Attributes:
         counts: the places, the rounds and the declarers that its features tell apart.
@@ -39,9 +39,9 @@ class OneHotNetwork(PlainPolicy):
         self.counts = players, min(rules.rounds, _MOST_ROUNDS), players if rules.wager else 0
         places, rounds, declarers = self.counts
         stages = 2 if declarers else 1
-        self.hand_layout, moments = encoding_of(rules.deck), places * rounds
-        situations = stages * self.hand_layout.strengths * (1 + moments) + (1 + declarers) * moments
-        self.features = self.hand_layout.card_features + situations
+        deck, moments = deck_features(rules.deck), places * rounds
+        situations = stages * deck.strengths * (1 + moments) + (1 + declarers) * moments
+        self.deck_features, self.features = deck, deck.card_features + situations
         self.widths = np.array([-(-width // 16) * 16 for width in [*hidden, OUTPUTS]])
         total = self.features * self.widths[0] + (self.widths[:-1] + 1) @ self.widths[1:]
         self.weights = np.zeros(total, dtype=np.float32) if weights is None else weights
@@ -77,15 +77,15 @@ class OneHotNetwork(PlainPolicy):
         twin.weights, twin.greedy = weights, greedy
         return twin
 
-    def new_trace(self, rows: int) -> Trace:
+    def new_cache(self, rows: int) -> ForwardCache:
         rows += -rows % 4
         activations = np.zeros((rows, self.widths.sum()), np.float32)
-        return Trace(np.empty((rows, ACTIVE), np.uint16), activations)
+        return ForwardCache(np.empty((rows, ACTIVE), np.uint16), activations)
 
     @property
     def compiled(self) -> Weights:
         return Weights(
-            self.weights, self.widths, self.counts, self.features, self.greedy, self.hand_layout
+            self.weights, self.widths, self.counts, self.features, self.greedy, self.deck_features
         )
 
     def declaring(self, observations: Observations) -> Floats32:
@@ -95,6 +95,6 @@ class OneHotNetwork(PlainPolicy):
         chances = np.empty(len(observations), dtype=np.float32)
         no_outputs = np.empty((0, OUTPUTS), np.float32)
         kernel.forward(
-            self.compiled, observations, *self.new_trace(kernel.TILE), no_outputs, chances
+            self.compiled, observations, *self.new_cache(kernel.TILE), no_outputs, chances
         )
         return chances
