@@ -3,6 +3,7 @@
 from smackdown_env.intervals import Bounds, Worth
 from smackdown_env.solver.equilibria.generation import generate
 from smackdown_env.solver.equilibria.solving import Equilibrium, solve
+from smackdown_env.solver.grading.action_values import ActionValues, action_values
 from smackdown_env.solver.grading.explanation import Explanation, explain
 from smackdown_env.solver.grading.figures import (
     BestResponse,
@@ -13,7 +14,6 @@ from smackdown_env.solver.grading.figures import (
 )
 from smackdown_env.solver.grading.mixing import mixture, symmetrised, tabulate
 from smackdown_env.solver.grading.review import Mistake, mistakes
-from smackdown_env.solver.grading.worths import ActionValues, action_values
 from smackdown_env.solver.limits import MemoryLimitError, information_states
 
 __all__ = [

@@ -10,10 +10,10 @@ from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.lists import GameList, Games, describe_game, each_game
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.duel import always_by_exclusion
 from smackdown_env.solver.core.kernel import COLUMNS
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import Progress, Scope, whole_game
+from smackdown_env.solver.core.tree import Progress, PublicTree, whole_game
+from smackdown_env.solver.core.two_players import always_by_exclusion
 from smackdown_env.solver.many_players import fourier, small_decks
 
 TOLERANCE = 1e-3
@@ -80,10 +80,10 @@ def is_long(rules: Rules) -> bool:
 
 
 def information_states(rules: Rules | str) -> int:
-    """How many real choices the game has: each is a place, a moment in the deal and a hand."""
-    scope = Scope(resolve_rules(rules), symmetric=True)
-    sizes = Counter(choice.size for place in scope.places for choice in scope.choices(place))
-    hands = {size: int(scope.lattice.twins(size) @ scope.allowed(size)) for size in sizes}
+    """How many the game has with a real choice: each is a place, a public state and a hand."""
+    tree = PublicTree(resolve_rules(rules), symmetric=True)
+    sizes = Counter(state.size for place in tree.places for state in tree.public_states(place))
+    hands = {size: int(tree.lattice.twins(size) @ tree.allowed(size)) for size in sizes}
     return sum(count * hands[size] for size, count in sizes.items())
 
 
@@ -217,11 +217,11 @@ def quick_horizon(rules: Rules, policies: Sequence[PlainPolicy], seconds: int = 
     return min(whole_game(rules), lattice_of(rules.deck, symmetric).deepest(hands))
 
 
-def scope_within(
+def tree_within(
     memory_gb: float, rules: Rules, symmetric: bool, horizon: int, vectors: int = 7
-) -> Scope:
+) -> PublicTree:
     check_memory(gigabytes(rules, symmetric, horizon, vectors), memory_gb, horizon, symmetric)
-    return Scope(rules, symmetric, horizon)
+    return PublicTree(rules, symmetric, horizon)
 
 
 def gigabytes(rules: Rules, symmetric: bool, horizon: int, vectors: int = 7) -> float:

@@ -1,1 +1,1 @@
-"""Every hand, numbered; the passes forward and back over them; and showdowns at two players."""
+"""Every hand, numbered; the public tree over them; tabular policies; and two-player showdowns."""

@@ -174,10 +174,10 @@ def _halves_of(deck: Deck) -> list[list[int]]:
     """Of about as many ranks each, and with no interchangeable ranks on both sides."""
     if deck == STANDARD_DECK:
         return [list(range(8)), list(range(8, RANKS))]
-    halves: list[list[int]] = [[], []]
+    cross_fitted: list[list[int]] = [[], []]
     for group in sorted(deck.rank_groups, key=len, reverse=True):
-        min(halves, key=len).extend(group)
-    return sorted(map(sorted, halves), key=len, reverse=True)
+        min(cross_fitted, key=len).extend(group)
+    return sorted(map(sorted, cross_fitted), key=len, reverse=True)
 
 
 @cachetools.cached(

@@ -12,7 +12,7 @@ from smackdown_env.game.cards import RANK_NAMES
 from smackdown_env.game.deck import Deck
 from smackdown_env.game.rules import Rules
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import Scope, whole_game
+from smackdown_env.solver.core.tree import PublicTree, whole_game
 from smackdown_env.solver.equilibria.solving import certify
 from smackdown_env.solver.limits import can_try_thresholds
 
@@ -64,16 +64,16 @@ def best_threshold(rules: Rules) -> float | None:
 
 def threshold_exploitabilities(rules: Rules) -> Iterator[float]:
     """Of each rule that declares from one strength up, and calls from another."""
-    scope, strengths = (
-        Scope(rules, symmetric=True),
+    tree, strengths = (
+        PublicTree(rules, symmetric=True),
         range(rules.weakest_to_declare, len(rules.deck.ladder) + 1),
     )
     for lowest in itertools.product(strengths, strengths if rules.wager else [0]):
-        plans = [
+        strategies = [
             {
-                it: scope.lattice.strengths(it.size) >= lowest[it.answering > 0]
-                for it in scope.choices(at)
+                it: tree.lattice.strengths(it.size) >= lowest[it.answering > 0]
+                for it in tree.public_states(at)
             }
-            for at in scope.places
+            for at in tree.places
         ]
-        yield certify(scope, plans).exploitability.lower
+        yield certify(tree, strategies).exploitability.lower

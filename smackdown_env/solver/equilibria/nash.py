@@ -16,7 +16,7 @@ from smackdown_env.errors import SmackdownError
 from smackdown_env.game.lists import describe_game, per_deal
 from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import Bounds
-from smackdown_env.solver.core.strategy import Strategy
+from smackdown_env.solver.core.tabular import TabularPolicy
 from smackdown_env.solver.equilibria.solving import Equilibrium, SolveProgress, solve
 from smackdown_env.solver.limits import (
     TOLERANCE,
@@ -74,12 +74,12 @@ def _read(path: Path, rules: Rules) -> Equilibrium | None:
     arrays = safetensors.numpy.load(content)
     value, distance = (Bounds(*pair) for pair in arrays.pop("figures").tolist())
     return Equilibrium(
-        Strategy.from_arrays(rules, arrays, True, rules.num_players), value, distance
+        TabularPolicy.from_arrays(rules, arrays, True, rules.num_players), value, distance
     )
 
 
 def _write(path: Path, found: Equilibrium) -> None:
-    assert isinstance(found.policy, Strategy)
+    assert isinstance(found.policy, TabularPolicy)
     content = safetensors.numpy.save(found.policy.to_arrays() | {"figures": array(found[1:])})
     with suppress(OSError):  # with nowhere to keep it, each process solves for itself
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -19,82 +19,82 @@ from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats, lattice_of
-from smackdown_env.solver.core.scope import (
+from smackdown_env.solver.core.tabular import TabularPolicy
+from smackdown_env.solver.core.tree import (
     ROUNDING,
-    Choice,
-    FullProspects,
-    Plan,
-    Scope,
+    PublicState,
+    PublicTree,
+    Strategy,
+    ValuesAndBeliefs,
     exploitability_from,
     whole_game,
 )
-from smackdown_env.solver.core.strategy import Strategy
 from smackdown_env.solver.limits import (
     MEMORY_GB,
     MemoryLimitError,
     equilibrium_tolerance,
     hands_in,
     needs_symmetry,
-    scope_within,
+    tree_within,
     why_not_exact,
 )
-from smackdown_env.solver.prospects import full_prospects
+from smackdown_env.solver.terminal_values import terminal_values
 
 _FIRST_HANDS = 250_000  # in the first try at a long game
 _CHECK_EVERY = 20
 SECONDS = 120.0  # at three or more players
 MOST_ITERATIONS = 10_000  # and ten times as many in a small game, where each is quick
 _SMALL = 10_000  # hands
-_VECTORS = 22  # regrets, totals, plans and reaches, for both places
+_VECTORS = 22  # regrets, strategies, their sums and reaches, for both places
 
 SolveProgress = Callable[[int, float], None]
 
 
 class RegretMinimiser:
-    """One place's play. Old regrets fade, and late iterations weigh most in the average.
+    """One place's discounted CFR+. Old regrets fade, and late iterations weigh most in the average.
 
-    Its arrays are by choice, then `[declare or pass, hand]`.
+    Its arrays are by public state, then `[declare or pass, hand]`.
     """
 
-    def __init__(self, scope: Scope, place: int) -> None:
-        self._scope, self._place = scope, place
-        self._allowed = {choice: scope.allowed(choice.size) for choice in scope.choices(place)}
-        self._regrets = {choice: np.zeros((2, len(it))) for choice, it in self._allowed.items()}
-        self._totals = {choice: np.zeros((2, len(it))) for choice, it in self._allowed.items()}
-        self._plan = {choice: allowed / 2 for choice, allowed in self._allowed.items()}
+    def __init__(self, tree: PublicTree, place: int) -> None:
+        self._tree, self._place = tree, place
+        self._allowed = {state: tree.allowed(state.size) for state in tree.public_states(place)}
+        self._regrets = {state: np.zeros((2, len(it))) for state, it in self._allowed.items()}
+        self._cumulative = {state: np.zeros((2, len(it))) for state, it in self._allowed.items()}
+        self._strategy = {state: allowed / 2 for state, allowed in self._allowed.items()}
         self._steps = 0
-        self.reach = scope.reach(self._plan)
+        self.reach = tree.reach(self._strategy)
 
-    def improve_against(self, table: Sequence["RegretMinimiser"]) -> None:
-        scope, place = self._scope, self._place
+    def update(self, table: Sequence["RegretMinimiser"]) -> None:
+        tree, place = self._tree, self._place
         self._steps += 1
-        scope.work_back(
-            place, full_prospects(scope, place, [it.reach for it in table]), self._learn
-        )
-        declared, passed, called = self.reach = scope.reach(self._plan)
+        terminals = terminal_values(tree, place, [it.reach for it in table])
+        tree.backward_pass(place, terminals, self._update_regrets)
+        declared, passed, called = self.reach = tree.reach(self._strategy)
         weight = float(self._steps) ** 4
-        for choice, totals in self._totals.items():
-            size = choice.size
-            totals[0] += weight * (called[choice] if choice.answering else declared[size])
-            totals[1] += weight * (passed[size] - called.get(choice, 0))
+        for state, cumulative in self._cumulative.items():
+            size = state.size
+            cumulative[0] += weight * (called[state] if state.answering else declared[size])
+            cumulative[1] += weight * (passed[size] - called.get(state, 0))
 
-    def _learn(self, choice: Choice, declaring: Floats, passing: Floats) -> Floats:
-        gain, plan, regrets = declaring - passing[0], self._plan[choice], self._regrets[choice]
-        regrets[0] += (1 - plan) * gain
-        regrets[1] -= plan * gain
+    def _update_regrets(self, state: PublicState, declaring: Floats, passing: Floats) -> Floats:
+        strategy, regrets = self._strategy[state], self._regrets[state]
+        gain = declaring - passing[0]
+        regrets[0] += (1 - strategy) * gain
+        regrets[1] -= strategy * gain
         np.maximum(regrets, 0, out=regrets)
         regrets *= 1 - 1 / (self._steps**1.5 + 1)
-        self._plan[choice] = self._declaring_share(choice, regrets)
-        values: Floats = passing + plan * gain
+        self._strategy[state] = self._normalised(state, regrets)  # regret matching
+        values: Floats = passing + strategy * gain
         return values
 
-    def _declaring_share(self, choice: Choice, weights: Floats) -> Floats:
+    def _normalised(self, state: PublicState, weights: Floats) -> Floats:
         total = weights[0] + weights[1]
         share: Floats = np.divide(weights[0], total, out=np.ones_like(total), where=total > 0)
-        return share * self._allowed[choice]
+        return share * self._allowed[state]
 
-    def average_plan(self) -> Plan:
-        return {choice: self._declaring_share(choice, it) for choice, it in self._totals.items()}
+    def average_strategy(self) -> Strategy:
+        return {state: self._normalised(state, it) for state, it in self._cumulative.items()}
 
 
 class Equilibrium(NamedTuple):
@@ -107,13 +107,13 @@ class Equilibrium(NamedTuple):
     @property
     def values(self) -> list[Bounds]:
         """By place. At three or more players, another equilibrium may have other values."""
-        assert isinstance(self.policy, Strategy) and self.policy.made_for
+        assert isinstance(self.policy, TabularPolicy) and self.policy.made_for
         if (rules := self.policy.made_for).num_players == 2:
             return [self.value, Bounds(-self.value.upper, -self.value.lower)]
-        scope, plans = Scope(rules, symmetric=True), self.policy.plans
-        reaches = [scope.reach(plan) for plan in plans]
+        tree, strategies = PublicTree(rules, symmetric=True), self.policy.strategies
+        reaches = [tree.reach(strategy) for strategy in strategies]
         return [
-            scope.play(at, full_prospects(scope, at, reaches), plans[at])[0] for at in scope.places
+            tree.value(at, terminal_values(tree, at, reaches), strategies[at]) for at in tree.places
         ]
 
 
@@ -145,7 +145,7 @@ def solve(
     allowed = math.inf if seconds is None else real_number("seconds", seconds, 0)
     budget = _Budget(max_iterations, time.monotonic() + allowed, progress)
     if rules.num_players == 2:
-        return _solve_duel(rules, tolerance, memory_gb, budget)
+        return _solve_two(rules, tolerance, memory_gb, budget)
     found = _solve_table(rules, tolerance, memory_gb, budget)
     if found.exploitability.upper > tolerance and budget.done != max_iterations:
         warnings.warn(
@@ -169,15 +169,15 @@ class _Budget:
     def spent(self) -> bool:
         return self.done == self.iterations or time.monotonic() >= self.deadline
 
-    def learn(self, table: Sequence[RegretMinimiser]) -> list[Plan]:
-        """Iterate until the next check is due, and give the average plans."""
+    def learn(self, table: Sequence[RegretMinimiser]) -> list[Strategy]:
+        """Iterate until the next check is due, and give the average strategies."""
         for _ in range(_CHECK_EVERY):
             for learner in table:
-                learner.improve_against(table)
+                learner.update(table)
             self.done += 1
             if self.spent:
                 break
-        return [learner.average_plan() for learner in table]
+        return [learner.average_strategy() for learner in table]
 
     def tell(self, found: Equilibrium) -> None:
         if self.progress:
@@ -192,27 +192,27 @@ def _solve_table(rules: Rules, tolerance: float, memory_gb: float, budget: _Budg
         )
     if reason := why_not_exact(rules, [], memory_gb):
         raise MemoryLimitError(reason)
-    scope = Scope(rules, symmetric=True)
-    table, best = [RegretMinimiser(scope, place) for place in scope.places], None
+    tree = PublicTree(rules, symmetric=True)
+    table, best = [RegretMinimiser(tree, place) for place in tree.places], None
     while True:
-        found = certify(scope, budget.learn(table))
+        found = certify(tree, budget.learn(table))
         best = found if best is None or found.exploitability < best.exploitability else best
         budget.tell(best)
         if best.exploitability.upper <= tolerance or budget.spent:
             return best
 
 
-def _solve_duel(rules: Rules, tolerance: float, memory_gb: float, budget: _Budget) -> Equilibrium:
+def _solve_two(rules: Rules, tolerance: float, memory_gb: float, budget: _Budget) -> Equilibrium:
     if not rules.wager and (eager := _declaring_at_once(rules, tolerance, memory_gb, budget)):
         return eager
     most = MOST_ITERATIONS * (10 if hands_in(rules, symmetric=True) <= _SMALL else 1)
     for horizon in _horizons(rules):
-        scope = scope_within(memory_gb, rules, True, horizon, _VECTORS)
+        tree = tree_within(memory_gb, rules, True, horizon, _VECTORS)
         # A long game is learnt as if all had to show at the horizon, then graded as it really is.
-        short = Scope(resolve_rules(rules, max_rounds=horizon - scope.hand_size), symmetric=True)
+        short = PublicTree(resolve_rules(rules, max_rounds=horizon - tree.hand_size), True)
         table = [RegretMinimiser(short, place) for place in short.places]
         while True:
-            found = certify(scope, plans := budget.learn(table))
+            found = certify(tree, strategies := budget.learn(table))
             budget.tell(found)
             if found.exploitability.upper <= tolerance or budget.spent:
                 return found
@@ -222,7 +222,7 @@ def _solve_duel(rules: Rules, tolerance: float, memory_gb: float, budget: _Budge
                     f"still {found.exploitability.upper:.2g}: solve it with a looser tolerance "
                     f"than {tolerance:g}, or with more max_iterations"
                 )
-            if not scope.whole and _outgrown(short, plans, found):
+            if not tree.whole and _outgrown(short, strategies, found):
                 break
     raise AssertionError("the last horizon is the whole game, which only ends by returning")
 
@@ -232,9 +232,9 @@ def _horizons(rules: Rules) -> list[int]:
     return [*range(first, whole_game(rules), 2), whole_game(rules)]
 
 
-def _outgrown(short: Scope, plans: Sequence[Plan], found: Equilibrium) -> bool:
+def _outgrown(short: PublicTree, strategies: Sequence[Strategy], found: Equilibrium) -> bool:
     """Whether most of what is left to exploit comes from cutting the game short."""
-    within = certify(short, plans)
+    within = certify(short, strategies)
     return within.exploitability.upper < found.exploitability.upper / 10
 
 
@@ -243,30 +243,30 @@ def _declaring_at_once(
 ) -> Equilibrium | None:
     """`eager`, if it can be shown to be near enough. With no penalty it is an equilibrium."""
     for horizon in _horizons(rules):
-        scope = scope_within(memory_gb, rules, True, horizon)
-        plans = [{it: scope.allowed(it.size) for it in scope.choices(at)} for at in scope.places]
-        found = certify(scope, plans)
+        tree = tree_within(memory_gb, rules, True, horizon)
+        eager = [{it: tree.allowed(it.size) for it in tree.public_states(at)} for at in tree.places]
+        found = certify(tree, eager)
         budget.tell(found)
         if found.exploitability.upper <= tolerance:
-            return found._replace(policy=Strategy(rules, [{}, {}], symmetric=True))
+            return found._replace(policy=TabularPolicy(rules, [{}, {}], symmetric=True))
         if found.exploitability.lower > tolerance:
             break
     return None
 
 
-def certify(scope: Scope, plans: Sequence[Plan]) -> Equilibrium:
-    """The plans as one policy, with its figures from a best response in each place."""
+def certify(tree: PublicTree, strategies: Sequence[Strategy]) -> Equilibrium:
+    """The strategies as one policy, with its figures from a best response in each place."""
 
-    def against(place: int) -> FullProspects:
-        reaches = {at: scope.reach(plan) for at, plan in enumerate(plans) if at != place}
-        return full_prospects(scope, place, reaches)
+    def against(place: int) -> ValuesAndBeliefs:
+        reaches = {at: tree.reach(it) for at, it in enumerate(strategies) if at != place}
+        return terminal_values(tree, place, reaches)
 
-    wins = [scope.play(at, against(at))[0] for at in scope.places]
-    if len(plans) == 2:
-        # The first mover's plan guarantees the lower end, and the second's holds it to the upper.
+    wins = [tree.best_response(at, against(at))[0] for at in tree.places]
+    if len(strategies) == 2:
+        # The first mover's strategy guarantees the lower end, and the second's the upper.
         value = Bounds(-wins[1].upper - ROUNDING, wins[0].upper + ROUNDING)
     else:
-        value = scope.play(0, against(0), plans[0])[0]
+        value = tree.value(0, against(0), strategies[0])
     return Equilibrium(
-        Strategy(scope.rules, plans, symmetric=True), value, exploitability_from(wins)
+        TabularPolicy(tree.rules, strategies, symmetric=True), value, exploitability_from(wins)
     )

@@ -13,13 +13,13 @@ from smackdown_env.batch.engine import Indices
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import Choice, Plan, Scope
-from smackdown_env.solver.core.strategy import by_choice, plan_of
-from smackdown_env.solver.grading.worths import Chosen, Worths, quick_scope
+from smackdown_env.solver.core.tabular import by_public_state, strategy_of
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Strategy
+from smackdown_env.solver.grading.action_values import CounterfactualValues, Samples, quick_tree
 
 # What a choice is known by: (answering, place, hand size, strength, what `nash` does there).
 # The guess is refined step by step. Each step tells these of them apart, and moves a group of n
-# choices n / (n + doubt) of the way to their mean.
+# choices n / (n + prior count) of the way to their mean.
 _STEPS = (
     ((0,), 1),
     ((0, 3), 1),
@@ -31,53 +31,52 @@ _STEPS = (
 _FEW_HANDS = 30
 
 
-def fitted_baseline(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = None) -> list[Plan]:
-    """A plan for each place. Given `nash`'s plans, it can also learn that the agent plays so."""
-    shape = 2, 2, scope.horizon + 1, len(scope.rules.deck.ladder), 3
+def fitted_baseline(
+    tree: PublicTree, samples: Samples, nash: Sequence[Strategy] | None = None
+) -> list[Strategy]:
+    """A strategy for each place. Given `nash`'s, it can also learn that the agent plays so."""
+    shape = 2, 2, tree.horizon + 1, len(tree.rules.deck.ladder), 3
 
-    def cells_of(place: int, choice: Choice) -> Indices:
-        habit = np.digitize(nash[place][choice], (0.1, 0.9)) if nash else 0
-        facts = (
-            int(choice.answering),
-            place,
-            choice.size,
-            scope.lattice.strengths(choice.size),
-            habit,
-        )
+    def cells_of(place: int, state: PublicState) -> Indices:
+        habit = np.digitize(nash[place][state], (0.1, 0.9)) if nash else 0
+        facts = (int(state.answering), place, state.size, tree.lattice.strengths(state.size), habit)
         return np.asarray(np.ravel_multi_index(facts, shape))
 
-    cells = [{it: cells_of(place, it) for it in scope.choices(place)} for place in scope.places]
-    seen, said_yes = np.zeros((2, math.prod(shape)))
-    for place, choice, rows, hands in by_choice(scope.lattice, chosen.observations):
-        if choice in cells[place]:
-            np.add.at(seen, cells[place][choice][hands], 1)
-            np.add.at(said_yes, cells[place][choice][hands], chosen.declared[rows])
-    chances = _refined(seen.reshape(shape), said_yes.reshape(shape)).ravel()
-    plans: list[Plan] = [
-        {choice: chances[its] * scope.allowed(choice.size) for choice, its in own.items()}
+    cells = [{it: cells_of(place, it) for it in tree.public_states(place)} for place in tree.places]
+    seen, declared = np.zeros((2, math.prod(shape)))
+    for place, state, rows, hands in by_public_state(tree.lattice, samples.observations):
+        if state in cells[place]:
+            np.add.at(seen, cells[place][state][hands], 1)
+            np.add.at(declared, cells[place][state][hands], samples.declared[rows])
+    chances = _refined(seen.reshape(shape), declared.reshape(shape)).ravel()
+    strategies: list[Strategy] = [
+        {state: chances[its] * tree.allowed(state.size) for state, its in own.items()}
         for own in cells
     ]
-    for place, choice, rows, hands in by_choice(scope.lattice, chosen.observations):
-        plan = plans[place].get(choice)
-        if plan is not None and len(plan) <= _FEW_HANDS:  # each recurs, and is told apart
-            surplus = np.bincount(hands, chosen.declared[rows] - plan[hands], len(plan))
-            plan += surplus / (np.bincount(hands, minlength=len(plan)) + 3)
-    return plans
+    for place, state, rows, hands in by_public_state(tree.lattice, samples.observations):
+        strategy = strategies[place].get(state)
+        if strategy is not None and len(strategy) <= _FEW_HANDS:  # each recurs, and is told apart
+            surplus = np.bincount(hands, samples.declared[rows] - strategy[hands], len(strategy))
+            strategy += surplus / (np.bincount(hands, minlength=len(strategy)) + 3)
+    return strategies
 
 
-def _refined(seen: Floats, said_yes: Floats) -> Floats:
+def _refined(seen: Floats, declared: Floats) -> Floats:
     chances = np.full(seen.shape, 0.5)
-    for kept, doubt in _STEPS:
+    for kept, prior_count in _STEPS:
         pooled = tuple(axis for axis in range(seen.ndim) if axis not in kept)
-        surplus = (said_yes - seen * chances).sum(axis=pooled, keepdims=True)
-        chances = np.clip(chances + surplus / (seen.sum(axis=pooled, keepdims=True) + doubt), 0, 1)
+        surplus = (declared - seen * chances).sum(axis=pooled, keepdims=True)
+        count = seen.sum(axis=pooled, keepdims=True) + prior_count
+        chances = np.clip(chances + surplus / count, 0, 1)
     return chances
 
 
-def halves(scope: Scope, chosen: Chosen, nash: Sequence[Plan] | None = None) -> list[list[Plan]]:
+def cross_fitted(
+    tree: PublicTree, samples: Samples, nash: Sequence[Strategy] | None = None
+) -> list[list[Strategy]]:
     """For each half of the deals, the baseline that was fitted on the other half."""
     return [
-        fitted_baseline(scope, chosen.at(half_of(chosen.deals) != half), nash) for half in (0, 1)
+        fitted_baseline(tree, samples.at(half_of(samples.deals) != half), nash) for half in (0, 1)
     ]
 
 
@@ -87,20 +86,23 @@ def half_of(deals: Indices) -> Indices:
 
 
 def scores_without_luck(
-    rules: Rules, opponent: PlainPolicy, chosen: Chosen, payoffs: Floats, turns: Indices
+    rules: Rules, opponent: PlainPolicy, samples: Samples, payoffs: Floats, turns: Indices
 ) -> Floats:
-    """For each deal of a match, an unbiased score that spreads far less than its payoff.
+    """For each deal of a match, an unbiased score that spreads far less than its payoff: the
+    baseline's value, plus the advantages of the agent's actions.
 
     `payoffs`, the result and `turns`, in which each deal ended, are `[pair of deals, place]`. A
-    deal that outlasted the scope keeps its payoff.
+    deal that outlasted the tree keeps its payoff.
     """
-    scope, deals = quick_scope(rules, opponent), np.arange(payoffs.size)
-    theirs = [plan_of(scope, opponent, place) for place in scope.places]
-    scores = (payoffs * (turns >= scope.turns)).ravel()
-    for half, baseline in enumerate(halves(scope, chosen)):
-        own = chosen.at(half_of(chosen.deals) == half)
-        for place in scope.places:
-            worths = Worths(scope, place, theirs[1 - place], baseline[place], "nothing")
-            scores += worths.value.lower * ((half_of(deals) == half) & (deals % 2 == place))
-            scores += np.bincount(own.deals, worths.advantages(own), len(deals))
+    tree, deals = quick_tree(rules, opponent), np.arange(payoffs.size)
+    theirs = [strategy_of(tree, opponent, place) for place in tree.places]
+    scores = (payoffs * (turns >= tree.turns)).ravel()
+    for half, baseline in enumerate(cross_fitted(tree, samples)):
+        own = samples.at(half_of(samples.deals) == half)
+        for place in tree.places:
+            values = CounterfactualValues(
+                tree, place, theirs[1 - place], baseline[place], "nothing"
+            )
+            scores += values.value.lower * ((half_of(deals) == half) & (deals % 2 == place))
+            scores += np.bincount(own.deals, values.advantages(own), len(deals))
     return scores.reshape(payoffs.shape)

@@ -3,13 +3,13 @@
 The agent has place `deal % 2`. Its score against any opponent is a *doubly robust* estimate: a
 model, corrected by importance sampling. The model is a baseline `b`, a guess at its policy:
 
-    score of a deal = V(b) + sum over its choices of (a - b(s)) * lead(s) / P(s)
+    score of a deal = V(b) + sum over its choices of (a - b(s)) * gain(s) / P(s)
 
-`V(b)` is the baseline's exact value. At the position `s`, `a` is 1 if the agent declared and else
-0; `lead(s)` is what declaring gains there, times the chance that the opponent lets play get there;
-and `P(s)` is the chance that the prober did. The mean is right for any `b`, and spreads less the
-nearer `b` is to the agent. The baseline for each half of the deals is fitted on the other half, so
-that it cannot depend on the choices that correct it, which is known as *cross-fitting*.
+`V(b)` is the baseline's exact value. At the information state `s`, `a` is 1 if the agent declared
+and else 0; `gain(s)` is the counterfactual value of declaring, less that of passing; and `P(s)` is
+the prober's reach probability. The mean is right for any `b`, and spreads less the nearer `b` is to
+the agent. The baseline for each half of the deals is fitted on the other half, so that it cannot
+depend on the choices that correct it, which is known as *cross-fitting*.
 """
 
 import itertools
@@ -21,14 +21,14 @@ import numpy as np
 from smackdown_env.game.rules import Rules, payoff_range
 from smackdown_env.intervals import NORMAL_95, Estimate
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.duel import Duel, duel_against
 from smackdown_env.solver.core.lattice import Floats, symmetric_numbers
-from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope, whole_game
-from smackdown_env.solver.core.strategy import by_choice, plan_of
-from smackdown_env.solver.from_choices.baseline import half_of, halves
+from smackdown_env.solver.core.tabular import by_public_state, strategy_of
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Reach, Strategy, whole_game
+from smackdown_env.solver.core.two_players import TwoPlayerValues, values_against
+from smackdown_env.solver.from_choices.baseline import cross_fitted, half_of
+from smackdown_env.solver.grading.action_values import Beyond, CounterfactualValues, Samples
 from smackdown_env.solver.grading.review import Mistake, mistakes_among
-from smackdown_env.solver.grading.worths import Beyond, Chosen, Worths
-from smackdown_env.solver.limits import MEMORY_GB, gigabytes, scope_within
+from smackdown_env.solver.limits import MEMORY_GB, gigabytes, tree_within
 
 _MOST_GB = 0.6  # for the pass that tells every rank apart
 _LEAST_LOSS = 1e-4
@@ -43,7 +43,7 @@ class Prober:
     """An opponent that ignores its cards. With a wager it bets in a round that it draws in advance.
 
     Attributes:
-        scope: the symmetric one, as far as probing goes.
+        tree: the symmetric one, as far as probing goes.
         bets: the chance of a bet in each round. What is left is that of none.
     """
 
@@ -52,8 +52,8 @@ class Prober:
         sizes = range(dealt + 1, whole + 1)
         fitting = [it for it in sizes if gigabytes(rules, False, it) <= _MOST_GB]
         horizon = max(fitting, default=dealt + 1)
-        scope_within(MEMORY_GB, rules, False, horizon)  # which refuses hands that are too many
-        self.scope = Scope(rules, True, horizon)
+        tree_within(MEMORY_GB, rules, False, horizon)  # which refuses hands that are too many
+        self.tree = PublicTree(rules, True, horizon)
         earlier_more_often = 1 / (np.arange(horizon - dealt) + _EARLY)
         self.bets = _BETTING * bool(rules.wager) * earlier_more_often / earlier_more_often.sum()
 
@@ -62,99 +62,105 @@ class Prober:
         """That the agent can have in one deal: each of its turns, and an answer."""
         return len(self.bets) + bool(self.bets.any())
 
-    def chance_of(self, place: int, choice: Choice) -> float:
-        """That it lets an agent in `place` get to this choice."""
-        turns_had = choice.size - self.scope.hand_size - 1 + place  # before the agent's draw
-        return float(self.bets[turns_had] if choice.answering else 1 - self.bets[:turns_had].sum())
+    def reach_of(self, place: int, state: PublicState) -> float:
+        """The probability that it lets an agent in `place` get to this state."""
+        turns_had = state.size - self.tree.hand_size - 1 + place  # before the agent's draw
+        return float(self.bets[turns_had] if state.answering else 1 - self.bets[:turns_had].sum())
 
 
 class Estimator:
-    """What can be told from the choices `chosen` in so many `deals` against `prober`."""
+    """What can be told from the `samples` of the agent's choices in so many `deals` against `prober`."""
 
     def __init__(
-        self, prober: Prober, chosen: Chosen, deals: int, nash: PlainPolicy | None
+        self, prober: Prober, samples: Samples, deals: int, nash: PlainPolicy | None
     ) -> None:
-        self._prober, self._scope, self._chosen = prober, prober.scope, chosen
+        self._prober, self._tree, self._samples = prober, prober.tree, samples
         self._deals = np.arange(deals)
-        scope = self._scope
-        self._nash = [plan_of(scope, nash, place) for place in scope.places] if nash else None
-        self._baselines = halves(scope, chosen, self._nash)
-        self._weights = np.zeros(len(chosen.deals))  # to undo the prober's choice of positions
-        for place, choice, rows, _ in by_choice(scope.lattice, chosen.observations):
-            self._weights[rows] = 1 / prober.chance_of(place, choice)
+        tree = self._tree
+        self._nash = [strategy_of(tree, nash, place) for place in tree.places] if nash else None
+        self._baselines = cross_fitted(tree, samples, self._nash)
+        self._weights = np.zeros(len(samples.deals))  # importance weights
+        for place, state, rows, _ in by_public_state(tree.lattice, samples.observations):
+            self._weights[rows] = 1 / prober.reach_of(place, state)
 
     def exploitability(self) -> tuple[float, float]:
         """The ends of a 95% interval."""
-        scope = self._scope
+        tree = self._tree
 
-        def responder(baseline: Plan, place: int) -> Plan:
-            return scope.play(1 - place, duel_against(scope, 1 - place, baseline))[1]
+        def responder(baseline: Strategy, place: int) -> Strategy:
+            return tree.best_response(1 - place, values_against(tree, 1 - place, baseline))[1]
 
         score, margin = self._score(responder, "best")
-        most = payoff_range(scope.rules)[1]
+        most = payoff_range(tree.rules)[1]
         lower = min(most, max(0.0, -score - margin))
-        return lower, min(most, max(lower, self._too_high_on_average() + margin))
+        return lower, min(most, max(lower, self._biased_high() + margin))
 
     def against_nash(self) -> Estimate | None:
         if not (nash := self._nash):
             return None
-        ends: list[Beyond] = ["best"] if self._scope.whole else ["worst", "best"]
+        ends: list[Beyond] = ["best"] if self._tree.whole else ["worst", "best"]
         scores = [self._score(lambda _, place: nash[1 - place], beyond) for beyond in ends]
         lower, upper = scores[0][0] - scores[0][1], scores[-1][0] + scores[-1][1]
         return Estimate((lower + upper) / 2, (upper - lower) / 2)
 
-    def _score(self, opponent: Callable[[Plan, int], Plan], beyond: Beyond) -> tuple[float, float]:
+    def _score(
+        self, opponent: Callable[[Strategy, int], Strategy], beyond: Beyond
+    ) -> tuple[float, float]:
         """Against `opponent(baseline, the agent's place)`: a mean over places, and its margin."""
-        chosen, deals = self._chosen, self._deals
+        samples, deals = self._samples, self._deals
         scores, largest = np.zeros(len(deals)), 0.0
-        for half, place in itertools.product((0, 1), self._scope.places):
+        for half, place in itertools.product((0, 1), self._tree.places):
             baseline = self._baselines[half][place]
-            worths = Worths(self._scope, place, opponent(baseline, place), baseline, beyond)
-            own = self._weights * (half_of(chosen.deals) == half)
-            scores += worths.value.lower * ((half_of(deals) == half) & (deals % 2 == place))
-            scores += np.bincount(chosen.deals, own * worths.advantages(chosen, False), len(deals))
-            for choice in worths.declaring:
-                seldom = self._prober.chance_of(place, choice)
-                largest = max(largest, worths.largest_advantage(choice) / seldom)
+            values = CounterfactualValues(
+                self._tree, place, opponent(baseline, place), baseline, beyond
+            )
+            own = self._weights * (half_of(samples.deals) == half)
+            scores += values.value.lower * ((half_of(deals) == half) & (deals % 2 == place))
+            scores += np.bincount(
+                samples.deals, own * values.advantages(samples, False), len(deals)
+            )
+            for state in values.declaring:
+                reach = self._prober.reach_of(place, state)
+                largest = max(largest, values.largest_advantage(state) / reach)
         by_place = scores[0::2], scores[1::2]
         variance = sum(it.var(ddof=1) / len(it) for it in by_place) / 4
         # A choice that was never seen adds no spread, so one deal is imagined with the largest.
         variance += (largest / len(deals)) ** 2
         return float(np.mean([it.mean() for it in by_place])), NORMAL_95 * math.sqrt(variance)
 
-    def _too_high_on_average(self) -> float:
+    def _biased_high(self) -> float:
         """What a best response wins from unbiased estimates of the agent's reach. Being a maximum,
         it errs upwards. It tells every rank apart, since the agent may."""
-        scope, wins = Scope(self._scope.rules, False, self._scope.horizon), []
-        for place in scope.places:
-            reaches = [self._estimated_reach(scope, half, place) for half in (0, 1)]
+        tree, wins = PublicTree(self._tree.rules, False, self._tree.horizon), []
+        for place in tree.places:
+            reaches = [self._estimated_reach(tree, half, place) for half in (0, 1)]
             summed = (
                 {size: first[size] + second[size] for size in first}
                 for first, second in zip(*reaches, strict=True)
             )
-            duel = Duel(scope, 1 - place, Reach(*summed))
+            terminals = TwoPlayerValues(tree, 1 - place, Reach(*summed))
             del reaches
-            wins.append(scope.play(1 - place, duel)[0].upper)
+            wins.append(tree.best_response(1 - place, terminals)[0].upper)
         return sum(wins) / 2
 
-    def _estimated_reach(self, scope: Scope, half: int, place: int) -> Reach:
+    def _estimated_reach(self, tree: PublicTree, half: int, place: int) -> Reach:
         """One half's share: its baseline's reach, corrected at each hand that was seen."""
-        lattice, in_place = scope.lattice, self._deals[self._deals % 2 == place]
+        lattice, in_place = tree.lattice, self._deals[self._deals % 2 == place]
         share = np.mean(half_of(in_place) == half)
-        own = half_of(self._chosen.deals) == half
-        chosen, weights = self._chosen.at(own), self._weights[own] / (share * len(in_place))
+        own = half_of(self._samples.deals) == half
+        samples, weights = self._samples.at(own), self._weights[own] / (share * len(in_place))
         baseline = self._baselines[half][place]
-        plan = {
+        strategy = {
             it: chances[symmetric_numbers(lattice.deck, it.size)]
             for it, chances in baseline.items()
         }
-        extra = {it: np.zeros(len(chances)) for it, chances in plan.items()}
-        for where, choice, rows, hands in by_choice(lattice, chosen.observations):
+        extra = {it: np.zeros(len(chances)) for it, chances in strategy.items()}
+        for where, state, rows, hands in by_public_state(lattice, samples.observations):
             if where == place:
-                surprise: Floats = chosen.declared[rows] - plan[choice][hands]
-                dealt = lattice.chances(choice.size, hands)
-                np.add.at(extra[choice], hands, surprise * weights[rows] / dealt)
-        reach = scope.reach(plan, extra)
+                residual: Floats = samples.declared[rows] - strategy[state][hands]
+                dealt = lattice.chances(state.size, hands)
+                np.add.at(extra[state], hands, residual * weights[rows] / dealt)
+        reach = tree.reach(strategy, extra)
         for chances in itertools.chain(*(part.values() for part in reach)):
             chances *= share
         return reach
@@ -163,11 +169,13 @@ class Estimator:
         """Against `nash`, with the best response playing on: those surest to cost the most."""
         if not self._nash:
             return []
-        scope, chosen, found = self._scope, self._chosen, list[Mistake]()
-        worths = [Worths(scope, at, self._nash[1 - at], beyond="worst") for at in scope.places]
-        for place, choice, rows, hands in by_choice(scope.lattice, chosen.observations):
-            gain, shares = worths[place].lead(choice, hands), self._weights[rows] / len(self._deals)
-            declared = shares * chosen.declared[rows]
-            found += mistakes_among(scope, place, choice, gain, declared, shares - declared, hands)
+        tree, samples, found = self._tree, self._samples, list[Mistake]()
+        values = [
+            CounterfactualValues(tree, at, self._nash[1 - at], beyond="worst") for at in tree.places
+        ]
+        for place, state, rows, hands in by_public_state(tree.lattice, samples.observations):
+            gain, shares = values[place].gain(state, hands), self._weights[rows] / len(self._deals)
+            declared = shares * samples.declared[rows]
+            found += mistakes_among(tree, place, state, gain, declared, shares - declared, hands)
         clear = (it for it in found if it.loss - it.margin > _LEAST_LOSS)
         return sorted(clear, key=lambda it: it.margin - it.loss)[:most]

@@ -1,1 +1,1 @@
-"""Grading a policy: what it wins, its best response, its mistakes, and what a choice is worth."""
+"""Grading a policy: what it wins, its best response, its mistakes, and its action values."""

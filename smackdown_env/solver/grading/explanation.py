@@ -17,12 +17,16 @@ from smackdown_env.game.state import View
 from smackdown_env.intervals import Worth
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player, for_each_seat
-from smackdown_env.solver.core.strategy import by_choice
+from smackdown_env.solver.core.tabular import by_public_state
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
+from smackdown_env.solver.grading.action_values import (
+    CounterfactualValues,
+    check_view,
+    counterfactual_values,
+)
 from smackdown_env.solver.grading.mixing import as_one_policy, as_policies
-from smackdown_env.solver.grading.worths import Worths, check_view, worths_for
 from smackdown_env.solver.limits import MEMORY_GB, can_weigh_a_hand, why_no_quick_equilibrium
-from smackdown_env.solver.many_players.rollouts import Weighed, roll_out
+from smackdown_env.solver.many_players.rollouts import HandValues, roll_out
 
 
 @dataclass(frozen=True)
@@ -109,23 +113,25 @@ def explain(
     declarer, may_declare = declarer_for(rules, place, answering, declarer), masks[0, DECLARE]
     others = for_each_seat(policy if against is None else against, rules.num_players - 1)
     mine, *theirs = as_policies([policy, *others], rules, memory_gb)
-    finisher: PlainPolicy | None = mine
+    continuation: PlainPolicy | None = mine
     if playing_on != "policy":
-        finisher = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
+        continuation = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
     turn = turn_of(rules, len(cards), place, declarer)
 
     if can_weigh_a_hand(rules) and not simulate:
         largest = max(rules.hand_sizes(turn + 1))
-        worths = worths_for(rules, place, largest, theirs, finisher, horizon, memory_gb, progress)
-        found = _solved(worths, observations)
-    elif finisher is None:
+        values = counterfactual_values(
+            rules, place, largest, theirs, continuation, horizon, memory_gb, progress
+        )
+        found = _solved(values, observations)
+    elif continuation is None:
         raise SmackdownError(
             "the best response can play on only at 2 players or with a small deck, and never in "
             "simulated deals"
         )
     else:
         deals = whole_number("deals", deals, 2, 1_000_000)
-        found = roll_out(rules, [finisher, *theirs], cards, place, turn, deals, seed)
+        found = roll_out(rules, [continuation, *theirs], cards, place, turn, deals, seed)
     if found is None:
         remedy = "a smaller hand" if turn >= rules.num_players else "another place"
         raise SmackdownError(
@@ -150,16 +156,16 @@ def explain(
         pass_value=found.passing,
         opponents={
             other: dict(zip(rules.deck.ladder, np.clip(chances, 0, 1).tolist(), strict=True))
-            for other, chances in found.holdings.items()
+            for other, chances in found.beliefs.items()
         },
     )
 
 
-def _solved(worths: Worths, observation: Observations) -> Weighed | None:
-    ((_, choice, _, hands),) = by_choice(worths.scope.lattice, observation)
-    (declaring,), (lower,), (upper,) = worths.of_hands(choice, hands)
+def _solved(values: CounterfactualValues, observation: Observations) -> HandValues | None:
+    ((_, state, _, hands),) = by_public_state(values.tree.lattice, observation)
+    (declaring,), (lower,), (upper,) = values.action_values(state, hands)
     if np.isnan(lower):
         return None
-    held = {at: it[hands[0]] for at, it in worths.prospects.opposing(choice).items()}
-    holdings = {at: chances / chances.sum() for at, chances in held.items()}
-    return Weighed(Worth(declaring, declaring), Worth(lower, upper), holdings)
+    held = {at: it[hands[0]] for at, it in values.terminals.beliefs(state).items()}
+    beliefs = {at: chances / chances.sum() for at, chances in held.items()}
+    return HandValues(Worth(declaring, declaring), Worth(lower, upper), beliefs)

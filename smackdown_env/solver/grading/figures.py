@@ -17,8 +17,8 @@ from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.sampling import follow_hands
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import ROUNDING, Scope, exploitability_from, whole_game
-from smackdown_env.solver.core.strategy import Strategy, plan_of
+from smackdown_env.solver.core.tabular import TabularPolicy, strategy_of
+from smackdown_env.solver.core.tree import ROUNDING, PublicTree, exploitability_from, whole_game
 from smackdown_env.solver.grading.mixing import as_one_policy, as_policies
 from smackdown_env.solver.limits import (
     QUICK_HANDS,
@@ -29,11 +29,11 @@ from smackdown_env.solver.limits import (
     hands_in,
     needs_symmetry,
     quick_horizon,
-    scope_within,
+    tree_within,
     two_player_rules,
     why_not_exact,
 )
-from smackdown_env.solver.prospects import part_of, prospects_against
+from smackdown_env.solver.terminal_values import part_of, terminals_by_place
 
 Result = TypeVar("Result")
 
@@ -58,17 +58,17 @@ def values(
         )
     table = as_policies(policies, rules, limits.memory_gb)
 
-    def job(scope: Scope) -> tuple[float, list[Bounds]]:
-        prospects = prospects_against(scope, table, limits.progress)
+    def job(tree: PublicTree) -> tuple[float, list[Bounds]]:
+        terminals = terminals_by_place(tree, table, limits.progress)
         found = [
-            scope.play(at, prospects(at), plan_of(scope, table[at], at))[0]
-            for at in (scope.places if len(table) > 2 else [0])
+            tree.value(at, terminals(at), strategy_of(tree, table[at], at))
+            for at in (tree.places if len(table) > 2 else [0])
         ]
         if len(table) == 2:
             found.append(Bounds(-found[0].upper, -found[0].lower))
         return max(it.gap for it in found), found
 
-    return deepen(job, rules, table, limits)
+    return iterative_deepening(job, rules, table, limits)
 
 
 def value(
@@ -86,14 +86,18 @@ def best_response(
     rules, limits = resolve_rules(rules), Limits(**keywords)
     table = [as_one_policy(policy, rules, limits.memory_gb)] * rules.num_players
 
-    def job(scope: Scope) -> tuple[float, BestResponse]:
-        prospects = prospects_against(scope, table, limits.progress)
-        wins, plans = zip(*(scope.play(at, prospects(at)) for at in scope.places), strict=True)
+    def job(tree: PublicTree) -> tuple[float, BestResponse]:
+        terminals = terminals_by_place(tree, table, limits.progress)
+        wins, strategies = zip(
+            *(tree.best_response(at, terminals(at)) for at in tree.places), strict=True
+        )
         mean = exploitability_from(wins)
-        return mean.gap, BestResponse(Strategy(rules, plans, scope.lattice.symmetric), mean)
+        return mean.gap, BestResponse(
+            TabularPolicy(rules, strategies, tree.lattice.symmetric), mean
+        )
 
     # At two players the forecast is a low one, and no responder ends a deal sooner than `eager`.
-    return deepen(job, rules, [EAGER, table[0]] if len(table) == 2 else table, limits)
+    return iterative_deepening(job, rules, [EAGER, table[0]] if len(table) == 2 else table, limits)
 
 
 def exploitability(rules: Named, policy: Player, **keywords: Unpack[LimitKeywords]) -> Bounds:
@@ -108,9 +112,7 @@ def exploitability(rules: Named, policy: Player, **keywords: Unpack[LimitKeyword
     return mean_of(*found)
 
 
-def exploitability_in_passing(
-    games: Games, policy: PlainPolicy, horizon: int | None = None
-) -> Bounds:
+def quick_exploitability(games: Games, policy: PlainPolicy, horizon: int | None = None) -> Bounds:
     """At two players: exact for a game as short as `trap`, else bounds, in about a second for each
     game. A larger table is always done whole, so ask `is_quick` first."""
 
@@ -122,8 +124,8 @@ def exploitability_in_passing(
     return mean_of(*map(of, each_game(games)))
 
 
-def deepen(
-    job: Callable[[Scope], tuple[float, Result]],
+def iterative_deepening(
+    job: Callable[[PublicTree], tuple[float, Result]],
     rules: Rules,
     policies: Sequence[PlainPolicy],
     limits: Limits,
@@ -146,7 +148,7 @@ def deepen(
         most = lattice.count_up_to(min(size, last)) > lattice.count_up_to(last) / 2
         if size >= last or (most and gigabytes(rules, symmetric, last) <= memory_gb):
             size = last
-        gap, result = job(scope_within(memory_gb, rules, symmetric, size))
+        gap, result = job(tree_within(memory_gb, rules, symmetric, size))
         if size == last or gap <= limits.tolerance:
             return result
         size += 2 if gigabytes(rules, symmetric, min(size + 2, last)) <= min(memory_gb, 1) else 1

@@ -13,23 +13,23 @@ from smackdown_env.game.rules import Rules, deck_of, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy, Symmetrised, as_plain_policy, seated
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import Choice, Scope
-from smackdown_env.solver.core.strategy import (
-    Strategy,
-    by_choice,
-    chances_at,
+from smackdown_env.solver.core.tabular import (
+    TabularPolicy,
+    action_probabilities,
+    by_public_state,
     check_covers,
-    plan_of,
+    strategy_of,
 )
+from smackdown_env.solver.core.tree import PublicState, PublicTree
 from smackdown_env.solver.limits import MEMORY_GB, QUICK_HANDS, check_memory, hands_in, why_no_table
 
 _GROWING = threading.RLock()
 
 
 class Mixture(PlainPolicy):
-    """Weights each member's answer by the chance that its own passes led to the hand.
+    """Weights each member's answer by its own reach probability of the hand.
 
-    Those chances are worked out for larger and larger hands, as it meets them.
+    Those are worked out for larger and larger hands, as it meets them.
     """
 
     def __init__(self, rules: Rules, pool: Pool, memory_gb: float = MEMORY_GB) -> None:
@@ -41,21 +41,21 @@ class Mixture(PlainPolicy):
         self.symmetric = all(it.symmetric for it in self._policies)
         self.pure = all(it.pure for it in self._policies)
         self._rules, self._memory_gb = rules, memory_gb
-        self._passed: dict[tuple[int, int, bool], Floats] = {}
+        self._reaches: dict[tuple[int, int, bool], Floats] = {}
 
     def at(self, rules: Rules) -> PlainPolicy:
         check_covers(self, rules)
         return super().at(rules)
 
     @property
-    def _scope(self) -> Scope:
-        return Scope(self._rules, self.symmetric)
+    def _tree(self) -> PublicTree:
+        return PublicTree(self._rules, self.symmetric)
 
     def declaring(self, observations: Observations) -> Floats:
-        scope, weights = self._scope, np.ones((len(self._policies), len(observations)))
-        for place, choice, rows, hands in by_choice(scope.lattice, observations):
-            if place in scope.places and scope.hand_size < choice.size <= scope.largest(place):
-                weights[:, rows] = self._reach(place, choice.size, choice.answering > 0)[:, hands]
+        tree, weights = self._tree, np.ones((len(self._policies), len(observations)))
+        for place, state, rows, hands in by_public_state(tree.lattice, observations):
+            if place in tree.places and tree.hand_size < state.size <= tree.largest(place):
+                weights[:, rows] = self._reach(place, state.size, state.answering > 0)[:, hands]
         weights[:, ~weights.any(axis=0)] = 1  # no member gets here, so any answer will do
         weights *= self._weights[:, None]
         answers = np.array([policy.ask(observations) for policy in self._policies])
@@ -63,20 +63,22 @@ class Mixture(PlainPolicy):
         return np.minimum(mean, 1)
 
     def _reach(self, place: int, size: int, passing: bool) -> Floats:
-        """For each member, its chance of drawing to each hand, and if `passing`, of passing too."""
+        """For each member, its reach probability of each hand: as drawn, or after `passing`."""
         with _GROWING:
-            if (key := (place, size, passing)) not in self._passed:
-                self._passed[key] = self._work_out(place, size, passing)
-            return self._passed[key]
+            if (key := (place, size, passing)) not in self._reaches:
+                self._reaches[key] = self._work_out(place, size, passing)
+            return self._reaches[key]
 
     def _work_out(self, place: int, size: int, passing: bool) -> Any:
-        scope, lattice = self._scope, self._scope.lattice
-        if size == scope.hand_size:
+        tree, lattice = self._tree, self._tree.lattice
+        if size == tree.hand_size:
             return np.ones((len(self._policies), lattice.count(size)))
         if passing:
-            declares = [chances_at(scope, it, place, Choice(size)) for it in self._policies]
+            declares = [
+                action_probabilities(tree, it, place, PublicState(size)) for it in self._policies
+            ]
             return self._reach(place, size, False) * (1 - np.array(declares))
-        numbers = 2 * len(self._policies) * len(scope.places) * lattice.count_up_to(size)
+        numbers = 2 * len(self._policies) * len(tree.places) * lattice.count_up_to(size)
         check_memory(8 * numbers / 1e9, self._memory_gb, size, self.symmetric)
         return np.array(
             [lattice.mean_of_subsets(size, it) for it in self._reach(place, size - 1, True)]
@@ -101,18 +103,20 @@ def tabulate(rules: Rules | str, policy: Player, *, memory_gb: float = MEMORY_GB
     symmetric = policy.symmetric
     if reason := why_no_table(rules, symmetric):
         raise SmackdownError(reason)
-    scope = Scope(rules, symmetric)
-    entries = sum(scope.lattice.count(it.size) for at in scope.places for it in scope.choices(at))
-    check_memory(8 * entries / 1e9, memory_gb, scope.horizon, symmetric)
-    plans = [
+    tree = PublicTree(rules, symmetric)
+    entries = sum(
+        tree.lattice.count(it.size) for at in tree.places for it in tree.public_states(at)
+    )
+    check_memory(8 * entries / 1e9, memory_gb, tree.horizon, symmetric)
+    strategies = [
         {
-            choice: chances
-            for choice, chances in plan_of(scope, policy, place).items()
-            if not np.array_equal(chances, scope.allowed(choice.size))  # what a table does anyway
+            state: chances
+            for state, chances in strategy_of(tree, policy, place).items()
+            if not np.array_equal(chances, tree.allowed(state.size))  # what a table does anyway
         }
-        for place in scope.places
+        for place in tree.places
     ]
-    return Strategy(rules, plans, symmetric)
+    return TabularPolicy(rules, strategies, symmetric)
 
 
 def mixture(

@@ -16,12 +16,17 @@ from smackdown_env.intervals import NORMAL_95, Bounds
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import Choice, Prospects, Scope, exploitability_from
-from smackdown_env.solver.core.strategy import plan_of
-from smackdown_env.solver.grading.figures import deepen
+from smackdown_env.solver.core.tabular import strategy_of
+from smackdown_env.solver.core.tree import (
+    PublicState,
+    PublicTree,
+    TerminalValues,
+    exploitability_from,
+)
+from smackdown_env.solver.grading.figures import iterative_deepening
 from smackdown_env.solver.grading.mixing import as_policies
 from smackdown_env.solver.limits import LimitKeywords, Limits
-from smackdown_env.solver.prospects import prospects_against
+from smackdown_env.solver.terminal_values import terminals_by_place
 
 _NEGLIGIBLE = 1e-12
 
@@ -86,43 +91,43 @@ def mistakes(
 def review(rules: Rules, policy: PlainPolicy, opponent: PlainPolicy, limits: Limits) -> Review:
     table = [opponent] * rules.num_players
 
-    def job(scope: Scope) -> tuple[float, Review]:
-        prospects, found = prospects_against(scope, table, limits.progress), Review([], [], [])
-        for place in scope.places:
-            _review_place(scope, policy, place, prospects(place), found)
+    def job(tree: PublicTree) -> tuple[float, Review]:
+        terminals, found = terminals_by_place(tree, table, limits.progress), Review([], [], [])
+        for place in tree.places:
+            _review_place(tree, policy, place, terminals(place), found)
         found.mistakes.sort(key=lambda mistake: -mistake.loss)
         return found.best.gap, found
 
-    return deepen(job, rules, [policy, *table[1:]], limits)
+    return iterative_deepening(job, rules, [policy, *table[1:]], limits)
 
 
 def _review_place(
-    scope: Scope, policy: PlainPolicy, place: int, prospects: Prospects, found: Review
+    tree: PublicTree, policy: PlainPolicy, place: int, terminals: TerminalValues, found: Review
 ) -> None:
-    plan = plan_of(scope, policy, place)
-    found.wins.append(scope.play(place, prospects, plan)[0])
-    mine = scope.reach(plan)
-    del plan  # in a long game, it is hundreds of megabytes
+    strategy = strategy_of(tree, policy, place)
+    found.wins.append(tree.value(place, terminals, strategy))
+    mine = tree.reach(strategy)
+    del strategy  # in a long game, it is hundreds of megabytes
 
-    def watch(choice: Choice, declaring: Floats, passing: Floats) -> None:
+    def visit(state: PublicState, declaring: Floats, passing: Floats) -> None:
         # Where only bounds are known, the gain is whatever between them is nearest to 0.
-        size = choice.size
-        gain = np.clip(0, declaring - passing[-1], declaring - passing[0]) * scope.allowed(size)
-        dealt = scope.lattice.chances(size) / len(scope.places)  # of all deals, in this place
-        if choice.answering:
-            declared = dealt * mine.called[choice]
+        size = state.size
+        gain = np.clip(0, declaring - passing[-1], declaring - passing[0]) * tree.allowed(size)
+        dealt = tree.lattice.chances(size) / len(tree.places)  # of all deals, in this place
+        if state.answering:
+            declared = dealt * mine.called[state]
             passed = dealt * mine.passed[size] - declared
         else:
             declared, passed = dealt * mine.declared[size], dealt * mine.passed[size]
-        found.mistakes.extend(mistakes_among(scope, place, choice, gain, declared, passed))
+        found.mistakes.extend(mistakes_among(tree, place, state, gain, declared, passed))
 
-    found.best_wins.append(scope.play(place, prospects, watch=watch)[0])
+    found.best_wins.append(tree.best_response(place, terminals, visit)[0])
 
 
 def mistakes_among(
-    scope: Scope,
+    tree: PublicTree,
     place: int,
-    choice: Choice,
+    state: PublicState,
     gain: Floats,
     declared: Floats,
     passed: Floats,
@@ -131,25 +136,25 @@ def mistakes_among(
     """From what declaring gains with each hand, and the share of all deals in which the agent
     declares, and passes, with it. The arrays are of every hand, or of the hands that were `seen`.
     """
-    strengths = scope.lattice.strengths(choice.size)
+    strengths = tree.lattice.strengths(state.size)
     hands = np.arange(len(strengths)) if seen is None else seen
     losses = np.where(gain > 0, passed * gain, declared * -gain)
-    for combination, should_declare in itertools.product(scope.rules.deck.ladder, (True, False)):
+    for combination, should_declare in itertools.product(tree.rules.deck.ladder, (True, False)):
         wrong = gain > 0 if should_declare else gain < 0
         rows = np.flatnonzero((strengths[hands] == combination) & wrong)
         if (loss := float(losses[rows].sum())) > _NEGLIGIBLE:
             worst = hands[rows[losses[rows].argmax()]]
             yield Mistake(
                 place=place,
-                round=choice.turn(scope.rules, place) // len(scope.places) + 1,
+                round=state.turn(tree.rules, place) // len(tree.places) + 1,
                 combination=combination,
-                example=format_cards(list_cards(scope.lattice.counts(choice.size, worst[None])[0])),
+                example=format_cards(list_cards(tree.lattice.counts(state.size, worst[None])[0])),
                 declares=float(declared[rows].sum() / (declared[rows] + passed[rows]).sum()),
                 should_declare=should_declare,
                 loss=loss,
-                exact=scope.whole and seen is None,
-                answering=choice.answering > 0,
-                declarer=choice.declarer(scope.rules, place),
+                exact=tree.whole and seen is None,
+                answering=state.answering > 0,
+                declarer=state.declarer(tree.rules, place),
                 times=None if seen is None else int(np.count_nonzero(losses[rows])),
                 margin=0.0 if seen is None else NORMAL_95 * math.hypot(*losses[rows]),
             )

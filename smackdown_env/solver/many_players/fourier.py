@@ -1,4 +1,4 @@
-"""Every place's prospects at a table of any size, for symmetric policies and the standard deck.
+"""Every place's terminal values at any table, for symmetric policies and the standard deck.
 
 It is the twin of `small_decks`, tuned for a deck whose 5^12 points are too many to hold. Symmetry
 leaves 3 million of them. A point is a *low* one, for the ranks 2 to 9, with a *high* one, for 10 to
@@ -22,7 +22,7 @@ from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.lists import per_deal
 from smackdown_env.game.rules import Rules, payoff_range
 from smackdown_env.solver.core.lattice import Floats, Lattice, lattice_of
-from smackdown_env.solver.core.scope import Choice, Progress, Reach, Scope
+from smackdown_env.solver.core.tree import Progress, PublicState, PublicTree, Reach
 from smackdown_env.solver.many_players import fourier_kernel as kernel
 from smackdown_env.solver.many_players.fourier_kernel import STRENGTHS
 from smackdown_env.solver.many_players.schedule import Column, Schedule, safe
@@ -47,47 +47,47 @@ def gigabytes(rules: Rules, horizon: int) -> float:
     return 0.1 + 8 * hands * (12 + players * columns * (2 + THREADS)) / 1e9
 
 
-class TableProspects:
-    """The `Prospects` of one place."""
+class StandardDeckValues:
+    """The `TerminalValues` of one place."""
 
-    def __init__(self, scope: Scope, place: int, found: dict[Column, Floats]) -> None:
-        self._scope, self._place, self._found = scope, place, found
+    def __init__(self, tree: PublicTree, place: int, found: dict[Column, Floats]) -> None:
+        self._tree, self._place, self._found = tree, place, found
 
-    def _worth(self, outcome: str, size: int, answering: int = 0) -> Floats:
-        return self._found[Column(outcome, self._place, Choice(size, answering))]
+    def _result(self, outcome: str, size: int, answering: int = 0) -> Floats:
+        return self._found[Column(outcome, self._place, PublicState(size, answering))]
 
     def declaring(self, size: int) -> Floats:
-        return self._worth("declaring", size)
+        return self._result("declaring", size)
 
     def showing(self, size: int) -> Floats:
         """For the largest hands of a whole game, this includes the showdown after the last pass."""
-        return self._worth("showing", size)
+        return self._result("showing", size)
 
-    def answering(self, choice: Choice) -> tuple[Floats, Floats]:
-        return self._worth("calling", *choice), self._worth("folding", *choice)
+    def answering(self, state: PublicState) -> tuple[Floats, Floats]:
+        return self._result("calling", *state), self._result("folding", *state)
 
     def at_horizon(self) -> Floats:
         """If another player's hand is safe I cannot win, and if two are, the deal is void."""
-        scope, size = self._scope, self._scope.largest(self._place)
-        if scope.whole and scope.rules.wager:
+        tree, size = self._tree, self._tree.largest(self._place)
+        if tree.whole and tree.rules.wager:
             return np.array([self.showing(size)])
-        if scope.whole:
-            return np.zeros((1, scope.lattice.count(size)))
-        none, one = self._worth("none safe", size), self._worth("one safe", size)
-        worst, best = payoff_range(per_deal(scope.rules))
-        return np.array([worst * (none + one) * ~safe(scope, size), best * none])
+        if tree.whole:
+            return np.zeros((1, tree.lattice.count(size)))
+        none, one = self._result("none safe", size), self._result("one safe", size)
+        worst, best = payoff_range(per_deal(tree.rules))
+        return np.array([worst * (none + one) * ~safe(tree, size), best * none])
 
 
-def table_prospects(
-    scope: Scope, reaches: Sequence[Reach], progress: Progress | None = None
-) -> list[TableProspects]:
+def standard_deck_values(
+    tree: PublicTree, reaches: Sequence[Reach], progress: Progress | None = None
+) -> list[StandardDeckValues]:
     """For each place, against the `reaches` of all the others."""
-    hands, schedule = _Hands(scope.lattice, scope.horizon), Schedule(scope, reaches)
+    hands, schedule = _Hands(tree.lattice, tree.horizon), Schedule(tree, reaches)
     results, found = _sum_over_points(hands, schedule, progress), {}
     for column, start in schedule.results.items():
-        size = column.choice.size
+        size = column.state.size
         found[column] = results[start + hands.positions[size]] * hands.as_mean[size]
-    return [TableProspects(scope, place, found) for place in scope.places]
+    return [StandardDeckValues(tree, place, found) for place in tree.places]
 
 
 def _sum_over_points(hands: "_Hands", schedule: Schedule, progress: Progress | None) -> Floats:

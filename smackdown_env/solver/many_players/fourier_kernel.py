@@ -5,7 +5,7 @@ each a vector over the four low points. A cell is `[Q and K, 10, J]`, with Q and
 
 A hand comes to a showdown at a level: 0 if it has folded, and else 1 more than its strength.
 `held[place, level]` is the slab of that place's hands up to that level, and `worth[place, level]`
-collects the showdowns that a hand at that level will get. The kernel knows no rules: it follows a
+sums the counterfactual values of a hand at that level. The kernel knows no rules: it follows a
 list of steps, which `schedule` writes. A step is a row of five numbers, such as
 
     HOLD, 1, 5, 700, NO_COLUMN     place 1's hands of 5 cards have the weights from 700 on

@@ -1,4 +1,4 @@
-"""What one choice is worth at a larger table, by dealing the others' cards many times."""
+"""One hand's action values at a larger table, by dealing the others' cards many times."""
 
 import copy
 from collections.abc import Sequence
@@ -17,10 +17,10 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
 
 
-class Weighed(NamedTuple):
+class HandValues(NamedTuple):
     declaring: Worth
     passing: Worth
-    holdings: dict[int, Floats]
+    beliefs: dict[int, Floats]
     """For each other place, the chance of each strength."""
 
 
@@ -32,7 +32,7 @@ def roll_out(
     turn: int,
     deals: int,
     seed: int,
-) -> Weighed | None:
+) -> HandValues | None:
     """`policies` run clockwise from mine. If `turn` is another's, it declares and I answer.
 
     Every deal is steered to that point, and weighted by the chance that the others would have
@@ -62,7 +62,7 @@ def roll_out(
 
     weights /= weights.sum()
     strengths = engine.read("hands") >> STRENGTH_SHIFT
-    holdings: dict[int, Any] = {
+    beliefs: dict[int, Any] = {
         other: np.bincount(strengths[:, other], weights, len(rules.deck.ladder))
         for other in range(players)
         if other != place
@@ -75,7 +75,7 @@ def roll_out(
         played.play(rows, np.full(len(rows), action))
         played.play_out(rows, policies, seating, copy.deepcopy(rng))
         stakes[action] = _weighted(rules, played.showdowns(rows).payoffs[:, place], weights[rows])
-    return Weighed(stakes[DECLARE], stakes[PASS], holdings)
+    return HandValues(stakes[DECLARE], stakes[PASS], beliefs)
 
 
 def _weighted(rules: Rules, payoffs: Any, weights: Floats) -> Worth:

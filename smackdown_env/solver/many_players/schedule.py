@@ -1,7 +1,7 @@
 """A deal's showdowns, in the order of play, as a list of steps for `fourier_kernel`.
 
 A game with no wager is one in which everybody calls. There a player's weights stay as they are
-from one of its turns to the next, and what those showdowns are worth is read off together.
+from one of its turns to the next, and the values of those showdowns are read off together.
 """
 
 from collections.abc import Sequence
@@ -14,16 +14,16 @@ from smackdown_env.game.combinations import Combination
 from smackdown_env.game.lists import per_deal
 from smackdown_env.game.rules import payoffs
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import Choice, Reach, Scope
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Reach
 from smackdown_env.solver.many_players.fourier_kernel import HOLD, NO_COLUMN, READ, SHOW_DOWN
 
 
 class Column(NamedTuple):
-    """A result: what `outcome` at one choice is worth to each hand of one place."""
+    """A result: the counterfactual value of `outcome` at one state, for each hand of one place."""
 
     outcome: str
     place: int
-    choice: Choice
+    state: PublicState
 
 
 class Schedule:
@@ -36,19 +36,19 @@ class Schedule:
         results: where each column that `READ` fills begins, in a row of `length` numbers.
     """
 
-    def __init__(self, scope: Scope, reaches: Sequence[Reach]) -> None:
+    def __init__(self, tree: PublicTree, reaches: Sequence[Reach]) -> None:
         self.steps: list[tuple[int, int, int, int, int]] = []
         self.weights: list[tuple[int, Floats]] = []
         self.stakes: list[list[list[float]]] = []
         self.results: dict[Column, int] = {}
         self.length = self._weights_length = 0
-        self._scope, self._reaches, self._rules = scope, reaches, per_deal(scope.rules)
-        self._sizes = [scope.hand_size] * len(reaches)
+        self._tree, self._reaches, self._rules = tree, reaches, per_deal(tree.rules)
+        self._sizes = [tree.hand_size] * len(reaches)
         if not self._rules.wager:
             self._all_pass()
-        for turn in range(scope.turns):
+        for turn in range(tree.turns):
             (self._wager if self._rules.wager else self._declaration)(turn)
-        (self._last_showdown if scope.whole else self._horizon)()
+        (self._last_showdown if tree.whole else self._horizon)()
 
     def _declaration(self, turn: int) -> None:
         declarer = turn % len(self._sizes)
@@ -64,7 +64,7 @@ class Schedule:
         others = {(declarer - after) % players: after for after in range(1, players)}
         self._declare(declarer)
         for place, after in others.items():
-            calls = self._reaches[place].called[Choice(self._sizes[place], after)]
+            calls = self._reaches[place].called[PublicState(self._sizes[place], after)]
             self._hold(place, calls, folding=self._passed(place) - calls)
         self._show_down(turn + 1, self._stakes_with(declarer), with_folds=True)
         self._read(declarer, "declaring")
@@ -74,21 +74,21 @@ class Schedule:
     def _last_showdown(self) -> None:
         if self._rules.wager:
             self._all_pass()
-        self._show_down(self._scope.turns, self._stakes_with(None), with_folds=False)
-        for place in self._scope.places:
+        self._show_down(self._tree.turns, self._stakes_with(None), with_folds=False)
+        for place in self._tree.places:
             self._read(place, "showing")
 
     def _horizon(self) -> None:
         """For the bounds: the chance that all have passed, and that no opponent, or exactly one,
         holds a `safe` hand. If the other hands fold, a showdown that pays 1 for a win gives the
         first, and if it pays 1 to a folder that is beaten, the second."""
-        for place in self._scope.places:
+        for place in self._tree.places:
             if not self._rules.wager:
                 self._read(place, "showing")
-            passed, cannot_lose = self._passed(place), safe(self._scope, self._sizes[place])
+            passed, cannot_lose = self._passed(place), safe(self._tree, self._sizes[place])
             self._hold(place, passed * cannot_lose, folding=passed * ~cannot_lose)
-        self._show_down(self._scope.turns, [[1, 0, -1, 0]] * len(self._sizes), with_folds=True)
-        for place in self._scope.places:
+        self._show_down(self._tree.turns, [[1, 0, -1, 0]] * len(self._sizes), with_folds=True)
+        for place in self._tree.places:
             self._read(place, "none safe", "one safe")
 
     def _stakes_with(self, declarer: int | None) -> list[list[float]]:
@@ -109,7 +109,7 @@ class Schedule:
         return self._reaches[place].passed[self._sizes[place]]
 
     def _all_pass(self) -> None:
-        for place in self._scope.places:
+        for place in self._tree.places:
             self._hold(place, self._passed(place))
 
     def _declare(self, place: int) -> None:
@@ -133,18 +133,18 @@ class Schedule:
         self.stakes.append(stakes)
 
     def _read(self, place: int, staying: str, folding: str = "", answering: int = 0) -> None:
-        choice = Choice(self._sizes[place], answering)
-        column = self._add_result(Column(staying, place, choice))
-        folds = self._add_result(Column(folding, place, choice)) if folding else NO_COLUMN
-        self.steps.append((READ, place, choice.size, column, folds))
+        state = PublicState(self._sizes[place], answering)
+        column = self._add_result(Column(staying, place, state))
+        folds = self._add_result(Column(folding, place, state)) if folding else NO_COLUMN
+        self.steps.append((READ, place, state.size, column, folds))
 
     def _add_result(self, column: Column) -> int:
         self.results[column] = self.length
-        self.length += self._scope.lattice.count(column.choice.size)
+        self.length += self._tree.lattice.count(column.state.size)
         return self.results[column]
 
 
-def safe(scope: Scope, size: int) -> NDArray[np.bool_]:
+def safe(tree: PublicTree, size: int) -> NDArray[np.bool_]:
     """The hands that cannot lose, however the deal goes on: A-A, unless it could be folded."""
-    aces: NDArray[np.bool_] = scope.lattice.strengths(size) == Combination.DOUBLE_ACE
-    return aces & (not scope.rules.wager)
+    aces: NDArray[np.bool_] = tree.lattice.strengths(size) == Combination.DOUBLE_ACE
+    return aces & (not tree.rules.wager)

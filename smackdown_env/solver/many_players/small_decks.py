@@ -1,4 +1,4 @@
-"""One place's prospects at a table of any size, for a small deck and any policies.
+"""One place's terminal values at a table of any size, for a small deck and any policies.
 
 A showdown is a mean over the others' hands, which may share no card with each other or with mine.
 Write each player's weights as a polynomial, with a variable for each rank and a hand's counts for
@@ -22,7 +22,7 @@ from smackdown_env.game.deck import Deck
 from smackdown_env.game.lists import per_deal
 from smackdown_env.game.rules import Rules, payoff_range, payoffs
 from smackdown_env.solver.core.lattice import Floats, Indices, Lattice, lattice_of
-from smackdown_env.solver.core.scope import Choice, Progress, Reach, Scope, whole_game
+from smackdown_env.solver.core.tree import Progress, PublicState, PublicTree, Reach, whole_game
 
 Spectra = NDArray[np.complex128]
 """Polynomials, a row each, as their values at the roots of unity."""
@@ -36,7 +36,7 @@ def points_of(deck: Deck) -> int:
 
 
 def gigabytes(rules: Rules) -> float:
-    """An upper estimate: a dozen arrays with a row for each level, and the plans and reaches."""
+    """An upper estimate: a dozen arrays with a row for each level, the strategies and reaches."""
     deck, players = rules.deck, rules.num_players
     hands = lattice_of(deck, False).count_up_to(whole_game(rules))
     return 8 * (12 * (len(deck.ladder) + 2) * points_of(deck) + (30 + 3 * players**2) * hands) / 1e9
@@ -113,65 +113,69 @@ class Polynomials:
 polynomials_of = lru_cache(maxsize=8)(Polynomials)
 
 
-class SmallTable:
-    """The `FullProspects` of `place`, given the reach of every other."""
+class SmallDeckValues:
+    """The `ValuesAndBeliefs` of `place`, given the reach of every other."""
 
     def __init__(
         self,
-        scope: Scope,
+        tree: PublicTree,
         place: int,
         reaches: Sequence[Reach] | Mapping[int, Reach],
         progress: Progress | None = None,
     ) -> None:
-        self._scope, self._place, self._reaches = scope, place, reaches
-        self._rules, self._polynomials = per_deal(scope.rules), polynomials_of(scope.lattice)
-        self._others = [other for other in scope.places if other != place]
+        self._tree, self._place, self._reaches = tree, place, reaches
+        self._rules, self._polynomials = per_deal(tree.rules), polynomials_of(tree.lattice)
+        self._others = [other for other in tree.places if other != place]
         self._progress = progress
 
     def declaring(self, size: int) -> Floats:
-        return self._showdown(Choice(size).turn(self._rules, self._place), self._place)[0]
+        return self._showdown(PublicState(size).turn(self._rules, self._place), self._place)[0]
 
-    def answering(self, choice: Choice) -> tuple[Floats, Floats]:
+    def answering(self, state: PublicState) -> tuple[Floats, Floats]:
         rules, place = self._rules, self._place
-        return self._showdown(choice.turn(rules, place), choice.declarer(rules, place))
+        return self._showdown(state.turn(rules, place), state.declarer(rules, place))
 
     def showing(self, size: int) -> Floats:
-        total = np.zeros(self._scope.lattice.count(size))
-        for after in self._scope.places[1:]:
-            if 0 <= Choice(size, after).turn(self._rules, self._place) < self._scope.turns:
-                total += self.answering(Choice(size, after))[0]  # as if all had to call
+        total = np.zeros(self._tree.lattice.count(size))
+        for after in self._tree.places[1:]:
+            if 0 <= PublicState(size, after).turn(self._rules, self._place) < self._tree.turns:
+                total += self.answering(PublicState(size, after))[0]  # as if all had to call
         return total
 
     def at_horizon(self) -> Floats:
-        last = self._scope.turns - 1
-        if self._scope.whole:
+        last = self._tree.turns - 1
+        if self._tree.whole:
             return self._showdown(last, None)[0][None]
-        return np.outer(payoff_range(self._rules), self._chance_of(last, None)[0])
+        return np.outer(payoff_range(self._rules), self._reach_of_others(last, None)[0])
 
-    def arriving(self, choice: Choice) -> Floats:
-        return np.asarray(self._chance_of(*self._when(choice))[0])
+    def counterfactual_reach(self, state: PublicState) -> Floats:
+        return np.asarray(self._reach_of_others(*self._when(state))[0])
 
-    def opposing(self, choice: Choice) -> dict[int, Floats]:
-        return {it: self._chance_of(*self._when(choice), by_strength=it).T for it in self._others}
+    def beliefs(self, state: PublicState) -> dict[int, Floats]:
+        return {
+            it: self._reach_of_others(*self._when(state), by_strength=it).T for it in self._others
+        }
 
-    def _when(self, choice: Choice) -> tuple[int, int | None]:
-        return choice.turn(self._rules, self._place), choice.declarer(self._rules, self._place)
+    def _when(self, state: PublicState) -> tuple[int, int | None]:
+        return state.turn(self._rules, self._place), state.declarer(self._rules, self._place)
 
     def _held(self, other: int, turn: int, declarer: int | None, answered: bool) -> Spectra:
-        """The chance that another player has played so far with each hand, by its level."""
+        """Another player's reach probability of each hand, by its level."""
         reach, size = self._reaches[other], self._rules.hand_sizes(turn + 1)[other]
         if other == declarer:
             return self._polynomials.of(size, reach.declared[size])
         if declarer is None or not answered:
             return self._polynomials.of(size, reach.passed[size])
-        calls = reach.called[Choice(size, (declarer - other) % self._rules.num_players)]
+        calls = reach.called[PublicState(size, (declarer - other) % self._rules.num_players)]
         return self._polynomials.of(size, calls, folding=reach.passed[size] - calls)
 
     def _stock(self, turn: int) -> Spectra:
         return self._polynomials.any_card ** (self._rules.deck.size - self._rules.dealt - turn - 1)
 
-    def _chance_of(self, turn: int, declarer: int | None, by_strength: int | None = None) -> Floats:
-        """That the others bring play here: one row, or one for each strength of one of them."""
+    def _reach_of_others(
+        self, turn: int, declarer: int | None, by_strength: int | None = None
+    ) -> Floats:
+        """That they bring play here: one row, or one for each strength of one of them."""
         product = self._stock(turn)
         for other in self._others:
             held = self._held(other, turn, declarer, answered=False)
@@ -187,7 +191,7 @@ class SmallTable:
         """
         rules, place, wager = self._rules, self._place, self._rules.wager
         if self._progress:
-            self._progress(1 - turn / self._scope.turns)  # the solver works back from the end
+            self._progress(1 - turn / self._tree.turns)  # the solver works back from the end
         all_below: Any = self._stock(turn)
         just_one: Any = 0
         folders: Any = 0
@@ -205,5 +209,5 @@ class SmallTable:
         showing = win * all_below - wager * folders - loss * (from_here_up - just_one)
         size = rules.hand_sizes(turn + 1)[place]
         means = self._polynomials.means(size, np.concatenate([showing, -from_here_up[:1]]))
-        strengths = self._scope.lattice.strengths(size)
+        strengths = self._tree.lattice.strengths(size)
         return means[strengths, np.arange(len(strengths))], means[-1]

@@ -11,7 +11,7 @@ import smackdown_env as sd
 from smackdown_agents import load
 from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.solver import best_response, exploitability, mistakes, solve, value
-from smackdown_env.solver.core import duel
+from smackdown_env.solver.core import two_players
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_training.matches import play_match
 from support import Quirky, any_rules, seeds
@@ -101,8 +101,8 @@ def test_a_mistake_names_its_situation():
 def test_the_two_ways_of_removing_cards_agree():
     lattice = lattice_of(STANDARD_DECK, True)
     table = np.random.default_rng(0).random(lattice.count(13))
-    by_complement = duel._by_complement(lattice, 12, 13, table)
-    assert np.abs(duel._by_exclusion(lattice, 12, 13, table) - by_complement).max() < 1e-11
+    by_complement = two_players._by_complement(lattice, 12, 13, table)
+    assert np.abs(two_players._by_exclusion(lattice, 12, 13, table) - by_complement).max() < 1e-11
 
 
 @settings(max_examples=5)

@@ -7,8 +7,8 @@ from smackdown_env.game.cards import count_ranks, parse_cards
 from smackdown_env.game.choices import turn_of
 from smackdown_env.policies.policy import seated
 from smackdown_env.solver import explain
+from smackdown_env.solver.grading.action_values import action_values
 from smackdown_env.solver.grading.figures import best_response
-from smackdown_env.solver.grading.worths import action_values
 from smackdown_env.solver.many_players.rollouts import roll_out
 from support import DECLARE, PASS, Quirky, random_states
 

@@ -8,7 +8,7 @@ from smackdown_agents import load
 from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.solver import Bounds, exploitability, solve, value
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import exploitability_from
+from smackdown_env.solver.core.tree import exploitability_from
 from smackdown_training.matches import play_match
 
 EAGER = load("eager")

@@ -17,7 +17,7 @@ from smackdown_env.solver import (
     symmetrised,
     value,
 )
-from smackdown_env.solver.core.duel import always_by_exclusion
+from smackdown_env.solver.core.two_players import always_by_exclusion
 from support import own_rules
 
 LONG = [

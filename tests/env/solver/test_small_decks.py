@@ -39,16 +39,16 @@ def test_figures_that_were_worked_out_by_other_code(players, distance, first):
 @settings(max_examples=12)
 @given(own_rules(st.just(2), most_cards=16, max_rounds=st.integers(1, 4)), seeds)
 def test_at_two_players_it_agrees_with_the_two_player_solver(rules, seed):
-    from smackdown_env.solver.core.scope import Scope
-    from smackdown_env.solver.core.strategy import plan_of
+    from smackdown_env.solver.core.tabular import strategy_of
+    from smackdown_env.solver.core.tree import PublicTree
     from smackdown_env.solver.grading.mixing import as_one_policy
-    from smackdown_env.solver.many_players.small_decks import SmallTable
+    from smackdown_env.solver.many_players.small_decks import SmallDeckValues
 
-    scope, policy = Scope(rules, symmetric=False), as_one_policy(Quirky(seed), rules)
+    tree, policy = PublicTree(rules, symmetric=False), as_one_policy(Quirky(seed), rules)
     wins = []
     for place in (0, 1):
-        reaches = {1 - place: scope.reach(plan_of(scope, policy, 1 - place))}
-        wins.append(scope.play(place, SmallTable(scope, place, reaches), None)[0])
+        reaches = {1 - place: tree.reach(strategy_of(tree, policy, 1 - place))}
+        wins.append(tree.best_response(place, SmallDeckValues(tree, place, reaches))[0])
     assert np.mean(wins) == pytest.approx(exploitability(rules, policy).upper, abs=1e-9)
 
 

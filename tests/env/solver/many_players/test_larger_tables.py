@@ -7,10 +7,10 @@ import smackdown_env as sd
 from smackdown_agents import load, save
 from smackdown_env.policies.policy import seated
 from smackdown_env.solver import best_response, exploitability, mistakes, symmetrised, values
-from smackdown_env.solver.core.duel import Duel
-from smackdown_env.solver.core.scope import Scope, whole_game
-from smackdown_env.solver.core.strategy import plan_of
-from smackdown_env.solver.many_players.fourier import table_prospects
+from smackdown_env.solver.core.tabular import strategy_of
+from smackdown_env.solver.core.tree import PublicTree, whole_game
+from smackdown_env.solver.core.two_players import TwoPlayerValues
+from smackdown_env.solver.many_players.fourier import standard_deck_values
 from smackdown_training.matches import play_match
 from support import Quirky
 
@@ -30,17 +30,17 @@ def figures(bounds):
 )
 def test_at_two_players_it_agrees_with_the_other_method(rounds, wager):
     rules = sd.Rules(penalty=1.5, max_rounds=rounds, wager=wager)
-    scope = Scope(rules, True, whole_game(rules))
-    plans = [plan_of(scope, seated(Quirky(place, True), rules), place) for place in (0, 1)]
-    reaches = [scope.reach(plan) for plan in plans]
-    for place, ours in enumerate(table_prospects(scope, reaches)):
-        both = ours, Duel(scope, place, reaches[1 - place])
+    tree = PublicTree(rules, True, whole_game(rules))
+    strategies = [strategy_of(tree, seated(Quirky(place, True), rules), place) for place in (0, 1)]
+    reaches = [tree.reach(strategy) for strategy in strategies]
+    for place, ours in enumerate(standard_deck_values(tree, reaches)):
+        both = ours, TwoPlayerValues(tree, place, reaches[1 - place])
         for figure in (
-            lambda it: scope.play(place, it)[0],  # noqa: B023
-            lambda it: scope.play(place, it, plans[place])[0],  # noqa: B023
+            lambda it: tree.best_response(place, it)[0],  # noqa: B023
+            lambda it: tree.value(place, it, strategies[place]),  # noqa: B023
         ):
             assert figure(both[0]) == pytest.approx(figure(both[1]), abs=1e-9)
-        np.testing.assert_allclose(*(it.declaring(scope.horizon) for it in both), atol=1e-9)
+        np.testing.assert_allclose(*(it.declaring(tree.horizon) for it in both), atol=1e-9)
 
 
 def test_three_eager_players_at_trap():

@@ -15,8 +15,8 @@ from smackdown_env.game.observation import is_answering, read_part
 from smackdown_env.policies.policy import declaring_with
 from smackdown_env.solver import MemoryLimitError, best_response, exploitability, mistakes, values
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import Choice, Reach, Scope
-from smackdown_env.solver.many_players.fourier import table_prospects
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Reach
+from smackdown_env.solver.many_players.fourier import standard_deck_values
 from smackdown_training.matches import play_match
 from support import Quirky
 
@@ -98,14 +98,14 @@ def test_every_showdown_of_a_round_agrees_with_a_sum_over_all_deals(players, car
         replace(SHORT, num_players=players, max_rounds=1),
         lattice_of(STANDARD_DECK, True),
     )
-    scope, ranks, reaches = Scope(rules, True, 5), parse_cards(cards), []
+    tree, ranks, reaches = PublicTree(rules, True, 5), parse_cards(cards), []
     for place in range(players):
         reaches.append(reach := Reach({}, {}, {}))
         for size, after in itertools.product((4, 5), range(1, players)):
             hands = lattice.counts(size, np.arange(lattice.count(size))).astype(int)
             found = weights(hands, ranks, place, after)
-            reach.declared[size], reach.passed[size], reach.called[Choice(size, after)] = found
-    prospects = table_prospects(scope, reaches)
+            reach.declared[size], reach.passed[size], reach.called[PublicState(size, after)] = found
+    terminals = standard_deck_values(tree, reaches)
     mine = itertools.cycle(["3 5 7 9 J", "2 4 10 J 6", "A A 2 6 8", "10 J 5 5 K", "Q K 3 A 2"])
     for me, declarer in itertools.product(range(players), repeat=2):
         size = 4 + (me <= declarer)
@@ -114,9 +114,9 @@ def test_every_showdown_of_a_round_agrees_with_a_sum_over_all_deals(players, car
         number = lattice.number(hand[None])[0]
         near = min(1e-13, 1e-6 * abs(staying))  # with few ranks, the sums are tiny
         if me == declarer:
-            assert prospects[me].declaring(size)[number] == pytest.approx(staying, abs=near)
+            assert terminals[me].declaring(size)[number] == pytest.approx(staying, abs=near)
         else:
-            both = prospects[me].answering(Choice(size, (declarer - me) % players))
+            both = terminals[me].answering(PublicState(size, (declarer - me) % players))
             assert [it[number] for it in both] == pytest.approx([staying, folding], abs=near)
         assert staying != 0
 

@@ -1,4 +1,4 @@
-"""What each action is worth at a choice, with the luck of the cards taken out."""
+"""Action values at each information state: counterfactual, and in stakes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
@@ -26,33 +26,33 @@ from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import Choice, Plan, Scope, whole_game
-from smackdown_env.solver.core.strategy import by_choice, plan_of
+from smackdown_env.solver.core.tabular import by_public_state, strategy_of
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Strategy, whole_game
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.solver.limits import MEMORY_GB, can_weigh_a_hand, quick_horizon, scope_within
-from smackdown_env.solver.prospects import full_prospects
+from smackdown_env.solver.limits import MEMORY_GB, can_weigh_a_hand, quick_horizon, tree_within
+from smackdown_env.solver.terminal_values import terminal_values
 
-NEVER = 1e-9  # below this chance that play gets to a choice, rounding would show in its worth
+NEVER = 1e-9  # below this counterfactual reach, rounding would show in an action value
 _SAME = 1e-12
 
 Beyond = Literal["bounds", "nothing", "worst", "best"]
-"""What a deal that outlasts the scope counts as."""
+"""What a deal that outlasts the tree counts as."""
 
 
-class Chosen(NamedTuple):
+class Samples(NamedTuple):
     """Real choices that an agent made, a row each."""
 
     observations: Observations
     declared: NDArray[np.bool_]
     deals: Indices
 
-    def at(self, rows: NDArray[Any]) -> "Chosen":
-        return Chosen(*(column[rows] for column in self))
+    def at(self, rows: NDArray[Any]) -> "Samples":
+        return Samples(*(column[rows] for column in self))
 
 
-def chosen_from(rules: Rules, made: Sequence[tuple[int, View, Action]]) -> Chosen:
+def samples_from(rules: Rules, made: Sequence[tuple[int, View, Action]]) -> Samples:
     """From each choice's deal, view and action."""
-    return Chosen(
+    return Samples(
         observations_of(rules, [view for _, view, _ in made]),
         np.array([action == DECLARE for _, _, action in made], dtype=np.bool_),
         np.array([deal for deal, _, _ in made], dtype=np.int64),
@@ -65,30 +65,30 @@ def observations_of(rules: Rules, views: Sequence[View]) -> Observations:
     return observe_hands(public_facts(rules)[*moments.T], counts, rules.deck.strengths(counts))
 
 
-def quick_scope(rules: Rules, *policies: PlainPolicy) -> Scope:
+def quick_tree(rules: Rules, *policies: PlainPolicy) -> PublicTree:
     """As much of a two-player game as takes about a second."""
     symmetric, horizon = all(it.symmetric for it in policies), quick_horizon(rules, policies, 1)
-    return scope_within(MEMORY_GB, rules, symmetric, horizon)
+    return tree_within(MEMORY_GB, rules, symmetric, horizon)
 
 
-class Worths:
-    """What each choice in one `place` is worth against the others, with `plan` playing on.
+class CounterfactualValues:
+    """Of each action of one `place` against the others, with `strategy` playing on.
 
-    The `opponents` are one plan at two players, and with a small deck a plan for each other place.
+    The `opponents` are one strategy at two players, and with a small deck one for each other place.
 
     Attributes:
-        plan: the one that was given, or else the best response.
+        strategy: the one that was given, or else the best response.
         value: what it wins.
-        declaring, passing: for each choice and hand, the action's worth times the chance that the
-            opponent lets play get there. `passing` has a row for each bound, or one if exact.
+        declaring, passing: for each public state and hand, the action value times the
+            counterfactual reach. `passing` has a row for each bound, or one if exact.
     """
 
     def __init__(
         self,
-        scope: Scope,
+        tree: PublicTree,
         place: int,
-        opponents: Plan | Sequence[Plan | None],
-        plan: Plan | None = None,
+        opponents: Strategy | Sequence[Strategy | None],
+        strategy: Strategy | None = None,
         beyond: Beyond = "bounds",
         progress: Callable[[], None] | None = None,
     ) -> None:
@@ -96,63 +96,67 @@ class Worths:
         by_place = (
             enumerate(opponents) if isinstance(opponents, Sequence) else [(1 - place, opponents)]
         )
-        reaches = {at: scope.reach(plan) for at, plan in by_place if plan is not None}
-        self.scope, self.place, self.prospects = scope, place, full_prospects(scope, place, reaches)
-        self.declaring: dict[Choice, Floats] = {}
-        self.passing: dict[Choice, Floats] = {}
-        self._arriving: dict[Choice, Floats] = {}
-        ending = self.prospects.at_horizon()
-        if not scope.whole and beyond != "bounds":
+        reaches = {at: tree.reach(strategy) for at, strategy in by_place if strategy is not None}
+        self.tree, self.place = tree, place
+        self.terminals = terminals = terminal_values(tree, place, reaches)
+        self.declaring: dict[PublicState, Floats] = {}
+        self.passing: dict[PublicState, Floats] = {}
+        self._counterfactual_reach: dict[PublicState, Floats] = {}
+        ending = terminals.at_horizon()
+        if not tree.whole and beyond != "bounds":
             ending = {"nothing": 0 * ending[:1], "worst": ending[:1], "best": ending[1:]}[beyond]
-        self.value, self.plan = scope.play(place, self.prospects, plan, self._keep, ending)
+        if strategy is None:
+            self.value, self.strategy = tree.best_response(place, terminals, self._keep, ending)
+        else:
+            self.value = tree.value(place, terminals, strategy, self._keep, ending)
+            self.strategy = strategy
 
-    def _keep(self, choice: Choice, declaring: Floats, passing: Floats) -> None:
-        self.declaring[choice], self.passing[choice] = declaring, passing
+    def _keep(self, state: PublicState, declaring: Floats, passing: Floats) -> None:
+        self.declaring[state], self.passing[state] = declaring, passing
         if self._progress:
             self._progress()
 
-    def arriving(self, choice: Choice) -> Floats:
-        if choice not in self._arriving:
-            self._arriving[choice] = self.prospects.arriving(choice)
-        return self._arriving[choice]
+    def counterfactual_reach(self, state: PublicState) -> Floats:
+        if state not in self._counterfactual_reach:
+            self._counterfactual_reach[state] = self.terminals.counterfactual_reach(state)
+        return self._counterfactual_reach[state]
 
-    def of_hands(self, choice: Choice, hands: Indices) -> tuple[Floats, Floats, Floats]:
+    def action_values(self, state: PublicState, hands: Indices) -> tuple[Floats, Floats, Floats]:
         """In stakes: declaring, and the two bounds on passing. NaN where there is no such thing."""
-        arriving = self.arriving(choice)[hands]
-        arriving = np.where(arriving < NEVER, np.nan, arriving)
-        allowed = self.scope.allowed(choice.size)[hands]
-        declaring = np.where(allowed, self.declaring[choice][hands] / arriving, np.nan)
-        lower, upper = self.passing[choice][[0, -1]][:, hands] / arriving
+        reach = self.counterfactual_reach(state)[hands]
+        reach = np.where(reach < NEVER, np.nan, reach)
+        allowed = self.tree.allowed(state.size)[hands]
+        declaring = np.where(allowed, self.declaring[state][hands] / reach, np.nan)
+        lower, upper = self.passing[state][[0, -1]][:, hands] / reach
         return declaring, lower, np.where(upper - lower > _SAME, upper, lower)
 
-    def lead(self, choice: Choice, hands: Any = slice(None)) -> Floats:
-        """What declaring gains over passing, times the chance that play gets there."""
-        gain: Floats = self.declaring[choice][hands] - self.passing[choice][0, hands]
-        return np.asarray(gain * self.scope.allowed(choice.size)[hands])
+    def gain(self, state: PublicState, hands: Any = slice(None)) -> Floats:
+        """The counterfactual value of declaring, less that of passing."""
+        gain: Floats = self.declaring[state][hands] - self.passing[state][0, hands]
+        return np.asarray(gain * self.tree.allowed(state.size)[hands])
 
-    def advantages(self, chosen: Chosen, in_play: bool = True) -> Floats:
-        """What each choice of this place, and within the scope, gains over the plan; else 0.
+    def advantages(self, samples: Samples, in_play: bool = True) -> Floats:
+        """What each action of this place gains over the strategy. Outside the tree it is 0.
 
-        Over a deal they add up, on average, to what the player wins beyond the plan. They are for
-        choices made `in_play` against this opponent. Otherwise each is multiplied by the chance
-        that the opponent would have let play get there.
+        Over a deal they add up, on average, to what the player wins beyond the strategy. They are
+        for choices made `in_play` against this opponent. Otherwise they are counterfactual.
         """
-        found = np.zeros(len(chosen.declared))
-        for place, choice, rows, hands in by_choice(self.scope.lattice, chosen.observations):
-            if place == self.place and choice in self.declaring:
-                surprise = chosen.declared[rows] * 1.0 - self.plan[choice][hands]
-                found[rows] = surprise * self.lead(choice, hands)
+        found = np.zeros(len(samples.declared))
+        for place, state, rows, hands in by_public_state(self.tree.lattice, samples.observations):
+            if place == self.place and state in self.declaring:
+                residual = samples.declared[rows] * 1.0 - self.strategy[state][hands]
+                found[rows] = residual * self.gain(state, hands)
                 if in_play:
-                    found[rows] /= np.maximum(self.arriving(choice)[hands], NEVER)
+                    found[rows] /= np.maximum(self.counterfactual_reach(state)[hands], NEVER)
         return found
 
-    def largest_advantage(self, choice: Choice) -> float:
+    def largest_advantage(self, state: PublicState) -> float:
         """With any hand and either action, and not `in_play`."""
-        chance = self.plan[choice] * 1.0
-        return float(np.abs(np.maximum(chance, 1 - chance) * self.lead(choice)).max())
+        chance = self.strategy[state] * 1.0
+        return float(np.abs(np.maximum(chance, 1 - chance) * self.gain(state)).max())
 
 
-def worths_for(
+def counterfactual_values(
     rules: Rules,
     place: int,
     largest: int,
@@ -161,7 +165,7 @@ def worths_for(
     horizon: int | None,
     memory_gb: float,
     progress: Callable[[], None] | None = None,
-) -> Worths:
+) -> CounterfactualValues:
     """For hands of up to `largest` cards. With no `horizon`, as deep as takes about a second.
 
     The `opponents` sit clockwise from the left of `place`.
@@ -170,13 +174,15 @@ def worths_for(
     if horizon is None:
         horizon = max(largest + 1, quick_horizon(rules, policies, seconds=1))
     horizon = min(whole_game(rules), whole_number("horizon", horizon, largest))
-    scope = scope_within(memory_gb, rules, all(it.symmetric for it in policies), horizon, 10)
-    plan = None if playing_on is None else plan_of(scope, playing_on, place)
+    tree = tree_within(memory_gb, rules, all(it.symmetric for it in policies), horizon, 10)
+    strategy = None if playing_on is None else strategy_of(tree, playing_on, place)
     theirs = [
-        None if at == place else plan_of(scope, opponents[(at - place) % len(scope.places) - 1], at)
-        for at in scope.places
+        None
+        if at == place
+        else strategy_of(tree, opponents[(at - place) % len(tree.places) - 1], at)
+        for at in tree.places
     ]
-    return Worths(scope, place, theirs, plan, progress=progress)
+    return CounterfactualValues(tree, place, theirs, strategy, progress=progress)
 
 
 class ActionValues(NamedTuple):
@@ -218,10 +224,10 @@ def action_values(
     largest, opponents = max(rules.hand_sizes(last_turn + 1)), [opponent] * (rules.num_players - 1)
     for place in np.unique(places).tolist():
         own = np.flatnonzero(places == place)
-        worths = worths_for(rules, place, largest, opponents, mine, horizon, memory_gb)
-        for _, choice, rows, hands in by_choice(worths.scope.lattice, observations[own]):
+        values = counterfactual_values(rules, place, largest, opponents, mine, horizon, memory_gb)
+        for _, state, rows, hands in by_public_state(values.tree.lattice, observations[own]):
             at = own[rows]
-            declaring[at], lower[at], upper[at] = worths.of_hands(choice, hands)
+            declaring[at], lower[at], upper[at] = values.action_values(state, hands)
     return ActionValues(declaring, (lower + upper) / 2, np.nan_to_num(upper - lower) / 2)
 
 

@@ -25,7 +25,7 @@ from smackdown_env.game.rules import MAX_PLAYERS, Rules, same_game
 from smackdown_env.policies.border import Chances
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats, Indices, Lattice, lattice_of
-from smackdown_env.solver.core.scope import Choice, Plan, Scope
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Strategy
 
 _VERBS = ("declare", "call")
 _BATCH = 8192
@@ -35,17 +35,17 @@ _TOLERANCE = 1e-4  # float32 networks differ a little from one batch size to ano
 _NEAR_TIES = 1 / 4000  # the share of hands at which that may tip a greedy network the other way
 
 
-class Strategy(PlainPolicy):
-    """A policy read from a plan for each place. Where its plan has no entry, it declares or calls.
-    Adapted to a larger table, later places use the last plan.
+class TabularPolicy(PlainPolicy):
+    """A strategy for each place, as one policy. Where it has no entry, it declares or calls.
+    Adapted to a larger table, later places use the last strategy.
 
     Its arrays are named `declare.PLACE.SIZE` and `call.PLACE.SIZE`. If the declarer is not the
     next place, a call's name ends in how many places on it sits.
     """
 
-    def __init__(self, rules: Rules, plans: Sequence[Plan], symmetric: bool) -> None:
+    def __init__(self, rules: Rules, strategies: Sequence[Strategy], symmetric: bool) -> None:
         self.made_for = rules
-        self.plans, self._deck = tuple(plans), rules.deck
+        self.strategies, self._deck = tuple(strategies), rules.deck
         self.symmetric = symmetric
 
     def at(self, rules: Rules) -> PlainPolicy:
@@ -54,68 +54,68 @@ class Strategy(PlainPolicy):
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {
-            _name_of(place, choice): chances
-            for place, plan in enumerate(self.plans)
-            for choice, chances in plan.items()
+            _name_of(place, state): chances
+            for place, strategy in enumerate(self.strategies)
+            for state, chances in strategy.items()
         }
 
-    def table(self, place: int, choice: Choice) -> NDArray[Any] | None:
-        """A plan for two players answers every declarer alike."""
-        plan = self.plans[min(place, len(self.plans) - 1)]
-        return plan.get(choice, plan.get(Choice(choice.size, min(choice.answering, 1))))
+    def table(self, place: int, state: PublicState) -> NDArray[Any] | None:
+        """A strategy for two players answers every declarer alike."""
+        strategy = self.strategies[min(place, len(self.strategies) - 1)]
+        return strategy.get(state, strategy.get(PublicState(state.size, min(state.answering, 1))))
 
     @staticmethod
     def from_arrays(
         rules: Rules, arrays: Mapping[str, NDArray[Any]], symmetric: bool, places: int = 2
-    ) -> "Strategy":
+    ) -> "TabularPolicy":
         """Arrays that `to_arrays` could not have given are a ValueError."""
-        plans: list[dict[Choice, Any]] = [
+        strategies: list[dict[PublicState, Any]] = [
             {} for _ in range(whole_number("places", places, 2, MAX_PLAYERS))
         ]
         for name, chances in arrays.items():
             verb, place, size, *after = name.split(".")
-            choice = Choice(int(size), int(after[0]) if after else _VERBS.index(verb))
-            known = 0 <= int(place) < len(plans) and 0 <= choice.size <= rules.deck.largest_hand
-            if not known or name != _name_of(int(place), choice):
+            state = PublicState(int(size), int(after[0]) if after else _VERBS.index(verb))
+            known = 0 <= int(place) < len(strategies) and 0 <= state.size <= rules.deck.largest_hand
+            if not known or name != _name_of(int(place), state):
                 raise ValueError(f"{name} is of no place and size")
             if chances.shape != (lattice_of(rules.deck, symmetric).count(int(size)),):
                 raise ValueError(f"{name} has the wrong length")
             if not (chances.min() >= 0 and chances.max() <= 1):
                 raise ValueError(f"{name} does not hold probabilities")
-            plans[int(place)][choice] = chances
-        return Strategy(rules, plans, symmetric)
+            strategies[int(place)][state] = chances
+        return TabularPolicy(rules, strategies, symmetric)
 
     def declaring(self, observations: Observations) -> Floats:
         chance = np.ones(len(observations))
         lattice = lattice_of(self._deck, self.symmetric)
-        for place, choice, rows, hands in by_choice(lattice, observations):
-            table = self.table(place, choice)
+        for place, state, rows, hands in by_public_state(lattice, observations):
+            table = self.table(place, state)
             if table is not None:
                 chance[rows] = table[hands]
         return chance
 
 
 def check_covers(table: PlainPolicy, rules: Rules) -> None:
-    """Refuse a game that has choices for which a policy made of tables has no entries."""
+    """Refuse a game that has public states for which a policy made of tables has no entries."""
     own = table.made_for or rules
     if same_game(own, rules) or own.deck != rules.deck or bool(own.wager) != bool(rules.wager):
         return
-    has, needs = Scope(own, symmetric=True), Scope(rules, symmetric=True)
+    has, needs = PublicTree(own, symmetric=True), PublicTree(rules, symmetric=True)
     if rules.num_players > own.num_players or not all(
-        set(needs.choices(place)) <= set(has.choices(place)) for place in needs.places
+        set(needs.public_states(place)) <= set(has.public_states(place)) for place in needs.places
     ):
         raise table.unfit(rules, f"is a table for {describe_game(own)}")
 
 
-def _name_of(place: int, choice: Choice) -> str:
-    name = f"{_VERBS[choice.answering > 0]}.{place}.{choice.size}"
-    return f"{name}.{choice.answering}" if choice.answering > 1 else name
+def _name_of(place: int, state: PublicState) -> str:
+    name = f"{_VERBS[state.answering > 0]}.{place}.{state.size}"
+    return f"{name}.{state.answering}" if state.answering > 1 else name
 
 
-def by_choice(
+def by_public_state(
     lattice: Lattice, observations: Observations
-) -> Iterator[tuple[int, Choice, Indices, Indices]]:
-    """Each place and choice among the observations, with its rows and their hands' numbers."""
+) -> Iterator[tuple[int, PublicState, Indices, Indices]]:
+    """Each place and public state among the observations, with its rows and hands' numbers."""
     deck = lattice.deck
     counts, places = (read_part(deck, observations, it) for it in ("ranks", "place"))
     places, players = places[:, 0], np.maximum(read_part(deck, observations, "players")[:, 0], 2)
@@ -126,21 +126,26 @@ def by_choice(
     for key in np.flatnonzero(np.bincount(keys)):
         place, size, answering = map(int, np.unravel_index(key, shape))
         rows = np.flatnonzero(keys == key)
-        yield place, Choice(size, answering), rows, hands[rows]
+        yield place, PublicState(size, answering), rows, hands[rows]
 
 
-def plan_of(scope: Scope, policy: PlainPolicy, place: int) -> Plan:
+def strategy_of(tree: PublicTree, policy: PlainPolicy, place: int) -> Strategy:
     """The policy's play with every hand that it can hold in `place`."""
-    return {choice: chances_at(scope, policy, place, choice) for choice in scope.choices(place)}
+    return {
+        state: action_probabilities(tree, policy, place, state)
+        for state in tree.public_states(place)
+    }
 
 
-def chances_at(scope: Scope, policy: PlainPolicy, place: int, choice: Choice) -> Floats:
-    rules, lattice, (size, answering) = scope.rules, scope.lattice, choice
-    allowed = scope.allowed(size)
-    if isinstance(policy, Strategy) and policy.symmetric == lattice.symmetric:
-        table = policy.table(place, choice)
+def action_probabilities(
+    tree: PublicTree, policy: PlainPolicy, place: int, state: PublicState
+) -> Floats:
+    rules, lattice, (size, answering) = tree.rules, tree.lattice, state
+    allowed = tree.allowed(size)
+    if isinstance(policy, TabularPolicy) and policy.symmetric == lattice.symmetric:
+        table = policy.table(place, state)
         return np.multiply(allowed, 1.0 if table is None else table, dtype=np.float64)
-    facts = public_facts(rules)[choice.turn(rules, place), ANSWERING if answering else DRAWN, place]
+    facts = public_facts(rules)[state.turn(rules, place), ANSWERING if answering else DRAWN, place]
     chances, choosing = np.zeros(len(allowed)), np.flatnonzero(allowed)
     for start in range(0, len(choosing), _BATCH):
         numbers = choosing[start : start + _BATCH]
@@ -148,7 +153,7 @@ def chances_at(scope: Scope, policy: PlainPolicy, place: int, choice: Choice) ->
         observations = observe_hands(facts, *hands)
         chances[numbers] = policy.ask(observations)
         if not policy.pure:
-            cross_examine(rules, policy, observations, chances[numbers], thoroughly=start == 0)
+            _check_is_function(rules, policy, observations, chances[numbers], thoroughly=start == 0)
     return chances
 
 
@@ -156,7 +161,7 @@ class NotAFunctionError(SmackdownError):
     """The policy gave two answers for one observation."""
 
 
-def cross_examine(
+def _check_is_function(
     rules: Rules,
     policy: PlainPolicy,
     observations: Observations,
@@ -188,7 +193,7 @@ def cross_examine(
 def _asked_in_other_batches(
     rules: Rules, policy: PlainPolicy, observations: Observations
 ) -> Chances:
-    """The solver's batches are large, and each is of one moment. These are as unlike as can be."""
+    """The solver's batches are large, and each is of one public state. These are far from it."""
     strangers = assorted_choices(rules)
     parts = np.split(observations, [8])
     answers = [policy.ask(np.concatenate([strangers, part]))[len(strangers) :] for part in parts]

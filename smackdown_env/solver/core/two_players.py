@@ -1,4 +1,4 @@
-"""One player's prospects against one opponent, allowing for the cards that each hand removes."""
+"""Terminal values against one opponent, allowing for the cards that each hand removes."""
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -11,14 +11,14 @@ from smackdown_env.game.lists import per_deal
 from smackdown_env.game.rules import Rules, find_winner, payoffs
 from smackdown_env.solver.core import kernel
 from smackdown_env.solver.core.lattice import Floats, Lattice
-from smackdown_env.solver.core.scope import Choice, Plan, Reach, Scope
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Reach, Strategy
 
 # Inclusion-exclusion magnifies rounding by the sum of its terms. We let that cost 5 of the 16
 # digits, which covers all hands up to `always_by_exclusion`, and larger ones if seldom reached.
 _MAGNIFICATION = 1e5
 
 
-class Stakes(NamedTuple):
+class PayoffTables(NamedTuple):
     """My payoff by `[my strength, the opponent's]`, when both show."""
 
     i_declare: Floats
@@ -32,7 +32,7 @@ class Stakes(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def stakes_of(rules: Rules) -> Stakes:
+def payoff_tables(rules: Rules) -> PayoffTables:
     rules, every = per_deal(rules), range(len(rules.deck.ladder))
     even = np.ones((len(every), len(every)))
     endings = [
@@ -45,7 +45,7 @@ def stakes_of(rules: Rules) -> Stakes:
     # Hands only grow stronger, which is all that limits the rest of a deal.
     at_worst = np.array([[possible[:, a:, b:].min() for b in every] for a in every])
     at_best = np.array([[possible[:, a:, b:].max() for b in every] for a in every])
-    return Stakes(*map(_in_whole_tables, (*endings, at_worst, at_best, even)))
+    return PayoffTables(*map(_in_whole_tables, (*endings, at_worst, at_best, even)))
 
 
 def _in_whole_tables(by_strength: Floats) -> Floats:
@@ -53,71 +53,71 @@ def _in_whole_tables(by_strength: Floats) -> Floats:
     return np.pad(by_strength, ((0, -len(by_strength) % kernel.COLUMNS), (0, 0)))
 
 
-def duel_against(scope: Scope, place: int, opponent: Plan) -> "Duel":
-    return Duel(scope, place, scope.reach(opponent))
+def values_against(tree: PublicTree, place: int, opponent: Strategy) -> "TwoPlayerValues":
+    return TwoPlayerValues(tree, place, tree.reach(opponent))
 
 
-class Duel:
-    """The `FullProspects` of `place`. Each is worked out when it is asked for, and not kept."""
+class TwoPlayerValues:
+    """The `ValuesAndBeliefs` of `place`. Each is computed on demand, and not kept."""
 
-    def __init__(self, scope: Scope, place: int, opponent: Reach) -> None:
-        self._scope, self._lattice, self._stakes = scope, scope.lattice, stakes_of(scope.rules)
+    def __init__(self, tree: PublicTree, place: int, opponent: Reach) -> None:
+        self._tree, self._lattice, self._payoffs = tree, tree.lattice, payoff_tables(tree.rules)
         self._place, self._opponent = place, opponent
 
     def declaring(self, size: int) -> Floats:
         theirs = size - 1 + self._place
         waiting = self._opponent.passed[theirs]
-        endings = [(waiting, self._stakes.i_declare)]
-        if self._scope.rules.wager:
-            calls = self._opponent.called[Choice(theirs, 1)]
-            endings = [(calls, self._stakes.i_declare), (waiting - calls, self._stakes.even)]
+        endings = [(waiting, self._payoffs.i_declare)]
+        if self._tree.rules.wager:
+            calls = self._opponent.called[PublicState(theirs, 1)]
+            endings = [(calls, self._payoffs.i_declare), (waiting - calls, self._payoffs.even)]
         return showdown_values(self._lattice, size, theirs, endings)
 
     def showing(self, size: int) -> Floats:
         theirs = size + self._place
         if theirs not in self._opponent.declared:
             return np.zeros(self._lattice.count(size))
-        ending = self._opponent.declared[theirs], self._stakes.it_declares
+        ending = self._opponent.declared[theirs], self._payoffs.it_declares
         return showdown_values(self._lattice, size, theirs, [ending])
 
     def folding(self, size: int) -> Floats:
-        return -self.arriving(Choice(size, answering=1))
+        return -self.counterfactual_reach(PublicState(size, answering=1))
 
-    def answering(self, choice: Choice) -> tuple[Floats, Floats]:
-        return self.showing(choice.size), self.folding(choice.size)
+    def answering(self, state: PublicState) -> tuple[Floats, Floats]:
+        return self.showing(state.size), self.folding(state.size)
 
     def uncalled(self, size: int) -> Floats:
-        """The chance that play comes to my choice, and that the opponent would fold to a wager."""
+        """The probability that play comes to my turn, and that the opponent would fold."""
         theirs = size - 1 + self._place
-        folds = self._opponent.passed[theirs] - self._opponent.called[Choice(theirs, 1)]
+        folds = self._opponent.passed[theirs] - self._opponent.called[PublicState(theirs, 1)]
         return disjoint_means(self._lattice, size, theirs, folds.copy(), [folds])
 
-    def arriving(self, choice: Choice) -> Floats:
-        theirs, reach = self._reach_at(choice)
-        return disjoint_means(self._lattice, choice.size, theirs, reach.copy(), [reach])
+    def counterfactual_reach(self, state: PublicState) -> Floats:
+        theirs, reach = self._reach_at(state)
+        return disjoint_means(self._lattice, state.size, theirs, reach.copy(), [reach])
 
     def at_horizon(self) -> Floats:
-        mine, theirs = (self._scope.largest(at) for at in (self._place, 1 - self._place))
-        stakes, passed = self._stakes, self._opponent.passed[theirs]
-        tables = [stakes.all_show] if self._scope.whole else [stakes.at_worst, stakes.at_best]
+        mine, theirs = (self._tree.largest(at) for at in (self._place, 1 - self._place))
+        paying, passed = self._payoffs, self._opponent.passed[theirs]
+        tables = [paying.all_show] if self._tree.whole else [paying.at_worst, paying.at_best]
         endings = ([(passed, table)] for table in tables)
         return np.array([showdown_values(self._lattice, mine, theirs, each) for each in endings])
 
-    def opposing(self, choice: Choice) -> dict[int, Floats]:
-        theirs, reach = self._reach_at(choice)
+    def beliefs(self, state: PublicState) -> dict[int, Floats]:
+        theirs, reach = self._reach_at(state)
         count, parts = len(self._lattice.deck.ladder), []
         for first in range(0, count, kernel.COLUMNS):
             holds = self._lattice.strengths(theirs)[:, None] == first + np.arange(kernel.COLUMNS)
             table = reach[:, None] * holds
-            parts.append(disjoint_means(self._lattice, choice.size, theirs, table, [reach]))
+            parts.append(disjoint_means(self._lattice, state.size, theirs, table, [reach]))
         return {1 - self._place: np.hstack(parts)[:, :count]}
 
-    def _reach_at(self, choice: Choice) -> tuple[int, Floats]:
-        """The size of the opponent's hand, and its chance of bringing play here with each."""
-        if choice.answering:
-            theirs = choice.size + self._place
+    def _reach_at(self, state: PublicState) -> tuple[int, Floats]:
+        """The size of the opponent's hand, and its reach probability of this state with each."""
+        if state.answering:
+            theirs = state.size + self._place
             return theirs, self._opponent.declared[theirs]
-        theirs = choice.size - 1 + self._place
+        theirs = state.size - 1 + self._place
         return theirs, self._opponent.passed[theirs]
 
 
