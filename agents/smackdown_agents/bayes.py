@@ -16,32 +16,32 @@ from smackdown_env.game.series import MAX_SERIES
 from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import Pool
-from smackdown_env.solver.core.duel import Duel
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import Choice, Plan, Scope
-from smackdown_env.solver.core.strategy import by_choice, check_covers, plan_of
+from smackdown_env.solver.core.tabular import by_public_state, check_covers, strategy_of
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Strategy
+from smackdown_env.solver.core.two_players import TwoPlayerValues
 from smackdown_env.solver.limits import why_no_bayes
 
 
 class _Members:
     """For one place, each of a duel's prospects with a row for each member of the pool."""
 
-    def __init__(self, scope: Scope, place: int, plans: Sequence[Plan]) -> None:
-        self.reaches = reaches = [scope.reach(plan) for plan in plans]
-        duels = [Duel(scope, place, it) for it in reaches]
-        turns = [it.size for it in scope.choices(place) if not it.answering]
-        answers = [it.size for it in scope.choices(place) if it.answering]
-        sizes = range(scope.hand_size, scope.largest(place) + 1)
+    def __init__(self, tree: PublicTree, place: int, plans: Sequence[Strategy]) -> None:
+        self.reaches = reaches = [tree.reach(plan) for plan in plans]
+        duels = [TwoPlayerValues(tree, place, it) for it in reaches]
+        turns = [it.size for it in tree.public_states(place) if not it.answering]
+        answers = [it.size for it in tree.public_states(place) if it.answering]
+        sizes = range(tree.hand_size, tree.largest(place) + 1)
         self.declaring = {size: np.array([it.declaring(size) for it in duels]) for size in turns}
         self.showing = {size: np.array([it.showing(size) for it in duels]) for size in sizes}
         self.folding = {size: np.array([it.folding(size) for it in duels]) for size in answers}
         self.at_horizon = np.array([it.at_horizon()[0] for it in duels])
-        bets = turns if scope.rules.wager else []
+        bets = turns if tree.rules.wager else []
         self.uncalled = {size: np.array([it.uncalled(size) for it in duels]) for size in bets}
 
 
 class _Mixed:
-    """The `Prospects` against a draw among the members. They are linear in the weights."""
+    """The `TerminalValues` against a draw among the members. They are linear in the weights."""
 
     def __init__(self, members: _Members, weights: Floats) -> None:
         self._members, self._weights = members, weights
@@ -52,7 +52,7 @@ class _Mixed:
     def showing(self, size: int) -> Any:
         return self._weights @ self._members.showing[size]
 
-    def answering(self, choice: Choice) -> tuple[Any, Any]:
+    def answering(self, choice: PublicState) -> tuple[Any, Any]:
         return self.showing(choice.size), self._weights @ self._members.folding[choice.size]
 
     def at_horizon(self) -> Any:
@@ -71,12 +71,12 @@ class Bayes(PlainPolicy):
         if reason := why_no_bayes(rules):
             raise SmackdownError(reason)
         self.made_for, self.series = rules, MAX_SERIES
-        self._scope = scope = Scope(rules, symmetric=True)
+        self._tree = tree = PublicTree(rules, symmetric=True)
         self._deals_seen, self._logs = 0, np.log(pool.weights)
         members = [seated(it, rules) for it in pool.policies]
         self._members = [
-            _Members(scope, place, [plan_of(scope, it, 1 - place) for it in members])
-            for place in scope.places
+            _Members(tree, place, [strategy_of(tree, it, 1 - place) for it in members])
+            for place in tree.places
         ]
         self._plans = lru_cache(maxsize=256)(self._best_plan)
 
@@ -105,7 +105,7 @@ class Bayes(PlainPolicy):
             if view.declarer == 1 - view.place:
                 chances = np.array([it.declared[its][hand] for it in members.reaches])
             elif view.declarer == view.place and view.rules.wager:
-                chances = np.array([it.called[Choice(its, 1)][hand] for it in members.reaches])
+                chances = np.array([it.called[PublicState(its, 1)][hand] for it in members.reaches])
             else:
                 chances = np.array([it.passed[its][hand] for it in members.reaches])
         elif view.declarer == view.place:
@@ -115,14 +115,14 @@ class Bayes(PlainPolicy):
         return np.asarray(np.log(np.maximum(chances, 1e-300)))
 
     def _number_of(self, hand: Sequence[int]) -> int:
-        return int(self._scope.lattice.number(np.array([count_ranks(hand)], np.int8))[0])
+        return int(self._tree.lattice.number(np.array([count_ranks(hand)], np.int8))[0])
 
-    def _best_plan(self, place: int, belief: tuple[float, ...]) -> Plan:
-        return self._scope.play(place, _Mixed(self._members[place], np.array(belief)))[1]
+    def _best_plan(self, place: int, belief: tuple[float, ...]) -> Strategy:
+        return self._tree.best_response(place, _Mixed(self._members[place], np.array(belief)))[1]
 
     def declaring(self, observations: Observations) -> Floats:
         chance, belief = np.ones(len(observations)), tuple(self.belief.round(4).tolist())
-        for place, choice, rows, hands in by_choice(self._scope.lattice, observations):
+        for place, choice, rows, hands in by_public_state(self._tree.lattice, observations):
             if (table := self._plans(min(place, 1), belief).get(choice)) is not None:
                 chance[rows] = table[hands]
         return chance

@@ -132,12 +132,12 @@ def storable(player: Player, rules: Games, most_entries: int | None = None) -> P
         )
     # The solver loads Numba, which networks do without.
     from smackdown_env.solver import tabulate
-    from smackdown_env.solver.core.strategy import Strategy
+    from smackdown_env.solver.core.tabular import TabularPolicy
     from smackdown_env.solver.grading.mixing import Mixture, as_one_policy
     from smackdown_env.solver.limits import why_no_table
 
     policy = as_one_policy(player, rules)
-    if isinstance(policy, Strategy) and _fits(policy, rules):
+    if isinstance(policy, TabularPolicy) and _fits(policy, rules):
         return policy
     if isinstance(policy, Mixture) and _fits(policy, rules):
         members = [storable(member, rules, most_entries) for member in policy.pool.policies]
@@ -176,7 +176,7 @@ def pack(policy: Any) -> tuple[Arrays, About]:
     return policy.to_arrays(), {
         "kind": "table",
         "symmetric": policy.symmetric,
-        "places": len(policy.plans),
+        "places": len(policy.strategies),
     }
 
 
@@ -217,11 +217,13 @@ def unpack(arrays: Arrays, about: Mapping[str, Any], games: Games) -> PlainPolic
         return OneHotNetwork.from_parts(rules, arrays, bool(about["greedy"]))
     if kind == "network":
         return _network(arrays, about, rules)
-    from smackdown_env.solver.core.strategy import Strategy
+    from smackdown_env.solver.core.tabular import TabularPolicy
     from smackdown_env.solver.grading.mixing import Mixture
 
     if kind == "table":
-        return Strategy.from_arrays(rules, arrays, bool(about["symmetric"]), about.get("places", 2))
+        return TabularPolicy.from_arrays(
+            rules, arrays, bool(about["symmetric"]), about.get("places", 2)
+        )
     members = _unpack_members(arrays, about, itertools.repeat(rules))
     return Mixture(rules, Pool(members, about["weights"]))
 

@@ -18,9 +18,9 @@ from smackdown_env.game.shuffles import seeded
 from smackdown_env.game.words import prompt_of, verbs
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.scope import Scope
+from smackdown_env.solver.core.tree import PublicTree
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
-from smackdown_env.solver.grading.worths import action_values, quick_scope
+from smackdown_env.solver.grading.action_values import action_values, quick_tree
 from smackdown_env.solver.limits import two_player_rules, why_no_equilibrium
 from smackdown_training.learners.rollouts.collector import Collector
 
@@ -109,8 +109,8 @@ def _choices(rules: Rules, nash: PlainPolicy, count: int, rng: np.random.Generat
 
 def _worths(rules: Rules, observations: Observations, nash: PlainPolicy) -> Floats:
     """`action_values`, or NaN in the late rounds of a long game, whose hands are too many."""
-    scope, worths = quick_scope(rules, nash), np.full((3, len(observations)), np.nan)
-    within = turns_in(rules.deck, observations) < (scope.turns if scope.whole else scope.turns - 2)
+    tree, worths = quick_tree(rules, nash), np.full((3, len(observations)), np.nan)
+    within = turns_in(rules.deck, observations) < (tree.turns if tree.whole else tree.turns - 2)
     if within.any():
         worths[:, within] = action_values(rules, observations[within], nash)
     return worths
@@ -133,10 +133,10 @@ def _drawn(
 
 def _at_every_turn(rules: Rules, rng: np.random.Generator) -> Observations:
     """Hands as they are dealt, at each moment at which there may be a choice."""
-    scope, found = Scope(rules, symmetric=True), []
+    tree, found = PublicTree(rules, symmetric=True), []
     shuffled = rng.permuted(np.tile(rules.deck.cards, (128, 1)), axis=1)
-    for place in scope.places:
-        for size, answering in scope.choices(place):
+    for place in tree.places:
+        for size, answering in tree.public_states(place):
             counts = (shuffled[:, :size, None] == np.arange(RANKS)).sum(axis=1)
             observations, masks = decision_observations(rules, counts, place, bool(answering))
             found.append(observations[masks[:, DECLARE] == 1])

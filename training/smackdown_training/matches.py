@@ -31,10 +31,10 @@ from smackdown_env.policies.seating import (
     seat_together,
 )
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.core.strategy import NotAFunctionError
+from smackdown_env.solver.core.tabular import NotAFunctionError
 from smackdown_env.solver.from_choices.baseline import scores_without_luck
+from smackdown_env.solver.grading.action_values import samples_from
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.solver.grading.worths import chosen_from
 from smackdown_training.settings.numbers import ACTOR_DEALS, MAX_DEALS
 
 __all__ = ["Match", "Score", "play_match"]
@@ -171,7 +171,7 @@ def _one_by_one(
     with suppress(NotAFunctionError):  # the solver cannot stand in for a policy that samples inside
         if watched is not None:
             policy = as_one_policy(cast(Player, everyone[1 - watched]), rules)
-            without_luck = partial(scores_without_luck, rules, policy, chosen_from(rules, made))
+            without_luck = partial(scores_without_luck, rules, policy, samples_from(rules, made))
             if watched == 0:
                 scores = without_luck(payoffs, turns)
             else:  # the actor is the opponent, so it has the other place and the other payoff

@@ -6,7 +6,7 @@ from smackdown_agents.sb3 import as_actor, as_policy
 from smackdown_env.errors import SmackdownError, whole_number
 from smackdown_env.game.lists import Named, describe_game, resolve_games
 from smackdown_env.solver import Bounds
-from smackdown_env.solver.grading.figures import exploitability_in_passing
+from smackdown_env.solver.grading.figures import quick_exploitability
 from smackdown_env.solver.limits import is_quick
 from smackdown_training.learners.sb3.vec_env import SmackdownVecEnv
 
@@ -49,7 +49,7 @@ class ExploitabilityCallback(BaseCallback):
         self.logger.dump(self.num_timesteps)
 
     def _measure(self) -> None:
-        bounds = exploitability_in_passing(self._rules, as_policy(self.model), self._horizon)
+        bounds = quick_exploitability(self._rules, as_policy(self.model), self._horizon)
         self.history.append((self.num_timesteps, bounds))
         self.logger.record("eval/exploitability", bounds.upper)
         self.logger.record("eval/exploitability_lower", bounds.lower)

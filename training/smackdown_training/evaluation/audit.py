@@ -20,9 +20,9 @@ from smackdown_env.policies.seating import AnyAgent, PolicyActor
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.from_choices.estimation import Estimator, Prober
+from smackdown_env.solver.grading.action_values import samples_from
 from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.grading.review import Mistake
-from smackdown_env.solver.grading.worths import chosen_from
 from smackdown_env.solver.limits import two_player_rules, why_no_quick_equilibrium
 from smackdown_training.evaluation.habits import Chart, Charts, charts_of_choices
 from smackdown_training.evaluation.questioning import Asking, Episode, Questioner
@@ -111,7 +111,7 @@ def audit(
             unreadable += sum(it.unreadable for _, it in answers)
             deals += 1
 
-    chosen = chosen_from(rules, sorted(made, key=lambda it: it[0]))
+    chosen = samples_from(rules, sorted(made, key=lambda it: it[0]))
     nash = None if why_no_quick_equilibrium(rules) else quick_equilibrium(rules).policy
     estimator = Estimator(prober, chosen, deals, nash)
     charts = charts_of_choices(rules, chosen, len(prober.bets))
@@ -131,7 +131,7 @@ def audit(
 
 def _dealer(prober: Prober, seed: int) -> Callable[[int], Episode]:
     """From a deal's number to that deal against the prober. Stored logs rely on these cards."""
-    rules, unused = prober.scope.rules, np.random.default_rng(0)
+    rules, unused = prober.tree.rules, np.random.default_rng(0)
 
     @lru_cache(maxsize=4)
     def luck_of(block: int) -> list[tuple[list[int], int, list[float]]]:
@@ -151,7 +151,7 @@ def _dealer(prober: Prober, seed: int) -> Callable[[int], Episode]:
 
         game = Game(rules, unused, Shuffle(dealer=1, cards=cards))  # so players are places
         views = game.views([None, probe] if place == 0 else [probe, None])
-        in_scope = itertools.takewhile(lambda view: view.turn < prober.scope.turns, views)
+        in_scope = itertools.takewhile(lambda view: view.turn < prober.tree.turns, views)
         return Episode(number, game, in_scope, itertools.cycle(coins))
 
     return begin

@@ -11,7 +11,7 @@ from smackdown_env.game.lists import Games, each_game
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.solver import Bounds, exploitability
-from smackdown_env.solver.core.scope import whole_game
+from smackdown_env.solver.core.tree import whole_game
 from smackdown_env.solver.limits import TOLERANCE, is_quick, quick_horizon
 
 DEALS = 60_000  # in each match against `eager`

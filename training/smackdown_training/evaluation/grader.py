@@ -13,7 +13,7 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.grading.review import review
 from smackdown_env.solver.limits import TOLERANCE, Limits, is_quick, quick_horizon, why_not_exact
-from smackdown_env.solver.prospects import part_of
+from smackdown_env.solver.terminal_values import part_of
 from smackdown_training.evaluation.exploiter import LowerBound, exploit
 from smackdown_training.evaluation.results import Result
 from smackdown_training.matches import Match, play_match

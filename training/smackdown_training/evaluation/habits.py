@@ -12,7 +12,7 @@ from smackdown_env.intervals import share_interval
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver.core.lattice import Floats
-from smackdown_env.solver.grading.worths import Chosen
+from smackdown_env.solver.grading.action_values import Samples
 
 HANDS = 60_000
 THIN = 0.2  # a cell whose 95% interval is wider than this is marked
@@ -83,7 +83,7 @@ def rounds_reached(*charts: Chart) -> int:
     return max(int(np.nonzero(~np.isnan(it.chances))[-1].max(initial=0)) for it in charts) + 1
 
 
-def charts_of_choices(rules: Rules, chosen: Chosen, rounds: int) -> Charts:
+def charts_of_choices(rules: Rules, chosen: Samples, rounds: int) -> Charts:
     """As `strategy_charts`, from the choices that were seen."""
     seen, declared = np.zeros((2, 2, rules.num_players, len(rules.deck.ladder), rounds))
     places, combinations, in_round = (

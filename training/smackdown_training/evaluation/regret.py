@@ -25,11 +25,16 @@ from smackdown_env.intervals import Bounds, Estimate, largest_payoff, margin_of,
 from smackdown_env.policies.actor import Actor, coins_from, is_actor
 from smackdown_env.policies.policy import PlainPolicy, seated
 from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, PolicyActor, Pool, seat_of
-from smackdown_env.solver.core.duel import duel_against
-from smackdown_env.solver.core.strategy import NotAFunctionError, plan_of
-from smackdown_env.solver.grading.figures import exploitability_in_passing
+from smackdown_env.solver.core.tabular import NotAFunctionError, strategy_of
+from smackdown_env.solver.core.two_players import values_against
+from smackdown_env.solver.grading.action_values import (
+    CounterfactualValues,
+    Samples,
+    quick_tree,
+    samples_from,
+)
+from smackdown_env.solver.grading.figures import quick_exploitability
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.solver.grading.worths import Chosen, Worths, chosen_from, quick_scope
 from smackdown_training.evaluation.choice_log import digest_of_answers
 from smackdown_training.evaluation.questioning import Asking, Episode, Questioner
 
@@ -69,7 +74,7 @@ class Costs:
         bests, self._worths = find(rules, opponent)
         self.opponent, self.unreadable = opponent, 0
         self.remembered: dict[int, Remembered] = {}
-        self._turns = quick_scope(rules, opponent).turns
+        self._turns = quick_tree(rules, opponent).turns
         self.table = np.zeros((episodes, series))
         self.doubt = max(it.gap for it in bests) / 2
         # It is 0 unless the game is too long to be solved whole.
@@ -77,7 +82,7 @@ class Costs:
             it.value.lower for it in self._worths
         ]
 
-    def add_choices(self, chosen: Chosen) -> None:
+    def add_choices(self, chosen: Samples) -> None:
         """Its `deals` are numbered through the table."""
         np.subtract.at(
             self.table.ravel(), chosen.deals, sum(it.advantages(chosen) for it in self._worths)
@@ -87,18 +92,18 @@ class Costs:
         self.table.ravel()[deals] += self._start[places] - payoffs * (turns >= self._turns)
 
 
-def _worths(rules: Rules, opponent: PlainPolicy) -> tuple[list[Bounds], list[Worths]]:
+def _worths(rules: Rules, opponent: PlainPolicy) -> tuple[list[Bounds], list[CounterfactualValues]]:
     """By place: what the best response wins, and what each choice is worth with it playing on."""
-    scope, bests, worths = quick_scope(rules, opponent), [], []
-    for place in scope.places:
-        theirs = plan_of(scope, opponent, 1 - place)
-        if scope.whole:  # one sweep gives both
-            worths.append(Worths(scope, place, theirs))
+    tree, bests, worths = quick_tree(rules, opponent), [], []
+    for place in tree.places:
+        theirs = strategy_of(tree, opponent, 1 - place)
+        if tree.whole:  # one sweep gives both
+            worths.append(CounterfactualValues(tree, place, theirs))
             bests.append(worths[-1].value)
         else:
-            best, plan = scope.play(place, duel_against(scope, place, theirs))
+            best, plan = tree.best_response(place, values_against(tree, place, theirs))
             bests.append(best)
-            worths.append(Worths(scope, place, theirs, plan, beyond="nothing"))
+            worths.append(CounterfactualValues(tree, place, theirs, plan, beyond="nothing"))
     return bests, worths
 
 
@@ -208,7 +213,7 @@ def _play_on_tables(
         deals = series * np.arange(episodes) + tables.memory.played
         rows = np.flatnonzero(tables.masks[:, DECLARE])
         actions[rows] = policy.choose(observations[rows, :size], rng)
-        costs.add_choices(Chosen(observations[rows], actions[rows] == DECLARE, deals[rows]))
+        costs.add_choices(Samples(observations[rows], actions[rows] == DECLARE, deals[rows]))
         played = tables.play(actions, over)
         if played.endings:
             paid = played.paid
@@ -246,7 +251,7 @@ def _play_one_by_one(
             row, member = divmod(episode.number, members)
             its, first = costs[member], row * series
             made = [(first + len(view.past), view, it.action) for view, it in answers]
-            its.add_choices(chosen_from(rules, made))
+            its.add_choices(samples_from(rules, made))
             its.unreadable += sum(it.unreadable for _, it in answers)
             past = episode.game.view(LEARNER).past
             for deal, seen in enumerate(past, start=first):
@@ -262,12 +267,12 @@ def _exposure(
 ) -> Estimate | None:
     try:
         if not policy.series:
-            found = exploitability_in_passing(rules, policy)
+            found = quick_exploitability(rules, policy)
             return Estimate(found.middle, found.gap / 2)
         groups = []
         for its, count in zip(costs, shared_out(_EXPOSED_SERIES, weights), strict=True):
             held_still = (policy.recalling(*it) for it in list(its.remembered.values())[:count])
-            groups.append([exploitability_in_passing(rules, it) for it in held_still])
+            groups.append([quick_exploitability(rules, it) for it in held_still])
     except NotAFunctionError:  # it samples inside, and so is no more a policy than an actor is
         return None
     mean = weighted_estimate([[it.middle for it in group] for group in groups], weights, 0)
