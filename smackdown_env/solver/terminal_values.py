@@ -18,15 +18,12 @@ from smackdown_env.solver.many_players.small_decks import SmallDeckValues
 
 
 def terminal_values(
-    tree: PublicTree,
-    place: int,
-    reaches: Sequence[Reach] | Mapping[int, Reach],
-    progress: Progress | None = None,
+    tree: PublicTree, place: int, reaches: Sequence[Reach] | Mapping[int, Reach]
 ) -> ValuesAndBeliefs:
     """At two players, or with a small deck. Only the other places' `reaches` are read."""
     if len(tree.places) == 2:
         return TwoPlayerValues(tree, place, reaches[1 - place])
-    return SmallDeckValues(tree, place, reaches, progress)
+    return SmallDeckValues(tree, place, reaches)
 
 
 def terminals_by_place(

@@ -115,12 +115,13 @@ class PublicTree:
         for size in range(self.hand_size, self.largest(place) + 1):
             if size > self.hand_size:
                 states.append(PublicState(size))
-            states += self._answers(place, size)
+            if self.rules.wager:
+                states += self.facing(place, size)
         return states
 
-    def _answers(self, place: int, size: int) -> list[PublicState]:
-        """The wagers that `place` may face while it holds `size` cards."""
-        every = (PublicState(size, after) for after in self.places[1:] if self.rules.wager)
+    def facing(self, place: int, size: int) -> list[PublicState]:
+        """Where another player may declare while `place` holds `size` cards."""
+        every = (PublicState(size, after) for after in self.places[1:])
         return [state for state in every if 0 <= state.turn(self.rules, place) < self.turns]
 
     def allowed(self, size: int) -> NDArray[np.bool_]:
@@ -147,10 +148,11 @@ class PublicTree:
         passing = terminals.at_horizon() if ending is None else ending.copy()
         for size in reversed(range(self.hand_size, self.largest(place) + 1)):
             # Until my next turn, another player may declare.
-            for state in self._answers(place, size):
-                calling, folding = terminals.answering(state)
-                passing += backup(state, calling, np.array([folding]))
-            if not self.rules.wager:
+            if self.rules.wager:
+                for state in self.facing(place, size):
+                    calling, folding = terminals.answering(state)
+                    passing += backup(state, calling, np.array([folding]))
+            else:
                 passing += terminals.showing(size)
             if size > self.hand_size:
                 values = backup(PublicState(size), terminals.declaring(size), passing)

@@ -65,8 +65,7 @@ class TwoPlayerValues:
         self._place, self._opponent = place, opponent
 
     def declaring(self, size: int) -> Floats:
-        theirs = size - 1 + self._place
-        waiting = self._opponent.passed[theirs]
+        theirs, waiting = self._reach_at(PublicState(size))
         endings = [(waiting, self._payoffs.i_declare)]
         if self._tree.rules.wager:
             calls = self._opponent.called[PublicState(theirs, 1)]
@@ -88,8 +87,8 @@ class TwoPlayerValues:
 
     def uncalled(self, size: int) -> Floats:
         """The probability that play comes to my turn, and that the opponent would fold."""
-        theirs = size - 1 + self._place
-        folds = self._opponent.passed[theirs] - self._opponent.called[PublicState(theirs, 1)]
+        theirs, waiting = self._reach_at(PublicState(size))
+        folds = waiting - self._opponent.called[PublicState(theirs, 1)]
         return disjoint_means(self._lattice, size, theirs, folds.copy(), [folds])
 
     def counterfactual_reach(self, state: PublicState) -> Floats:

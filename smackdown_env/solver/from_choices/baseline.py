@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from smackdown_env.batch.engine import Indices
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.lattice import Floats
+from smackdown_env.solver.core.lattice import Floats, Indices
 from smackdown_env.solver.core.tabular import by_public_state, strategy_of
 from smackdown_env.solver.core.tree import PublicState, PublicTree, Strategy
+from smackdown_env.solver.core.two_players import values_against
 from smackdown_env.solver.grading.action_values import CounterfactualValues, Samples, quick_tree
 
 # What a choice is known by: (answering, place, hand size, strength, what `nash` does there).
@@ -95,14 +95,12 @@ def scores_without_luck(
     deal that outlasted the tree keeps its payoff.
     """
     tree, deals = quick_tree(rules, opponent), np.arange(payoffs.size)
-    theirs = [strategy_of(tree, opponent, place) for place in tree.places]
+    terminals = [values_against(tree, at, strategy_of(tree, opponent, 1 - at)) for at in (0, 1)]
     scores = (payoffs * (turns >= tree.turns)).ravel()
     for half, baseline in enumerate(cross_fitted(tree, samples)):
         own = samples.at(half_of(samples.deals) == half)
         for place in tree.places:
-            values = CounterfactualValues(
-                tree, place, theirs[1 - place], baseline[place], "nothing"
-            )
+            values = CounterfactualValues(tree, place, terminals[place], baseline[place], "nothing")
             scores += values.value.lower * ((half_of(deals) == half) & (deals % 2 == place))
             scores += np.bincount(own.deals, values.advantages(own), len(deals))
     return scores.reshape(payoffs.shape)

@@ -69,7 +69,7 @@ class Prober:
 
 
 class Estimator:
-    """What can be told from the `samples` of the agent's choices in so many `deals` against `prober`."""
+    """What can be told from an agent's `samples`, made in so many `deals` against `prober`."""
 
     def __init__(
         self, prober: Prober, samples: Samples, deals: int, nash: PlainPolicy | None
@@ -111,9 +111,8 @@ class Estimator:
         scores, largest = np.zeros(len(deals)), 0.0
         for half, place in itertools.product((0, 1), self._tree.places):
             baseline = self._baselines[half][place]
-            values = CounterfactualValues(
-                self._tree, place, opponent(baseline, place), baseline, beyond
-            )
+            terminals = values_against(self._tree, place, opponent(baseline, place))
+            values = CounterfactualValues(self._tree, place, terminals, baseline, beyond)
             own = self._weights * (half_of(samples.deals) == half)
             scores += values.value.lower * ((half_of(deals) == half) & (deals % 2 == place))
             scores += np.bincount(
@@ -170,9 +169,8 @@ class Estimator:
         if not self._nash:
             return []
         tree, samples, found = self._tree, self._samples, list[Mistake]()
-        values = [
-            CounterfactualValues(tree, at, self._nash[1 - at], beyond="worst") for at in tree.places
-        ]
+        terminals = [values_against(tree, at, self._nash[1 - at]) for at in tree.places]
+        values = [CounterfactualValues(tree, at, terminals[at], beyond="worst") for at in (0, 1)]
         for place, state, rows, hands in by_public_state(tree.lattice, samples.observations):
             gain, shares = values[place].gain(state, hands), self._weights[rows] / len(self._deals)
             declared = shares * samples.declared[rows]

@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from smackdown_env.batch.engine import Indices
 from smackdown_env.errors import SmackdownError, shown, whole_number
 from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.cards import RANKS, count_ranks
@@ -25,9 +24,15 @@ from smackdown_env.game.rules import Rules, resolve_rules, same_game
 from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver.core.lattice import Floats
+from smackdown_env.solver.core.lattice import Floats, Indices
 from smackdown_env.solver.core.tabular import by_public_state, strategy_of
-from smackdown_env.solver.core.tree import PublicState, PublicTree, Strategy, whole_game
+from smackdown_env.solver.core.tree import (
+    PublicState,
+    PublicTree,
+    Strategy,
+    ValuesAndBeliefs,
+    whole_game,
+)
 from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.limits import MEMORY_GB, can_weigh_a_hand, quick_horizon, tree_within
 from smackdown_env.solver.terminal_values import terminal_values
@@ -72,9 +77,7 @@ def quick_tree(rules: Rules, *policies: PlainPolicy) -> PublicTree:
 
 
 class CounterfactualValues:
-    """Of each action of one `place` against the others, with `strategy` playing on.
-
-    The `opponents` are one strategy at two players, and with a small deck one for each other place.
+    """Of each action of one `place`, given its `terminals` and with `strategy` playing on.
 
     Attributes:
         strategy: the one that was given, or else the best response.
@@ -87,18 +90,13 @@ class CounterfactualValues:
         self,
         tree: PublicTree,
         place: int,
-        opponents: Strategy | Sequence[Strategy | None],
+        terminals: ValuesAndBeliefs,
         strategy: Strategy | None = None,
         beyond: Beyond = "bounds",
         progress: Callable[[], None] | None = None,
     ) -> None:
         self._progress = progress
-        by_place = (
-            enumerate(opponents) if isinstance(opponents, Sequence) else [(1 - place, opponents)]
-        )
-        reaches = {at: tree.reach(strategy) for at, strategy in by_place if strategy is not None}
-        self.tree, self.place = tree, place
-        self.terminals = terminals = terminal_values(tree, place, reaches)
+        self.tree, self.place, self.terminals = tree, place, terminals
         self.declaring: dict[PublicState, Floats] = {}
         self.passing: dict[PublicState, Floats] = {}
         self._counterfactual_reach: dict[PublicState, Floats] = {}
@@ -176,13 +174,13 @@ def counterfactual_values(
     horizon = min(whole_game(rules), whole_number("horizon", horizon, largest))
     tree = tree_within(memory_gb, rules, all(it.symmetric for it in policies), horizon, 10)
     strategy = None if playing_on is None else strategy_of(tree, playing_on, place)
-    theirs = [
-        None
-        if at == place
-        else strategy_of(tree, opponents[(at - place) % len(tree.places) - 1], at)
+    reaches = {
+        at: tree.reach(strategy_of(tree, opponents[(at - place) % len(tree.places) - 1], at))
         for at in tree.places
-    ]
-    return CounterfactualValues(tree, place, theirs, strategy, progress=progress)
+        if at != place
+    }
+    terminals = terminal_values(tree, place, reaches)
+    return CounterfactualValues(tree, place, terminals, strategy, progress=progress)
 
 
 class ActionValues(NamedTuple):

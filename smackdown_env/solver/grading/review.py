@@ -8,14 +8,13 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from smackdown_env.batch.engine import Indices
 from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.intervals import NORMAL_95, Bounds
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
-from smackdown_env.solver.core.lattice import Floats
+from smackdown_env.solver.core.lattice import Floats, Indices
 from smackdown_env.solver.core.tabular import strategy_of
 from smackdown_env.solver.core.tree import (
     PublicState,

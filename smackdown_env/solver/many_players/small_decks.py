@@ -132,14 +132,12 @@ class SmallDeckValues:
         return self._showdown(PublicState(size).turn(self._rules, self._place), self._place)[0]
 
     def answering(self, state: PublicState) -> tuple[Floats, Floats]:
-        rules, place = self._rules, self._place
-        return self._showdown(state.turn(rules, place), state.declarer(rules, place))
+        return self._showdown(*self._when(state))
 
     def showing(self, size: int) -> Floats:
         total = np.zeros(self._tree.lattice.count(size))
-        for after in self._tree.places[1:]:
-            if 0 <= PublicState(size, after).turn(self._rules, self._place) < self._tree.turns:
-                total += self.answering(PublicState(size, after))[0]  # as if all had to call
+        for state in self._tree.facing(self._place, size):
+            total += self.answering(state)[0]  # as if all had to call
         return total
 
     def at_horizon(self) -> Floats:

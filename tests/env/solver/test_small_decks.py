@@ -18,6 +18,11 @@ from smackdown_env.solver import (
     solve,
     values,
 )
+from smackdown_env.solver.core.tabular import strategy_of
+from smackdown_env.solver.core.tree import PublicTree
+from smackdown_env.solver.grading.mixing import as_one_policy
+from smackdown_env.solver.limits import why_not_exact
+from smackdown_env.solver.many_players.small_decks import SmallDeckValues
 from smackdown_training.matches import play_match
 from support import Quirky, own_rules, seeds
 
@@ -39,11 +44,6 @@ def test_figures_that_were_worked_out_by_other_code(players, distance, first):
 @settings(max_examples=12)
 @given(own_rules(st.just(2), most_cards=16, max_rounds=st.integers(1, 4)), seeds)
 def test_at_two_players_it_agrees_with_the_two_player_solver(rules, seed):
-    from smackdown_env.solver.core.tabular import strategy_of
-    from smackdown_env.solver.core.tree import PublicTree
-    from smackdown_env.solver.grading.mixing import as_one_policy
-    from smackdown_env.solver.many_players.small_decks import SmallDeckValues
-
     tree, policy = PublicTree(rules, symmetric=False), as_one_policy(Quirky(seed), rules)
     wins = []
     for place in (0, 1):
@@ -128,8 +128,6 @@ def test_work_past_the_memory_limit_is_refused_at_once():
 
 
 def test_every_generated_game_is_within_the_limit_at_three_players():
-    from smackdown_env.solver.limits import why_not_exact
-
     roomy = [it for it in (*sd.games("train"), *sd.games("test")) if it.deck.most_players > 2]
     assert len(roomy) > 1000
     assert not any(why_not_exact(dataclasses.replace(it, num_players=3), []) for it in roomy)
