@@ -96,12 +96,12 @@ def _worths(rules: Rules, opponent: PlainPolicy) -> tuple[list[Bounds], list[Cou
     """By place: what the best response wins, and what each choice is worth with it playing on."""
     tree, bests, worths = quick_tree(rules, opponent), [], []
     for place in tree.places:
-        theirs = strategy_of(tree, opponent, 1 - place)
+        theirs = values_against(tree, place, strategy_of(tree, opponent, 1 - place))
         if tree.whole:  # one sweep gives both
             worths.append(CounterfactualValues(tree, place, theirs))
             bests.append(worths[-1].value)
         else:
-            best, plan = tree.best_response(place, values_against(tree, place, theirs))
+            best, plan = tree.best_response(place, theirs)
             bests.append(best)
             worths.append(CounterfactualValues(tree, place, theirs, plan, beyond="nothing"))
     return bests, worths
