@@ -1,4 +1,8 @@
-"""What is within the solver's reach. Every other module asks here."""
+"""What is within the solver's reach. Every other module asks here.
+
+Whether a job can be done at all: `why_not_exact`, `why_no_equilibrium` and `why_no_table`.
+Whether it is worth waiting for: `is_quick` to grade, `solves_in_seconds`, `explains_in_seconds`.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,7 +10,6 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
-from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.lists import GameList, Games, describe_game, each_game
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy
@@ -74,11 +77,6 @@ def hands_in(rules: Rules, symmetric: bool) -> int:
     return lattice_of(rules.deck, symmetric).count_up_to(whole_game(rules))
 
 
-def is_long(rules: Rules) -> bool:
-    """Whether its equilibrium would take more than seconds to find."""
-    return hands_in(rules, symmetric=True) > _QUICK_EQUILIBRIUM
-
-
 def information_states(rules: Rules | str) -> int:
     """How many the game has with a real choice: each is a place, a public state and a hand."""
     tree = PublicTree(resolve_rules(rules), symmetric=True)
@@ -100,11 +98,6 @@ def nash_iterations(rules: Rules) -> int | None:
     return 300 * _EFFORT_OF_A_SECOND // small_decks.effort(rules)
 
 
-def needs_symmetry(rules: Rules) -> bool:
-    """The standard deck is too large for `small_decks`, so at a larger table `fourier` has it."""
-    return rules.num_players > 2 and rules.deck == STANDARD_DECK
-
-
 def is_quick(games: Games) -> bool:
     """Whether a policy can be graded again and again as it learns: in about a second for a game at
     two players, and in about ten for all of a list's larger tables."""
@@ -114,31 +107,30 @@ def is_quick(games: Games) -> bool:
     return sum(map(small_decks.effort, every)) <= _EFFORT_OF_A_SECOND * min(10, len(every))
 
 
-def can_weigh_a_hand(rules: Rules) -> bool:
-    """Whether `explain` is exact. Where that would take minutes, it simulates."""
-    return rules.num_players == 2 or (
-        not needs_symmetry(rules) and gigabytes(rules, False, 0) <= MEMORY_GB
-    )
+def solves_in_seconds(rules: Rules) -> bool:
+    """Whether it takes only seconds to find an equilibrium, or to grade dozens of policies."""
+    if rules.num_players > 2:
+        return small_decks.effort(rules) <= _QUICKLY_SOLVABLE
+    return hands_in(rules, symmetric=True) <= _QUICK_EQUILIBRIUM
 
 
-def can_weigh_at_once(rules: Rules, policies: Sequence[PlainPolicy] = (), cards: int = 0) -> bool:
+def explains_in_seconds(rules: Rules, policies: Sequence[PlainPolicy] = (), cards: int = 0) -> bool:
     """Whether the solver has the figures for a hand of so many `cards` within seconds."""
     if rules.num_players > 2:
-        return can_weigh_a_hand(rules) and small_decks.effort(rules) <= 5 * _EFFORT_OF_A_SECOND
+        exact = not why_not_exact(rules, symmetric=False)
+        return exact and small_decks.effort(rules) <= 5 * _EFFORT_OF_A_SECOND
     return min(cards + 1, whole_game(rules)) <= quick_horizon(rules, policies)
 
 
-def why_not_exact(
-    rules: Rules, policies: Sequence[PlainPolicy], memory_gb: float = MEMORY_GB
-) -> str | None:
-    """Why the solver cannot grade these policies, if it cannot."""
-    small = rules.num_players > 2 and not needs_symmetry(rules)
+def why_not_exact(rules: Rules, symmetric: bool, memory_gb: float = MEMORY_GB) -> str | None:
+    """Why the solver cannot grade every policy, or every `symmetric` one, if it cannot."""
+    small = rules.num_players > 2 and not fourier.is_needed(rules)
     if small and (needed := small_decks.gigabytes(rules)) > memory_gb:
         return (
             f"at {rules.num_players} players this deck needs about {needed:.2g} GB, over the limit "
             f"of {memory_gb:g} GB: use fewer ranks or suits, or raise memory_gb"
         )
-    if needs_symmetry(rules) and not all(it.symmetric for it in policies):
+    if fourier.is_needed(rules) and not symmetric:
         return (
             f"at {rules.num_players} players the solver needs symmetric policies: grade "
             "symmetrised(policy), or set `symmetric = True` on a policy that is"
@@ -165,7 +157,7 @@ def why_no_quick_equilibrium(games: Games) -> str | None:
     """Why `nash` is not worth waiting for when nobody has asked for it, as beside a chart."""
     if isinstance(games, GameList):
         return "each game of a list has its own equilibrium"
-    if games.num_players > 2 and small_decks.effort(games) > _QUICKLY_SOLVABLE:
+    if games.num_players > 2 and not solves_in_seconds(games):
         return why_no_equilibrium(games) or "nash takes a minute or two to find at this table"
     return why_no_equilibrium(games)
 
@@ -179,22 +171,11 @@ def why_no_equilibrium(rules: Rules) -> str | None:
             f"at {rules.num_players} players nash exists only for a small deck, such as tiny's: "
             "try eager, a threshold or a trained agent"
         )
-    if (rules.penalty or rules.wager) and is_long(rules):
+    if (rules.penalty or rules.wager) and not solves_in_seconds(rules):
         return (
             "nash would take too long with a penalty or a wager in so long a game: "
             "run `smackdown solve` with a loose --tolerance, and use the file that it saves"
         )
-    return None
-
-
-def can_try_thresholds(rules: Rules) -> bool:
-    """Whether some dozens of policies can be graded in seconds."""
-    return not is_long(rules) if rules.num_players == 2 else not why_no_quick_equilibrium(rules)
-
-
-def why_no_bayes(rules: Rules) -> str | None:
-    if rules.num_players != 2 or is_long(rules):
-        return "bayes solves the game before every deal, so it needs 2 players and a short game"
     return None
 
 
@@ -226,7 +207,7 @@ def tree_within(
 
 def gigabytes(rules: Rules, symmetric: bool, horizon: int, vectors: int = 7) -> float:
     """An upper estimate, at two players for a pass that keeps `vectors` numbers for every hand."""
-    if needs_symmetry(rules):
+    if fourier.is_needed(rules):
         return fourier.gigabytes(rules, horizon)
     if rules.num_players > 2:
         return small_decks.gigabytes(rules)

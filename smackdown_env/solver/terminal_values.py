@@ -12,8 +12,7 @@ from smackdown_env.solver.core.tree import (
     ValuesAndBeliefs,
 )
 from smackdown_env.solver.core.two_players import TwoPlayerValues, values_against
-from smackdown_env.solver.limits import needs_symmetry
-from smackdown_env.solver.many_players.fourier import standard_deck_values
+from smackdown_env.solver.many_players import fourier
 from smackdown_env.solver.many_players.small_decks import SmallDeckValues
 
 
@@ -33,8 +32,8 @@ def terminals_by_place(
     if len(tree.places) == 2:  # in a long game, two reaches at once would double the memory
         return lambda at: values_against(tree, at, strategy_of(tree, policies[1 - at], 1 - at))
     reaches = [tree.reach(strategy_of(tree, policies[place], place)) for place in tree.places]
-    if needs_symmetry(tree.rules):
-        return standard_deck_values(tree, reaches, progress).__getitem__
+    if fourier.is_needed(tree.rules):
+        return fourier.standard_deck_values(tree, reaches, progress).__getitem__
     return lambda at: SmallDeckValues(tree, at, reaches, part_of(progress, at, len(reaches)))
 
 

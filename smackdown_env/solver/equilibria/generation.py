@@ -14,7 +14,7 @@ from smackdown_env.game.rules import Rules
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.tree import PublicTree, whole_game
 from smackdown_env.solver.equilibria.solving import certify
-from smackdown_env.solver.limits import can_try_thresholds
+from smackdown_env.solver.limits import solves_in_seconds
 
 _SHARES = 0.02, 0.6  # of the hands, that each strength must have
 _LEAST_EXPLOITABILITY = 0.1  # of the best threshold rule
@@ -59,7 +59,7 @@ def _every_strength_occurs(rules: Rules) -> bool:
 @lru_cache(maxsize=2048)
 def best_threshold(rules: Rules) -> float | None:
     """The least of `threshold_exploitabilities`, if they take only seconds to find."""
-    return min(threshold_exploitabilities(rules)) if can_try_thresholds(rules) else None
+    return min(threshold_exploitabilities(rules)) if solves_in_seconds(rules) else None
 
 
 def threshold_exploitabilities(rules: Rules) -> Iterator[float]:

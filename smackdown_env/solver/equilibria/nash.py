@@ -21,8 +21,8 @@ from smackdown_env.solver.equilibria.solving import Equilibrium, SolveProgress, 
 from smackdown_env.solver.limits import (
     TOLERANCE,
     equilibrium_tolerance,
-    is_long,
     nash_iterations,
+    solves_in_seconds,
     why_no_equilibrium,
 )
 from smackdown_env.storage import write_atomically
@@ -30,7 +30,8 @@ from smackdown_env.storage import write_atomically
 
 def tolerance_for(rules: Rules) -> float:
     # A long game here has `eager` for its equilibrium. A tighter tolerance only slows the proof.
-    return TOLERANCE if rules.num_players == 2 and is_long(rules) else equilibrium_tolerance(rules)
+    is_long = rules.num_players == 2 and not solves_in_seconds(rules)
+    return TOLERANCE if is_long else equilibrium_tolerance(rules)
 
 
 @cachetools.cached(

@@ -34,10 +34,10 @@ from smackdown_env.solver.limits import (
     MemoryLimitError,
     equilibrium_tolerance,
     hands_in,
-    needs_symmetry,
     tree_within,
     why_not_exact,
 )
+from smackdown_env.solver.many_players import fourier
 from smackdown_env.solver.terminal_values import terminal_values
 
 _FIRST_HANDS = 250_000  # in the first try at a long game
@@ -185,12 +185,12 @@ class _Budget:
 
 
 def _solve_table(rules: Rules, tolerance: float, memory_gb: float, budget: _Budget) -> Equilibrium:
-    if needs_symmetry(rules):
+    if fourier.is_needed(rules):
         raise SmackdownError(
             f"at {rules.num_players} players solve needs a small deck, such as tiny's: with the "
             "standard one, train mmd by self-play, and grade that"
         )
-    if reason := why_not_exact(rules, [], memory_gb):
+    if reason := why_not_exact(rules, True, memory_gb):
         raise MemoryLimitError(reason)
     tree = PublicTree(rules, symmetric=True)
     table, best = [RegretMinimiser(tree, place) for place in tree.places], None

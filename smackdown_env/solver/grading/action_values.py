@@ -34,7 +34,7 @@ from smackdown_env.solver.core.tree import (
     whole_game,
 )
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.solver.limits import MEMORY_GB, can_weigh_a_hand, quick_horizon, tree_within
+from smackdown_env.solver.limits import MEMORY_GB, quick_horizon, tree_within, why_not_exact
 from smackdown_env.solver.terminal_values import terminal_values
 
 NEVER = 1e-9  # below this counterfactual reach, rounding would show in an action value
@@ -209,7 +209,7 @@ def action_values(
 
     `playing_on` finishes the deal after a pass. With None, the best response to `against` does.
     """
-    if not can_weigh_a_hand(rules := resolve_rules(rules)):
+    if why_not_exact(rules := resolve_rules(rules), symmetric=False):
         raise SmackdownError(
             f"at {rules.num_players} players action_values needs a small deck: `explain` simulates"
         )

@@ -25,7 +25,7 @@ from smackdown_env.solver.grading.action_values import (
     counterfactual_values,
 )
 from smackdown_env.solver.grading.mixing import as_one_policy, as_policies
-from smackdown_env.solver.limits import MEMORY_GB, can_weigh_a_hand, why_no_quick_equilibrium
+from smackdown_env.solver.limits import MEMORY_GB, why_no_quick_equilibrium, why_not_exact
 from smackdown_env.solver.many_players.rollouts import HandValues, roll_out
 
 
@@ -118,7 +118,8 @@ def explain(
         continuation = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
     turn = turn_of(rules, len(cards), place, declarer)
 
-    if can_weigh_a_hand(rules) and not simulate:
+    # At a table that is exact only for symmetric policies, one hand would take minutes.
+    if not simulate and not why_not_exact(rules, symmetric=False):
         largest = max(rules.hand_sizes(turn + 1))
         values = counterfactual_values(
             rules, place, largest, theirs, continuation, horizon, memory_gb, progress

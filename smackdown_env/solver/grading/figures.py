@@ -27,12 +27,12 @@ from smackdown_env.solver.limits import (
     MemoryLimitError,
     gigabytes,
     hands_in,
-    needs_symmetry,
     quick_horizon,
     tree_within,
     two_player_rules,
     why_not_exact,
 )
+from smackdown_env.solver.many_players import fourier
 from smackdown_env.solver.terminal_values import part_of, terminals_by_place
 
 Result = TypeVar("Result")
@@ -135,10 +135,10 @@ def iterative_deepening(
     `policies` are those, by place, whose passes keep a deal going. It stops at the limits'
     horizon in any case.
     """
-    if reason := why_not_exact(rules, policies, limits.memory_gb):
-        kind = SmackdownError if needs_symmetry(rules) else MemoryLimitError
-        raise kind(f"{reason}. `smackdown evaluate` can give a bound by simulation")
     symmetric, memory_gb = all(it.symmetric for it in policies), limits.memory_gb
+    if reason := why_not_exact(rules, symmetric, memory_gb):
+        kind = SmackdownError if fourier.is_needed(rules) else MemoryLimitError
+        raise kind(f"{reason}. `smackdown evaluate` can give a bound by simulation")
     lattice = lattice_of(rules.deck, symmetric)
     size = last = limits.last_horizon(rules)
     if limits.tolerance > 2 * ROUNDING and hands_in(rules, symmetric) > QUICK_HANDS:

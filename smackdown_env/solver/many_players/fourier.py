@@ -39,6 +39,11 @@ _OWN_ENTRIES = 2
 _TEN, _JACK, _QUEEN, _KING = parse_cards("10 J Q K")
 
 
+def is_needed(rules: Rules) -> bool:
+    """At a larger table, the standard deck is too large for `small_decks`."""
+    return rules.num_players > 2 and rules.deck == STANDARD_DECK
+
+
 def gigabytes(rules: Rules, horizon: int) -> float:
     """An upper estimate. A place has a few columns for each hand, and with a wager two more for
     each opponent: as weights, as results, and in every thread."""

@@ -130,4 +130,4 @@ def test_work_past_the_memory_limit_is_refused_at_once():
 def test_every_generated_game_is_within_the_limit_at_three_players():
     roomy = [it for it in (*sd.games("train"), *sd.games("test")) if it.deck.most_players > 2]
     assert len(roomy) > 1000
-    assert not any(why_not_exact(dataclasses.replace(it, num_players=3), []) for it in roomy)
+    assert not any(why_not_exact(dataclasses.replace(it, num_players=3), True) for it in roomy)
