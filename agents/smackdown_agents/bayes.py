@@ -20,7 +20,13 @@ from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.tabular import by_public_state, check_covers, strategy_of
 from smackdown_env.solver.core.tree import PublicState, PublicTree, Strategy
 from smackdown_env.solver.core.two_players import TwoPlayerValues
-from smackdown_env.solver.limits import why_no_bayes
+from smackdown_env.solver.limits import solves_in_seconds
+
+
+def why_no_bayes(rules: Rules) -> str | None:
+    if rules.num_players != 2 or not solves_in_seconds(rules):
+        return "bayes solves the game before every deal, so it needs 2 players and a short game"
+    return None
 
 
 class _Members:

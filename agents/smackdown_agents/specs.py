@@ -62,7 +62,8 @@ def _one_policy(spec: str, rules: Rules) -> PlainPolicy:
 
 def check_spec(spec: str, rules: Rules) -> None:
     """Refuse rules that an agent cannot be made for, without solving them."""
-    from smackdown_env.solver.limits import why_no_bayes, why_no_equilibrium
+    from smackdown_agents.bayes import why_no_bayes
+    from smackdown_env.solver.limits import why_no_equilibrium
 
     name = _parts(spec)[0]
     if not KINDS[name].solves:

@@ -56,7 +56,7 @@ class Grader:
         policies = [self.policy, *(policy for _, policy in table)]
         if any(map(is_actor, policies)):
             return "an actor plays, and the solver needs policies"
-        return why_not_exact(self.rules, policies)
+        return why_not_exact(self.rules, all(it.symmetric for it in policies))
 
     def simulate(self, table: Opposition) -> Match:
         policies = [policy for _, policy in table]

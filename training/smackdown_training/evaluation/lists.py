@@ -104,7 +104,7 @@ def grade_list(
 def check_each_is_exact(games: Games, policies: Sequence[PlainPolicy], advice: str) -> None:
     """Before any work is done, refuse a game at which these policies have no exact figure."""
     for rules in each_game(games):
-        if reason := why_not_exact(rules, policies):
+        if reason := why_not_exact(rules, all(it.symmetric for it in policies)):
             raise SmackdownError(
                 f"{describe_game(rules)} has no exact figure, as {reason.partition(':')[0]}: "
                 f"{advice}"

@@ -10,7 +10,7 @@ from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver import Explanation
-from smackdown_env.solver.limits import can_weigh_at_once
+from smackdown_env.solver.limits import explains_in_seconds
 from smackdown_training.evaluation.results import as_plain
 from smackdown_training.playing.human_game import Position
 
@@ -39,7 +39,7 @@ class Coach:
         self._given_away = 0.0
 
     def weigh(self, position: Position, opponents: Sequence[PlainPolicy]) -> Explanation:
-        quick = can_weigh_at_once(self._rules, opponents, len(position.hand.split()))
+        quick = explains_in_seconds(self._rules, opponents, len(position.hand.split()))
         how: dict[str, Any] = {"playing_on": None} if quick else {"simulate": True}
         return position.explained(self._rules, self._stand_in, opponents, **how)
 

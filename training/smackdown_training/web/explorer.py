@@ -16,7 +16,7 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver import Explanation, explain
 from smackdown_env.solver.grading.explanation import checked_position
-from smackdown_env.solver.limits import can_weigh_at_once, quick_horizon, why_not_exact
+from smackdown_env.solver.limits import explains_in_seconds, quick_horizon, why_not_exact
 from smackdown_training.console import as_typed
 from smackdown_training.evaluation.evaluating import evaluate
 from smackdown_training.evaluation.habits import HANDS, by_combination, charted
@@ -71,7 +71,7 @@ def explanation(
 ) -> dict[str, Any]:
     """Where it is exact, it also has what a pass is worth if the other of the two plays on.
     Where that would take long it is simulated, and the agent plays on."""
-    quick = can_weigh_at_once(rules, policies, len(parse_cards(it.hand)))
+    quick = explains_in_seconds(rules, policies, len(parse_cards(it.hand)))
 
     def explained(best_plays_on: bool) -> Explanation:
         return explain(
@@ -149,7 +149,9 @@ def grade(rules: Rules, policy: PlainPolicy, opponent: PlainPolicy, job: Job) ->
         rules, Agent(policy, name="itself"), [itself], leave_out=unwanted, watch=watch
     )
     if (result := report.results[0]).mistakes is None:
-        reason = str(why_not_exact(rules, [policy, opponent])).partition(":")[0]
+        reason = str(why_not_exact(rules, policy.symmetric and opponent.symmetric)).partition(":")[
+            0
+        ]
         figure = {"figure": str(report.exploiter)} if report.exploiter else {}
         return {"why_not_exact": reason, "mistakes": None} | figure
     worst = (it for it in result.mistakes if it.loss >= LEAST_SHOWN_LOSS)

@@ -32,7 +32,7 @@ from smackdown_env.policies.seating import Pool, for_each_seat
 from smackdown_env.render.scene import combination_name
 from smackdown_env.solver.equilibria.nash import quick_equilibrium, tolerance_for
 from smackdown_env.solver.grading.mixing import as_one_policy
-from smackdown_env.solver.limits import can_weigh_at_once, why_no_quick_equilibrium
+from smackdown_env.solver.limits import explains_in_seconds, why_no_quick_equilibrium
 from smackdown_training.web.jobs import Job
 
 NASH, BAYES = "nash", "bayes"
@@ -216,7 +216,7 @@ class Offer:
             "game": self.name_of(rules),
             "players": rules.num_players,
             "sizes": sizes,
-            "has_best_response": can_weigh_at_once(rules),
+            "has_best_response": explains_in_seconds(rules),
             "wager": rules.wager,
             "penalty": rules.penalty,
             "turns": rules.turns,
