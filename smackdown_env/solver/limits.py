@@ -6,16 +6,16 @@ Whether it is worth waiting for: `is_quick` to grade, `solves_in_seconds`, `expl
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TypedDict
 
 from smackdown_env.errors import SmackdownError, real_number, whole_number
 from smackdown_env.game.lists import GameList, Games, describe_game, each_game
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.progress import Progress, no_progress
 from smackdown_env.solver.core.kernel import COLUMNS
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.tree import Progress, PublicTree, whole_game
+from smackdown_env.solver.core.tree import PublicTree, whole_game
 from smackdown_env.solver.core.two_players import always_by_exclusion
 from smackdown_env.solver.many_players import fourier, small_decks
 
@@ -45,7 +45,6 @@ class LimitKeywords(TypedDict, total=False):
     progress: Progress | None
 
 
-@dataclass
 class Limits:
     """How much work the solver is to do.
 
@@ -57,14 +56,16 @@ class Limits:
             that is done.
     """
 
-    tolerance: float = TOLERANCE
-    horizon: int | None = None
-    memory_gb: float = MEMORY_GB
-    progress: Progress | None = None
-
-    def __post_init__(self) -> None:
-        self.tolerance = real_number("tolerance", self.tolerance, 0)
-        self.memory_gb = real_number("memory_gb", self.memory_gb, 0)
+    def __init__(
+        self,
+        tolerance: float = TOLERANCE,
+        horizon: int | None = None,
+        memory_gb: float = MEMORY_GB,
+        progress: Progress | None = None,
+    ) -> None:
+        self.tolerance = real_number("tolerance", tolerance, 0)
+        self.memory_gb = real_number("memory_gb", memory_gb, 0)
+        self.horizon, self.progress = horizon, progress or no_progress
 
     def last_horizon(self, rules: Rules) -> int:
         if self.horizon is None:

@@ -3,14 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.progress import Progress, part_of
 from smackdown_env.solver.core.tabular import strategy_of
-from smackdown_env.solver.core.tree import (
-    Progress,
-    PublicTree,
-    Reach,
-    TerminalValues,
-    ValuesAndBeliefs,
-)
+from smackdown_env.solver.core.tree import PublicTree, Reach, TerminalValues, ValuesAndBeliefs
 from smackdown_env.solver.core.two_players import TwoPlayerValues, values_against
 from smackdown_env.solver.many_players import fourier
 from smackdown_env.solver.many_players.small_decks import SmallDeckValues
@@ -26,7 +21,7 @@ def terminal_values(
 
 
 def terminals_by_place(
-    tree: PublicTree, policies: Sequence[PlainPolicy], progress: Progress | None
+    tree: PublicTree, policies: Sequence[PlainPolicy], progress: Progress
 ) -> Callable[[int], TerminalValues]:
     """For any place, its values when each other place plays its entry of `policies`."""
     if len(tree.places) == 2:  # in a long game, two reaches at once would double the memory
@@ -35,8 +30,3 @@ def terminals_by_place(
     if fourier.is_needed(tree.rules):
         return fourier.standard_deck_values(tree, reaches, progress).__getitem__
     return lambda at: SmallDeckValues(tree, at, reaches, part_of(progress, at, len(reaches)))
-
-
-def part_of(progress: Progress | None, done: int, parts: int) -> Progress | None:
-    """For the next of some equal `parts` of the work."""
-    return progress and (lambda share: progress((done + share) / parts))

@@ -48,10 +48,6 @@ All are counterfactual. The last two have a row for each bound, the lower first,
 row if they are exact.
 """
 
-
-Progress = Callable[[float], None]
-"""It is told, now and then, the share of the work that is done."""
-
 Visit = Callable[[PublicState, Floats, Floats], None]
 """It is shown what a `Backup` is given. Every action value that we report comes from here."""
 

@@ -1,6 +1,7 @@
 """The equilibrium of rules that take at most a few minutes to solve, kept in the user's cache."""
 
 import hashlib
+import math
 import os
 import threading
 from contextlib import suppress
@@ -16,8 +17,9 @@ from smackdown_env.errors import SmackdownError
 from smackdown_env.game.lists import describe_game, per_deal
 from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import Bounds
+from smackdown_env.progress import Progress, no_progress
 from smackdown_env.solver.core.tabular import TabularPolicy
-from smackdown_env.solver.equilibria.solving import Equilibrium, SolveProgress, solve
+from smackdown_env.solver.equilibria.solving import Equilibrium, solve
 from smackdown_env.solver.limits import (
     TOLERANCE,
     equilibrium_tolerance,
@@ -39,20 +41,31 @@ def tolerance_for(rules: Rules) -> float:
     key=lambda rules, progress=None: per_deal(rules),
     condition=threading.Condition(),  # a second thread waits for the first one's answer
 )
-def quick_equilibrium(rules: Rules, progress: SolveProgress | None = None) -> Equilibrium:
+def quick_equilibrium(rules: Rules, progress: Progress = no_progress) -> Equilibrium:
+    """`progress` hears nothing if the equilibrium is known already."""
     if reason := why_no_equilibrium(rules):
         raise SmackdownError(reason)
     rules = per_deal(rules)
     if (found := _read(_cache_file(rules), rules)) is None:
-        most = nash_iterations(rules)
-        found = solve(rules, tolerance=tolerance_for(rules), max_iterations=most, progress=progress)
+        found = _solved(rules, progress)
         _write(_cache_file(rules), found)
+        progress(1)
     if rules.num_players > 2:
         found.policy.notes = (
             f"nash at {describe_game(rules)} has an exploitability of "
             f"{found.exploitability.upper:.2g}, and at such a table can still lose",
         )
     return found
+
+
+def _solved(rules: Rules, progress: Progress) -> Equilibrium:
+    tolerance = tolerance_for(rules)
+
+    def tell(iterations: int, exploitability: float) -> None:
+        digits = math.log(exploitability + 1e-12) / math.log(tolerance)
+        progress(min(1, max(0, digits)) ** 3)  # the last digits take the longest
+
+    return solve(rules, tolerance=tolerance, max_iterations=nash_iterations(rules), progress=tell)
 
 
 def _cache_file(rules: Rules) -> Path:

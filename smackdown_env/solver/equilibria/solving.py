@@ -47,8 +47,6 @@ MOST_ITERATIONS = 10_000  # and ten times as many in a small game, where each is
 _SMALL = 10_000  # hands
 _VECTORS = 22  # regrets, strategies, their sums and reaches, for both places
 
-SolveProgress = Callable[[int, float], None]
-
 
 class RegretMinimiser:
     """One place's discounted CFR+. Old regrets fade, and late iterations weigh most in the average.
@@ -124,7 +122,7 @@ def solve(
     max_iterations: int | None = None,
     seconds: float | None = None,
     memory_gb: float = MEMORY_GB,
-    progress: SolveProgress | None = None,
+    progress: Callable[[int, float], None] | None = None,
 ) -> Equilibrium:
     """A policy whose exploitability is at most `tolerance`: 1e-4 with a wager or at three or more
     players, and else 1e-6.
@@ -143,7 +141,7 @@ def solve(
     if seconds is None and rules.num_players > 2 and max_iterations is None:
         seconds = SECONDS
     allowed = math.inf if seconds is None else real_number("seconds", seconds, 0)
-    budget = _Budget(max_iterations, time.monotonic() + allowed, progress)
+    budget = _Budget(max_iterations, time.monotonic() + allowed, progress or (lambda *_: None))
     if rules.num_players == 2:
         return _solve_two(rules, tolerance, memory_gb, budget)
     found = _solve_table(rules, tolerance, memory_gb, budget)
@@ -162,7 +160,7 @@ class _Budget:
 
     iterations: int | None
     deadline: float
-    progress: SolveProgress | None
+    report: Callable[[int, float], None]
     done: int = 0
 
     @property
@@ -180,8 +178,7 @@ class _Budget:
         return [learner.average_strategy() for learner in table]
 
     def tell(self, found: Equilibrium) -> None:
-        if self.progress:
-            self.progress(self.done, found.exploitability.upper)
+        self.report(self.done, found.exploitability.upper)
 
 
 def _solve_table(rules: Rules, tolerance: float, memory_gb: float, budget: _Budget) -> Equilibrium:

@@ -1,6 +1,6 @@
 """Action values at each information state: counterfactual, and in stakes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from smackdown_env.game.rules import Rules, resolve_rules, same_game
 from smackdown_env.game.state import View
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
+from smackdown_env.progress import Progress, no_progress
 from smackdown_env.solver.core.lattice import Floats, Indices
 from smackdown_env.solver.core.tabular import by_public_state, strategy_of
 from smackdown_env.solver.core.tree import (
@@ -93,9 +94,9 @@ class CounterfactualValues:
         terminals: ValuesAndBeliefs,
         strategy: Strategy | None = None,
         beyond: Beyond = "bounds",
-        progress: Callable[[], None] | None = None,
+        progress: Progress = no_progress,
     ) -> None:
-        self._progress = progress
+        self._progress, self._states = progress, len(tree.public_states(place))
         self.tree, self.place, self.terminals = tree, place, terminals
         self.declaring: dict[PublicState, Floats] = {}
         self.passing: dict[PublicState, Floats] = {}
@@ -111,8 +112,7 @@ class CounterfactualValues:
 
     def _keep(self, state: PublicState, declaring: Floats, passing: Floats) -> None:
         self.declaring[state], self.passing[state] = declaring, passing
-        if self._progress:
-            self._progress()
+        self._progress(len(self.declaring) / self._states)
 
     def counterfactual_reach(self, state: PublicState) -> Floats:
         if state not in self._counterfactual_reach:
@@ -162,7 +162,7 @@ def counterfactual_values(
     playing_on: PlainPolicy | None,
     horizon: int | None,
     memory_gb: float,
-    progress: Callable[[], None] | None = None,
+    progress: Progress = no_progress,
 ) -> CounterfactualValues:
     """For hands of up to `largest` cards. With no `horizon`, as deep as takes about a second.
 

@@ -17,6 +17,7 @@ from smackdown_env.game.state import View
 from smackdown_env.intervals import Worth
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player, for_each_seat
+from smackdown_env.progress import no_progress
 from smackdown_env.solver.core.tabular import by_public_state
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.grading.action_values import (
@@ -118,11 +119,12 @@ def explain(
         continuation = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
     turn = turn_of(rules, len(cards), place, declarer)
 
-    # At a table that is exact only for symmetric policies, one hand would take minutes.
+    # Where only symmetric policies have exact figures, one hand's would take minutes.
     if not simulate and not why_not_exact(rules, symmetric=False):
         largest = max(rules.hand_sizes(turn + 1))
+        tell = (lambda share: progress()) if progress else no_progress
         values = counterfactual_values(
-            rules, place, largest, theirs, continuation, horizon, memory_gb, progress
+            rules, place, largest, theirs, continuation, horizon, memory_gb, tell
         )
         found = _solved(values, observations)
     elif continuation is None:

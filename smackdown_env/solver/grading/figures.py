@@ -16,6 +16,7 @@ from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.sampling import follow_hands
 from smackdown_env.policies.seating import Player
+from smackdown_env.progress import no_progress, part_of
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.tabular import TabularPolicy, strategy_of
 from smackdown_env.solver.core.tree import ROUNDING, PublicTree, exploitability_from, whole_game
@@ -33,7 +34,7 @@ from smackdown_env.solver.limits import (
     why_not_exact,
 )
 from smackdown_env.solver.many_players import fourier
-from smackdown_env.solver.terminal_values import part_of, terminals_by_place
+from smackdown_env.solver.terminal_values import terminals_by_place
 
 Result = TypeVar("Result")
 
@@ -103,12 +104,12 @@ def best_response(
 def exploitability(rules: Named, policy: Player, **keywords: Unpack[LimitKeywords]) -> Bounds:
     """What one player gains by a best response while all the others keep to `policy`, averaged
     over the places. Perfect play gives 0. For a list of games, it is their mean."""
-    every, progress, found = each_game(resolve_games(rules)), keywords.get("progress"), []
+    every, progress = each_game(resolve_games(rules)), keywords.get("progress") or no_progress
+    found = []
     for done, game in enumerate(every):
         keywords["progress"] = part_of(progress, done, len(every))
         found.append(best_response(game, policy, **keywords).value)
-        if progress:
-            progress((done + 1) / len(every))
+        progress((done + 1) / len(every))
     return mean_of(*found)
 
 

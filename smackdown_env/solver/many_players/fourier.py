@@ -21,8 +21,9 @@ from smackdown_env.game.cards import RANKS, SUITS, parse_cards
 from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.lists import per_deal
 from smackdown_env.game.rules import Rules, payoff_range
+from smackdown_env.progress import Progress, no_progress
 from smackdown_env.solver.core.lattice import Floats, Lattice, lattice_of
-from smackdown_env.solver.core.tree import Progress, PublicState, PublicTree, Reach
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Reach
 from smackdown_env.solver.many_players import fourier_kernel as kernel
 from smackdown_env.solver.many_players.fourier_kernel import STRENGTHS
 from smackdown_env.solver.many_players.schedule import Column, Schedule, safe
@@ -84,7 +85,7 @@ class StandardDeckValues:
 
 
 def standard_deck_values(
-    tree: PublicTree, reaches: Sequence[Reach], progress: Progress | None = None
+    tree: PublicTree, reaches: Sequence[Reach], progress: Progress = no_progress
 ) -> list[StandardDeckValues]:
     """For each place, against the `reaches` of all the others."""
     hands, schedule = _Hands(tree.lattice, tree.horizon), Schedule(tree, reaches)
@@ -95,7 +96,7 @@ def standard_deck_values(
     return [StandardDeckValues(tree, place, found) for place in tree.places]
 
 
-def _sum_over_points(hands: "_Hands", schedule: Schedule, progress: Progress | None) -> Floats:
+def _sum_over_points(hands: "_Hands", schedule: Schedule, progress: Progress) -> Floats:
     weights = np.concatenate([hands.coefficients(*column) for column in schedule.weights])
     steps, stakes = np.array(schedule.steps), np.array(schedule.stakes, dtype=np.float64)
     points, stop = _low_points(), threading.Event()
@@ -112,7 +113,7 @@ def _sum_over_points(hands: "_Hands", schedule: Schedule, progress: Progress | N
                 if stop.is_set():
                     return
                 kernel.add_points(points[at], *shared, results[part], slabs, lows)
-                if progress and part == 0:
+                if part == 0:
                     progress(at / len(points))
         except BaseException:  # such as Ctrl-C, which only the first thread hears
             stop.set()

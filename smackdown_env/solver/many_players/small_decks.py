@@ -21,8 +21,9 @@ from smackdown_env.game.cards import parse_cards
 from smackdown_env.game.deck import Deck
 from smackdown_env.game.lists import per_deal
 from smackdown_env.game.rules import Rules, payoff_range, payoffs
+from smackdown_env.progress import Progress, no_progress
 from smackdown_env.solver.core.lattice import Floats, Indices, Lattice, lattice_of
-from smackdown_env.solver.core.tree import Progress, PublicState, PublicTree, Reach, whole_game
+from smackdown_env.solver.core.tree import PublicState, PublicTree, Reach, whole_game
 
 Spectra = NDArray[np.complex128]
 """Polynomials, a row each, as their values at the roots of unity."""
@@ -121,7 +122,7 @@ class SmallDeckValues:
         tree: PublicTree,
         place: int,
         reaches: Sequence[Reach] | Mapping[int, Reach],
-        progress: Progress | None = None,
+        progress: Progress = no_progress,
     ) -> None:
         self._tree, self._place, self._reaches = tree, place, reaches
         self._rules, self._polynomials = per_deal(tree.rules), polynomials_of(tree.lattice)
@@ -188,8 +189,7 @@ class SmallDeckValues:
         them who have folded.
         """
         rules, place, wager = self._rules, self._place, self._rules.wager
-        if self._progress:
-            self._progress(1 - turn / self._tree.turns)  # the solver works back from the end
+        self._progress(1 - turn / self._tree.turns)  # the solver works back from the end
         all_below: Any = self._stock(turn)
         just_one: Any = 0
         folders: Any = 0

@@ -23,6 +23,15 @@ def test_a_damaged_equilibrium_is_solved_again(tmp_path, monkeypatch):
         assert path.read_bytes() == whole
 
 
+def test_progress_is_a_share_and_is_told_only_while_solving(tmp_path, monkeypatch):
+    monkeypatch.setenv("SMACKDOWN_CACHE", str(tmp_path))
+    rules, first, again = sd.Rules.preset("tiny"), [], []
+    for shares in (first, again):
+        nash.quick_equilibrium.__wrapped__(rules, shares.append)
+    assert 0 <= min(first) < max(first) == first[-1] == 1
+    assert not again
+
+
 def test_running_out_of_iterations_is_an_error_unless_the_caller_set_the_cap(monkeypatch):
     monkeypatch.setattr("smackdown_env.solver.equilibria.solving.MOST_ITERATIONS", 3)
     rules = sd.Rules(wager=3.21, max_rounds=2)
