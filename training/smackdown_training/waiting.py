@@ -17,10 +17,10 @@ def solve_in_view(games: Games, asked: bool = False) -> None:
     bars: list[Advance] = []
     with ExitStack() as stack:
 
-        def show(iterations: int, exploitability: float) -> None:
+        def show(share: float) -> None:
             title = f"Solving {describe_game(games)}, once"
-            bars[:] = bars or [stack.enter_context(progress_bar(title, measured=False))]
-            bars[0](status=f"exploitability {exploitability:.1e}")
+            bars[:] = bars or [stack.enter_context(progress_bar(title))]
+            bars[0](share)
 
         if isinstance(games, Rules) and (asked or not why_no_quick_equilibrium(games)):
             quick_equilibrium(games, show)

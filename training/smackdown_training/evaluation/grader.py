@@ -10,10 +10,10 @@ from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import mean_of
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.progress import no_progress, part_of
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.grading.review import review
 from smackdown_env.solver.limits import TOLERANCE, Limits, is_quick, quick_horizon, why_not_exact
-from smackdown_env.solver.terminal_values import part_of
 from smackdown_training.evaluation.exploiter import LowerBound, exploit
 from smackdown_training.evaluation.results import Result
 from smackdown_training.matches import Match, play_match
@@ -86,7 +86,7 @@ class Grader:
     def _value_in(self, place: int, table: Opposition, progress: Any) -> Bounds:
         clockwise = [self.policy, *(policy for _, policy in table)]
         by_place = [clockwise[at - place] for at in range(len(clockwise))]
-        share = part_of(progress, place, len(by_place))
+        share = part_of(progress or no_progress, place, len(by_place))
         return solver.values(self.rules, by_place, progress=share, **self._limits(*by_place))[place]
 
     def exploitability(self) -> Bounds:

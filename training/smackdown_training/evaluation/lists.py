@@ -15,7 +15,7 @@ from smackdown_env.game.rules import Rules, rules_as_words
 from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.policy import PlainPolicy, as_plain_policy
 from smackdown_env.policies.seating import Player, Pool
-from smackdown_env.solver.core.tree import Progress
+from smackdown_env.progress import Progress
 from smackdown_env.solver.equilibria.generation import best_threshold
 from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.limits import why_not_exact

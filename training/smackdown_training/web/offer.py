@@ -1,7 +1,6 @@
 """The games and the agents on offer. The browser can only pick among these, by name."""
 
 import dataclasses
-import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -30,7 +29,7 @@ from smackdown_env.policies.lists import other_rules_note
 from smackdown_env.policies.policy import PlainPolicy, as_plain_policy, in_a_first_deal
 from smackdown_env.policies.seating import Pool, for_each_seat
 from smackdown_env.render.scene import combination_name
-from smackdown_env.solver.equilibria.nash import quick_equilibrium, tolerance_for
+from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_env.solver.limits import explains_in_seconds, why_no_quick_equilibrium
 from smackdown_training.web.jobs import Job
@@ -148,12 +147,10 @@ class Offer:
 
     def solve(self, rules: Rules, job: Job, asked: bool = False) -> None:
         """Find the equilibrium, if it was `asked` for or is quick, and is not known yet."""
-        doing, goal = "Solving the game, which is done only once", math.log(tolerance_for(rules))
+        doing = "Solving the game, which is done only once"
         if asked or not why_no_quick_equilibrium(rules):
             job.tell(doing)
-            quick_equilibrium(
-                rules, lambda _, gap: job.tell(doing, min(1, math.log(gap + 1e-12) / goal) ** 3)
-            )
+            quick_equilibrium(rules, lambda share: job.tell(doing, share))
 
     def is_for_series(self, name: str) -> bool:
         stored = self._stored.get(name)
