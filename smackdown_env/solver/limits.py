@@ -81,7 +81,7 @@ def hands_in(rules: Rules, symmetric: bool) -> int:
 def information_states(rules: Rules | str) -> int:
     """How many the game has with a real choice: each is a place, a public state and a hand."""
     tree = PublicTree(resolve_rules(rules), symmetric=True)
-    sizes = Counter(state.size for place in tree.places for state in tree.public_states(place))
+    sizes = Counter(state.size for place in tree.places for state in tree.states(place))
     hands = {size: int(tree.lattice.twins(size) @ tree.allowed(size)) for size in sizes}
     return sum(count * hands[size] for size, count in sizes.items())
 

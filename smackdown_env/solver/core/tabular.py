@@ -102,7 +102,7 @@ def check_covers(table: PlainPolicy, rules: Rules) -> None:
         return
     has, needs = PublicTree(own, symmetric=True), PublicTree(rules, symmetric=True)
     if rules.num_players > own.num_players or not all(
-        set(needs.public_states(place)) <= set(has.public_states(place)) for place in needs.places
+        set(needs.states(place)) <= set(has.states(place)) for place in needs.places
     ):
         raise table.unfit(rules, f"is a table for {describe_game(own)}")
 
@@ -131,13 +131,10 @@ def by_public_state(
 
 def strategy_of(tree: PublicTree, policy: PlainPolicy, place: int) -> Strategy:
     """The policy's play with every hand that it can hold in `place`."""
-    return {
-        state: action_probabilities(tree, policy, place, state)
-        for state in tree.public_states(place)
-    }
+    return {state: probabilities_at(tree, policy, place, state) for state in tree.states(place)}
 
 
-def action_probabilities(
+def probabilities_at(
     tree: PublicTree, policy: PlainPolicy, place: int, state: PublicState
 ) -> Floats:
     rules, lattice, (size, answering) = tree.rules, tree.lattice, state

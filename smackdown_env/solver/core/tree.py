@@ -105,7 +105,7 @@ class PublicTree:
     def largest(self, place: int) -> int:
         return self.rules.hand_sizes(self.turns)[place]
 
-    def public_states(self, place: int) -> list[PublicState]:
+    def states(self, place: int) -> list[PublicState]:
         """Those at which `place` acts, in the order of play."""
         states = []
         for size in range(self.hand_size, self.largest(place) + 1):

@@ -64,15 +64,13 @@ def best_threshold(rules: Rules) -> float | None:
 
 def threshold_exploitabilities(rules: Rules) -> Iterator[float]:
     """Of each rule that declares from one strength up, and calls from another."""
-    tree, strengths = (
-        PublicTree(rules, symmetric=True),
-        range(rules.weakest_to_declare, len(rules.deck.ladder) + 1),
-    )
+    tree = PublicTree(rules, symmetric=True)
+    strengths = range(rules.weakest_to_declare, len(rules.deck.ladder) + 1)
     for lowest in itertools.product(strengths, strengths if rules.wager else [0]):
         strategies = [
             {
                 it: tree.lattice.strengths(it.size) >= lowest[it.answering > 0]
-                for it in tree.public_states(at)
+                for it in tree.states(at)
             }
             for at in tree.places
         ]

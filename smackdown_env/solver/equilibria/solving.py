@@ -56,7 +56,7 @@ class RegretMinimiser:
 
     def __init__(self, tree: PublicTree, place: int) -> None:
         self._tree, self._place = tree, place
-        self._allowed = {state: tree.allowed(state.size) for state in tree.public_states(place)}
+        self._allowed = {state: tree.allowed(state.size) for state in tree.states(place)}
         self._regrets = {state: np.zeros((2, len(it))) for state, it in self._allowed.items()}
         self._cumulative = {state: np.zeros((2, len(it))) for state, it in self._allowed.items()}
         self._strategy = {state: allowed / 2 for state, allowed in self._allowed.items()}
@@ -241,7 +241,7 @@ def _declaring_at_once(
     """`eager`, if it can be shown to be near enough. With no penalty it is an equilibrium."""
     for horizon in _horizons(rules):
         tree = tree_within(memory_gb, rules, True, horizon)
-        eager = [{it: tree.allowed(it.size) for it in tree.public_states(at)} for at in tree.places]
+        eager = [{it: tree.allowed(it.size) for it in tree.states(at)} for at in tree.places]
         found = certify(tree, eager)
         budget.tell(found)
         if found.exploitability.upper <= tolerance:

@@ -42,7 +42,7 @@ def fitted_baseline(
         facts = (int(state.answering), place, state.size, tree.lattice.strengths(state.size), habit)
         return np.asarray(np.ravel_multi_index(facts, shape))
 
-    cells = [{it: cells_of(place, it) for it in tree.public_states(place)} for place in tree.places]
+    cells = [{it: cells_of(place, it) for it in tree.states(place)} for place in tree.places]
     seen, declared = np.zeros((2, math.prod(shape)))
     for place, state, rows, hands in by_public_state(tree.lattice, samples.observations):
         if state in cells[place]:

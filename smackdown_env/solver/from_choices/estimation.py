@@ -115,9 +115,8 @@ class Estimator:
             values = CounterfactualValues(self._tree, place, terminals, baseline, beyond)
             own = self._weights * (half_of(samples.deals) == half)
             scores += values.value.lower * ((half_of(deals) == half) & (deals % 2 == place))
-            scores += np.bincount(
-                samples.deals, own * values.advantages(samples, False), len(deals)
-            )
+            advantages = own * values.advantages(samples, in_play=False)
+            scores += np.bincount(samples.deals, advantages, len(deals))
             for state in values.declaring:
                 reach = self._prober.reach_of(place, state)
                 largest = max(largest, values.largest_advantage(state) / reach)

@@ -96,7 +96,7 @@ class CounterfactualValues:
         beyond: Beyond = "bounds",
         progress: Progress = no_progress,
     ) -> None:
-        self._progress, self._states = progress, len(tree.public_states(place))
+        self._progress, self._states = progress, len(tree.states(place))
         self.tree, self.place, self.terminals = tree, place, terminals
         self.declaring: dict[PublicState, Floats] = {}
         self.passing: dict[PublicState, Floats] = {}

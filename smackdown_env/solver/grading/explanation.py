@@ -114,9 +114,9 @@ def explain(
     declarer, may_declare = declarer_for(rules, place, answering, declarer), masks[0, DECLARE]
     others = for_each_seat(policy if against is None else against, rules.num_players - 1)
     mine, *theirs = as_policies([policy, *others], rules, memory_gb)
-    continuation: PlainPolicy | None = mine
+    finisher: PlainPolicy | None = mine
     if playing_on != "policy":
-        continuation = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
+        finisher = None if playing_on is None else as_one_policy(playing_on, rules, memory_gb)
     turn = turn_of(rules, len(cards), place, declarer)
 
     # Where only symmetric policies have exact figures, one hand's would take minutes.
@@ -124,17 +124,17 @@ def explain(
         largest = max(rules.hand_sizes(turn + 1))
         tell = (lambda share: progress()) if progress else no_progress
         values = counterfactual_values(
-            rules, place, largest, theirs, continuation, horizon, memory_gb, tell
+            rules, place, largest, theirs, finisher, horizon, memory_gb, tell
         )
         found = _solved(values, observations)
-    elif continuation is None:
+    elif finisher is None:
         raise SmackdownError(
             "the best response can play on only at 2 players or with a small deck, and never in "
             "simulated deals"
         )
     else:
         deals = whole_number("deals", deals, 2, 1_000_000)
-        found = roll_out(rules, [continuation, *theirs], cards, place, turn, deals, seed)
+        found = roll_out(rules, [finisher, *theirs], cards, place, turn, deals, seed)
     if found is None:
         remedy = "a smaller hand" if turn >= rules.num_players else "another place"
         raise SmackdownError(

@@ -89,13 +89,11 @@ def best_response(
 
     def job(tree: PublicTree) -> tuple[float, BestResponse]:
         terminals = terminals_by_place(tree, table, limits.progress)
-        wins, strategies = zip(
-            *(tree.best_response(at, terminals(at)) for at in tree.places), strict=True
-        )
+        found = [tree.best_response(at, terminals(at)) for at in tree.places]
+        wins, strategies = zip(*found, strict=True)
         mean = exploitability_from(wins)
-        return mean.gap, BestResponse(
-            TabularPolicy(rules, strategies, tree.lattice.symmetric), mean
-        )
+        reply = TabularPolicy(rules, strategies, tree.lattice.symmetric)
+        return mean.gap, BestResponse(reply, mean)
 
     # At two players the forecast is a low one, and no responder ends a deal sooner than `eager`.
     return iterative_deepening(job, rules, [EAGER, table[0]] if len(table) == 2 else table, limits)

@@ -15,9 +15,9 @@ from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.core.tabular import (
     TabularPolicy,
-    action_probabilities,
     by_public_state,
     check_covers,
+    probabilities_at,
     strategy_of,
 )
 from smackdown_env.solver.core.tree import PublicState, PublicTree
@@ -75,7 +75,7 @@ class Mixture(PlainPolicy):
             return np.ones((len(self._policies), lattice.count(size)))
         if passing:
             declares = [
-                action_probabilities(tree, it, place, PublicState(size)) for it in self._policies
+                probabilities_at(tree, it, place, PublicState(size)) for it in self._policies
             ]
             return self._reach(place, size, False) * (1 - np.array(declares))
         numbers = 2 * len(self._policies) * len(tree.places) * lattice.count_up_to(size)
@@ -104,9 +104,7 @@ def tabulate(rules: Rules | str, policy: Player, *, memory_gb: float = MEMORY_GB
     if reason := why_no_table(rules, symmetric):
         raise SmackdownError(reason)
     tree = PublicTree(rules, symmetric)
-    entries = sum(
-        tree.lattice.count(it.size) for at in tree.places for it in tree.public_states(at)
-    )
+    entries = sum(tree.lattice.count(it.size) for at in tree.places for it in tree.states(at))
     check_memory(8 * entries / 1e9, memory_gb, tree.horizon, symmetric)
     strategies = [
         {

@@ -145,15 +145,13 @@ class SmallDeckValues:
         last = self._tree.turns - 1
         if self._tree.whole:
             return self._showdown(last, None)[0][None]
-        return np.outer(payoff_range(self._rules), self._reach_of_others(last, None)[0])
+        return np.outer(payoff_range(self._rules), self._their_reach(last, None)[0])
 
     def counterfactual_reach(self, state: PublicState) -> Floats:
-        return np.asarray(self._reach_of_others(*self._when(state))[0])
+        return np.asarray(self._their_reach(*self._when(state))[0])
 
     def beliefs(self, state: PublicState) -> dict[int, Floats]:
-        return {
-            it: self._reach_of_others(*self._when(state), by_strength=it).T for it in self._others
-        }
+        return {it: self._their_reach(*self._when(state), by_strength=it).T for it in self._others}
 
     def _when(self, state: PublicState) -> tuple[int, int | None]:
         return state.turn(self._rules, self._place), state.declarer(self._rules, self._place)
@@ -171,7 +169,7 @@ class SmallDeckValues:
     def _stock(self, turn: int) -> Spectra:
         return self._polynomials.any_card ** (self._rules.deck.size - self._rules.dealt - turn - 1)
 
-    def _reach_of_others(
+    def _their_reach(
         self, turn: int, declarer: int | None, by_strength: int | None = None
     ) -> Floats:
         """That they bring play here: one row, or one for each strength of one of them."""

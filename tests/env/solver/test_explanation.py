@@ -57,7 +57,7 @@ def test_exact_values_agree_with_simulation(wager, place, answering):
         assert exact.exact
         assert exact == pytest.approx(mean, abs=2 * margin)
     np.testing.assert_allclose(
-        list(found.opponents[1 - place].values()), played.holdings[1 - place], atol=0.01
+        list(found.opponents[1 - place].values()), played.beliefs[1 - place], atol=0.01
     )
 
 
