@@ -35,8 +35,8 @@ class _Members:
     def __init__(self, tree: PublicTree, place: int, plans: Sequence[Strategy]) -> None:
         self.reaches = reaches = [tree.reach(plan) for plan in plans]
         duels = [TwoPlayerValues(tree, place, it) for it in reaches]
-        turns = [it.size for it in tree.public_states(place) if not it.answering]
-        answers = [it.size for it in tree.public_states(place) if it.answering]
+        turns = [it.size for it in tree.states(place) if not it.answering]
+        answers = [it.size for it in tree.states(place) if it.answering]
         sizes = range(tree.hand_size, tree.largest(place) + 1)
         self.declaring = {size: np.array([it.declaring(size) for it in duels]) for size in turns}
         self.showing = {size: np.array([it.showing(size) for it in duels]) for size in sizes}

@@ -136,7 +136,7 @@ def _at_every_turn(rules: Rules, rng: np.random.Generator) -> Observations:
     tree, found = PublicTree(rules, symmetric=True), []
     shuffled = rng.permuted(np.tile(rules.deck.cards, (128, 1)), axis=1)
     for place in tree.places:
-        for size, answering in tree.public_states(place):
+        for size, answering in tree.states(place):
             counts = (shuffled[:, :size, None] == np.arange(RANKS)).sum(axis=1)
             observations, masks = decision_observations(rules, counts, place, bool(answering))
             found.append(observations[masks[:, DECLARE] == 1])

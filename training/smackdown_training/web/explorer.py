@@ -149,9 +149,8 @@ def grade(rules: Rules, policy: PlainPolicy, opponent: PlainPolicy, job: Job) ->
         rules, Agent(policy, name="itself"), [itself], leave_out=unwanted, watch=watch
     )
     if (result := report.results[0]).mistakes is None:
-        reason = str(why_not_exact(rules, policy.symmetric and opponent.symmetric)).partition(":")[
-            0
-        ]
+        symmetric = policy.symmetric and opponent.symmetric
+        reason = str(why_not_exact(rules, symmetric)).partition(":")[0]
         figure = {"figure": str(report.exploiter)} if report.exploiter else {}
         return {"why_not_exact": reason, "mistakes": None} | figure
     worst = (it for it in result.mistakes if it.loss >= LEAST_SHOWN_LOSS)
