@@ -12,9 +12,9 @@ from smackdown_env.game.cards import RANK_NAMES
 from smackdown_env.game.deck import Deck
 from smackdown_env.game.rules import Rules
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import Scope, whole_game
+from smackdown_env.solver.core.tree import PublicTree, whole_game
 from smackdown_env.solver.equilibria.solving import certify
-from smackdown_env.solver.limits import can_try_thresholds
+from smackdown_env.solver.limits import solves_in_seconds
 
 _SHARES = 0.02, 0.6  # of the hands, that each strength must have
 _LEAST_EXPLOITABILITY = 0.1  # of the best threshold rule
@@ -59,21 +59,19 @@ def _every_strength_occurs(rules: Rules) -> bool:
 @lru_cache(maxsize=2048)
 def best_threshold(rules: Rules) -> float | None:
     """The least of `threshold_exploitabilities`, if they take only seconds to find."""
-    return min(threshold_exploitabilities(rules)) if can_try_thresholds(rules) else None
+    return min(threshold_exploitabilities(rules)) if solves_in_seconds(rules) else None
 
 
 def threshold_exploitabilities(rules: Rules) -> Iterator[float]:
     """Of each rule that declares from one strength up, and calls from another."""
-    scope, strengths = (
-        Scope(rules, symmetric=True),
-        range(rules.weakest_to_declare, len(rules.deck.ladder) + 1),
-    )
+    tree = PublicTree(rules, symmetric=True)
+    strengths = range(rules.weakest_to_declare, len(rules.deck.ladder) + 1)
     for lowest in itertools.product(strengths, strengths if rules.wager else [0]):
-        plans = [
+        strategies = [
             {
-                it: scope.lattice.strengths(it.size) >= lowest[it.answering > 0]
-                for it in scope.choices(at)
+                it: tree.lattice.strengths(it.size) >= lowest[it.answering > 0]
+                for it in tree.states(at)
             }
-            for at in scope.places
+            for at in tree.places
         ]
-        yield certify(scope, plans).exploitability.lower
+        yield certify(tree, strategies).exploitability.lower

@@ -16,9 +16,10 @@ from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.policy import EAGER, PlainPolicy
 from smackdown_env.policies.sampling import follow_hands
 from smackdown_env.policies.seating import Player
+from smackdown_env.progress import no_progress, part_of
 from smackdown_env.solver.core.lattice import lattice_of
-from smackdown_env.solver.core.scope import ROUNDING, Scope, exploitability_from, whole_game
-from smackdown_env.solver.core.strategy import Strategy, plan_of
+from smackdown_env.solver.core.tabular import TabularPolicy, strategy_of
+from smackdown_env.solver.core.tree import ROUNDING, PublicTree, exploitability_from, whole_game
 from smackdown_env.solver.grading.mixing import as_one_policy, as_policies
 from smackdown_env.solver.limits import (
     QUICK_HANDS,
@@ -27,13 +28,13 @@ from smackdown_env.solver.limits import (
     MemoryLimitError,
     gigabytes,
     hands_in,
-    needs_symmetry,
     quick_horizon,
-    scope_within,
+    tree_within,
     two_player_rules,
     why_not_exact,
 )
-from smackdown_env.solver.prospects import part_of, prospects_against
+from smackdown_env.solver.many_players import fourier
+from smackdown_env.solver.terminal_values import terminals_by_place
 
 Result = TypeVar("Result")
 
@@ -58,17 +59,17 @@ def values(
         )
     table = as_policies(policies, rules, limits.memory_gb)
 
-    def job(scope: Scope) -> tuple[float, list[Bounds]]:
-        prospects = prospects_against(scope, table, limits.progress)
+    def job(tree: PublicTree) -> tuple[float, list[Bounds]]:
+        terminals = terminals_by_place(tree, table, limits.progress)
         found = [
-            scope.play(at, prospects(at), plan_of(scope, table[at], at))[0]
-            for at in (scope.places if len(table) > 2 else [0])
+            tree.value(at, terminals(at), strategy_of(tree, table[at], at))
+            for at in (tree.places if len(table) > 2 else [0])
         ]
         if len(table) == 2:
             found.append(Bounds(-found[0].upper, -found[0].lower))
         return max(it.gap for it in found), found
 
-    return deepen(job, rules, table, limits)
+    return iterative_deepening(job, rules, table, limits)
 
 
 def value(
@@ -86,29 +87,30 @@ def best_response(
     rules, limits = resolve_rules(rules), Limits(**keywords)
     table = [as_one_policy(policy, rules, limits.memory_gb)] * rules.num_players
 
-    def job(scope: Scope) -> tuple[float, BestResponse]:
-        prospects = prospects_against(scope, table, limits.progress)
-        wins, plans = zip(*(scope.play(at, prospects(at)) for at in scope.places), strict=True)
+    def job(tree: PublicTree) -> tuple[float, BestResponse]:
+        terminals = terminals_by_place(tree, table, limits.progress)
+        found = [tree.best_response(at, terminals(at)) for at in tree.places]
+        wins, strategies = zip(*found, strict=True)
         mean = exploitability_from(wins)
-        return mean.gap, BestResponse(Strategy(rules, plans, scope.lattice.symmetric), mean)
+        reply = TabularPolicy(rules, strategies, tree.lattice.symmetric)
+        return mean.gap, BestResponse(reply, mean)
 
     # At two players the forecast is a low one, and no responder ends a deal sooner than `eager`.
-    return deepen(job, rules, [EAGER, table[0]] if len(table) == 2 else table, limits)
+    return iterative_deepening(job, rules, [EAGER, table[0]] if len(table) == 2 else table, limits)
 
 
 def exploitability(rules: Named, policy: Player, **keywords: Unpack[LimitKeywords]) -> Bounds:
     """What one player gains by a best response while all the others keep to `policy`, averaged
     over the places. Perfect play gives 0. For a list of games, it is their mean."""
-    every, progress, found = Task.of(rules).games, keywords.get("progress"), []
+    every, progress, found = Task.of(rules).games, keywords.get("progress") or no_progress, []
     for done, game in enumerate(every):
         keywords["progress"] = part_of(progress, done, len(every))
         found.append(best_response(game, policy, **keywords).value)
-        if progress:
-            progress((done + 1) / len(every))
+        progress((done + 1) / len(every))
     return mean_of(*found)
 
 
-def exploitability_in_passing(
+def quick_exploitability(
     games: Sequence[Rules], policy: PlainPolicy, horizon: int | None = None
 ) -> Bounds:
     """At two players: exact for a game as short as `trap`, else bounds, in about a second for each
@@ -122,8 +124,8 @@ def exploitability_in_passing(
     return mean_of(*map(of, games))
 
 
-def deepen(
-    job: Callable[[Scope], tuple[float, Result]],
+def iterative_deepening(
+    job: Callable[[PublicTree], tuple[float, Result]],
     rules: Rules,
     policies: Sequence[PlainPolicy],
     limits: Limits,
@@ -133,10 +135,10 @@ def deepen(
     `policies` are those, by place, whose passes keep a deal going. It stops at the limits'
     horizon in any case.
     """
-    if reason := why_not_exact(rules, policies, limits.memory_gb):
-        kind = SmackdownError if needs_symmetry(rules) else MemoryLimitError
-        raise kind(f"{reason}. `smackdown evaluate` can give a bound by simulation")
     symmetric, memory_gb = all(it.symmetric for it in policies), limits.memory_gb
+    if reason := why_not_exact(rules, symmetric, memory_gb):
+        kind = SmackdownError if fourier.is_needed(rules) else MemoryLimitError
+        raise kind(f"{reason}. `smackdown evaluate` can give a bound by simulation")
     lattice = lattice_of(rules.deck, symmetric)
     size = last = limits.last_horizon(rules)
     if limits.tolerance > 2 * ROUNDING and hands_in(rules, symmetric) > QUICK_HANDS:
@@ -146,7 +148,7 @@ def deepen(
         most = lattice.count_up_to(min(size, last)) > lattice.count_up_to(last) / 2
         if size >= last or (most and gigabytes(rules, symmetric, last) <= memory_gb):
             size = last
-        gap, result = job(scope_within(memory_gb, rules, symmetric, size))
+        gap, result = job(tree_within(memory_gb, rules, symmetric, size))
         if size == last or gap <= limits.tolerance:
             return result
         size += 2 if gigabytes(rules, symmetric, min(size + 2, last)) <= min(memory_gb, 1) else 1

@@ -7,8 +7,8 @@ from smackdown_env.game.cards import count_ranks, parse_cards
 from smackdown_env.game.choices import turn_of
 from smackdown_env.policies.binding import seated
 from smackdown_env.solver import explain
+from smackdown_env.solver.grading.action_values import action_values
 from smackdown_env.solver.grading.figures import best_response
-from smackdown_env.solver.grading.worths import action_values
 from smackdown_env.solver.many_players.rollouts import roll_out
 from support import DECLARE, PASS, Quirky, random_states
 
@@ -57,7 +57,7 @@ def test_exact_values_agree_with_simulation(wager, place, answering):
         assert exact.exact
         assert exact == pytest.approx(mean, abs=2 * margin)
     np.testing.assert_allclose(
-        list(found.opponents[1 - place].values()), played.holdings[1 - place], atol=0.01
+        list(found.opponents[1 - place].values()), played.beliefs[1 - place], atol=0.01
     )
 
 

@@ -11,7 +11,7 @@ from smackdown_training.console import say, say_verbatim
 from smackdown_training.evaluation.as_data import as_plain, to_json
 from smackdown_training.evaluation.entrants import entrants, notes_of
 from smackdown_training.reports.text import position, reasons
-from smackdown_training.waiting import solve_in_view
+from smackdown_training.waiting import solve_with_progress
 
 
 def run(args: Namespace) -> None:
@@ -21,7 +21,7 @@ def run(args: Namespace) -> None:
     notes = notes_of(agents.values())
     for agent in agents.values():
         as_plain_policy(agent.policy)
-    solve_in_view(rules)
+    solve_with_progress(rules)
     found = explain(
         rules,
         agents[args.agent].policy,

@@ -23,7 +23,7 @@ from smackdown_training.console import say
 from smackdown_training.evaluation.entrants import entrants
 from smackdown_training.playing.human_game import HumanGame, Position
 from smackdown_training.reports.text import reasons
-from smackdown_training.waiting import solve_in_view
+from smackdown_training.waiting import solve_with_progress
 
 
 def run(args: Namespace) -> None:
@@ -109,7 +109,7 @@ class Terminal:
 
     def _hint(self, position: Position) -> None:
         game = self._game
-        solve_in_view(game.rules)
+        solve_with_progress(game.rules)
         self._advice = self._advice or load(self._adviser, game.rules)
         # The solver cannot see into an actor, so the adviser stands in for it.
         against = [self._advice if is_actor(it) else it for it in game.policies]

@@ -26,7 +26,7 @@ from smackdown_training.sweep.summary import (
 )
 from smackdown_training.sweep.tables import as_latex, as_markdown, headline
 from smackdown_training.sweep.workers import Outcome, run_locally, run_on_dask
-from smackdown_training.waiting import solve_in_view
+from smackdown_training.waiting import solve_with_progress
 
 
 def run(args: Namespace) -> None:
@@ -41,7 +41,7 @@ def run(args: Namespace) -> None:
     say(f"{len(trials)} trials in {folder.path}: {done} done, {len(to_do)} to run")
     if not args.scheduler:  # once and in view, rather than in silence in every trial
         for rules in dict.fromkeys(it.settings.task.game for it in to_do if it.settings.pictures):
-            solve_in_view(rules)
+            solve_with_progress(rules)
     failed = 0
     for count, (trial, error) in enumerate(_run_trials(to_do, folder, args), start=1):
         which = f"[{count}/{len(to_do)}] {trial.label}, seed {trial.settings.seed}"

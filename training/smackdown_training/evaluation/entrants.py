@@ -17,7 +17,7 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Pool
 from smackdown_env.solver.grading.mixing import as_one_policy
 from smackdown_training.settings.numbers import ACTOR_DEALS
-from smackdown_training.waiting import solve_in_view
+from smackdown_training.waiting import solve_with_progress
 
 
 def entrant(given: Any, task: Task, name: str = "the agent") -> Agent:
@@ -25,7 +25,7 @@ def entrant(given: Any, task: Task, name: str = "the agent") -> Agent:
     becomes one policy."""
     if isinstance(given, str | os.PathLike):
         if isinstance(given, str) and kind_of(given).solves:
-            solve_in_view(task.game, asked=True)
+            solve_with_progress(task.game, asked=True)
         agent = load_agent(given, task)
     elif isinstance(given, Agent):
         agent = given

@@ -10,10 +10,9 @@ from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_env.solver.core.scope import Progress
+from smackdown_env.progress import Progress, part_of
 from smackdown_env.solver.grading.review import review
 from smackdown_env.solver.limits import TOLERANCE, Limits, is_quick, quick_horizon, why_not_exact
-from smackdown_env.solver.prospects import part_of
 from smackdown_training.console import progress_bar
 from smackdown_training.evaluation.exploiter import LowerBound, exploit
 from smackdown_training.evaluation.results import Result
@@ -43,7 +42,7 @@ class Grader:
     def why_not_exact(self, table: Sequence[PlainPolicy] = ()) -> str | None:
         if any(map(is_actor, policies := [self.policy, *table])):
             return "an actor plays, and the solver needs policies"
-        return why_not_exact(self.rules, policies)
+        return why_not_exact(self.rules, all(it.symmetric for it in policies))
 
     def solve(self, result: Result, table: Sequence[PlainPolicy], mistakes: bool = True) -> None:
         """Add the policy's values by place; and against one opponent, its `mistakes`."""

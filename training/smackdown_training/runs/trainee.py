@@ -49,9 +49,11 @@ class Trainee:
         policy = self.policy()
         self._try_state()
         if settings.exact_curve:
-            check_each_is_exact(settings.task.games, [policy], "leave out exact_curve")
+            check_each_is_exact(settings.task.games, policy.symmetric, "leave out exact_curve")
         elif settings.exact and not settings.task.game:  # a list has no exploiter
-            check_each_is_exact(self._graded_at.games, [policy], "leave it out, or set exact=false")
+            check_each_is_exact(
+                self._graded_at.games, policy.symmetric, "leave it out, or set exact=false"
+            )
 
     @property
     def progress(self) -> float:

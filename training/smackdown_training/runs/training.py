@@ -32,7 +32,7 @@ from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.base import LISTED, Settings
 from smackdown_training.settings.games import CONFIG, OF_A_GAME
 from smackdown_training.settings.reading import check_it_reads_back, make_settings, read_config
-from smackdown_training.waiting import if_slow, solve_in_view
+from smackdown_training.waiting import if_slow, solve_with_progress
 
 AnyPath = str | os.PathLike[str]
 
@@ -140,7 +140,7 @@ def _draw(run: Run, quiet: bool) -> None:
 
     settings, agent = run.settings, read_agent(run.policy_file)
     if not quiet:
-        solve_in_view(settings.task.game)  # the strategy chart shows the equilibrium too
+        solve_with_progress(settings.task.game)  # the strategy chart shows the equilibrium too
     with if_slow("Drawing the pictures", quiet):
         name = f"{settings.algorithm}, seed {settings.seed}"
         draw_agent(run.folder, name, agent, settings.task, keep_others=False)

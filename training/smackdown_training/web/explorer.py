@@ -15,7 +15,7 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.sampling import SampledRound, follow_hands
 from smackdown_env.solver import Explanation, explain
 from smackdown_env.solver.grading.explanation import checked_position
-from smackdown_env.solver.limits import can_weigh_at_once, quick_horizon
+from smackdown_env.solver.limits import explains_in_seconds, quick_horizon
 from smackdown_training.console import as_typed
 from smackdown_training.evaluation.as_data import as_plain
 from smackdown_training.evaluation.exploiter import exploit
@@ -73,7 +73,7 @@ def explanation(
 ) -> dict[str, Any]:
     """Where it is exact, it also has what a pass is worth if the other of the two plays on.
     Where that would take long it is simulated, and the agent plays on."""
-    quick = can_weigh_at_once(rules, policies, len(parse_cards(it.hand)))
+    quick = explains_in_seconds(rules, policies, len(parse_cards(it.hand)))
 
     def explained(best_plays_on: bool) -> Explanation:
         return explain(

@@ -22,7 +22,7 @@ from smackdown_training.evaluation.regret import episodes_for, regret
 from smackdown_training.evaluation.results import Evaluation
 from smackdown_training.learners.rollouts.collector import Collector
 from smackdown_training.settings.numbers import AUDIT_CHOICES
-from smackdown_training.waiting import solve_in_view
+from smackdown_training.waiting import solve_with_progress
 
 Folder = str | os.PathLike[str] | None
 
@@ -38,7 +38,7 @@ def an_audit(
     quiet: bool = True,
 ) -> None:
     """`out` is a folder for the log of its choices."""
-    solve_in_view(rules := two_player_rules(report.task.games[0], "an audit"))
+    solve_with_progress(rules := two_player_rules(report.task.games[0], "an audit"))
     agent, asking = report.entrant.policy, _asking(report, out, "choices.jsonl", workers, resume)
     with progress_bar(f"Asking for up to {choices:,} choices", quiet) as progress:
         report.audit = audit(rules, agent, choices=choices, seed=seed, progress=progress, **asking)

@@ -14,7 +14,7 @@ from smackdown_env.game.naming import describe_game, rules_as_words
 from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.actor import is_actor
-from smackdown_env.policies.policy import PlainPolicy, as_plain_policy
+from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_env.solver.equilibria.generation import best_threshold
 from smackdown_env.solver.grading.mixing import as_one_policy
@@ -60,14 +60,13 @@ def grade_list(
         return cast(Bounds, Grader(rules, policy, tolerance=tolerance).exploitability())
 
     grades, notes = [], list[str]()
-    members = [as_plain_policy(it) for it in Pool([agent]).policies]
-    check_each_is_exact(games, members, "leave that game out")
+    check_each_is_exact(games, Pool([agent]).symmetric, "leave that game out")
     bar = progress_bar(f"Grading {len(games):,} game{'s' * (len(games) > 1)}", quiet)
     # The products are small, and on a busy machine threads would wait for each other.
     with bar as progress, threadpool_limits(1, "blas"):
         for done, rules in enumerate(games, start=1):
             name, policy = " ".join(rules_as_words(rules)), as_one_policy(agent, rules)
-            check_each_is_exact([rules], [policy], "leave that game out")
+            check_each_is_exact([rules], policy.symmetric, "leave that game out")
             coin = figure(rules, SCRIPTED["random"]) if baselines else None
             threshold = best_threshold(rules) if baselines else None
             grades.append(GameGrade(name, rules, figure(rules, policy), coin, threshold))
@@ -95,12 +94,10 @@ def grade_list(
     )
 
 
-def check_each_is_exact(
-    games: Sequence[Rules], policies: Sequence[PlainPolicy], advice: str
-) -> None:
-    """Before any work is done, refuse a game at which these policies have no exact figure."""
+def check_each_is_exact(games: Sequence[Rules], symmetric: bool, advice: str) -> None:
+    """Before any work is done, refuse a game at which a policy would have no exact figure."""
     for rules in games:
-        if reason := why_not_exact(rules, policies):
+        if reason := why_not_exact(rules, symmetric):
             raise SmackdownError(
                 f"{describe_game(rules)} has no exact figure, as {reason.partition(':')[0]}: "
                 f"{advice}"
