@@ -80,7 +80,7 @@ def show_table(
 
 
 Advance = Callable[..., None]
-"""Takes the share of the work that is done, and perhaps a `status` to show beside it."""
+"""A `Progress` that may also be given a `status`, to show beside the bar."""
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The equilibrium of rules that take at most a few minutes to solve, kept in the user's cache."""
 
-import hashlib
 import math
 import os
 import threading
@@ -27,7 +26,7 @@ from smackdown_env.solver.limits import (
     solves_in_seconds,
     why_no_equilibrium,
 )
-from smackdown_env.storage import write_atomically
+from smackdown_env.storage import digest, write_atomically
 
 
 def tolerance_for(rules: Rules) -> float:
@@ -74,16 +73,16 @@ def _cache_file(rules: Rules) -> Path:
     key = (
         f"{rules} {tolerance_for(rules)} {nash_iterations(rules)} {source_digest(solve.__module__)}"
     )
-    return Path(folder) / f"nash-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
+    return Path(folder) / f"nash-{digest(key.encode())[:20]}"
 
 
 def _read(path: Path, rules: Rules) -> Equilibrium | None:
     """The file is a digest of the arrays, and then the arrays."""
     try:
-        digest, _, content = path.read_bytes().partition(b"\n")
+        stored, _, content = path.read_bytes().partition(b"\n")
     except OSError:
         return None
-    if digest != _digest(content):
+    if stored != digest(content).encode():
         return None
     arrays = safetensors.numpy.load(content)
     value, distance = (Bounds(*pair) for pair in arrays.pop("figures").tolist())
@@ -97,8 +96,4 @@ def _write(path: Path, found: Equilibrium) -> None:
     content = safetensors.numpy.save(found.policy.to_arrays() | {"figures": array(found[1:])})
     with suppress(OSError):  # with nowhere to keep it, each process solves for itself
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, _digest(content) + b"\n" + content)
-
-
-def _digest(content: bytes) -> bytes:
-    return hashlib.sha256(content).hexdigest().encode()
+        write_atomically(path, digest(content).encode() + b"\n" + content)

@@ -16,6 +16,7 @@ from smackdown_env.game.shuffles import Shuffle
 from smackdown_env.intervals import Bounds, Estimate
 from smackdown_env.policies.actor import Actor
 from smackdown_env.policies.seating import AnyAgent, PolicyActor
+from smackdown_env.progress import Progress, no_progress
 from smackdown_env.solver.core.lattice import Floats
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.from_choices.estimation import Estimator, Prober
@@ -80,7 +81,7 @@ def audit(
     log: str | os.PathLike[str] | None = None,
     resume: bool = False,
     name: str | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Audit:
     """A 95% interval on the exploitability of an actor or any policy, at two players.
 
@@ -92,14 +93,13 @@ def audit(
     """
     rules = per_deal(two_player_rules(rules, "an audit"))
     prober, seed = Prober(rules), whole_number("seed", seed, 0)
-    longest = prober.most_choices
+    longest, progress = prober.most_choices, progress or no_progress
     choices = whole_number("choices", choices, _LEAST_DEALS * longest, MAX_CHOICES)
     actor = agent if isinstance(agent, Actor) else PolicyActor(as_one_policy(agent, rules))
 
     def room(made: int, playing: int) -> bool:
         """However long the deals turn out to be, so the same are played by any number at once."""
-        if progress:
-            progress(made / choices)
+        progress(made / choices)
         return made + longest * (playing + 1) <= choices
 
     asking, made, unreadable, deals = Asking(workers, log, resume, name), [], 0, 0

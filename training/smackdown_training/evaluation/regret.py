@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -25,6 +25,7 @@ from smackdown_env.policies.actor import Actor, coins_from, is_actor
 from smackdown_env.policies.binding import ready_for, seated
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import LEARNER, AnyAgent, Player, PolicyActor, Pool, seat_of
+from smackdown_env.progress import Progress, no_progress
 from smackdown_env.solver.core.tabular import NotAFunctionError, strategy_of
 from smackdown_env.solver.core.two_players import values_against
 from smackdown_env.solver.grading.action_values import (
@@ -123,7 +124,7 @@ def regret(
     log: str | os.PathLike[str] | None = None,
     resume: bool = False,
     name: str | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Regret:
     """The mean cost of the agent's choices, in series against one of `opponents` each.
 
@@ -136,7 +137,7 @@ def regret(
     if isinstance(agent, Pool):
         agent = as_one_policy(agent, rules)
     ready = agent if isinstance(agent, Actor) else ready_for(agent, task)
-    asking = Asking(workers, log, resume, name)
+    asking, progress = Asking(workers, log, resume, name), progress or no_progress
     if asking != Asking(name=name) and not is_actor(ready):
         raise SmackdownError("workers and logs are for actors: a policy's series take seconds")
     pool = Pool([opponents])
@@ -152,8 +153,7 @@ def regret(
         rng = seeded(seed)
         for done, each in enumerate(costs, start=1):
             _play_on_tables(rules, ready, each, rng)
-            if progress:
-                progress(done / len(costs))
+            progress(done / len(costs))
 
     tables, largest = [it.table for it in costs], largest_payoff(rules)
     means = [table.mean(axis=1) for table in tables]
@@ -226,7 +226,7 @@ def _play_one_by_one(
     costs: Sequence[Costs],
     seed: int,
     asking: Asking,
-    progress: Callable[[float], None] | None,
+    progress: Progress,
 ) -> None:
     """The opponents take turns in the episodes' numbers, so that more episodes extend a log."""
     series, members = costs[0].table.shape[1], len(costs)
@@ -254,8 +254,7 @@ def _play_one_by_one(
                 its.add_endings(deal, seen.place, seen.turn, seen.payoff)
             if row < _EXPOSED_SERIES and isinstance(actor, PolicyActor):
                 its.remembered[row] = past[:-1], np.array(past[-1].memory, np.float32)
-            if progress:
-                progress(done / len(numbers))
+            progress(done / len(numbers))
 
 
 def _exposure(

@@ -2,13 +2,14 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.progress import Progress
 from smackdown_env.solver import Explanation
 from smackdown_env.solver.limits import explains_in_seconds
 from smackdown_training.evaluation.as_data import as_plain
@@ -43,11 +44,13 @@ class Coach:
         how: dict[str, Any] = {"playing_on": None} if quick else {"simulate": True}
         return position.explained(self._rules, self._stand_in, opponents, **how)
 
-    def review(self, between_choices: Callable[[], None]) -> dict[str, Any]:
+    def review(self, progress: Progress) -> dict[str, Any]:
         """Review every choice of the deals that have ended, and give the latest deal's."""
         with self._lock:
+            done = 0
             while self.unreviewed:
-                between_choices()
+                progress(done / (done + len(self.unreviewed)))
+                done += 1
                 row = self._review_one(self.unreviewed.popleft())
                 self._given_away += row.get("lost", 0)
                 self._reviewed = [*(it for it in self._reviewed if it["deal"] == row["deal"]), row]

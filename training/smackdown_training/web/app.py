@@ -2,6 +2,7 @@
 
 import mimetypes
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -122,7 +123,7 @@ def _play_routes(offer: Offer, games: Games) -> APIRouter:
         game = games[key]
         return reviews.result(
             (key, game.human.deals),
-            lambda job: game.coach.review(lambda: job.tell("Reviewing your choices")),
+            lambda job: game.coach.review(partial(job.tell, "Reviewing your choices")),
         )
 
     return routes
