@@ -192,8 +192,16 @@ def _base_of(source: _Source, adapter: dict[str, Any]) -> _Source:
     beside = [*folder.glob("*.safetensors"), *folder.glob("pytorch_model*")]
     if (folder / "config.json").exists() and beside != [folder / _ADAPTER_WEIGHTS]:
         return source
+    name = adapter.get("base_model_name_or_path") or ""
+    # A relative path may be from the current folder, or from the one that holds the adapter.
+    if folder.is_dir() and name and (sibling := folder.resolve().parent / name).is_dir():
+        if Path(name).is_dir() and not sibling.samefile(name):
+            raise SmackdownError(
+                f"its base could be {sibling} or ./{name}: write the whole path in {_ADAPTER}"
+            )
+        name = str(sibling)
     try:
-        base = _Source.of(adapter.get("base_model_name_or_path") or "", adapter.get("revision"))
+        base = _Source.of(name, adapter.get("revision"))
     except SmackdownError as error:
         raise SmackdownError(f"its base_model_name_or_path is not found: {error}") from error
     if base != source and base.find(_ADAPTER):

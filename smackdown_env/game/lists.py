@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any, NoReturn, Self, overload
 
 from smackdown_env.errors import SmackdownError, whole_number
-from smackdown_env.game.naming import describe_rules, nearest_preset
+from smackdown_env.game.naming import changes_to_a_preset, describe_rules
 from smackdown_env.game.rules import RULE_FIELDS, Rules, as_played, games, resolve_rules
 
 MAX_GAMES = 100_000
@@ -123,8 +123,15 @@ def games_in_common(games: GameList, others: GameList) -> int:
 @lru_cache(maxsize=64)
 def same_house_rules(one: GameList, other: GameList) -> bool:
     """Whether they agree on the table's size, and on each house rule that was set for either."""
-    changed = {"num_players", *one.changes, *other.changes} - {"stake", "on_tie"}
-    if len(other) == 1 and "deck" not in (to_a_preset := nearest_preset(other[0])[1]):
-        changed |= to_a_preset.keys() - {"stake", "on_tie"}
+    changed = {"num_players", *_set_for(one), *_set_for(other)} - {"stake", "on_tie"}
     agree = all(len({getattr(it, name) for it in [*one, *other]}) == 1 for name in changed)
     return agree or games_in_common(other, one) == len(other)
+
+
+def _set_for(games: GameList) -> set[str]:
+    """The house rules that were changed for the whole list, or in each of its games."""
+    first = changes_to_a_preset(games[0])
+    return {
+        *games.changes,
+        *(it for it in first if all(it in changes_to_a_preset(g) for g in games)),
+    }

@@ -16,6 +16,12 @@ def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
     return min(changes.items(), key=lambda it: (len(it[1]), "wager" in it[1]))
 
 
+def changes_to_a_preset(rules: Rules) -> dict[str, Any]:
+    """The house rules that someone must have set. Of a game with its own deck, we cannot tell."""
+    changes = nearest_preset(rules)[1]
+    return {} if "deck" in changes else changes
+
+
 def _differences(rules: Rules, other: Rules) -> dict[str, Any]:
     fields = (field for field in RULE_FIELDS if field != "num_players")
     return {it: getattr(rules, it) for it in fields if getattr(rules, it) != getattr(other, it)}

@@ -114,3 +114,12 @@ def test_a_learner_for_one_game_says_why_it_cannot_learn_a_list(refused, monkeyp
     assert "cannot learn a list of games, as its table is for one game" in refused(*words)
     with pytest.raises(AttributeError, match="each of its games has its own"):
         sd.env("train:5").rules.wager  # noqa: B018
+
+
+def test_the_notes_are_the_same_however_a_list_was_written(cli):
+    dear = [sd.Rules.preset(it, wager=12) for it in ("test-0", "test-1")]
+    for rules in (dear, sd.env("test:2", wager=12).rules):
+        save(load("mmd-train"), "mine", rules)
+        made_for, overlap = evaluate("test:3", "mine").notes
+        assert "and is playing test:3" in made_for
+        assert "learnt from 2 of these 3 games under other house rules" in overlap

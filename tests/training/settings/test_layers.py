@@ -246,3 +246,38 @@ def test_a_part_of_a_deck_changes_the_deck_of_the_game_that_is_played(cli):
 def test_a_list_keeps_its_house_rules_on_the_way_through_a_config():
     for games in (GameList("train:3", {"wager": 2}), GameList([TINY], {"penalty": 0})):
         assert smackdown_training.read_rules(games) == make_settings({"rules": games}).game
+
+
+def test_a_files_house_rules_stay_when_a_later_section_of_a_sweep_names_the_game(cli):
+    write("mine.yaml", "rules: tiny\nwager: 1\nnum_players: 3")
+    for settings in ("rules: mine.yaml", "rules: tiny, wager: 1, num_players: 3"):
+        trials = trials_of(f"settings: {{{settings}}}\ngames: {{tiny: , trap: }}")
+        expected = [sd.Rules.preset(it, wager=1, num_players=3) for it in ("tiny", "trap")]
+        assert [it.settings.game for it in trials] == expected
+
+
+def test_a_file_that_names_no_game_changes_the_one_that_is_there(cli):
+    write("dear.yaml", "wager: 7")
+    dear = sd.Rules.preset("tiny", wager=7)
+    assert load_settings(write("tiny.yaml", "rules: tiny"), ["rules=dear.yaml"]).game == dear
+    assert trials_of("settings: {rules: tiny}\ngames: {dear.yaml: }")[0].settings.game == dear
+    assert read_rules("dear.yaml") == sd.Rules(wager=7)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("deck: {suits: three}", "the deck's suits must be a whole number, not 'three'"),
+        ("deck: {hand_size: }", "the deck's hand_size must be a whole number"),
+        ("rules: [train:2, tiny]", "'train:2' is a list itself"),
+    ],
+)
+def test_a_slip_inside_a_deck_or_a_list_is_named(refused, text, message):
+    assert message in refused("solve", "--rules", write("mine.yaml", text))
+
+
+def test_python_takes_and_refuses_what_the_commands_do():
+    report = smackdown_training.evaluate("tiny", "eager", players=3, wager=2, deals=10)
+    assert report.rules == sd.Rules.preset("tiny", num_players=3, wager=2)
+    with pytest.raises(sd.SmackdownError, match="game 1 of the list has wager: 1"):
+        train(rules=[TINY, sd.Rules.preset("tiny", wager=1)], wager=2)

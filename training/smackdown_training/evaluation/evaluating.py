@@ -10,7 +10,7 @@ from smackdown_agents.kinds import KINDS
 from smackdown_agents.language_model import LanguageModel
 from smackdown_agents.specs import kind_of, load_agent
 from smackdown_env.errors import SmackdownError, shown, suggestion
-from smackdown_env.game.rules import Rules, per_deal
+from smackdown_env.game.rules import RULE_FIELDS, Rules, per_deal
 from smackdown_env.game.task import Task
 from smackdown_env.policies.actor import is_actor
 from smackdown_training.console import note
@@ -50,9 +50,13 @@ def evaluate(rules: Any, agent: Any, against: Any = None, **options: Any) -> Eva
         agent: a spec, a policy, a pool or an actor.
         against: one such, or a list. If it has one for each other seat, they share a table, and
             otherwise each fills a table of its own, as they always do in a mapping from names.
-        options: the command's flags, such as `deals`, `choices` or `series`. `exact=False` leaves
+        options: the command's flags, such as `wager`, `deals` or `series`. `exact=False` leaves
             the solver out, and `quiet=False` shows the progress of slow work.
     """
+    house_rules = {
+        "num_players" if name == "players" else name: options.pop(name)
+        for name in options.keys() & {"players", *RULE_FIELDS}
+    }
     for name in options.keys() - OPTIONS:
         raise SmackdownError(f"evaluate has no option {shown(name)}{suggestion(name, OPTIONS)}")
     given = {
@@ -60,7 +64,7 @@ def evaluate(rules: Any, agent: Any, against: Any = None, **options: Any) -> Eva
         for name, it in (options | {"against": against}).items()
         if name in _HARMLESS or not (it is None or it is False)
     }
-    task = Task.of(read_task(rules), series=given.pop("series", None))
+    task = Task.of(read_task(rules, house_rules), series=given.pop("series", None))
     if given.get("resume") and "out" not in given:
         raise SmackdownError("--resume needs the folder that holds the earlier work, as --out")
     if is_hub_spec := isinstance(agent, str) and kind_of(agent) is KINDS["hf"]:

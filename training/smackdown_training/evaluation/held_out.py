@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from smackdown_agents.files import Agent
 from smackdown_env.errors import SmackdownError
+from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.lists import games_in_common
 from smackdown_env.game.task import Task
 
@@ -14,12 +15,15 @@ def overlap_note(agent: Agent, task: Task) -> str | None:
     """How many of the task's games are not new to it. Its own list needs no such word, unless that
     could be taken for a test."""
     own, games = getattr(agent.policy, "learnt_from", None), task.games
-    if not own or not (seen := games_in_common(games, own)):
+    if not own or (games == own and held_out_from(Task.of(own))):
         return None
-    if games == own and held_out_from(Task.of(own)):
+    decks = {it.deck for it in own} - {STANDARD_DECK}
+    same, alike = games_in_common(games, own), sum(it.deck in decks for it in games)
+    if not (seen := max(same, alike)):
         return None
     which = f"{seen:,} of these {len(games):,} games" if len(games) > 1 else "this game"
-    return f"{agent.name} learnt from {which}, so this is no figure for unseen games"
+    how = "" if seen == same else f"{', some' * bool(same)} under other house rules"
+    return f"{agent.name} learnt from {which}{how}, so this is no figure for unseen games"
 
 
 def games_of_test_in(task: Task) -> int:

@@ -14,7 +14,7 @@ from smackdown_env.policies.policy import for_single_deals, in_a_first_deal
 from smackdown_env.policies.seating import Player
 from smackdown_training.evaluation.entrants import entrant, opponents_of
 from smackdown_training.evaluation.grader import Grader
-from smackdown_training.evaluation.held_out import games_of_test_in, held_out_from
+from smackdown_training.evaluation.held_out import games_of_test_in, held_out_from, overlap_note
 from smackdown_training.evaluation.results import Evaluation
 from smackdown_training.evaluation.ways.by_choices import a_series
 from smackdown_training.evaluation.ways.over_a_list import grade_list
@@ -64,7 +64,7 @@ def _over_lists(report: Evaluation, quiet: bool) -> None:
     report.exploitability = report.games.mean
     if test := held_out_from(task):
         report.held_out = grade_list(test.games, ready_for(policy, test), quiet=quiet)
-        for text in report.held_out.notes:
+        for text in filter(None, [overlap_note(report.entrant, test), *report.held_out.notes]):
             report.note(text)
     elif seen := games_of_test_in(task):
         report.note(f"it learnt from {seen} of the 100 games of test, and so is not graded on test")

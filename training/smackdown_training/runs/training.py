@@ -129,7 +129,8 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Player], options:
     if not quiet:
         show_evaluation(evaluation, by_place=False)
         say()
-        say(f"The agent, its metrics and its pictures are in {run.folder}. Next, try:")
+        parts = ", its metrics and its pictures" if settings.pictures else " and its metrics"
+        say(f"The agent{parts} are in {run.folder}. Next, try:")
         for words in things_to_try(run):
             say(f"  {as_typed('smackdown', *words)}", "bold")
     return run

@@ -119,7 +119,12 @@ LISTED = "as listed"
 def read_deck(value: Any, base: Deck | None = None) -> Deck:
     if isinstance(value, dict):
         value = lower_keys(value.items(), "the deck")
-        value |= {key: _whole(value[key]) for key in ("suits", "hand_size") if key in value}
+        for key in value.keys() & {"suits", "hand_size"}:
+            try:
+                value[key] = _whole(value[key])
+            except ValueError:
+                problem = f"the deck's {key} must be a whole number, not {shown(value[key])}"
+                raise SmackdownError(problem) from None
     return Deck.read(value, base)
 
 

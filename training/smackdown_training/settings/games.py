@@ -19,8 +19,8 @@ from typing import Any, NamedTuple, cast
 from smackdown_agents.files import read_agent
 from smackdown_env.errors import SmackdownError, shown, suggestion
 from smackdown_env.game.lists import GameList
-from smackdown_env.game.naming import nearest_preset
-from smackdown_env.game.rules import RULE_FIELDS, Rules, is_list_name, is_preset, resolve_rules
+from smackdown_env.game.naming import changes_to_a_preset, nearest_preset
+from smackdown_env.game.rules import RULE_FIELDS, Rules, is_list_name, is_preset
 from smackdown_env.game.task import Task
 from smackdown_env.storage import upgraded
 from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name, check_some_learner_has
@@ -76,14 +76,22 @@ def read_rules(given: Any) -> Rules | GameList:
     return read_task(given).rules
 
 
-def read_task(given: Any) -> Task:
-    ready = isinstance(given, Task | Rules | GameList)
-    return Task.of(given) if ready else resolve({"rules": given}).task
+def read_task(given: Any, house_rules: Mapping[str, Any] = {}) -> Task:
+    if isinstance(given, Task | Rules | GameList):
+        return Task.of(given, house_rules)
+    return resolve({"rules": given, **house_rules}).task
 
 
-def resolve(*layers: Layer) -> GameSettings:
-    """The game that the layers mean, with a value for every house rule."""
-    return _resolved([lines for layer in layers for lines in _expanded(layer, [])])
+def resolve(*layers: Layer, for_any_game: bool = False) -> GameSettings:
+    """The game that the layers mean, with a value for every house rule.
+
+    A house rule is taken to be for the game that it stands beside, unless it is `for_any_game`, as
+    those of a sweep are.
+    """
+    lines = [it for layer in layers for it in _expanded(layer, [])]
+    if any("rules" in it for it in layers):  # it may be a file that names no game
+        lines.insert(0, _Lines(_last_named(lines).rules, {}))
+    return _resolved(lines, for_any_game)
 
 
 def spelt_out_in(layer: Layer) -> set[str]:
@@ -111,19 +119,22 @@ def names_a_game(name: str, file: Path) -> bool:
     return is_preset(name.lower()) or is_list_name(name) or bool(_candidates(name, [file]))
 
 
-def _resolved(layers: Sequence[_Lines]) -> GameSettings:
-    naming = [it for it in layers if it.rules is not None]
-    start = naming[-1] if naming else _Lines("classic", {})
+def _last_named(layers: Sequence[_Lines]) -> _Lines:
+    return next((it for it in reversed(layers) if it.rules is not None), _Lines("classic", {}))
+
+
+def _resolved(layers: Sequence[_Lines], for_any_game: bool = False) -> GameSettings:
+    start = _last_named(layers)
     its_own = _house_rules_of(start.rules)
     found, made_for, game = dict(its_own), {}, start.rules
     for layer in layers:
-        game = layer.rules or game  # the one that this layer's house rules were written for
-        deck = (found if "deck" in made_for else _house_rules_of(game))["deck"]
+        game = layer.rules or game  # the one that this layer's house rules stand beside
+        deck = (found if "deck" in made_for or for_any_game else _house_rules_of(game))["deck"]
         for name, value in _typed(layer.house_rules, deck).items():
             for_another = game != start.rules and name in _OF_A_PRESET
             if not (for_another and layer.whole and value == _house_rules_of(game)[name]):
                 found[name] = its_own[name] if value == LISTED else value
-                made_for[name] = game if for_another else None
+                made_for[name] = game if for_another and not for_any_game else None
     for name, game in made_for.items():
         if game and found[name] != its_own[name]:
             raise SmackdownError(
@@ -138,7 +149,8 @@ def _resolved(layers: Sequence[_Lines]) -> GameSettings:
                     f"game {at} of the list has {name}: {value}, which {name}: {found[name]} "
                     "would change, as that is for every game: give it in one of the two places"
                 )
-    return validated(GameSettings, ({"rules": start.rules} if naming else {}) | found)
+    named = any(it.rules is not None for it in layers)
+    return validated(GameSettings, ({"rules": start.rules} if named else {}) | found)
 
 
 def _house_rules_of(game: Any) -> dict[str, Any]:
@@ -151,8 +163,8 @@ def _typed(house_rules: Layer, deck: Any) -> dict[str, Any]:
     """As numbers and decks. A part of a deck changes `deck`, the one that the game has so far."""
     given = dict(house_rules)
     for name in (name for name, value in given.items() if value == ""):
-        no_limit = ", or write null for no limit" if name == "max_rounds" else ""
-        raise SmackdownError(f"{name} is blank: give it a value, leave it out{no_limit}")
+        no_limit = " (null means no limit)" if name == "max_rounds" else ""
+        raise SmackdownError(f"{name} is blank: give it a value{no_limit}, or leave it out")
     if isinstance(part := given.get("deck"), Mapping):
         if deck == LISTED and len(part) < 4:
             raise SmackdownError(
@@ -199,12 +211,13 @@ def _named(rules: Any, files: list[Path]) -> list[_Lines]:
 
 def _entry(given: Any, files: list[Path]) -> tuple[Rules, Layer]:
     """One game of a list, and the house rules that it spells out."""
-    if isinstance(given, Rules):  # which is quick, for thousands
-        return given, {}
+    if isinstance(given, Rules):
+        return given, changes_to_a_preset(given)
     layer = lower_keys(given.items(), "a game") if isinstance(given, dict) else {"rules": given}
     for key in layer.keys() - OF_A_GAME:
         raise SmackdownError(f"a game of a list has no {shown(key)}{suggestion(key, OF_A_GAME)}")
-    game = resolve_rules(_resolved(layers := _expanded(layer, files)).game)
+    if not (game := _resolved(layers := _expanded(layer, files)).task.game):
+        raise SmackdownError(f"a list holds single games, and {shown(given)} is a list itself")
     spelt = (name for it in layers if not it.whole for name in it.house_rules)
     return game, {name: getattr(game, name) for name in spelt}
 
@@ -251,7 +264,7 @@ def _in_file(path: Path, files: list[Path]) -> list[_Lines]:
         raise SmackdownError(
             f"{path} is not the config of one run, with lines such as `rules: tiny`"
         )
-    layers = _expanded({"rules": "classic"} | given, [*files, path])
+    layers = _expanded(given, [*files, path])
     algorithm = algorithm_name(given.get("algorithm", "ppo"))
     for key in sorted(given.keys() - NetworkSettings.model_fields.keys()):
         if key in ("ranks", "suits", "hand_size", "combinations"):

@@ -116,7 +116,9 @@ def read_sweep(path: Path, defaults: Defaults = tuned_defaults) -> list[Trial]:
         trial = _trial(settings, names, dict(zip(grid, values, strict=False)), files)
         # A row of the results is known by its label, so one label may have only one trial a seed.
         if trial.name in trials or (trial.label, settings.seed) in labels:
-            raise SmackdownError(f"{path} asks twice for {trial.label}, seed {settings.seed}")
+            other = trials.get(trial.name, trial).label
+            same = "" if other == trial.label else f": {other} has the same settings"
+            raise SmackdownError(f"{path} asks twice for {trial.label}, seed {settings.seed}{same}")
         trials[trial.name] = trial
         labels.add((trial.label, settings.seed))
     if not trials:
@@ -202,15 +204,9 @@ def _is_ours(name: str) -> bool:
 
 
 def _merged(sections: Sequence[dict[str, Any]], path: Path) -> dict[str, Any]:
-    """The settings of one trial. A house rule is for whichever game the trial has, so `rules`
-    counts only in the last section that gives it."""
-    last = max((at for at, it in enumerate(sections) if "rules" in it), default=0)
-    layers = (
-        written_in(path, {key: it for key, it in section.items() if key != "rules" or at == last})
-        for at, section in enumerate(sections)
-    )
-    settings = {key: it for section in sections for key, it in section.items()}
-    return settings | resolve(*layers).as_layer()
+    """The settings of one trial."""
+    game = resolve(*(written_in(path, it) for it in sections), for_any_game=True)
+    return {key: it for section in sections for key, it in section.items()} | game.as_layer()
 
 
 def _check_no_clash(path: Path, who: str, key: str, meant: Any, settings: Settings) -> None:

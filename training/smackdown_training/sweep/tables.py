@@ -36,18 +36,18 @@ class Headline(NamedTuple):
 
 def headline(groups: Sequence[Group]) -> Headline:
     cells: dict[str, dict[str, str]] = {}
-    titles: dict[str, str] = {}
+    titles: dict[tuple[str, str], None] = {}
     for group in groups:
         known = group.finals[0]
         for metric in [main_metric(known), *(known.keys() & {"held_out"})]:
             title = _column_title(group.game, metric)
-            titles[title] = metric
-            bound = (
-                "at least " if metric == "exploiter_bound" else "" if group.exact else "at most "
-            )
+            titles[title, metric] = None
+            is_upper = metric == "exploitability" and not group.exact
+            bound = "at least " if metric == "exploiter_bound" else "at most " * is_upper
             cells.setdefault(group.contender, {})[title] = bound + in_words(group, metric)
-    rows = [[name, *(row.get(it, "") for it in titles)] for name, row in cells.items()]
-    return Headline(["", *titles], rows, _caption(groups, set(titles.values())))
+    columns = list(dict.fromkeys(title for title, _ in titles))
+    rows = [[name, *(row.get(it, "") for it in columns)] for name, row in cells.items()]
+    return Headline(["", *columns], rows, _caption(groups, {metric for _, metric in titles}))
 
 
 def _column_title(game: str, metric: str) -> str:
@@ -58,7 +58,7 @@ def _column_title(game: str, metric: str) -> str:
 
 
 def _caption(groups: Sequence[Group], metrics: set[str]) -> str:
-    games = "; ".join(dict.fromkeys(str(it.settings.task) for it in groups))
+    games = "; ".join(map(str, dict.fromkeys(it.settings.task.per_deal() for it in groups)))
     seeds = sorted({seed for it in groups for seed in it.seeds})
     over = f"Each figure is from seed {seeds[0]} alone."
     if len(seeds) > 1:
