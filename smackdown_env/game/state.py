@@ -4,7 +4,7 @@ The rules themselves are in `deal`.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,10 @@ from smackdown_env.game.cards import (
     format_cards,
     list_cards,
 )
-from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.deal import CHANCE, Deal, Showdown, legal_actions
 from smackdown_env.game.histories import as_seen, filled_in, history_of_hands, whose_moves
-from smackdown_env.game.observation import ANSWERING, Observations, observe_hand
+from smackdown_env.game.information import InformationState
+from smackdown_env.game.observation import Observations, observe_hand
 from smackdown_env.game.rules import Rules, resolve_rules
 from smackdown_env.game.words import position_in_words, series_in_words
 
@@ -173,7 +173,7 @@ def replayed(rules: Rules, moves: Iterable[int]) -> State:
 
 
 @dataclass(frozen=True)
-class View:
+class View(InformationState):
     """What one player knows: an immutable value with nothing in it that the player cannot see.
 
     Attributes:
@@ -186,29 +186,6 @@ class View:
         past: the earlier deals of the episode, as this player saw them: a series', or void ones.
         series: how many deals the series has, if this is one.
     """
-
-    rules: Rules
-    place: int
-    hand: tuple[int, ...]
-    turn: int
-    stage: int
-    mover: int | None
-    declarer: int | None
-    moves: tuple[int, ...] = field(default=(), repr=False)
-    shown: tuple[tuple[int, tuple[int, ...]], ...] = field(default=(), repr=False)
-    payoff: float | None = field(default=None, repr=False)
-    memory: tuple[float, ...] = field(default=(), repr=False)
-    past: tuple["View", ...] = field(default=(), repr=False)
-    series: int | None = field(default=None, repr=False, compare=False)
-
-    @property
-    def combination(self) -> AnyCombination:
-        return self.rules.deck.strongest(count_ranks(self.hand))
-
-    @property
-    def answering(self) -> bool:
-        """Whether another player has made a wager, so that `DECLARE` calls and `PASS` folds."""
-        return self.stage == ANSWERING and self.declarer != self.place
 
     @property
     def observation(self) -> Observations:

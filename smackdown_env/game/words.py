@@ -1,17 +1,12 @@
 """The rules and a player's position in plain English, for a language model."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from smackdown_env.game.cards import count_ranks, format_cards
+from smackdown_env.game.information import InformationState
 from smackdown_env.game.rules import Rules
-
-if TYPE_CHECKING:  # a view asks this module for its words
-    from smackdown_env.game.state import View
 
 _LATEST_DEALS = 5  # of a series, which are told in full
 
@@ -60,7 +55,7 @@ def rules_in_words(rules: Rules) -> str:
     return "\n".join(lines)
 
 
-def position_in_words(view: View, name_combination: bool = True) -> str:
+def position_in_words(view: InformationState, name_combination: bool = True) -> str:
     """It depends on the player's information state alone: not on the order of its cards."""
     if view.payoff is not None:
         return ending_in_words(view)
@@ -81,7 +76,7 @@ def position_in_words(view: View, name_combination: bool = True) -> str:
     return "\n".join(lines)
 
 
-def prompt_of(view: View, text: str) -> str:
+def prompt_of(view: InformationState, text: str) -> str:
     """Three parts, with a blank line between them: the rules, the view's `text`, the question."""
     yes, no = verbs(view.answering)
     aim = "Try to win as much as you can."
@@ -93,7 +88,7 @@ def prompt_of(view: View, text: str) -> str:
     )
 
 
-def ending_in_words(view: View) -> str:
+def ending_in_words(view: InformationState) -> str:
     who = "nobody" if view.declarer is None else _who(view, view.declarer)
     parts = [f"you were number {view.place + 1}", f"{who} declared in round {_round(view)}"]
     if view.declarer is None:
@@ -105,7 +100,7 @@ def ending_in_words(view: View) -> str:
     return "; ".join([*parts, f"your payoff was {view.payoff:+g}."])
 
 
-def series_in_words(past: Sequence[View], length: int | None) -> str:
+def series_in_words(past: Sequence[InformationState], length: int | None) -> str:
     """Tallies and the latest deals, so that its size does not grow with the series."""
     lines = []
     if past:
@@ -121,7 +116,7 @@ def series_in_words(past: Sequence[View], length: int | None) -> str:
     return "\n".join(lines)
 
 
-def _kind_of_ending(view: View) -> str:
+def _kind_of_ending(view: InformationState) -> str:
     who = "nobody" if view.declarer is None else _who(view, view.declarer)
     if view.shown:
         held = view.rules.deck.strongest(count_ranks(view.shown[0][1]))
@@ -129,17 +124,17 @@ def _kind_of_ending(view: View) -> str:
     return f"{who} declared, and {'it' if view.declarer == view.place else 'you'} folded"
 
 
-def _round(view: View) -> int:
+def _round(view: InformationState) -> int:
     return view.turn // view.rules.num_players + 1
 
 
-def _who(view: View, place: int) -> str:
+def _who(view: InformationState, place: int) -> str:
     if place == view.place:
         return "you"
     return "your opponent" if view.rules.num_players == 2 else f"number {place + 1}"
 
 
-def _holding(view: View, hand: Sequence[int]) -> str:
+def _holding(view: InformationState, hand: Sequence[int]) -> str:
     combination = view.rules.deck.strongest(count_ranks(hand))
     named = f"combination: {cards_in_words(combination.cards)}" if combination else "no combination"
     return f"{format_cards(hand)} ({named})"
