@@ -202,7 +202,7 @@ def test_limits(client, ask, monkeypatch):
     padded = {"Content-Length": "0000000000100000"}
     assert client.post("/api/games", content=" " * 100_000, headers=padded).status_code == 413
     monkeypatch.setattr(games, "MAX_GAMES", 1)
-    held = games.Games()
+    held = games.HeldGames()
     held.add(game := type("Held", (), {"id": "oldest"}))
     held.add(type("Held", (), {"id": "newest"}))
     with pytest.raises(games.UnknownGameError):

@@ -21,10 +21,10 @@ from smackdown_training.evaluation.as_data import as_plain
 from smackdown_training.playing.coach import Coach
 from smackdown_training.playing.human_game import HumanGame
 from smackdown_training.web import explorer
-from smackdown_training.web.games import Games, HeldGame, UnknownGameError
+from smackdown_training.web.catalogue import Catalogue
+from smackdown_training.web.games import HeldGame, HeldGames, UnknownGameError
 from smackdown_training.web.gate import Gate
 from smackdown_training.web.jobs import BusyError, Job, Jobs, Pending
-from smackdown_training.web.offer import Offer
 
 
 class NewGame(BaseModel):
@@ -53,15 +53,15 @@ _TYPES = {
 def make_app(specs: Sequence[str], rules: Rules | None = None) -> FastAPI:
     for suffix, kind in _TYPES.items():
         mimetypes.add_type(kind, suffix)
-    offer, games = Offer(specs, rules), Games()
+    catalogue, games = Catalogue(specs, rules), HeldGames()
     app = FastAPI(openapi_url=None)
     app.add_middleware(Gate)
     for error in (SmackdownError, Pending, RequestValidationError):
         app.add_exception_handler(error, _as_response)
-    app.get("/api/offer")(offer.describe)
-    app.get("/api/table")(offer.describe_table)
-    app.include_router(_play_routes(offer, games))
-    app.include_router(_explore_routes(offer, games))
+    app.get("/api/offer")(catalogue.describe)
+    app.get("/api/table")(catalogue.describe_table)
+    app.include_router(_play_routes(catalogue, games))
+    app.include_router(_explore_routes(catalogue, games))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app
 
@@ -76,24 +76,24 @@ def _as_response(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": str(error)}, status)
 
 
-def _play_routes(offer: Offer, games: Games) -> APIRouter:
+def _play_routes(catalogue: Catalogue, games: HeldGames) -> APIRouter:
     routes = APIRouter(prefix="/api/games")
     seating, hints, reviews = Jobs(4), Jobs(2), Jobs(1)  # so that none waits for another
 
     @routes.post("")
     def start(wanted: NewGame) -> Any:
-        rules = offer.rules(wanted.game, wanted.players)
-        names, stand_in = offer.seats(wanted.opponents, rules), offer.stand_in_for(rules)
+        rules = catalogue.rules(wanted.game, wanted.players)
+        names, stand_in = catalogue.seats(wanted.opponents, rules), catalogue.stand_in_for(rules)
         needed = [*names, stand_in]
         policies = seating.result(
-            (rules, *needed), lambda job: {it: offer.policy(it, rules, job) for it in needed}
+            (rules, *needed), lambda job: {it: catalogue.policy(it, rules, job) for it in needed}
         )
         human = HumanGame(rules, [(it, policies[it]) for it in names], wanted.seed)
         human.begin_with_a_choice()
         about = {"game": wanted.game, "players": wanted.players, "against": names}
-        about |= {"adviser": offer.best_for(rules), "stand_in": stand_in}
-        about |= {"notes": offer.notes(names, rules)}
-        about |= {"remembers": rules.num_players == 2 and offer.is_for_series(names[0])}
+        about |= {"adviser": catalogue.best_for(rules), "stand_in": stand_in}
+        about |= {"notes": catalogue.notes(names, rules)}
+        about |= {"remembers": rules.num_players == 2 and catalogue.is_for_series(names[0])}
         games.add(game := HeldGame(human, Coach(rules, policies[stand_in]), about))
         return game.view()
 
@@ -129,28 +129,28 @@ def _play_routes(offer: Offer, games: Games) -> APIRouter:
     return routes
 
 
-def _explore_routes(offer: Offer, games: Games) -> APIRouter:
+def _explore_routes(catalogue: Catalogue, games: HeldGames) -> APIRouter:
     routes = APIRouter(prefix="/api")
     quick, long = Jobs(3), Jobs(1)  # a larger table's grade takes every core
 
     def table_of(it: Asked) -> tuple[Rules, list[str]]:
         """The rules, and the agents clockwise from the one in question."""
-        rules = offer.rules(it.game, it.players)
-        offer.check([it.agent], rules)
+        rules = catalogue.rules(it.game, it.players)
+        catalogue.check([it.agent], rules)
         place = whole_number("place", it.place, 0, rules.num_players - 1)
         declarer_for(rules, place, False, it.declarer)
-        return rules, [it.agent, *offer.seats(it.against or [it.agent], rules)]
+        return rules, [it.agent, *catalogue.seats(it.against or [it.agent], rules)]
 
     def policies_of(it: Asked, job: Job) -> list[PlainPolicy]:
         rules, names = table_of(it)
-        ready = {name: in_a_first_deal(offer.policy(name, rules, job)) for name in set(names)}
+        ready = {name: in_a_first_deal(catalogue.policy(name, rules, job)) for name in set(names)}
         if it.held:
             return [ready[it.agent], *games[it.held].opponents_in(it.deal, it.game, names[1:])]
         return [ready[name] for name in names]
 
     def notes_of(it: Asked) -> dict[str, list[str]]:
         rules, names = table_of(it)
-        return {"notes": offer.notes(names, rules, names[:1] if it.held else names)}
+        return {"notes": catalogue.notes(names, rules, names[:1] if it.held else names)}
 
     @routes.get("/hand")
     def read_hand(it: Asked) -> Any:
@@ -162,7 +162,7 @@ def _explore_routes(offer: Offer, games: Games) -> APIRouter:
         checked_position(rules, it.hand, it.place, False, it.declarer)
 
         def work(job: Job) -> Any:
-            offer.solve(rules, job)
+            catalogue.solve(rules, job)
             return explorer.explanation(rules, policies_of(it, job), it, job) | notes_of(it)
 
         return quick.result(("explain", it.model_dump_json()), work)

@@ -55,7 +55,7 @@ def _named(every: Iterable[Rules]) -> dict[str, Rules]:
     return named
 
 
-class Offer:
+class Catalogue:
     """`specs` are the user's own agents, and `rules` a game to open at."""
 
     def __init__(self, specs: Sequence[str], rules: Rules | None = None) -> None:

@@ -76,7 +76,7 @@ class HeldGame:
             return self._stood[deal]
 
 
-class Games:
+class HeldGames:
     """Past the limit, the game that has waited longest is dropped."""
 
     def __init__(self) -> None:
