@@ -127,8 +127,8 @@ def why_not_exact(rules: Rules, symmetric: bool, memory_gb: float = MEMORY_GB) -
     small = rules.num_players > 2 and not fourier.is_needed(rules)
     if small and (needed := small_decks.gigabytes(rules)) > memory_gb:
         return (
-            f"at {rules.num_players} players this deck needs about {_rounded(needed)} GB, over the limit "
-            f"of {memory_gb:g} GB: use fewer ranks or suits, or raise memory_gb"
+            f"at {rules.num_players} players this deck needs about {_rounded(needed)} GB, over the "
+            f"limit of {memory_gb:g} GB: use fewer ranks or suits, or raise memory_gb"
         )
     if fourier.is_needed(rules) and not symmetric:
         return (
@@ -223,8 +223,9 @@ def check_memory(needed: float, memory_gb: float, horizon: int, symmetric: bool)
     if needed > memory_gb:
         symmetry = "" if symmetric else ", set `symmetric = True` on a policy that is"
         raise MemoryLimitError(
-            f"this needs hands of {horizon} cards and about {_rounded(needed)} GB, over the limit of "
-            f"{memory_gb:g} GB: raise the tolerance{symmetry}, lower max_rounds, or raise memory_gb"
+            f"this needs hands of {horizon} cards and about {_rounded(needed)} GB, over the limit "
+            f"of {memory_gb:g} GB: raise the tolerance{symmetry}, lower max_rounds, or raise "
+            "memory_gb"
         )
 
 

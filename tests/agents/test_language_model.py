@@ -457,3 +457,13 @@ def test_with_no_network_it_says_so(tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
     done = subprocess.run(command, env=offline, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1) and "be reached" in done.stderr
+
+
+def test_an_adapters_base_is_sought_beside_it_and_never_guessed(adapter, refused, monkeypatch):
+    figure = exploitability(SMALLEST, load("hf:alone"))
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert exploitability(SMALLEST, load("hf:../alone")) == figure
+    saved("base", seed=1)
+    with pytest.raises(sd.SmackdownError, match="its base could be"):
+        load("hf:../alone")
