@@ -105,7 +105,7 @@ def test_the_coachs_total_is_the_real_gap(players):
         while game.position:
             game.move(sd.Action.PASS)
         coach.unreviewed.extend(Choice(0, game.policies, *it) for it in game.choices)
-        totals.append(coach.review(lambda: None)["given_away"])
+        totals.append(coach.review(lambda *_: None)["given_away"])
         game.deal()
     better, worse = (
         play_match(rules, it, opponent).overall.mean
@@ -305,7 +305,7 @@ def test_a_choice_that_the_adviser_would_make_too_still_shows_what_it_lost():
     rules, eager = sd.Rules(4, max_rounds=2, wager=4), load("eager")
     coach, strong = Coach(rules, eager), [load("threshold:A-A")] * 3
     coach.unreviewed.append(Choice(1, strong, Position("3 5 9 J", 1, 0), sd.Action.DECLARE))
-    (row,) = coach.review(lambda: None)["choices"]
+    (row,) = coach.review(lambda *_: None)["choices"]
     assert row["lost"] == pytest.approx(4, abs=0.1)
 
 
@@ -314,7 +314,7 @@ def test_the_coach_charges_only_what_is_certain():
     for hand in ("2 4 6 7 9", "2 4 6 7 9 Q K", "2 3 4 6 7 9 Q K A A"):
         for action in (sd.Action.DECLARE, sd.Action.PASS):
             coach.unreviewed.append(Choice(1, wary, Position(hand, 0, None), action))
-    found = coach.review(lambda: None)
+    found = coach.review(lambda *_: None)
     assert found["given_away"] == pytest.approx(sum(it["lost"] for it in found["choices"]))
     assert not all(it["explanation"]["pass_value"]["exact"] for it in found["choices"])
     for row in found["choices"]:
