@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from smackdown_env.errors import SmackdownError, shown
 
 VERSIONS = {
-    "policy": 4,
+    "policy": 5,
     "checkpoint": 3,
     "run": 1,
     "config": 1,

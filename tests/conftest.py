@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import signal
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -70,3 +71,19 @@ def refused(cli):
 def old_run(cli):
     """A run of format version 1, stopped halfway."""
     return Path(shutil.copytree(Path(__file__).parent / "fixtures/run-v1", "old"))
+
+
+@pytest.fixture
+def interrupt(monkeypatch):
+    """Call it, and the next run gets Ctrl-C once it is two fifths done."""
+    from smackdown_training.runs.trainee import Trainee
+
+    update = Trainee.update
+
+    def stopping_once(trainee):
+        update(trainee)
+        if trainee.progress > 0.4:
+            monkeypatch.setattr(Trainee, "update", update)
+            signal.raise_signal(signal.SIGINT)
+
+    return lambda: monkeypatch.setattr(Trainee, "update", stopping_once)

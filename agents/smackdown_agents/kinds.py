@@ -35,7 +35,7 @@ KINDS = {
         for name in ("nash", "bayes", "known", "unseen")
     },
     **{name: Kind(name) for name in PRETRAINED},
-    "file": Kind("an existing run folder or policy file"),
+    "file": Kind("an existing run folder, policy file or .onnx file"),
     "adapted": Kind("adapted:<agent>", for_each_game=True, needs_rules=True),
     "sb3": Kind("sb3:<model.zip>", runs_code=True),
     "module": Kind("<module>:<name>", runs_code=True),

@@ -1,5 +1,6 @@
 """A trained network that runs on NumPy, and the features that it is fed."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
@@ -101,12 +102,37 @@ INPUTS: dict[str, Callable[[Any, Observations], Floats32]] = {
 }
 
 
-class Network(PlainPolicy):
-    """Linear layers with activations between them, ending in a score for each action.
+class NeuralPolicy(PlainPolicy):
+    """It plays by a network's score for each action.
 
     The scores are logits, or with `greedy` they are values, of which the best is taken. Its
     `inputs` are one of `INPUTS`. Made for a list of games, it is a policy for any game.
     """
+
+    def __init__(self, task: Task, greedy: bool, inputs: str) -> None:
+        self.made_for, self.encoding, self._deck = task.game, task.encoding, task.games[0].deck
+        self.greedy, self.inputs, self.symmetric = greedy, inputs, inputs != "raw"
+
+    def inputs_from(self, observations: Observations) -> Floats32:
+        return INPUTS[self.inputs](self._deck, observations)
+
+    @abstractmethod
+    def scores(self, observations: Observations) -> NDArray[np.floating[Any]]:
+        """`(B, 3)`, in the order of the actions."""
+
+    def declaring(self, observations: Observations) -> NDArray[np.float64]:
+        return chances_from(self.scores(observations), self.greedy)
+
+
+def chances_from(scores: NDArray[np.floating[Any]], greedy: bool = False) -> NDArray[np.float64]:
+    """Of declaring: the softmax of two scores, in a form that cannot overflow. NaN stays NaN."""
+    with np.errstate(invalid="ignore"):
+        lead = (scores[:, Action.DECLARE] - scores[:, Action.PASS]).astype(np.float64)
+    return np.heaviside(lead, 1) if greedy else (1 + np.tanh(lead / 2)) / 2
+
+
+class Network(NeuralPolicy):
+    """Linear layers with activations between them."""
 
     def __init__(
         self,
@@ -116,20 +142,17 @@ class Network(PlainPolicy):
         inputs: str = "features",
         activations: Sequence[str] | None = None,
     ) -> None:
-        self.made_for, self.encoding, self._deck = task.game, task.encoding, task.games[0].deck
-        self.layers, self.greedy, self.inputs = list(layers), greedy, inputs
-        self.symmetric = inputs != "raw"
+        super().__init__(task, greedy, inputs)
+        self.layers = list(layers)
         self.activations = (
             ["relu"] * (len(layers) - 1) if activations is None else list(activations)
         )
 
-    def declaring(self, observations: Observations) -> NDArray[np.float64]:
-        scores = INPUTS[self.inputs](self._deck, observations).T
+    def scores(self, observations: Observations) -> Floats32:
+        scores = self.inputs_from(observations).T
         for depth, (weight, bias) in enumerate(self.layers):
             if depth:
                 ACTIVATIONS[self.activations[depth - 1]](scores)
             scores = weight @ scores
             scores += bias[:, None]
-        lead = (scores[Action.DECLARE] - scores[Action.PASS]).astype(np.float64)
-        # The softmax of two scores, in a form that cannot overflow.
-        return np.asarray(lead >= 0 if self.greedy else (1 + np.tanh(lead / 2)) / 2, np.float64)
+        return scores.T

@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from smackdown_agents.adapted import Adapted
 from smackdown_agents.files import POLICY_FILE, Agent, read_agent
+from smackdown_agents.graph import is_graph_file, read_graph
 from smackdown_agents.imports import imported, is_import, require_extra
 from smackdown_agents.kinds import ALL_FORMS, KINDS, NAMES, PREFIXES, PRETRAINED, Kind
 from smackdown_agents.scripted import SCRIPTED, threshold
@@ -134,7 +135,7 @@ def own_task(spec: str) -> Task | None:
 def _find(spec: str, rules: Rules | None) -> Agent:
     kind, rest = _parts(spec)
     if path := kind != "adapted" and stored_path(spec):
-        return _from_sb3(path, _told_rules(rest)[1]) if kind == "sb3" else _from_file(path)
+        return _from_sb3(path, _told_rules(rest)[1]) if kind == "sb3" else _from_file(path, rules)
     if kind in PRETRAINED:
         return read_agent(PRETRAINED[kind])
     if kind in SCRIPTED:
@@ -194,7 +195,7 @@ def _adapted(spec: str, rules: Rules) -> Player:
     return policy if policy.encoding == ANY_GAME else Adapted(policy.named(spec), rules)
 
 
-def _from_file(path: Path) -> Agent:
+def _from_file(path: Path, rules: Rules | None) -> Agent:
     if not path.exists():
         raise SmackdownError(f"{path.parent} is not a run folder: it has no {POLICY_FILE}")
     if path.suffix.lower() in (".yaml", ".yml"):
@@ -203,7 +204,7 @@ def _from_file(path: Path) -> Agent:
         raise SmackdownError(
             f"an SB3 model can run code as it loads: if you trust it, use sb3:{path}"
         )
-    return read_agent(path)
+    return Agent(read_graph(path, rules)) if is_graph_file(path) else read_agent(path)
 
 
 def _from_sb3(path: Path, rules: str) -> Agent:

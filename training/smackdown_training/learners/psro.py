@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linprog
 
-from smackdown_agents.files import pack, storable, unpack
-from smackdown_env.policies.policy import PlainPolicy
+from smackdown_agents.packing import pack, unpack
+from smackdown_agents.storable import storable
 from smackdown_env.policies.seating import Pool
 from smackdown_training.learners.interface import Learner, LearnerState
 from smackdown_training.learners.models.choice import new_model
@@ -121,10 +121,11 @@ class PSRO(Learner):
 
     def restore(self, state: LearnerState) -> None:
         self.oracle.restore(state["oracle"])
-        members: list[PlainPolicy] = [
-            unpack(arrays, about, self._task) for arrays, about in state["population"]
+        like = self.oracle.policy()
+        self.population = [
+            unpack(its, about, self._task, like) for its, about in state["population"]
         ]
-        self.population, self.oracle_steps = members, state["oracle_steps"]
+        self.oracle_steps = state["oracle_steps"]
         self.meta_game, self.meta_strategy = state["wins"], state["mix"]
 
 

@@ -12,7 +12,9 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from smackdown_agents.files import Curve, pack, storable
+from smackdown_agents.files import Curve
+from smackdown_agents.packing import pack
+from smackdown_agents.storable import TABLE_ENTRIES, exported, storable
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
 from smackdown_env.game.task import Task
@@ -28,7 +30,6 @@ from smackdown_training.runs.folder import OUR_FILES
 from smackdown_training.settings.algorithms import BUILT_IN, learner_class
 from smackdown_training.settings.base import Settings
 
-_TABLE_ENTRIES = 5_000_000  # a larger table is too slow to make for every row of metrics
 _MOST_IDLE_UPDATES = 1000
 
 
@@ -47,6 +48,7 @@ class Trainee:
         self.learner.opponents = self.opponents.pool
         self._stored: PlainPolicy | None = None
         policy = self.policy()
+        exported(policy, settings.task)
         self._try_state()
         if settings.exact_curve:
             check_each_is_exact(settings.task.games, policy.symmetric, "leave out exact_curve")
@@ -80,10 +82,11 @@ class Trainee:
             without_arrays({"learner": self.learner.state()}, {})
 
     def policy(self) -> PlainPolicy:
-        """As it will be stored, so that what is graded is what is saved."""
+        """As it will be stored, so that what is graded is what is saved. A module is exported only
+        when the file is written, and its graph is then compared with it."""
         if self._stored is None:
             with self._blaming():
-                self._stored = storable(self.learner.policy(), self._graded_at, _TABLE_ENTRIES)
+                self._stored = storable(self.learner.policy(), self._graded_at, TABLE_ENTRIES)
         if not all(np.isfinite(array).all() for array in pack(self._stored)[0].values()):
             raise SmackdownError("the network's weights are no longer finite: lower learning_rate")
         return self._stored
@@ -115,7 +118,8 @@ class Trainee:
         with self._blaming():
             state = {"learner": self.learner.state(), "rng": self.learner.rng.bit_generator.state}
         so_far = {"steps": self.steps, "seconds": self.seconds, "curve": curve}
-        save_checkpoint(path, self.settings, state | so_far | {"opponents": self.opponents.state()})
+        opponents = self.opponents.state(self.policy())
+        save_checkpoint(path, self.settings, state | so_far | {"opponents": opponents})
 
     def restore(self, path: Path) -> Curve:
         try:
@@ -124,7 +128,7 @@ class Trainee:
                 self.learner.restore(state["learner"])
             self._stored = None
             self.learner.rng.bit_generator.state = state["rng"]
-            self.opponents.restore(state["opponents"])
+            self.opponents.restore(state["opponents"], self.policy())
             self.steps, self.seconds = state["steps"], state["seconds"]
             return list(state["curve"])
         except SmackdownError:

@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import psutil
 
+from smackdown_agents.graph import is_graph_file
 from smackdown_agents.specs import with_path
 from smackdown_env.errors import SmackdownError
 from smackdown_env.storage import write_atomically
@@ -43,7 +44,7 @@ def run_job(job: Job, folder: Path) -> bool:
     with tempfile.TemporaryDirectory(prefix="smackdown-", ignore_cleanup_errors=True) as name:
         scratch, copies = Path(name), {}
         for at, (spec, content) in enumerate(job.opponents.items()):
-            path = scratch / f"opponent-{at}"
+            path = scratch / f"opponent-{at}{'.onnx' if is_graph_file(spec) else ''}"
             path.write_bytes(content)
             copies[spec] = with_path(spec, path)
         (scratch / "config.yaml").write_bytes(job.config.encode())

@@ -3,15 +3,20 @@
 import copy
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.modules import module as torch_modules
 from torch.overrides import TorchFunctionMode
 
-from smackdown_agents.network import INPUTS, Network
+from smackdown_agents.graph import Exportable, Graph
+from smackdown_agents.network import Floats32, Network, chances_from
+from smackdown_agents.onnx_runtime import MOST_ROWS, GraphError
+from smackdown_agents.storable import exported
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import ACTIONS
 from smackdown_env.game.choices import assorted_choices
@@ -19,9 +24,11 @@ from smackdown_env.game.observation import Observations
 from smackdown_env.game.task import Named, Task
 from smackdown_env.policies.border import users_code
 from smackdown_env.policies.policy import PlainPolicy
+from smackdown_env.storage import Arrays
+from smackdown_training.learners.models.export import export
 
 _ACTIVATIONS = {nn.ReLU: "relu", nn.Tanh: "tanh"}
-_ROUNDING = 1e-5  # NumPy and torch round differently, and the more so the larger the scores
+_ROUNDING = 1e-4  # in a chance: torch, NumPy and onnxruntime each round in their own way
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -42,7 +49,7 @@ def _copy_of(module: Module) -> Module:
 def check_shape(name: str, module: object, inputs: int, outputs: int) -> None:
     if isinstance(module, nn.Module):
         with users_code(name), torch.no_grad():
-            if _copy_of(module).cpu()(torch.zeros(2, inputs)).shape == (2, outputs):
+            if _copy_of(module).cpu().eval()(torch.zeros(2, inputs)).shape == (2, outputs):
                 return
     raise SmackdownError(f"{name} must give a torch module from (B, {inputs}) to (B, {outputs})")
 
@@ -59,7 +66,7 @@ def module_policy(
 
     It plays by the softmax of the legal actions' scores, or if `greedy` by the best. With
     `symmetric`, the module is given observations with interchangeable ranks sorted. A plain
-    `nn.Sequential` of `Linear`, `ReLU` and `Tanh` layers, with no hooks, is stored as its weights.
+    `nn.Sequential` is stored as its weights, and any other module as an ONNX graph.
     With `series`, the module is given the observations of such series. With a list of games, it is
     given a list's observations, and is a policy for any game.
     """
@@ -73,80 +80,109 @@ def module_policy(
     return ModulePolicy(task, module, range(ACTIONS), greedy, inputs).frozen()
 
 
-def as_inputs(task: Task, module: nn.Module, observations: Observations, inputs: str) -> Tensor:
-    given = INPUTS[inputs](task.games[0].deck, observations)
-    return torch.from_numpy(given).to(next(module.parameters()).device, torch.get_default_dtype())
+def as_tensor(module: nn.Module, inputs: Floats32) -> Tensor:
+    device = next((it.device for it in chain(module.parameters(), module.buffers())), None)
+    return torch.from_numpy(inputs).to(device, torch.get_default_dtype())
 
 
-class ModulePolicy(PlainPolicy):
-    """It plays by `module`, whose outputs for drawing, declaring and passing are `scores`."""
-
-    pure = False
+class ModulePolicy(Exportable):
+    """It plays by `module`, whose outputs for drawing, declaring and passing are at `order`."""
 
     def __init__(
-        self, task: Task, module: nn.Module, scores: Sequence[int], greedy: bool, inputs: str
+        self, task: Task, module: nn.Module, order: Sequence[int], greedy: bool, inputs: str
     ) -> None:
-        self.made_for, self.encoding, self.symmetric = task.game, task.encoding, inputs != "raw"
-        self.module, self._task, self._inputs = module, task, inputs
-        self._scores, self._greedy = scores, greedy
+        super().__init__(task, greedy, inputs)
+        self.module, self._task, self._order = module, task, list(order)
+        self._graph: Graph | GraphError | None = None
 
     def outputs(self, observations: Observations) -> Any:
-        return self.module(as_inputs(self._task, self.module, observations, self._inputs))
+        return self.module(as_tensor(self.module, self.inputs_from(observations)))
 
     def stack(self) -> Sequence[nn.Module]:
-        """The modules that `outputs` seems to apply, one after another."""
+        """The modules that `outputs` seems to apply to its inputs, one after another."""
         return [self.module]
 
-    def declaring(self, observations: Observations) -> Any:
-        lead = _lead(self._two_scores(observations))
-        return (lead >= 0 if self._greedy else lead.sigmoid()).numpy()
-
-    def _two_scores(self, observations: Observations) -> Tensor:
+    def scores(self, observations: Observations) -> NDArray[np.float64]:
         with torch.no_grad(), users_code("the network"):
             outputs: Tensor = self.outputs(observations).cpu().double()  # MPS has no float64
-        return outputs[:, list(self._scores[1:])]
+        return outputs.numpy()[:, self._order]
 
     def unchecked(self) -> PlainPolicy:
         """A copy that runs on NumPy if the module looks like a plain stack, and else on torch."""
-        return self._as_network(self._greedy) or self._twin()
+        return self._as_network() or self._twin()
 
     def frozen(self) -> PlainPolicy:
-        """Such a copy, once it is seen to play as the module does, so that it may be stored.
-
-        Chances are compared even if it is greedy, since rounding may tip a near tie either way.
-        """
+        """Such a copy, once it is seen to play as the module does, so that it may be stored."""
         seen = _some_choices(self._task)
         modes = [(it, it.training) for it in self.module.modules()]
         try:
             self.module.eval()
-            scores = self._two_scores(seen)
+            scores = self.scores(seen)
         finally:
             for part, mode in modes:
                 part.training = mode
-
-        def differs(chances: Any) -> bool:
-            """NaN does not: weights that have gone wrong have an error of their own."""
-            misses = (torch.asarray(chances) - _lead(scores).sigmoid()).abs()
-            return bool((misses > _ROUNDING * (10 + scores.abs().sum(1))).any())
-
-        if (network := self._as_network(greedy=False)) and not differs(network.declaring(seen)):
-            network.greedy = self._greedy
+        if (network := self._as_network()) and _agree(scores, network.scores(seen)):
             return network
-        twin = self._twin()
-        if differs(_lead(twin._two_scores(seen)).sigmoid()):
+        if not _agree(scores, (twin := self._twin()).scores(seen)):
             raise SmackdownError(
                 "a copy of the network gives other answers than the network: it must not be random "
                 "in eval mode, nor rely on a hook that a copy lacks"
             )
+        return exported(twin, self._task) if twin._uses_weights_of(self.module, seen) else twin
+
+    def _uses_weights_of(self, other: nn.Module, observations: Observations) -> bool:
+        """A hook or a replaced `forward` can close over them, and then a copy is not frozen."""
+        weights = [it for it in other.parameters() if it.requires_grad]
+        with torch.enable_grad(), users_code("the network"):
+            total = self.outputs(observations).sum()
+            if not (weights and total.requires_grad):
+                return False
+            slopes = torch.autograd.grad(total, weights, allow_unused=True)
+        return any(it is not None for it in slopes)
+
+    def graph(self) -> Graph:
+        """An export takes a second or more, so its outcome is kept, even if that is a failure."""
+        try:
+            self._graph = self._graph or self._exported()
+        except GraphError as error:
+            self._graph = GraphError(str(error))
+        if isinstance(self._graph, GraphError):
+            raise self._graph
+        return self._graph
+
+    def _exported(self) -> Graph:
+        if _has_global_hooks():
+            raise GraphError("a global hook would act on the modules that we put round it")
+        seen = np.resize(_some_choices(self._task), (MOST_ROWS, self._task.observation_size))
+        example = torch.tensor(self.inputs_from(seen[:7]))
+        runner = export(self._twin().stack(), self._order, example)
+        graph = Graph(self._task, runner, self.greedy, self.inputs)
+        for batch in (seen[:1], seen[1:3], seen[3:36], seen):
+            if not _agree(self.scores(batch), runner(self.inputs_from(batch))):
+                raise GraphError("its graph gives other answers than it does")
+        return graph
+
+    def weights(self) -> Arrays:
+        """NumPy has no bfloat16."""
+        return {
+            name: (it.float() if it.dtype == torch.bfloat16 else it).numpy(force=True)
+            for name, it in self.module.state_dict().items()
+            if isinstance(it, Tensor)
+        }
+
+    def with_weights(self, weights: Arrays) -> Self:
+        twin = self._twin()
+        tensors = {name: torch.tensor(it) for name, it in weights.items()}
+        twin.module.load_state_dict(twin.module.state_dict() | tensors)
         return twin
 
-    def _twin(self) -> "ModulePolicy":
+    def _twin(self) -> Self:
         twin = copy.copy(self)
         with users_code("copying the network"):
-            twin.module = _copy_of(self.module).eval()
+            twin.module, twin._graph = _copy_of(self.module).eval(), None
         return twin
 
-    def _as_network(self, greedy: bool) -> Network | None:
+    def _as_network(self) -> Network | None:
         if any(map(_is_altered, self.module.modules())):
             return None
         layers, activations = [], []
@@ -164,12 +200,16 @@ class ModulePolicy(PlainPolicy):
                 return None
         if activations[-1:] != ["identity"]:
             return None
-        layers[-1] = layers[-1][0][list(self._scores)], layers[-1][1][list(self._scores)]
-        return Network(self._task, layers, greedy, self._inputs, activations[:-1])
+        layers[-1] = layers[-1][0][self._order], layers[-1][1][self._order]
+        return Network(self._task, layers, self.greedy, self.inputs, activations[:-1])
 
 
-def _lead(scores: Tensor) -> Tensor:
-    return scores[:, 0] - scores[:, 1]
+def _agree(scores: NDArray[Any], others: NDArray[Any]) -> bool:
+    """Chances are compared even if it is greedy, since rounding may tip a near tie either way.
+    Where `scores` has NaN they agree: weights that have gone wrong have an error of their own."""
+    chances = chances_from(scores)
+    near = np.abs(chances - chances_from(others)) <= _ROUNDING
+    return bool((near | np.isnan(chances)).all())
 
 
 def _in_order(modules: Any) -> Iterator[Any]:
@@ -183,10 +223,13 @@ def _is_altered(part: nn.Module) -> bool:
     return bool(
         part._forward_hooks
         or part._forward_pre_hooks
-        or torch_modules._global_forward_hooks
-        or torch_modules._global_forward_pre_hooks
+        or _has_global_hooks()
         or vars(part).keys() & {"forward", "_call_impl"}
     )
+
+
+def _has_global_hooks() -> bool:
+    return bool(torch_modules._global_forward_hooks or torch_modules._global_forward_pre_hooks)
 
 
 @lru_cache(maxsize=16)

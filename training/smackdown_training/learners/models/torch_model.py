@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from smackdown_agents.imports import imported
-from smackdown_agents.network import Floats32
+from smackdown_agents.network import INPUTS, Floats32
 from smackdown_agents.one_hot_features import DECLARING, OUTPUTS, PASSING, VALUE
 from smackdown_env.errors import SmackdownError, one_line, shown
 from smackdown_env.game.observation import Observations
@@ -15,7 +15,7 @@ from smackdown_env.policies.border import call_users
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.learners.models.model import Backward, Model
-from smackdown_training.learners.models.module_policy import ModulePolicy, as_inputs, check_shape
+from smackdown_training.learners.models.module_policy import ModulePolicy, as_tensor, check_shape
 from smackdown_training.settings.base import NetworkSettings
 
 
@@ -80,7 +80,7 @@ class TorchModel(Model):
         self._optimizer = torch.optim.Adam(self._weights)
 
     def _given(self, observations: Observations) -> Tensor:
-        return as_inputs(self._task, self.module, observations, self._inputs)
+        return as_tensor(self.module, INPUTS[self._inputs](self._task.games[0].deck, observations))
 
     def predict(self, observations: Observations) -> Floats32:
         with torch.no_grad():
@@ -115,8 +115,8 @@ class TorchModel(Model):
         return self._live(greedy).unchecked()
 
     def _live(self, greedy: bool) -> ModulePolicy:
-        scores = VALUE, DECLARING, PASSING
-        return ModulePolicy(self._task, self.module, scores, greedy, self._inputs)
+        by_action = VALUE, DECLARING, PASSING  # nothing reads the score of a draw
+        return ModulePolicy(self._task, self.module, by_action, greedy, self._inputs)
 
     def state(self) -> LearnerState:
         return torch_state(self.module, self._optimizer) | {"steps": self.steps}

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
-from smackdown_agents.files import pack, unpack
+from smackdown_agents.graph import Exportable
+from smackdown_agents.packing import pack, unpack
+from smackdown_agents.storable import exported
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_training.learners.interface import LearnerState
@@ -60,9 +62,19 @@ class TrainingOpponents:
             for policy, age in zip(self._past, ages, strict=True)
         ]
 
-    def state(self) -> LearnerState:
-        return {"frozen": self._frozen, "past": [list(pack(policy)) for policy in self._past]}
+    def state(self, present: PlainPolicy) -> LearnerState:
+        """A module is kept as its weights, if a copy of the `present` one can take them back."""
+        task, shapes = self._settings.task, _shapes_of(present)
+        past = [
+            it if shapes and _shapes_of(it) == shapes else exported(it, task) for it in self._past
+        ]
+        return {"frozen": self._frozen, "past": [list(pack(policy)) for policy in past]}
 
-    def restore(self, state: LearnerState) -> None:
-        self._frozen = state["frozen"]
-        self._past = [unpack(arrays, about, self._settings.task) for arrays, about in state["past"]]
+    def restore(self, state: LearnerState, present: PlainPolicy) -> None:
+        self._frozen, task = state["frozen"], self._settings.task
+        self._past = [unpack(arrays, about, task, present) for arrays, about in state["past"]]
+
+
+def _shapes_of(policy: PlainPolicy) -> dict[str, tuple[int, ...]]:
+    weights = policy.weights() if isinstance(policy, Exportable) else {}
+    return {name: it.shape for name, it in weights.items()}
