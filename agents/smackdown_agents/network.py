@@ -27,8 +27,8 @@ _FACTS = sum(_ONE_HOT.values()) + len(_PLAIN) + 1  # in place of an observation'
 _LADDER_PARTS = {"place": 5, "answering": 1, "wager": 4, "penalty": 4, "turn": 1, "turns_left": 1}
 _LADDER_PARTS |= {name: 2 for name in RULE_PARTS if name.startswith("rung_")}
 _LADDER_PARTS |= {"stronger": 3, "as_strong": 3}
-_LADDER_ENTRIES = np.r_[*(ANY_GAME_LAYOUT[name] for name in _LADDER_PARTS)]
-_LADDER_GAINS = np.array(
+LADDER_ENTRIES = np.r_[*(ANY_GAME_LAYOUT[name] for name in _LADDER_PARTS)]
+LADDER_GAINS = np.array(
     [gain for name, gain in _LADDER_PARTS.items() for _ in np.r_[ANY_GAME_LAYOUT[name]]], np.float32
 )
 
@@ -47,16 +47,14 @@ def input_width(task: Task, inputs: str) -> int:
     """Inputs that do not suit the task's encoding are a KeyError."""
     size = task.observation_size
     of_one_game = {"features": feature_count(size), "sorted": size}
-    return ({"raw": size} | (of_one_game if task.game else {"ladder": len(_LADDER_ENTRIES)}))[
-        inputs
-    ]
+    return ({"raw": size} | (of_one_game if task.game else {"ladder": len(LADDER_ENTRIES)}))[inputs]
 
 
 def ladder_features(observations: Observations) -> Floats32:
     """For any game: the stakes, the turn and how the hand stands on the ladder. It leaves out the
     cards themselves, from which a network learns its own games by heart, and so it is symmetric."""
-    inputs: Floats32 = np.asarray(observations, np.float32)[:, _LADDER_ENTRIES]
-    inputs *= _LADDER_GAINS
+    inputs: Floats32 = np.asarray(observations, np.float32)[:, LADDER_ENTRIES]
+    inputs *= LADDER_GAINS
     return inputs
 
 

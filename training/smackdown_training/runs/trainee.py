@@ -28,7 +28,7 @@ from smackdown_training.learners.rollouts.opponents import TrainingOpponents
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint, without_arrays
 from smackdown_training.runs.folder import OUR_FILES
 from smackdown_training.settings.algorithms import BUILT_IN, learner_class
-from smackdown_training.settings.base import Settings
+from smackdown_training.settings.base import GATED, Settings
 
 _MOST_IDLE_UPDATES = 1000
 
@@ -152,6 +152,6 @@ class Trainee:
     def _blaming(self) -> AbstractContextManager[None]:
         """The border with the user's learner or network. Our own errors keep their tracebacks."""
         algorithm, network = self.settings.algorithm, getattr(self.settings, "network", None)
-        if algorithm in BUILT_IN and not network:
+        if algorithm in BUILT_IN and network in (None, GATED):
             return nullcontext()
         return users_code(network if algorithm in BUILT_IN and network else algorithm)

@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 
 import yaml
 from pydantic import (
@@ -37,6 +37,7 @@ from smackdown_training.settings.numbers import MAX_DEALS, read_real, read_whole
 from smackdown_training.settings.text import lower_keys
 
 SELF, PAST = "self", "past"
+GATED = "gated"  # the torch network that we ship
 
 
 def _whole(value: Any) -> Any:
@@ -79,9 +80,11 @@ def _summable(weights: dict[str, float]) -> dict[str, float]:
     return weights
 
 
-def _importable(spec: str) -> str:
+def _network(spec: str) -> str:
+    if spec.strip().lower() == GATED:
+        return GATED
     if not is_import(spec):
-        raise ValueError("must be <module>:<callable>")
+        raise ValueError(f"must be {GATED} or <module>:<callable>")
     return spec
 
 
@@ -89,7 +92,7 @@ Optional = BeforeValidator(_nothing)
 Whole = Annotated[int, BeforeValidator(_whole)]
 Real = Annotated[float, BeforeValidator(_real)]
 Word = BeforeValidator(_word)
-Import = Annotated[str, AfterValidator(_importable)]
+NetworkSpec = Annotated[str, AfterValidator(_network)]
 
 Count = Annotated[Whole, Field(ge=1)]
 Steps = Annotated[Whole, Field(ge=1, le=10**12)]
@@ -278,7 +281,8 @@ class Settings(GameSettings):
 
 class NetworkSettings(Settings):
     hidden: Layers = [32, 32]
-    network: Annotated[Import | None, Optional] = None
+    network: Annotated[NetworkSpec | None, Optional] = None
+    optimizer: Annotated[Literal["adam", "muon"], Word] = "adam"
     device: Annotated[str, Word] = "cpu"
 
 
@@ -290,5 +294,13 @@ class ModelSettings(NetworkSettings):
     threads: Annotated[Threads | None, Optional] = None
     checkpoint_every: Count = 30_000_000
 
+    @model_validator(mode="after")
+    def _check_optimizer(self) -> Self:
+        if self.optimizer != "adam" and not self.network:
+            raise SmackdownError(f"muon is for a torch network: add network={GATED}, or your own")
+        return self
+
     def unused(self) -> set[str]:
+        if self.network == GATED:
+            return super().unused()
         return super().unused() | {"hidden" if self.network else "device"}

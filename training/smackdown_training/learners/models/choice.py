@@ -15,7 +15,7 @@ def new_model(settings: NetworkSettings, rng: np.random.Generator) -> Model:
         if rules := settings.task.game:
             return Perceptron(per_deal(rules), settings.hidden, rng)
         return Dense(settings.task, settings.hidden, rng)
-    require_extra("train", "a network of your own")
+    require_extra("train", "the setting network")
     from smackdown_training.learners.models.torch_model import TorchModel
 
     return TorchModel(settings, rng)

@@ -33,7 +33,7 @@ class Model(ABC):
 
     @abstractmethod
     def step(self, gradient: Gradient, count: int, learning_rate: float) -> None:
-        """One step of Adam on `gradient`, divided by `count`."""
+        """One step of its optimiser on `gradient`, divided by `count`."""
 
     @abstractmethod
     def move_to(self, other: Any, share: float = 1) -> None:

@@ -1,5 +1,6 @@
-"""The user's own torch module as a `Model`. This needs the `train` extra."""
+"""A torch module, the user's own or `gated`, as a `Model`. This needs the `train` extra."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,11 @@ from smackdown_env.game.observation import Observations
 from smackdown_env.policies.border import call_users
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import LearnerState
+from smackdown_training.learners.models.gated import Gated
 from smackdown_training.learners.models.model import Backward, Model
 from smackdown_training.learners.models.module_policy import ModulePolicy, as_tensor, check_shape
-from smackdown_training.settings.base import NetworkSettings
+from smackdown_training.learners.models.optimizers import optimizers_for
+from smackdown_training.settings.base import GATED, NetworkSettings
 
 
 def checked_device(name: str) -> torch.device:
@@ -27,8 +30,10 @@ def checked_device(name: str) -> torch.device:
         raise SmackdownError(f"torch cannot use the device {shown(name)} here: {reason}") from None
 
 
-def own_module(spec: str, inputs: int, outputs: int) -> nn.Module:
-    """What `network=module:callable` makes, once it is seen to map `inputs` to `outputs`."""
+def own_module(spec: str, inputs: int, outputs: int, hidden: Sequence[int]) -> nn.Module:
+    """What the setting `network` names, once it is seen to map `inputs` to `outputs`."""
+    if spec == GATED:
+        return Gated(inputs, outputs, hidden)
     name = f"the network {spec}({inputs}, {outputs})"
     module: nn.Module = call_users(name, imported(spec, "network"), inputs, outputs)
     check_shape(name, module, inputs, outputs)
@@ -52,11 +57,15 @@ def restore_weights(module: nn.Module, weights: LearnerState) -> None:
     module.load_state_dict(_tensors(weights))
 
 
+def _restore_moments(optimizer: torch.optim.Optimizer, stored: LearnerState) -> None:
+    moments = {int(index): _tensors(parts) for index, parts in stored.items()}
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+
+
 def restore_torch(module: nn.Module, optimizer: torch.optim.Optimizer, state: LearnerState) -> None:
     """Older checkpoints have arrays for tensors, and text for the optimiser's numbers."""
     restore_weights(module, state["weights"])
-    moments = {int(index): _tensors(parts) for index, parts in state["optimizer"].items()}
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+    _restore_moments(optimizer, state["optimizer"])
     torch.set_rng_state(torch.asarray(state["rng"], copy=True))
     device = next(module.parameters()).device
     if (own := state.get(f"{device.type}_rng")) is not None:  # it may have begun on another device
@@ -72,12 +81,12 @@ class TorchModel(Model):
         torch.manual_seed(int(rng.integers(1 << 63)))
         self._task, device = settings.task, checked_device(settings.device)
         self._inputs = "sorted" if self._task.game else "raw"
-        module = own_module(settings.network, self._task.observation_size, OUTPUTS)
-        self.module = module.to(device)
+        sizes = self._task.observation_size, OUTPUTS, settings.hidden
+        self.module = own_module(settings.network, *sizes).to(device)
         self._weights = [it for it in self.module.parameters() if it.requires_grad]
         if not self._weights:
             raise SmackdownError(f"the network {settings.network} has no weights to learn")
-        self._optimizer = torch.optim.Adam(self._weights)
+        self._optimizers = optimizers_for(settings.optimizer, self.module)
 
     def _given(self, observations: Observations) -> Tensor:
         return as_tensor(self.module, INPUTS[self._inputs](self._task.games[0].deck, observations))
@@ -100,8 +109,9 @@ class TorchModel(Model):
         self.steps += 1
         for weights, part in zip(self._weights, gradient, strict=True):
             weights.grad = part / max(1, count)
-        self._optimizer.param_groups[0]["lr"] = learning_rate
-        self._optimizer.step()
+        for optimizer in self._optimizers.values():
+            optimizer.param_groups[0]["lr"] = learning_rate
+            optimizer.step()
 
     def move_to(self, other: "TorchModel", share: float = 1) -> None:
         theirs = other.module.state_dict()
@@ -119,8 +129,12 @@ class TorchModel(Model):
         return ModulePolicy(self._task, self.module, by_action, greedy, self._inputs)
 
     def state(self) -> LearnerState:
-        return torch_state(self.module, self._optimizer) | {"steps": self.steps}
+        state = torch_state(self.module, self._optimizers["adam"]) | {"steps": self.steps}
+        muon = self._optimizers.get("muon")
+        return state | ({"muon": muon.state_dict()["state"]} if muon else {})
 
     def restore(self, state: LearnerState) -> None:
-        restore_torch(self.module, self._optimizer, state)
+        restore_torch(self.module, self._optimizers["adam"], state)
+        if muon := self._optimizers.get("muon"):
+            _restore_moments(muon, state["muon"])
         self.steps = state["steps"]

@@ -66,7 +66,7 @@ def build_model(settings: SB3Settings, env: VecEnv) -> Any:
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
     }
     if settings.network:
-        own = {"spec": settings.network, "width": settings.hidden[-1]}
+        own = {"spec": settings.network, "width": settings.hidden[-1], "hidden": settings.hidden}
         network |= {"features_extractor_class": OwnFeatures, "features_extractor_kwargs": own}
         network["net_arch"] = []
     shared: dict[str, Any] = {

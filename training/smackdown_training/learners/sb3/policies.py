@@ -46,14 +46,16 @@ class HandFeatures(BaseFeaturesExtractor):
 class OwnFeatures(BaseFeaturesExtractor):
     """The user's `network`. At one game, it sees interchangeable ranks sorted."""
 
-    def __init__(self, observation_space: spaces.Box, spec: str, width: int) -> None:
+    def __init__(
+        self, observation_space: spaces.Box, spec: str, width: int, hidden: Sequence[int] = ()
+    ) -> None:
         super().__init__(observation_space, width)
         training = training_of(observation_space, standard=True)
         self._deck, self.inputs = (
             training.deck,
             "raw" if training.encoding == ANY_GAME else "sorted",
         )
-        self.module = own_module(spec, training.size, width)
+        self.module = own_module(spec, training.size, width, hidden)
 
     def forward(self, observations: Tensor) -> Any:
         inputs = torch.from_numpy(INPUTS[self.inputs](self._deck, observations.cpu().numpy()))

@@ -78,10 +78,14 @@ class SB3Settings(NetworkSettings):
     }
 
     @model_validator(mode="after")
-    def _check_rollout(self) -> Self:
+    def _check_limits(self) -> Self:
         if self.rollout > MAX_ROLLOUT:
             raise SmackdownError(
                 f"tables * rollout_steps is {self.rollout:,}, over the limit of {MAX_ROLLOUT:,}"
+            )
+        if self.optimizer != "adam":
+            raise SmackdownError(
+                "SB3 steps one optimiser, and muon needs two: use mmd, nfsp or psro, with a network"
             )
         return self
 
