@@ -46,6 +46,8 @@ class BareGraph(Graph):
                 self.encoding = encoding
 
     def at(self, rules: Rules) -> PlainPolicy:
+        if (own := BareGraph(self.runner, rules)).encoding != self.encoding:
+            return own.named(self.name).at(rules)
         if (size := self.encoding.size(rules)) != self.runner.width:
             raise SmackdownError(
                 f"{self.name} reads {self.runner.width} numbers, but an observation of "

@@ -16,7 +16,6 @@ from smackdown_env.policies.for_each_game import MadeForEach
 from smackdown_env.policies.policy import AtOneGame, PlainPolicy, as_plain_policy
 from smackdown_env.policies.seating import Player, Pool
 
-TABLE_ENTRIES = 5_000_000  # a larger table is too slow to make again and again in a run
 _MOST_TABLES = 20_000
 
 
@@ -75,7 +74,7 @@ def _as_tables(player: Player, rules: Rules, most_entries: int | None) -> PlainP
     return tabulate(rules, policy)
 
 
-def exported(policy: Any, task: Task) -> PlainPolicy:
+def exported(policy: Any, task: Task, most_entries: int | None = None) -> PlainPolicy:
     """A `storable` policy, with each module in it as a graph, or else at one game as a table."""
     if isinstance(policy, Exportable):
         try:
@@ -85,13 +84,13 @@ def exported(policy: Any, task: Task) -> PlainPolicy:
         if not task.game:
             raise SmackdownError(f"{why}; and a table would not play other games")
         try:
-            return _as_tables(policy, task.game, TABLE_ENTRIES)
+            return _as_tables(policy, task.game, most_entries)
         except SmackdownError as error:
             raise SmackdownError(f"{why}; {error}") from None
     if isinstance(policy, GameByGame):
         return GameByGame({it: exported(own, Task.of(it)) for it, own in policy.made.items()})
     if pool := getattr(policy, "pool", None):
-        members = [exported(it, task) for it in pool.policies]
+        members = [exported(it, task, most_entries) for it in pool.policies]
         return cast(PlainPolicy, type(policy)(task.game, Pool(members, pool.weights)))
     return cast(PlainPolicy, policy)
 

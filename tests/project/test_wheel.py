@@ -104,6 +104,7 @@ def test_a_git_url_with_the_oldest_dependencies_that_we_admit(installed, tmp_pat
     grades_a_language_model(smackdown)
     trains_and_grades(smackdown)
     smackdown("train", *TINY, "opponents=[self, agents.mine:policy]", "--out", "ppo")
+    smackdown("train", *TINY, "network=gated", "rules=tiny", "--out", "graph")
     assert "vs_eager" in smackdown("--inspect", "--logdir", "ppo", program="tensorboard")
     assert "True" in smackdown("-c", USES_THE_OTHER_EXTRAS, program="python")
     code = "import numpy, threadpoolctl; print(threadpoolctl.threadpool_info())"
@@ -146,6 +147,16 @@ def sweeps_through_a_scheduler_that_lacks_smackdown(smackdown, tmp_path):
             process.wait()
 
 
+def save_a_graph(path):
+    import torch
+
+    from smackdown_agents import save
+    from smackdown_training import module_policy
+
+    module = torch.nn.Sequential(torch.nn.Linear(28, 3), torch.nn.GELU())
+    save(module_policy("tiny", module), path, "tiny")
+
+
 def test_the_wheel_alone_and_then_each_extra_that_needs_no_torch(installed, wheel, tmp_path):
     names = zipfile.ZipFile(wheel).namelist()
     packages = {name.split("/")[0] for name in names if ".dist-info" not in name}
@@ -157,6 +168,8 @@ def test_the_wheel_alone_and_then_each_extra_that_needs_no_torch(installed, whee
     trains_and_grades(smackdown)
     assert "0.10344199 (exact)" in smackdown("evaluate", "agents.mine:policy", "--rules", "trap")
     assert "Drew" in smackdown("evaluate", "ppo-trap-4p", "--plots", "pictures", "--no-exact")
+    save_a_graph(tmp_path / "my work/graph")
+    assert "(exact)" in smackdown("evaluate", "graph", "--deals", "99")
     assert "Final score" in smackdown("play", "--against", "ppo-trap", "--seed", "0")
     assert all("pip install" in smackdown(verb, status=1) for verb in ("train", "web"))
 

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from smackdown_agents.files import Curve
 from smackdown_agents.packing import pack
-from smackdown_agents.storable import TABLE_ENTRIES, exported, storable
+from smackdown_agents.storable import exported, storable
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
 from smackdown_env.game.task import Task
@@ -30,6 +30,7 @@ from smackdown_training.runs.folder import OUR_FILES
 from smackdown_training.settings.algorithms import BUILT_IN, learner_class
 from smackdown_training.settings.base import GATED, Settings
 
+_TABLE_ENTRIES = 5_000_000  # a larger table is too slow to make for every row of metrics
 _MOST_IDLE_UPDATES = 1000
 
 
@@ -48,7 +49,7 @@ class Trainee:
         self.learner.opponents = self.opponents.pool
         self._stored: PlainPolicy | None = None
         policy = self.policy()
-        exported(policy, settings.task)
+        exported(policy, settings.task, _TABLE_ENTRIES)
         self._try_state()
         if settings.exact_curve:
             check_each_is_exact(settings.task.games, policy.symmetric, "leave out exact_curve")
@@ -86,7 +87,7 @@ class Trainee:
         when the file is written, and its graph is then compared with it."""
         if self._stored is None:
             with self._blaming():
-                self._stored = storable(self.learner.policy(), self._graded_at, TABLE_ENTRIES)
+                self._stored = storable(self.learner.policy(), self._graded_at, _TABLE_ENTRIES)
         if not all(np.isfinite(array).all() for array in pack(self._stored)[0].values()):
             raise SmackdownError("the network's weights are no longer finite: lower learning_rate")
         return self._stored
