@@ -15,6 +15,7 @@ from smackdown_env.solver.grading.figures import (
 from smackdown_env.solver.grading.mixing import mixture, symmetrised, tabulate
 from smackdown_env.solver.grading.review import Mistake, mistakes
 from smackdown_env.solver.limits import MemoryLimitError, information_states
+from smackdown_env.solver.tabular_game import TabularGame
 
 __all__ = [
     "ActionValues",
@@ -24,6 +25,7 @@ __all__ = [
     "Explanation",
     "MemoryLimitError",
     "Mistake",
+    "TabularGame",
     "Worth",
     "action_values",
     "best_response",
