@@ -1,4 +1,4 @@
-"""Write the lists `train` and `test`:  python scripts/make_games.py smackdown_env/game/games.txt
+"""Write the lists of games:  python scripts/make_games.py smackdown_env/game/games.txt
 
 Published figures depend on the shipped file, so it is never written again.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 import smackdown_env as sd
 from smackdown_env.solver import generate
 
-SIZES = {"test": 100, "train": 1000}
+SIZES = {"test": 100, "train": 1000, "validation": 200}
 FIRST_SEED = 2**64  # far from any that a user is likely to give `generate`
 
 

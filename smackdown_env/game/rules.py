@@ -148,7 +148,8 @@ def _why_no_preset(name: object) -> str:
         return f"{name} is a file: smackdown_training.read_rules({str(name)!r}) gives its rules"
     return (
         f"unknown rules {shown(name)}{suggestion(str(name).strip(), PRESETS)}: the presets are "
-        f"{', '.join(PRESETS)}, train-0 to train-999, and test-0 to test-99"
+        f"{', '.join(PRESETS)}, train-0 to train-999, validation-0 to validation-199, and "
+        "test-0 to test-99"
     )
 
 
@@ -157,15 +158,15 @@ def is_preset(name: str) -> bool:
 
 
 def is_list_name(name: str) -> bool:
-    return name.partition(":")[0].strip().lower() in ("train", "test")
+    return name.partition(":")[0].strip().lower() in ("train", "validation", "test")
 
 
 def games(name: str) -> list[Rules]:
-    """The 1,000 generated games of `train`, or the 100 of `test`; or as in `train:200`, the first
-    so many. They never change."""
+    """The 1,000 generated games of `train`, the 200 of `validation` or the 100 of `test`; or as in
+    `train:200`, the first so many. They never change."""
     key, colon, count = (it.strip() for it in str(name).lower().partition(":"))
     if not is_list_name(key):
-        raise SmackdownError(f"the lists of games are 'train' and 'test', not {shown(name)}")
+        raise SmackdownError(f"the lists of games are train, validation and test, not {shown(name)}")
     names = [it for it in _listed() if it.startswith(key)]
     if colon:
         number = int(count) if count.isdecimal() and len(count) < 10 else count

@@ -19,7 +19,7 @@ from support import ROOT, random_states
 
 
 def test_the_lists_never_change_and_share_no_deck_however_it_is_renamed():
-    text = (ROOT / "smackdown_env/game/games.txt").read_text()
+    text = (ROOT / "smackdown_env/game/games.txt").read_text().partition("validation-0")[0]
     assert hashlib.sha256(text.encode()).hexdigest()[:8] == "0b7a1e96"
     train, test = sd.games("train"), sd.games("test")
     assert (len(train), len(test), test[0]) == (1000, 100, generate(FIRST_SEED))
