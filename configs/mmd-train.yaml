@@ -6,3 +6,4 @@ algorithm: mmd
 steps: 160e6
 reports: 6
 threads: 1
+held_out: test  # as its published figure is. To tune a variant of it, use validation

@@ -7,6 +7,7 @@ settings:
   reports: 1
   eval_deals: 2000
   pictures: false
+  held_out: test  # as in the published picture. No setting is chosen here
 games:
   "1": {rules: "train:1"}
   "10": {rules: "train:10"}

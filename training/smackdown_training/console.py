@@ -83,6 +83,10 @@ Advance = Callable[..., None]
 """A `Progress` that may also be given a `status`, to show beside the bar."""
 
 
+def unwatched(share: float | None = None, **status: Any) -> None:
+    """An `Advance` with no bar."""
+
+
 @contextmanager
 def progress_bar(title: str, quiet: bool = False, measured: bool = True) -> Iterator[Advance]:
     """On stderr. Work that is not `measured` gets a bar that only shows that it is going on."""

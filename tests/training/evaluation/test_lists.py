@@ -12,20 +12,22 @@ from smackdown_agents import load, save
 from smackdown_env.solver import generate
 from smackdown_training import evaluate, train
 from smackdown_training.settings.reading import make_settings
+from smackdown_training.sweep.baselines import Baselines
 from smackdown_training.sweep.summary import Group
 from smackdown_training.sweep.tables import headline
 from support import ROOT
 
 QUICK = "algorithm=mmd", "steps=1", "reports=1", "pictures=false", "hidden=[4]", "threads=1"
+FEW = "held_out=validation:5"
 WIDE = sd.Rules(3, max_rounds=1, deck=sd.Deck(combinations=["K", "A"]))
 
 
 @pytest.mark.parametrize(
     "game",
     [
-        ["rules=train:2", "wager=12"],
+        ["rules=train:2", "wager=12", FEW],
         pytest.param(["rules=[tiny, train-1]", "penalty=0.5"], marks=pytest.mark.slow),
-        ["rules=test:2"],
+        ["rules=test:2", "held_out=test"],
         ["rules=tiny", "wager=1"],
     ],
 )
@@ -61,7 +63,7 @@ def test_an_agent_from_a_list_has_a_note_at_other_house_rules(cli):
 
 
 def test_games_that_were_learnt_from_are_counted(cli):
-    assert "learnt from 3 of the 100 games of test" in cli("train", *QUICK, "rules=test:3").err
+    assert "learnt from 3 of the 100 games of test" in cli("train", *QUICK, "rules=test:3", FEW).err
     (run,) = Path("runs").iterdir()
     assert "learnt from 3 of these 5 games" in evaluate("test:5", run).notes[0]
     assert "learnt from 3 of these 3 games" in evaluate("test:3", run).notes[0]
@@ -72,10 +74,17 @@ def test_games_that_were_learnt_from_are_counted(cli):
 def test_a_sweeps_caption_says_which_runs_played_games_of_test():
     finals = {"train:2": {"exploitability": 1, "held_out": 1}, "test:2": {"exploitability": 1}}
     groups = [
-        Group({"game": name}, make_settings({"rules": name}), ["x"], [0], [final], [[]])
+        Group(
+            {"game": name},
+            make_settings({"rules": name, "held_out": "test:3"}),
+            ["x"],
+            [0],
+            [final],
+            [[]],
+        )
         for name, final in finals.items()
     ]
-    caption = headline(groups).caption
+    caption = headline(groups, Baselines()).caption
     assert "The runs at test:2, 2 players learnt from 2 of the 100 games of test" in caption
     assert "never played in training" not in caption
 

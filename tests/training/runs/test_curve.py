@@ -20,6 +20,7 @@ from smackdown_training.reports.pictures import draw_learning_curve
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint
 from smackdown_training.runs.metrics import status_of
 from smackdown_training.settings.reading import load_settings
+from smackdown_training.sweep.baselines import Baselines
 from smackdown_training.sweep.curves import draw_curves
 from smackdown_training.sweep.summary import Group
 
@@ -103,7 +104,7 @@ def test_a_sweep_draws_both_bounds_and_its_baseline_by_the_rows_method(monkeypat
     curve, figures = read_agent(PRETRAINED["ppo-classic"]).curve, []
     curve[-1] |= {"exploitability_lower": 1.6e-5, "exploitability": 5.2e-5}
     monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
-    draw_curves([Group({}, load_settings(None), ["a"], [0], [{}], [curve])])
+    draw_curves([Group({}, load_settings(None), ["a"], [0], [{}], [curve])], Baselines())
     lower, upper, *levels = (it.get_ydata() for it in figures[0].axes[0].lines)
     np.testing.assert_equal(np.transpose([lower, upper]), [bounds_in(it) for it in curve[:-1]])
     assert tuple(it[0] for it in levels) == at(12, load("random"))

@@ -111,7 +111,7 @@ def test_a_learner_learns_a_list_and_both_figures_are_exact(cli, settings):
     run = st.train(**SMALL, **settings, out="run")
     agent = load("run")
     assert run.exploitability.upper == pytest.approx(exploitability("train:4", agent).upper)
-    assert run.held_out.upper == pytest.approx(exploitability("test", agent).upper)
+    assert run.held_out.upper == pytest.approx(exploitability("validation", agent).upper)
     assert run.curve[-1]["exploitability"] < 0.8 * run.curve[0]["exploitability"]
     assert run.curve[-1]["held_out"] == pytest.approx(run.held_out.upper)
 
@@ -182,6 +182,6 @@ def test_a_sweep_plots_both_figures_against_the_number_of_games(cli):
         "games: {one: {rules: 'train:1'}, three: {rules: 'train:3'}}\n"
         "seeds: [0]\nplot_against: games\n"
     )
-    assert "on test" in cli("sweep", "plan.yaml").out
+    assert "on validation" in cli("sweep", "plan.yaml").out
     with Path("sweeps/plan/trend.csv").open() as file:
         assert sorted(float(it["games"]) for it in csv.DictReader(file)) == [1, 1, 3, 3]

@@ -25,6 +25,7 @@ from smackdown_training.learners.sb3.settings import SB3Settings
 from smackdown_training.reports.figures import make_logarithmic
 from smackdown_training.settings.algorithms import BUILT_IN
 from smackdown_training.settings.reading import load_settings
+from smackdown_training.sweep.baselines import Baselines
 from smackdown_training.sweep.curves import mean_by_report
 from smackdown_training.sweep.defaults import EARLIER
 from smackdown_training.sweep.folder import SweepFolder
@@ -139,6 +140,16 @@ def test_a_dask_sweep_comes_home_as_it_goes_and_outlives_a_killed_worker(cli, cl
         ("games: {trap: {rules: bluff}}", "rename it"),
         ("games: {four: {num_players: 4}}\nvariants: {a: {num_players: 2}}", "clashes"),
         ("variants: {mmd: }\ngrid: {algorithm: [ppo]}", "clashes with algorithm: ppo"),
+        ("settings: {rules: tiny}\nbaselines: [mmd-trian]", "did you mean 'mmd-train'"),
+        ("settings: {rules: tiny}\nbaselines: {a: b}", "needs a list of agents"),
+        ("settings: {rules: tiny}\nbaselines: [mmd-bluff]", "cannot be graded"),
+        ("settings: {rules: tiny, series: 2, opponents: eager}\nbaselines: eager", "has regret"),
+        ("final: tiny", "must name a list"),
+        ("final: test", "is one game"),
+        ("settings: {rules: 'test:2'}\nfinal: test", "has some of its games"),
+        ("settings: {rules: 'train:2', held_out: 'test:9'}\nfinal: test", "shares games"),
+        ("settings: {rules: 'train:2', held_out: null}\nfinal: test", "to be chosen by"),
+        ("settings: {rules: 'train:2', exact: false}\nfinal: test", "to be chosen by"),
         ("settings: {seed: 1}", "under `seeds`"),
         ("variants: [ppo, mmd]", "must hold `key: value`"),
         ("variants: {a: {steps: 5}, b: {steps: 5}}", "asks twice"),
@@ -172,7 +183,7 @@ def test_a_trial_that_was_cut_off_resumes(cli):
 def test_names_stay_text_in_the_tables_which_have_a_caption():
     finals = [{"exploitability": it, "gap": 0} for it in (0.4, 0.6)]
     settings, point = load_settings(None, ["rules=tiny"]), {"game": "<b>", "variant": "a|[b]_&%"}
-    table = headline([Group(point, settings, ["x", "y"], [3, 4], finals, [[], []])])
+    table = headline([Group(point, settings, ["x", "y"], [3, 4], finals, [[], []])], Baselines())
     lines = as_markdown(table).decode().splitlines()
     assert lines[:3:2] == ["|  | \\<b\\> |", "| a\\|\\[b\\]\\_\\&% | 0.5000 ± 1.2706 |"]
     assert all(it in lines[-1] for it in ("at tiny, 2 players", "seeds 3, 4", "95% interval"))
@@ -194,7 +205,7 @@ def test_the_leaderboard_at_a_tiny_size(cli):
     rows = summary()
     assert {row["variant"] for row in rows} == {*BUILT_IN, "mmd, fixed magnet", "coarse table"}
     assert all(row["exact"] == "1" and float(row["seconds_mean"]) >= 0.2 for row in rows)
-    assert len(Path("sweeps/plan/summary.md").read_text().splitlines()) == 6 + len(BUILT_IN)
+    assert len(Path("sweeps/plan/summary.md").read_text().splitlines()) == 8 + len(BUILT_IN)
     assert Image.open("sweeps/plan/curves.png").width > 600
 
 
@@ -214,7 +225,7 @@ def test_lists_need_no_spaces_where_they_are_clear(tmp_path):
 
 def test_the_mean_curve_joins_what_was_measured_and_ends_as_the_table_does():
     quick, slow = np.array([[0, 2], [1, 0.2]]), np.array([[0, 2, 4], [1, 0.6, 0.1]])
-    np.testing.assert_allclose(mean_by_report([quick, slow]), [[0, 3], [1, 0.15]])
+    np.testing.assert_allclose(mean_by_report([quick, slow])[0], [[0, 3], [1, 0.15]])
 
 
 def test_variants_that_differ_only_from_a_tuned_default_are_both_kept(tmp_path):
@@ -354,4 +365,4 @@ def test_only_a_number_can_be_plotted_against(refused):
 def test_with_no_exact_figure_a_table_has_the_exploiters_bound():
     settings = load_settings(None, ["num_players=3"])
     group = Group({"game": "wide"}, settings, ["x"], [0], [{"exploiter_bound": 0.25}], [[]])
-    assert headline([group]).rows == [[group.contender, "at least 0.2500"]]
+    assert headline([group], Baselines()).rows == [[group.contender, "at least 0.2500"]]

@@ -29,7 +29,8 @@ def run(args: Namespace) -> None:
     options = {name: it for name, it in vars(args).items() if name in OPTIONS}
     if args.series and not args.resume:  # its report is always saved, and an actor's choices too
         options["out"] = args.out or args.plots or new_folder(Path("runs"), "series")
-    slow = not is_quick(*task.games) and not args.json  # so the simulated results go first
+    # If the solver is slow, the simulated results go first.
+    slow = task.game is not None and not is_quick(task.game) and not args.json
 
     def after_matches(report: Evaluation) -> None:
         if args.plots:

@@ -7,15 +7,32 @@ along a curve would look like learning, so a curve keeps the one that it began w
 from statistics import median
 
 from smackdown_agents.files import Curve
+from smackdown_env.game.lists import GameList
 from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import EAGER, PlainPolicy
+from smackdown_env.progress import Progress, no_progress
 from smackdown_env.solver import Bounds, exploitability
 from smackdown_env.solver.core.tree import whole_game
 from smackdown_env.solver.limits import TOLERANCE, is_quick, quick_horizon
+from smackdown_training.settings.base import FIRST_HELD_OUT
 
 DEALS = 60_000  # in each match against `eager`
 HORIZON = "exploitability_horizon"
 SOLVERS_METRICS = "exploitability", "exploitability_lower", "held_out", "held_out_lower", HORIZON
+_GAMES_IN = "_games_in_"
+
+
+def naming(metric: str, games: GameList) -> dict[str, float]:
+    """Metrics are numbers, so a figure's list is named as in `held_out_games_in_test: 100`."""
+    return {f"{metric}{_GAMES_IN}{games.name}": len(games)}
+
+
+def held_out_in(curve: Curve) -> str | None:
+    """The list that the curve's `held_out` figures are on, if it has any."""
+    if not (row := next((it for it in curve if "held_out" in it), None)):
+        return None
+    names = (it.partition(_GAMES_IN)[2] for it in row if it.startswith(f"held_out{_GAMES_IN}"))
+    return next(names, FIRST_HELD_OUT)
 
 
 def horizon_of(curve: Curve, task: Task, policy: PlainPolicy = EAGER) -> int | None:
@@ -36,10 +53,14 @@ def horizon_of(curve: Curve, task: Task, policy: PlainPolicy = EAGER) -> int | N
     return max(min(short), *(it.deck.hand_size + 1 for it in every)) if short else None
 
 
-def grade(task: Task, policy: PlainPolicy, horizon: int | None) -> Bounds:
+def grade(
+    task: Task, policy: PlainPolicy, horizon: int | None, progress: Progress = no_progress
+) -> Bounds:
     """Where that is not quick, it is the final report's method."""
     tolerance = 0 if is_quick(*task.games) else TOLERANCE
-    return exploitability(task.rules, policy, tolerance=tolerance, horizon=horizon)
+    return exploitability(
+        task.rules, policy, tolerance=tolerance, horizon=horizon, progress=progress
+    )
 
 
 def bounds_in(row: dict[str, float], metric: str = "exploitability") -> Bounds:

@@ -9,13 +9,14 @@ from smackdown_env.errors import SmackdownError
 from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.lists import games_in_common
 from smackdown_env.game.task import Task
+from smackdown_training.settings.base import HELD_OUT
 
 
 def overlap_note(agent: Agent, task: Task) -> str | None:
     """How many of the task's games are not new to it. Its own list needs no such word, unless that
     could be taken for a test."""
     own, games = getattr(agent.policy, "learnt_from", None), task.games
-    if not own or (games == own and held_out_from(Task.of(own))):
+    if not own or (games == own and not learnt_from_held_out(task, HELD_OUT)):
         return None
     decks = {it.deck for it in own} - {STANDARD_DECK}
     same, alike = games_in_common(games, own), sum(it.deck in decks for it in games)
@@ -26,27 +27,32 @@ def overlap_note(agent: Agent, task: Task) -> str | None:
     return f"{agent.name} learnt from {which}{how}, so this is no figure for unseen games"
 
 
-def games_of_test_in(task: Task) -> int:
-    """How many of the games of `test` a list has, under the list's house rules."""
-    test = _test_for(task)
-    return games_in_common(test.games, task.games) if test else 0
+def learnt_from_held_out(task: Task, name: str | None) -> list[str]:
+    """The end of a sentence for each of `name` and `test` with which a list shares games."""
+    lists = filter(None, (_beside(task, it) for it in dict.fromkeys([name, "test"])))
+    return [
+        f"learnt from {seen:,} of the {len(it.games):,} games of {it.games.name}, so that list "
+        "gives no figure for unseen games"
+        for it in lists
+        if (seen := games_in_common(it.games, task.games))
+    ]
 
 
-def held_out_from(task: Task) -> Task | None:
-    """`test`, under the same house rules: if the task is a list that has none of its games."""
-    return None if games_of_test_in(task) else _test_for(task)
+def held_out_from(task: Task, name: str | None = HELD_OUT) -> Task | None:
+    """The list `name`, under the same house rules, if the task is a list with none of its games."""
+    other = _beside(task, name)
+    return None if other and games_in_common(other.games, task.games) else other
 
 
-def _test_for(task: Task) -> Task | None:
-    if task.game:
+def _beside(task: Task, name: str | None) -> Task | None:
+    if task.game or not name:
         return None
-    return _test_with(
-        json.dumps(task.games.changes | {"num_players": task.num_players}, default=str)
-    )
+    house_rules = task.games.changes | {"num_players": task.num_players}
+    return _list_with(name, json.dumps(house_rules, default=str))
 
 
 @lru_cache(maxsize=8)
-def _test_with(house_rules: str) -> Task | None:
+def _list_with(name: str, house_rules: str) -> Task | None:
     with suppress(SmackdownError):  # its decks may not seat so many
-        return Task.of("test", json.loads(house_rules))
+        return Task.of(name, json.loads(house_rules))
     return None

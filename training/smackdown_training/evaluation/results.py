@@ -41,6 +41,8 @@ class ListGrade:
         median: of the agent's figures, or where those are bounds, of their upper ends.
         share_of_random: the mean over games of the agent's figure divided by that of `random`.
         notes: what the agent says of itself at each game, and why any figure is missing.
+        name: the list's, if it has one.
+        sampled_from: the list's length, if the `games` and all the figures are only a sample of it.
     """
 
     games: list[GameGrade] = field(repr=False)
@@ -50,6 +52,8 @@ class ListGrade:
     threshold: float | None
     share_of_random: float | None
     notes: list[str] = field(repr=False)
+    name: str | None = None
+    sampled_from: int | None = None
 
 
 @dataclass
@@ -70,9 +74,10 @@ class Evaluation:
 
     Attributes:
         results: of its matches, one for each table of opponents.
-        exploitability: the solver's; of a list, their mean; or an audit's 95% interval.
+        exploitability: the solver's; of a list, their mean; or a 95% interval, from an audit or
+            from a sample of a list.
         exploiter: a lower bound, where the solver has no figure or where it was asked for.
-        games, held_out: of a list, its figures game by game; and of a run, those on `test`.
+        games, held_out: of a list, its figures game by game; and of a run, its held-out list's.
         audit, regrets, language_model: the reports of those kinds.
         entrant: the agent as it was graded. It is no part of the JSON.
     """

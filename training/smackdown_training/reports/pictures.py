@@ -20,7 +20,14 @@ from smackdown_env.intervals import Bounds
 from smackdown_env.policies.policy import EAGER, PlainPolicy, as_plain_policy, in_a_first_deal
 from smackdown_env.solver.equilibria.nash import quick_equilibrium
 from smackdown_env.solver.limits import is_quick, why_no_quick_equilibrium
-from smackdown_training.evaluation.curve import DEALS, bounds_in, by_one_method, grade, horizon_of
+from smackdown_training.evaluation.curve import (
+    DEALS,
+    bounds_in,
+    by_one_method,
+    grade,
+    held_out_in,
+    horizon_of,
+)
 from smackdown_training.evaluation.habits import (
     THIN,
     Charts,
@@ -31,6 +38,7 @@ from smackdown_training.evaluation.habits import (
 )
 from smackdown_training.evaluation.regret import Regret
 from smackdown_training.evaluation.results import ListGrade
+from smackdown_training.evaluation.sample import name_of, sample_of, sample_size_in
 from smackdown_training.evaluation.tournament import Tournament
 from smackdown_training.matches import play_match
 from smackdown_training.reports.figures import (
@@ -73,11 +81,12 @@ def draw_learning_curve(
     path: Path, name: str, curve: Curve, task: Task, policy: PlainPolicy = EAGER
 ) -> None:
     """The simple agents are measured as the rows were. In the CSV, bounds have no `value`."""
-    curve = by_one_method(curve, task)
+    curve, whole = by_one_method(curve, task), task
+    task = sample_of(whole, size := sample_size_in(curve))
     numbers: list[list[object]] = [["line", "metric", "steps", "value", "lower", "upper"]]
     solved = sum("exploitability" in row for row in curve) > 1
     with picture(path, 11 if solved else 7.5, 5, numbers) as figure:
-        figure.suptitle(f"{label(name)}, as it learnt {label(task.title, 60)}")
+        figure.suptitle(f"{label(name)}, as it learnt {label(whole.title, 60)}")
         panels = figure.subplots(1, 1 + solved, sharex=True, squeeze=False)[0]
         for axes in panels:
             axes.set(xlabel=steps_label(curve), ylabel="stakes per deal")
@@ -94,9 +103,13 @@ def draw_learning_curve(
             panels[0].axhspan(*score.bounds, color=style["color"], alpha=0.2, linewidth=0)
             numbers.append([spec, "vs_eager", None, score.mean, *score.bounds])
         if solved:
-            numbers += _plot_solved(panels[1], name, curve, task, policy)
+            numbers += _plot_solved(panels[1], name, curve, whole, policy)
+        if not whole.game:
+            numbers[0].append("games")
+            for row in numbers[1:]:
+                row.append(held_out_in(curve) if row[1] == "held_out" else name_of(whole, size))
         named = panels[-1] if is_quick(*task.games) else panels[0]
-        about = "Dashed lines are for the games that it learnt from" * ("held_out" in curve[0])
+        about = f"Winnings and dashed lines are on {name_of(whole, size)}" * (not whole.game)
         lines = named.get_legend_handles_labels()
         figure.legend(*lines, loc="outside lower center", ncols=2, title=about)
 
@@ -125,9 +138,13 @@ def _plot_sampled(axes: Axes, name: str, curve: Curve, metric: str) -> list[list
 
 
 def _plot_solved(
-    axes: Axes, name: str, curve: Curve, task: Task, policy: PlainPolicy
+    axes: Axes, name: str, curve: Curve, whole: Task, policy: PlainPolicy
 ) -> list[list[object]]:
-    lines = {"exploitability": "the agent", "held_out": "the agent, on the unseen games of test"}
+    task, unseen = sample_of(whole, size := sample_size_in(curve)), held_out_in(curve)
+    lines = {
+        "exploitability": "the agent" if whole.game else f"the agent, on {name_of(whole, size)}",
+        "held_out": f"the agent, on the unseen games of {unseen}",
+    }
     drawn: list[tuple[str, str, float | None, Bounds]] = []
     for (metric, line), colour in zip(lines.items(), ("C0", "C4"), strict=True):
         if rows := [row for row in curve if metric in row]:
@@ -144,7 +161,11 @@ def _plot_solved(
     exact = all(it.exact for it in every)
     axes.set(
         title="Exploitability: lower is better, and 0 is perfect play\n"
-        + ("Exact" if exact else "Bounds: each true figure lies within its bar or band"),
+        + (
+            "Exact" + ", for the games that were graded" * bool(size)
+            if exact
+            else "Bounds: each true figure lies within its bar or band"
+        ),
         ylabel=f"stakes per deal that a best response wins\n({scale_to(axes, every)})",
     )
     return [[*where, it.upper if it.exact else None, *it] for *where, it in drawn]

@@ -53,8 +53,10 @@ def show_evaluation(
         show_regrets(evaluation.agent, evaluation.task, evaluation.regrets)
     elif evaluation.games:
         _show_list(f"{evaluation.agent} at {evaluation.task.title}", evaluation.games)
-        if evaluation.held_out:
-            _show_list("On test, which it never played", evaluation.held_out)
+        if evaluation.games.sampled_from:
+            say(f"By that sample, the whole list's mean is {evaluation.exploitability}.")
+        if unseen := evaluation.held_out:
+            _show_list(f"On {unseen.name}, which it never played", unseen)
     elif evaluation.results:
         if not matches_shown or any(result.exact for result in evaluation.results):
             show_matches(evaluation, by_place, simulated=not matches_shown)
@@ -90,11 +92,15 @@ def _show_list(title: str, grade: ListGrade) -> None:
     header = ["", "the agent", "random", "best threshold rule"]
     columns = 2 + bool(grade.random) + any(it is not None for it in thresholds)
     count = f"{len(games):,} game{'s' * (len(games) > 1)}"
+    mean = f"Mean exploitability: {grade.mean}"
+    if grade.sampled_from:
+        count = f"a fixed sample of {len(games):,} of its {grade.sampled_from:,} games"
+        mean = f"Mean exploitability over the sample: {figure(grade.mean)}"
     show_table(
         f"{title}: exploitability over {count}", header[:columns], (it[:columns] for it in rows)
     )
     say()
-    say(f"Mean exploitability: {grade.mean}. Perfect play has 0.", "bold")
+    say(f"{mean}. Perfect play has 0.", "bold")
     if grade.share_of_random is not None:
         say(f"On average it has {grade.share_of_random:.1%} of the exploitability of random.")
 

@@ -17,10 +17,10 @@ from smackdown_agents.imports import is_import
 from smackdown_agents.specs import load, runs_code
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.rules import Rules, is_preset
+from smackdown_env.intervals import Bounds, Confident
 from smackdown_env.policies.policy import Policy
-from smackdown_env.solver import Bounds
 from smackdown_env.storage import VERSIONS, alone_with, digest_of, upgraded, write_atomically
-from smackdown_training.settings.base import Settings
+from smackdown_training.settings.base import FIRST_HELD_OUT, Settings
 from smackdown_training.settings.games import CONFIG
 from smackdown_training.settings.reading import make_settings, read_config
 
@@ -60,19 +60,23 @@ class Run:
 
     @property
     def exploitability(self) -> Bounds | None:
-        """From the final report, if the solver gave it. Of a list, it is the mean."""
-        return self._figure("exploitability")
+        """From the final report, if the solver gave it. Of a list, it is the mean; and if only a
+        sample of the list was graded, a 95% interval for that."""
+        found = self._in_results("exploitability")
+        kind = Confident if self._in_results("games", "sampled_from") else Bounds
+        return kind(found["lower"], found["upper"]) if found else None
 
     @property
     def held_out(self) -> Bounds | None:
-        """Of a run on a list of games: its mean exploitability on `test`."""
-        return self._figure("held_out", "mean")
+        """Of a run on a list of games: its mean exploitability on the list `settings.held_out`."""
+        found = self._in_results("held_out", "mean")
+        return Bounds(found["lower"], found["upper"]) if found else None
 
-    def _figure(self, *keys: str) -> Bounds | None:
+    def _in_results(self, *keys: str) -> Any:
         found = json.loads((self.folder / RESULTS).read_bytes())
         for key in keys:
             found = found and found.get(key)
-        return Bounds(found["lower"], found["upper"]) if found else None
+        return found
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -175,8 +179,9 @@ def open_run(folder: Path, trust_code: bool) -> Run:
             f"overwrite it: to train afresh, use --config {folder / CONFIG}"
         )
     settings = make_settings(config)
+    at_first = ({} if settings.task.game else {"held_out": FIRST_HELD_OUT}) | record["settings"]
     for name, value in settings.model_dump(mode="json", exclude=_FREE_TO_CHANGE).items():
-        if (began := record["settings"].get(name, value)) != value:
+        if (began := at_first.get(name, value)) != value:
             raise SmackdownError(
                 f"{folder} began with {name}: {began}, and only a run's length and reporting may "
                 f"change: put it back, or train afresh with --config {folder / CONFIG}"

@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from smackdown_agents.files import Agent, Curve, write_agent
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.storage import write_atomically
-from smackdown_training.console import Advance, progress_bar
+from smackdown_training.console import Advance, progress_bar, unwatched
 from smackdown_training.evaluation.curve import SOLVERS_METRICS, by_one_method, horizon_of
 from smackdown_training.evaluation.results import Evaluation
+from smackdown_training.evaluation.sample import SAMPLED, sample_of, sample_size_in
 from smackdown_training.runs.folder import CHECKPOINT, Run
-from smackdown_training.runs.metrics import MetricsLog, as_metrics, measure, solve, status_of
+from smackdown_training.runs.metrics import MetricsLog, measure, metrics_in, solve, status_of
 from smackdown_training.runs.trainee import Trainee
 
 
@@ -40,26 +41,26 @@ def run_loop(
     with progress_bar("Training", quiet) as advance:
         if curve:
             if curve[-1] != stored[-1] and curve[-1]["steps"] == trainee.steps:
-                log.add_to_last(solve(trainee, curve))  # in place of a final report's figure
+                log.add_to_last(solve(trainee, curve, advance))  # for a final report's figure
             _save_agent(run, trainee, trainee.policy(), curve)  # it may lag the checkpoint
         else:
             advance(status="measuring the untrained agent")
             with trainee.threads():
-                log.add(_row(trainee, curve))
+                log.add(_row(trainee, curve, advance))
         number = _learn(run, trainee, log, advance, trainee.seconds + (pause_after or math.inf))
         if number or trainee.progress < 1:
             raise Stopped(number)
         if log.curve[-1]["steps"] != trainee.steps:  # an earlier release stopped just here
-            log.add(_row(trainee))
+            log.add(_row(trainee, log.curve, solved=False))
         advance(1, status="")
     report = grade()
     if report.exploitability and not report.regrets and "exploitability" not in log.curve[-1]:
-        if horizon_of(log.curve, run.settings.task, trainee.policy()):
+        graded = sample_of(run.settings.task, sample_size_in(log.curve))
+        if horizon_of(log.curve, graded, trainee.policy()):
             with trainee.threads():  # the report chose a horizon of its own
                 figures = solve(trainee, log.curve)
         else:
-            figures = as_metrics(report.exploitability)
-            figures |= as_metrics(report.held_out.mean, "held_out") if report.held_out else {}
+            figures = metrics_in(report, run.settings)
         log.add_to_last(figures)
         _save(run, trainee, log.curve)
     return report
@@ -75,7 +76,7 @@ def _learn(
             trainee.update()
             finished = trainee.progress >= 1
             if finished or _passed(progress, trainee.progress, 1 / settings.reports):
-                log.add(_row(trainee, None if finished else log.curve))
+                log.add(_row(trainee, log.curve, advance, solved=not finished))
             advance(min(1, trainee.progress), status=status_of(log.curve[-1]))
             stopping = bool(signals) or trainee.seconds >= until
             if stopping or finished or _passed(steps, trainee.steps, settings.checkpoint_every):
@@ -89,11 +90,14 @@ def _passed(before: float, after: float, interval: float) -> bool:
     return int(after / interval + 1e-9) > int(before / interval + 1e-9)
 
 
-def _row(trainee: Trainee, before: Curve | None = None) -> dict[str, float]:
-    """Given the rows `before` it, it has the solver's figures too."""
+def _row(
+    trainee: Trainee, before: Curve, advance: Advance = unwatched, solved: bool = True
+) -> dict[str, float]:
+    """The last row is not `solved`, as the final report has those figures."""
     so_far = {"steps": trainee.steps, "seconds": round(trainee.seconds, 3)}
-    measured = so_far | measure(trainee) | ({} if before is None else solve(trainee, before))
-    ours = {*measured, *SOLVERS_METRICS}  # a learner's own metrics cannot take these names
+    measured = so_far | measure(trainee, before)
+    measured |= solve(trainee, before, advance) if solved else {}
+    ours = {*measured, *SOLVERS_METRICS, SAMPLED}  # a learner's metrics cannot take these names
     own = {name: it for name, it in trainee.metrics().items() if name not in ours}
     return measured | own
 

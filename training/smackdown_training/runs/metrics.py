@@ -6,26 +6,42 @@ from collections.abc import Sequence
 from decimal import ROUND_CEILING, Context
 from importlib.util import find_spec
 from pathlib import Path
+from typing import cast
 
 from smackdown_agents.files import Curve
+from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import EAGER, in_a_first_deal
 from smackdown_env.solver import Bounds
 from smackdown_env.solver.limits import is_quick
-from smackdown_training.evaluation.curve import DEALS, HORIZON, bounds_in, grade, horizon_of
+from smackdown_training.console import Advance, unwatched
+from smackdown_training.evaluation.curve import (
+    DEALS,
+    HORIZON,
+    bounds_in,
+    grade,
+    held_out_in,
+    horizon_of,
+    naming,
+)
 from smackdown_training.evaluation.held_out import held_out_from
 from smackdown_training.evaluation.regret import regret
+from smackdown_training.evaluation.results import Evaluation
+from smackdown_training.evaluation.sample import SAMPLED, sample_of, sample_size
 from smackdown_training.matches import play_match
 from smackdown_training.reports.spreadsheets import write_csv
 from smackdown_training.runs.folder import METRICS, TENSORBOARD
 from smackdown_training.runs.trainee import Trainee
+from smackdown_training.settings.base import Settings
 
 
-def measure(trainee: Trainee) -> dict[str, float]:
-    """It uses none of the learner's randomness."""
-    settings, policy, task = trainee.settings, trainee.policy(), trainee.settings.task
+def measure(trainee: Trainee, curve: Curve) -> dict[str, float]:
+    """The simulated part of the row after `curve`. It uses none of the learner's randomness."""
+    settings, policy = trainee.settings, trainee.policy()
+    task = sample_of(settings.task, size := sample_size(settings, curve))
     in_one_deal = in_a_first_deal(policy)
     score = play_match(task, in_one_deal, EAGER, deals=DEALS, seed=settings.seed).overall
     row = {"vs_eager": score.mean, "vs_eager_margin": score.margin}
+    row |= {SAMPLED: size} if size else {}
     if series := settings.series:
         found = regret(
             task.games[0],
@@ -40,15 +56,29 @@ def measure(trainee: Trainee) -> dict[str, float]:
     return row
 
 
-def solve(trainee: Trainee, curve: Curve) -> dict[str, float]:
+def solve(trainee: Trainee, curve: Curve, advance: Advance = unwatched) -> dict[str, float]:
     """The solver's part of a row, if the run's rows have one, by the method of those in `curve`."""
-    settings, policy, task = trainee.settings, trainee.policy(), trainee.settings.task
+    settings, policy = trainee.settings, trainee.policy()
+    task = sample_of(settings.task, sample_size(settings, curve))
     if settings.series or not (is_quick(*task.games) or settings.exact_curve):
         return {}
+
+    def graded(games: Task, horizon: int | None, what: str) -> Bounds:
+        return grade(games, policy, horizon, lambda it: advance(status=f"grading{what}: {it:.0%}"))
+
     horizon = horizon_of(curve, task, policy)
-    row = as_metrics(grade(task, policy, horizon)) | ({HORIZON: horizon} if horizon else {})
-    if test := held_out_from(task):
-        row |= as_metrics(grade(test, policy, horizon_of([], test, policy)), "held_out")
+    row = as_metrics(graded(task, horizon, "")) | ({HORIZON: horizon} if horizon else {})
+    if unseen := held_out_from(settings.task, settings.held_out):
+        mean = graded(unseen, horizon_of([], unseen, policy), f" on {settings.held_out}")
+        row |= as_metrics(mean, "held_out") | naming("held_out", unseen.games)
+    return row
+
+
+def metrics_in(report: Evaluation, settings: Settings) -> dict[str, float]:
+    """The solver's part of a row, from a final report that has it."""
+    row = as_metrics(report.games.mean if report.games else cast(Bounds, report.exploitability))
+    if report.held_out and (unseen := held_out_from(settings.task, settings.held_out)):
+        row |= as_metrics(report.held_out.mean, "held_out") | naming("held_out", unseen.games)
     return row
 
 
@@ -61,11 +91,13 @@ def status_of(row: dict[str, float]) -> str:
         return f"regret {row['regret']:.3f}{_margin(row, 'regret')}"
     if "exploitability" not in row:
         return f"against eager {row['vs_eager']:+z.3f}{_margin(row, 'vs_eager')}"
-    unseen = f", and {row['held_out']:.2g} on test" if "held_out" in row else ""
+    where = " on a sample" * (SAMPLED in row)
+    if name := held_out_in([row]):
+        where += f", and {row['held_out']:.2g} on {name}"
     if (bounds := bounds_in(row)).exact:
-        return f"exploitability {bounds.upper:.2g}{unseen}"
+        return f"exploitability {bounds.upper:.2g}{where}"
     rounded_up = float(Context(2, ROUND_CEILING).create_decimal(bounds.upper))
-    return f"exploitability at most {rounded_up:g}{unseen}"
+    return f"exploitability at most {rounded_up:g}{where}"
 
 
 def _margin(row: dict[str, float], metric: str) -> str:

@@ -14,8 +14,9 @@ from smackdown_env.policies.policy import for_single_deals, in_a_first_deal
 from smackdown_env.policies.seating import Player
 from smackdown_training.evaluation.entrants import entrant, opponents_of
 from smackdown_training.evaluation.grader import Grader
-from smackdown_training.evaluation.held_out import games_of_test_in, held_out_from, overlap_note
+from smackdown_training.evaluation.held_out import held_out_from, learnt_from_held_out, overlap_note
 from smackdown_training.evaluation.results import Evaluation
+from smackdown_training.evaluation.sample import in_a_list_of, sample_of, sample_size_in
 from smackdown_training.evaluation.ways.by_choices import a_series
 from smackdown_training.evaluation.ways.over_a_list import grade_list
 from smackdown_training.runs.folder import Run
@@ -32,7 +33,7 @@ def final_report(run: Run, fixed: Mapping[str, Player], quiet: bool) -> Evaluati
     if task.game:
         _at_one_game(report, task.game, settings, fixed, quiet)
     elif settings.exact:
-        _over_lists(report, quiet)
+        _over_lists(report, settings, quiet)
     return report
 
 
@@ -58,16 +59,32 @@ def _at_one_game(
             report.exploiter = grader.lower_bound(steps)
 
 
-def _over_lists(report: Evaluation, quiet: bool) -> None:
+def _over_lists(report: Evaluation, settings: Settings, quiet: bool) -> None:
     policy, task = report.entrant.policy, report.task
-    report.games = grade_list(task.games, policy, quiet=quiet, baselines=False)
+    graded = sample_of(task, size := sample_size_in(report.entrant.curve))
+    report.games = grade_list(graded.games, policy, quiet=quiet, baselines=False)
     report.exploitability = report.games.mean
-    if test := held_out_from(task):
-        report.held_out = grade_list(test.games, ready_for(policy, test), quiet=quiet)
-        for text in filter(None, [overlap_note(report.entrant, test), *report.held_out.notes]):
+    if size:
+        whole = len(task.games)
+        report.games = dataclasses.replace(report.games, name=task.games.name, sampled_from=whole)
+        report.exploitability = in_a_list_of(
+            whole, [it.exploitability for it in report.games.games]
+        )
+    if unseen := held_out_from(task, settings.held_out):
+        report.held_out = grade_list(unseen.games, ready_for(policy, unseen), quiet=quiet)
+        for text in filter(None, [overlap_note(report.entrant, unseen), *report.held_out.notes]):
             report.note(text)
-    elif seen := games_of_test_in(task):
-        report.note(f"it learnt from {seen} of the 100 games of test, and so is not graded on test")
+    for text in held_out_notes(settings):
+        report.note(text)
+
+
+def held_out_notes(settings: Settings) -> list[str]:
+    """Why a run on a list will have no held-out figure, or should be given none on `test`."""
+    task, name = settings.task, settings.held_out
+    notes = [f"this run has {it}" for it in learnt_from_held_out(task, name)]
+    if name and not (notes or task.game or held_out_from(task, name)):
+        return [f"{name} cannot be played under this run's house rules, so it is not graded there"]
+    return notes
 
 
 def things_to_try(run: Run) -> list[list[object]]:
@@ -75,11 +92,11 @@ def things_to_try(run: Run) -> list[list[object]]:
     settings, agent = run.settings, str(run.folder)
     if stored_path(agent) is None or agent.startswith("-"):  # it would be read as another word
         agent = f"./{agent}"
-    if test := held_out_from(settings.task):
-        flags = as_flags(test.games.changes)
+    if unseen := held_out_from(settings.task, name := settings.held_out):
+        flags, first_game = as_flags(unseen.games.changes), f"{str(name).partition(':')[0]}-0"
         return [
-            ["evaluate", agent, "--rules", "test", *flags],
-            ["play", "--against", agent, "--rules", "test-17", *flags],
+            ["evaluate", agent, "--rules", name, *flags],
+            ["play", "--against", agent, "--rules", first_game, *flags],
         ]
     in_series = ["--series", settings.series, "--against", *settings.opponents]
     return [

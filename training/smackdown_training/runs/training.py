@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import warnings
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -27,7 +28,7 @@ from smackdown_training.runs.folder import (
     open_run,
 )
 from smackdown_training.runs.loop import Stopped, run_loop
-from smackdown_training.runs.report import final_report, things_to_try
+from smackdown_training.runs.report import final_report, held_out_notes, things_to_try
 from smackdown_training.runs.trainee import Trainee
 from smackdown_training.settings.base import LISTED, Settings
 from smackdown_training.settings.games import CONFIG, OF_A_GAME
@@ -116,6 +117,8 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Player], options:
     if not quiet:
         game = settings.task.title
         say(f"{settings.algorithm} on {game}, against {against}, for {length}, in {run.folder}")
+    for text in held_out_notes(settings):  # now, and not only when the work has been done
+        warnings.warn(text, stacklevel=1)
     try:
         grade = partial(final_report, run, fixed, quiet)
         evaluation = run_loop(run, trainee, quiet, options.pause_after, grade)

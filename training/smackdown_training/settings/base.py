@@ -30,13 +30,16 @@ from smackdown_agents.imports import is_import
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.deck import STANDARD_DECK, Deck
 from smackdown_env.game.lists import GameList
-from smackdown_env.game.rules import RULE_FIELDS, Rules
+from smackdown_env.game.rules import RULE_FIELDS, Rules, is_list_name
 from smackdown_env.game.task import Task
 from smackdown_env.storage import VERSIONS
 from smackdown_training.settings.numbers import MAX_DEALS, read_real, read_whole
 from smackdown_training.settings.text import lower_keys
 
 SELF, PAST = "self", "past"
+HELD_OUT = "validation"
+FIRST_HELD_OUT = "test"  # that of a stored run or sweep that names none
+MOST_GRADED = 1000  # games of one list, in a row of metrics or a final report
 
 
 def _whole(value: Any) -> Any:
@@ -83,6 +86,16 @@ def _importable(spec: str) -> str:
     if not is_import(spec):
         raise ValueError("must be <module>:<callable>")
     return spec
+
+
+def list_to_grade(name: object) -> str:
+    """The name of one of our lists, which is short enough to be graded whole again and again."""
+    if not isinstance(name, str) or not is_list_name(name):
+        raise SmackdownError("must name a list of games, such as validation, test or test:20")
+    games = GameList(name)
+    if len(games) > MOST_GRADED:
+        raise SmackdownError(f"may have {MOST_GRADED:,} games at most, as large:{MOST_GRADED} has")
+    return str(games.name)
 
 
 Optional = BeforeValidator(_nothing)
@@ -223,6 +236,7 @@ class Settings(GameSettings):
     eval_deals: Whole = Field(400_000, ge=100, le=MAX_DEALS)
     exact: bool = True
     exact_curve: bool = False
+    held_out: Annotated[Annotated[str, BeforeValidator(list_to_grade)] | None, Optional] = HELD_OUT
     pictures: bool = True
 
     @field_validator("*", mode="before")
@@ -261,7 +275,8 @@ class Settings(GameSettings):
 
     def unused(self) -> set[str]:
         """The settings that, given the others, have no effect."""
-        return {"steps"} if self.seconds else set()
+        unused = {"steps": self.seconds, "held_out": self.task.game}
+        return {name for name, reason in unused.items() if reason}
 
     def to_yaml(self) -> str:
         """The deck is spelt out, unless it and the preset's are the standard one."""

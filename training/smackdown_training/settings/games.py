@@ -37,7 +37,7 @@ from smackdown_training.settings.text import lower_keys, read_file
 CONFIG = "config.yaml"  # its name in a run folder
 OF_A_GAME = ("rules", *RULE_FIELDS)
 _OF_A_PRESET = ("penalty", "max_rounds", "wager", "deck")  # in which the presets differ
-_OF_A_SWEEP = {"settings", "games", "variants", "grid", "seeds"}
+_OF_A_SWEEP = {"settings", "games", "variants", "grid", "seeds", "baselines", "final"}
 
 Layer = Mapping[str, Any]
 

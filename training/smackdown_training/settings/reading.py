@@ -12,7 +12,7 @@ from smackdown_training.settings.algorithms import (
     check_some_learner_has,
     settings_class,
 )
-from smackdown_training.settings.base import Settings, validated
+from smackdown_training.settings.base import FIRST_HELD_OUT, Settings, validated
 from smackdown_training.settings.games import CONFIG, resolve, written_in
 from smackdown_training.settings.text import read_content, read_file, read_overrides
 from smackdown_training.settings.tuned import tuned_defaults
@@ -41,7 +41,7 @@ def make_settings(*layers: Mapping[str, Any], defaults: Defaults = tuned_default
     a warning."""
     data: dict[str, Any] = {}
     for layer in layers:
-        data |= upgraded("config", dict(layer))
+        data |= _held_out_when_stored(layer) | upgraded("config", dict(layer))
     algorithm = data["algorithm"] = algorithm_name(data.get("algorithm", "ppo"))
     kind = settings_class(algorithm)
     for key in data.keys() - kind.model_fields.keys():
@@ -62,6 +62,12 @@ def make_settings(*layers: Mapping[str, Any], defaults: Defaults = tuned_default
             for key in sorted(layer.keys() & unused):
                 warnings.warn(f"{algorithm} does not use the setting {key} here", stacklevel=2)
     return settings
+
+
+def _held_out_when_stored(layer: Mapping[str, Any]) -> dict[str, str]:
+    """The config of a run on a list names its held-out list, unless it is older than the choice."""
+    is_older = layer.keys() >= _OF_A_WHOLE_CONFIG and "held_out" not in layer
+    return {"held_out": FIRST_HELD_OUT} if is_older and not resolve(layer).task.game else {}
 
 
 def _is_whole(layer: Mapping[str, Any], algorithm: str) -> bool:

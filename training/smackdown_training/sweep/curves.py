@@ -1,21 +1,16 @@
-"""A sweep's figures: its learning curves, and its results against a number."""
+"""A sweep's figures: its learning curves, its final results, and its results against a number."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from numpy.typing import NDArray
 
-from smackdown_agents.scripted import SCRIPTED
-from smackdown_env.game.task import Task
 from smackdown_env.intervals import Bounds
-from smackdown_env.solver.equilibria.generation import best_threshold
-from smackdown_env.solver.limits import is_quick
-from smackdown_training.evaluation.curve import by_one_method, grade, horizon_of
-from smackdown_training.evaluation.held_out import held_out_from
+from smackdown_env.solver.core.lattice import Floats
+from smackdown_training.evaluation.curve import by_one_method, horizon_of
 from smackdown_training.reports.figures import (
     figure_files,
     label,
@@ -25,92 +20,142 @@ from smackdown_training.reports.figures import (
     steps_label,
 )
 from smackdown_training.reports.spreadsheets import as_csv
-from smackdown_training.sweep.plan import GAME, label_of, number_of
-from smackdown_training.sweep.summary import Group, main_metric, mean_and_margin, title_of
+from smackdown_training.sweep.baselines import RANDOM, THRESHOLD, Baselines, Levels
+from smackdown_training.sweep.plan import GAME, VARIANT, label_of, number_of
+from smackdown_training.sweep.summary import (
+    Group,
+    intervals_of,
+    lists_of,
+    main_metric,
+    mean_and_margin,
+    title_of,
+)
 
 _UNITS = {"seconds": 1, "steps": 1e6}
 # Okabe and Ito's, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
 _MARKERS = "osD^vP"
+_DASHES = ("--", ":", "-.", "-", (0, (8, 2)), (0, (5, 1, 1, 1, 1, 1)))  # of the baselines
 _MOST_NAMED = 60
+_MOST_GAMES = 12
 
 
-def draw_curves(groups: Sequence[Group]) -> dict[str, bytes]:
-    games = list(dict.fromkeys(group.game for group in groups))[:12]
-    contenders = list(dict.fromkeys(group.contender for group in groups))
-    names = [label(name, 80) for name in contenders[:_MOST_NAMED]]
-    columns = max(1, min(len(names), 25 * max(2, len(games)) // (4 + max(map(len, names)))))
-    shape = (1, 2) if len(games) == 1 else (2, len(games))
-    size = 4.3 * shape[1], 0.8 + 3.3 * shape[0] + 0.22 * len(names) / columns
-    files: dict[str, bytes] = {}
-    levels: dict[str, Line2D] = {}
-    bounded = False
-    with figure_files(files, "curves", *size) as figure:
-        grid = figure.subplots(*shape, squeeze=False, sharey="col" if len(games) > 1 else True)
-        for game, panels in zip(games, grid.reshape(2, -1).T, strict=True):
-            own = [group for group in groups if group.game == game]
-            # A curve needs a metric that the runs have from their start.
-            metric = main_metric({name for it in _rows_of(own) if not it["steps"] for name in it})
-            for axes, along in zip(panels, _UNITS, strict=True):
-                drawn = _draw_panel(axes, own, metric, along, contenders)
-            if metric == "exploitability":
-                baselines = _baselines(own, beside_curves=True)
-                drawn += baselines.values()
-                kind = "exact" if all(it.exact for it in drawn) else "bounds"
-                bounded |= kind == "bounds"
-                for axes in panels:
-                    levels |= _draw_baselines(axes, baselines)
-                    axes.set(ylabel=f"exploitability ({kind})\n{scale_to(axes, drawn)}")
-        lines = [*(Line2D([], [], **_style(at)) for at in range(len(names))), *levels.values()]
-        title = "Lines are means over seeds, and bands run from the lowest seed to the highest"
-        if bounded:
-            title += "\nBounds are two lines joined by bars: the true mean lies between them"
-        if any("held_out" in it.finals[0] for it in groups):
-            title += "\nFaint lines with no marks are for the unseen games of test"
+class _Key:
+    """What a figure's legend must explain. Each name keeps one style in all the panels."""
+
+    def __init__(self, groups: Sequence[Group]) -> None:
+        self.contenders = list(dict.fromkeys(it.contender for it in groups))
+        self.names = [label(name, 80) for name in self.contenders[:_MOST_NAMED]]
+        self.sampled = any(it.sample_size for it in groups)
+        self.levels: dict[str, Line2D] = {}
+        self.remarks = [f"Means over seeds{intervals_of(groups)}"]
+
+    def style(self, group: Group) -> dict[str, Any]:
+        return _style(self.contenders.index(group.contender))
+
+    def draw_levels(self, axes: Axes, levels: Levels) -> None:
+        for name, ends in levels.items():
+            at = list(dict.fromkeys([RANDOM, THRESHOLD, *self.levels, name])).index(name)
+            style = {
+                "color": "grey" if at < 2 else "black",
+                "linestyle": _DASHES[at % len(_DASHES)],
+            }
+            self.levels[name] = plot_level(axes, ends, **style)
+
+    def columns(self, inches: float) -> int:
+        longest = max(map(len, [*self.names, THRESHOLD]))
+        return max(1, int(10 * inches) // (8 + longest))
+
+    def height(self, inches: float) -> float:
+        return 0.6 + 0.22 * (len(self.names) + 3) / self.columns(inches)
+
+    def add_to(self, figure: Figure) -> None:
+        lines = [Line2D([], [], **_style(at)) for at in range(len(self.names))]
         figure.legend(
-            lines, [*names, *levels], loc="outside lower center", ncols=columns, title=title
+            [*lines, *self.levels.values()],
+            [*self.names, *map(label, self.levels)],
+            loc="outside lower center",
+            ncols=self.columns(figure.get_figwidth()),
+            title="\n".join(dict.fromkeys(self.remarks)),
         )
+
+
+def _by_game(groups: Sequence[Group]) -> list[list[Group]]:
+    games = list(dict.fromkeys(group.game for group in groups))[:_MOST_GAMES]
+    return [[it for it in groups if it.game == game] for game in games]
+
+
+def draw_curves(groups: Sequence[Group], baselines: Baselines) -> dict[str, bytes]:
+    games, key = _by_game(groups), _Key(groups)
+    rows, columns = (1, 2) if len(games) == 1 else (2, len(games))
+    files: dict[str, bytes] = {}
+    width = 4.3 * columns
+    with figure_files(files, "curves", width, 3.3 * rows + key.height(width)) as figure:
+        grid = figure.subplots(rows, columns, squeeze=False, sharey="col" if rows > 1 else True)
+        for own, panels in zip(games, grid.reshape(2, -1).T, strict=True):
+            for axes, along in zip(panels, _UNITS, strict=True):
+                _draw_panel(axes, own, along, baselines, key)
+        key.add_to(figure)
     return files
 
 
-def _baselines(groups: Sequence[Group], beside_curves: bool) -> dict[str, Bounds]:
-    """Where the groups share one game that is quick to grade, or one list of held-out games.
+def draw_final(chosen: Sequence[Group], baselines: Baselines) -> dict[str, bytes]:
+    """For each game, how the chosen settings learnt, and then their figures on the final list."""
+    games, key = _by_game(chosen), _Key(chosen)
+    files: dict[str, bytes] = {}
+    with figure_files(files, "final", 8.6, 3.3 * len(games) + key.height(8.6)) as figure:
+        grid = figure.subplots(len(games), 2, squeeze=False, width_ratios=[3, 2])
+        for own, (learning, axes) in zip(games, grid, strict=True):
+            _draw_panel(learning, own, "steps", baselines, key, faint=False)
+            for at, group in enumerate(own):
+                seeds, style = group.final("final"), key.style(group) | {"linestyle": "none"}
+                axes.errorbar(at, *mean_and_margin(seeds), capsize=4, **style)
+                axes.plot([at + 0.12] * len(seeds), seeds, ".", color=style["color"], alpha=0.6)
+            levels = _shared_levels(own, "final", baselines)
+            key.draw_levels(axes, levels)
+            drawn = [Bounds(it, it) for group in own for it in group.final("final")]
+            kind = "exact" if all(it.exact for it in own) else "upper bound"
+            _label_y(axes, f"on {lists_of(own, 'final')} ({kind})", [*drawn, *levels.values()])
+            names = [label(it.point.get(VARIANT, ""), 48 // len(own)) for it in own]
+            axes.set_xticks(range(len(own)), names)
+            axes.set(title=label(own[0].game), xlim=(-0.6, len(own) - 0.4))
+            axes.grid(axis="y", alpha=0.2)
+        key.remarks.append("Small dots are single seeds")
+        key.add_to(figure)
+    return files
 
-    They are graded as the loosest of the curves was, or else as deeply as a final report.
-    """
-    games = {held_out_from(it.settings.task) or it.settings.task for it in groups}
-    if len(games) > 1 or not is_quick(*(shared := games.pop()).games):
+
+def _shared_levels(
+    groups: Sequence[Group], metric: str, baselines: Baselines, beside_curves: bool = False
+) -> Levels:
+    """Where the groups were graded on the same games. Beside curves, the baselines are graded as
+    the loosest of those was."""
+    task, *others = {it.graded_at(metric) for it in groups}
+    if others or not task:
         return {}
-    own = [curve for it in groups for curve in it.curves if it.settings.task == shared]
-    horizons = (horizon_of(it, shared) for it in (own if beside_curves and own else [[]]))
-    where = " on test" if "held_out" in groups[0].finals[0] else ""
-    levels = {f"random{where}": _random_at(shared, min(filter(None, horizons), default=None))}
-    thresholds: Any = [best_threshold(it) for it in shared.games]
-    if None not in thresholds:
-        mean = float(np.mean(thresholds))
-        levels[f"the best threshold rule{where}"] = Bounds(mean, mean)
-    return levels
+    curves = [it for group in groups for it in group.curves]
+    horizons = [horizon_of(it, task) for it in curves if beside_curves and metric != "held_out"]
+    return baselines.at(task, min(filter(None, horizons), default=None))
 
 
-@lru_cache(maxsize=16)
-def _random_at(task: Task, horizon: int | None) -> Bounds:
-    return grade(task, SCRIPTED["random"], horizon)
+def _label_y(axes: Axes, which: str, drawn: Sequence[Bounds]) -> None:
+    """The interval of a few seeds can reach down to 0, and is then cut off."""
+    least = min(it.lower for it in drawn)
+    bottom = max(least / 3, 0.85 * min(least, axes.dataLim.y0)) if least > 0 else None
+    axes.set(ylabel=f"exploitability {which}\n{scale_to(axes, drawn, bottom)}")
 
 
-def _draw_baselines(axes: Axes, levels: dict[str, Bounds]) -> dict[str, Line2D]:
-    return {
-        name: plot_level(axes, ends, color="grey", linestyle=dashes, label=name)
-        for (name, ends), dashes in zip(levels.items(), ("--", ":"), strict=False)
-    }
-
-
-def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
+def draw_trend(groups: Sequence[Group], along: str, baselines: Baselines) -> dict[str, bytes]:
     """Each group's final result against its number `along`. A line joins those that are alike."""
     known = set.intersection(*(set(it.finals[0]) for it in groups))
     metric = main_metric(known)
     places = [number_of(it.settings, along) for it in groups]
     moving = [key for key in groups[0].point if _moves(key, groups, places)]
-    parts = {metric: "on the games that it learnt from", "held_out": "on the unseen games of test"}
+    sampled = ", or a sample" * any(it.sample_size for it in groups)
+    parts = {
+        metric: f"on the games that it learnt from{sampled}",
+        "held_out": f"on the unseen games of {lists_of(groups, 'held_out')}",
+    }
     lines: dict[str, list[list[Any]]] = {}
     drawn: list[Bounds] = []
     for group, place in zip(groups, places, strict=True):
@@ -131,8 +176,11 @@ def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
             plot_bounds(axes, x, lower, mean, label(name, 60), **_style(at))
             spread, colour = [margin + mean - lower, margin], _style(at)["color"]
             axes.errorbar(x, mean, spread, fmt="none", ecolor=colour, capsize=3)
-        baselines = _baselines(groups, beside_curves=False) if metric == "exploitability" else {}
-        _draw_baselines(axes, baselines)
+        beside = "held_out" if "held_out" in known else metric
+        levels, key = _shared_levels(groups, beside, baselines), _Key(groups)
+        key.draw_levels(axes, levels)
+        for name, line in key.levels.items():
+            line.set_label(f"{label(name)} on {on}" if (on := lists_of(groups, beside)) else name)
         exact = all(it.exact for it in drawn)
         ylabel = title_of(metric, groups) if exact else "exploitability (bounds)"
         axes.set(xlabel=along.replace("_", " "), ylabel=ylabel)
@@ -141,7 +189,7 @@ def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
             axes.xaxis.set_major_formatter("{x:,.10g}")
             axes.xaxis.set_minor_formatter("")
         if metric != "vs_eager" and (least := min(it.lower for it in drawn)) >= 0:
-            scale = scale_to(axes, [*drawn, *baselines.values()], bottom=least / 3)
+            scale = scale_to(axes, [*drawn, *levels.values()], bottom=least / 3)
             axes.set(ylabel=f"{ylabel}\n{scale}")
         if along == "games":
             axes.set(xlabel="games learnt from")
@@ -149,8 +197,7 @@ def draw_trend(groups: Sequence[Group], along: str) -> dict[str, bytes]:
             games = {place: label(it.game, 20) for it, place in zip(groups, places, strict=True)}
             axes.secondary_xaxis("top").set_xticks(list(games), games.values(), rotation=30)
         axes.grid(alpha=0.2)
-        about = "Means over seeds, with 95% intervals"
-        figure.legend(loc="outside lower center", ncols=2, title=about)
+        figure.legend(loc="outside lower center", ncols=2, title=key.remarks[0])
     return files
 
 
@@ -176,43 +223,66 @@ def _rows_of(groups: Sequence[Group]) -> list[dict[str, float]]:
 
 
 def _draw_panel(
-    axes: Axes, groups: Sequence[Group], metric: str, along: str, contenders: list[str]
-) -> list[Bounds]:
-    """Returns the means that it drew."""
+    axes: Axes,
+    groups: Sequence[Group],
+    along: str,
+    baselines: Baselines,
+    key: _Key,
+    faint: bool = True,
+) -> None:
+    """If every run has a held-out curve, that is the strong line, and its training list's is
+    `faint`."""
+    # A curve needs a metric that the runs have from their start.
+    metric = main_metric({name for it in _rows_of(groups) if not it["steps"] for name in it})
+    if all("held_out" in curve[0] for it in groups for curve in it.curves):
+        metric = "held_out"
     drawn: list[Bounds] = []
     for group in groups:
-        style = _style(contenders.index(group.contender)) | {"linewidth": 1.8, "markersize": 4}
-        faint = style | {"marker": None, "alpha": 0.45}
-        curves = [by_one_method(it, group.settings.task) for it in group.curves]
-        for each, its_style in ((metric, style), ("held_out", faint)):
-            points = (
-                [
-                    (row[along] / _UNITS[along], row.get(f"{each}_lower", row[each]), row[each])
-                    for row in curve
-                    if each in row
-                ]
-                for curve in curves
-            )
-            if seeds := [np.transpose(it) for it in points if it]:
-                (x, lower, upper), by_seed = mean_by_report(seeds), _by_report(seeds)
-                band = by_seed[:, 1].min(0), by_seed[:, 2].max(0)
-                axes.fill_between(x, *band, color=style["color"], alpha=0.18, lw=0)
-                plot_bounds(axes, x, lower, upper, **its_style)
-                drawn += map(Bounds, lower, upper)
+        style = key.style(group) | {"linewidth": 1.8, "markersize": 4}
+        drawn += _draw_mean(axes, group, metric, along, style, band=True)
+        if faint and metric == "held_out":
+            style |= {"marker": None, "linewidth": 1, "alpha": 0.45}
+            drawn += _draw_mean(axes, group, "exploitability", along, style, band=False)
+            sampled = ", or a sample of a long one" * key.sampled
+            key.remarks.append(f"Faint lines are on the training list{sampled}")
     xlabel = "seconds of learning" if along == "seconds" else steps_label(_rows_of(groups))
     ylabel = "regret" if metric == "regret" else "stakes per deal against eager"
     axes.set(title=label(groups[0].game), xlabel=xlabel, ylabel=ylabel)
     axes.grid(alpha=0.2)
-    return drawn
+    if metric in ("exploitability", "held_out"):
+        key.draw_levels(axes, levels := _shared_levels(groups, metric, baselines, True))
+        drawn += levels.values()
+        kind = "exact" if all(it.exact for it in drawn) else "bounds"
+        if kind == "bounds":
+            key.remarks.append("Bounds are two lines joined by bars: the true mean lies between")
+        games = " or ".join(dict.fromkeys(it.list_of(metric) for it in groups))
+        _label_y(axes, f"on {label(games)} ({kind})" if games else f"({kind})", drawn)
 
 
-def mean_by_report(seeds: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
-    """The mean place and heights of the seeds' first reports, of their second, and so on. If some
-    have more reports than others, their last ones still go together, as in the summary."""
-    return np.asarray(_by_report(seeds).mean(axis=0))
+def _draw_mean(
+    axes: Axes, group: Group, metric: str, along: str, style: dict[str, Any], band: bool
+) -> list[Bounds]:
+    """Returns the means that it drew."""
+    points = (
+        [
+            (row[along] / _UNITS[along], row.get(f"{metric}_lower", row[metric]), row[metric])
+            for row in by_one_method(curve, group.settings.task)
+            if metric in row
+        ]
+        for curve in group.curves
+    )
+    if not (seeds := [np.transpose(it) for it in points if it]):
+        return []
+    (x, lower, upper), (_, below, above) = mean_by_report(seeds)
+    if band and len(seeds) > 1:
+        axes.fill_between(x, lower - below, upper + above, color=style["color"], alpha=0.18, lw=0)
+    plot_bounds(axes, x, lower, upper, **style)
+    return list(map(Bounds, lower, upper))
 
 
-def _by_report(seeds: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
-    """`[seed, place or height, report]`."""
+def mean_by_report(seeds: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """The mean place and heights of the seeds' first reports, of their second, and so on, and their
+    margins. If some have more reports than others, their last ones still go together, as in the
+    summary."""
     shared = min(seed.shape[1] for seed in seeds)
-    return np.array([seed[:, [*range(shared - 1), -1]] for seed in seeds])
+    return mean_and_margin([seed[:, [*range(shared - 1), -1]] for seed in seeds])

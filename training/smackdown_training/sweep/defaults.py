@@ -9,9 +9,12 @@ from smackdown_training.settings.base import SELF, Settings
 from smackdown_training.settings.reading import Defaults
 from smackdown_training.settings.tuned import tuned_defaults
 
+EVERY_LIST = "every list"
+
 
 class KeptDefaults:
-    """For the settings that each trial was given, the defaults that they were resolved with."""
+    """For the settings that each trial was given, the defaults that they were resolved with; and
+    under `EVERY_LIST`, those of all trials on lists, even trials that are added later."""
 
     def __init__(self, kept: Mapping[str, dict[str, Any]], new: Defaults = tuned_defaults) -> None:
         self.kept, self._new = dict(kept), new
@@ -19,7 +22,8 @@ class KeptDefaults:
     def __call__(self, settings: Settings, given: Collection[str]) -> dict[str, Any]:
         chosen = settings.model_dump(mode="json", include=set(given) - {"seed"})
         key = digest(json.dumps(chosen, sort_keys=True).encode())[:16]
-        return self.kept.setdefault(key, self._new(settings, given))
+        own = self.kept.setdefault(key, self._new(settings, given))
+        return own if settings.task.game else self.kept.get(EVERY_LIST, {}) | own
 
 
 def _untuned(settings: Settings, given: Collection[str]) -> dict[str, Any]:

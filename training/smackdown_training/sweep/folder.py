@@ -1,6 +1,6 @@
 """A sweep's folder, which may hold the user's files too. Only those that we wrote are replaced."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,14 @@ OUTPUTS = (
     "trend.csv",
     "trend.png",
     "trend.pdf",
+    "baselines.csv",
+    "final.md",
+    "final.tex",
+    "final.png",
+    "final.pdf",
 )
 _RECORD = "sweep.json"
+_A_TRIAL = f"{'[0-9a-f]' * 10}-seed*"
 
 
 class SweepFolder:
@@ -47,7 +53,7 @@ class SweepFolder:
         if (files := read_sweep_record(self.path).get("files")) is not None:
             return files
         # The first sweeps kept no record. They are known by their trials, or by a copy of the plan.
-        has_trials = any(self.path.glob(f"{'[0-9a-f]' * 10}-seed*/run.json"))
+        has_trials = any(self.path.glob(f"{_A_TRIAL}/run.json"))
         only_begun = present == {PLAN: digest_of(source)} and len([*self.path.iterdir()]) == 1
         ours = has_trials or (only_begun and not (self.path / PLAN).samefile(source))
         return {name: [found] for name, found in present.items()} if ours else {}
@@ -61,6 +67,11 @@ class SweepFolder:
         write_json(self.path / _RECORD, "sweep", record)
         for name, content in files.items():
             write_atomically(self.path / name, content)
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Results that no longer hold. Any file of such a name has been seen to be ours."""
+        for name in names:
+            (self.path / name).unlink(missing_ok=True)
 
     def finished(self, name: str) -> Path:
         """It appears whole, so that its being there means that the trial is done."""
@@ -79,6 +90,10 @@ def read_sweep_record(folder: Path) -> dict[str, dict[str, Any]]:
         return {"files": dict(content["files"]), "defaults": dict(content.get("defaults", {}))}
     except (ValueError, KeyError, TypeError):
         raise SmackdownError(f"{record} is not a sweep's: choose another --out") from None
+
+
+def trials_in(folder: Path) -> list[Path]:
+    return [*folder.glob(_A_TRIAL), *folder.glob(f"unfinished/{_A_TRIAL}")]
 
 
 def has_trial(folder: Path, name: str) -> bool:

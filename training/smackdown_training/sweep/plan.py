@@ -20,7 +20,7 @@ from smackdown_env.solver import information_states
 from smackdown_env.storage import upgraded
 from smackdown_training.learners.rollouts.opponents import fixed_specs
 from smackdown_training.settings.algorithms import BUILT_IN, algorithm_name
-from smackdown_training.settings.base import Settings
+from smackdown_training.settings.base import FIRST_HELD_OUT, Settings
 from smackdown_training.settings.games import (
     OF_A_GAME,
     names_a_game,
@@ -34,9 +34,11 @@ from smackdown_training.settings.tuned import tuned_defaults
 
 MAX_TRIALS = 10_000
 GAME, VARIANT = "game", "variant"
-_SECTIONS = ("settings", "games", "variants", "grid", "seeds", "plot_against", "format_version")
-_LIKE_A_GAME = re.compile(r"^(train|test)-\d+$|\.(ya?ml|safetensors)$|[a-z]/", re.IGNORECASE)
-_WHAT_IT_HAS = "a sweep has settings, games, variants, grid, seeds and plot_against"
+_SECTIONS = ("settings", "games", "variants", "grid", "seeds", "baselines", "final", "plot_against")
+_LIKE_A_GAME = re.compile(
+    r"^(train|large|validation|test)-\d+$|\.(ya?ml|safetensors)$|[a-z]/", re.IGNORECASE
+)
+_WHAT_IT_HAS = f"a sweep has {', '.join(_SECTIONS[:-1])} and {_SECTIONS[-1]}"
 
 # A trial's name covers these settings, in this order, and any other only if it is not at its
 # default. So a new setting renames no trial. Never change this list.
@@ -76,7 +78,7 @@ def read_sweep(path: Path, defaults: Defaults = tuned_defaults) -> list[Trial]:
         raise SmackdownError(f"{path} is empty: {_WHAT_IT_HAS}")
     data = upgraded("sweep", data)
     for key in data:
-        if key not in _SECTIONS:
+        if key not in (*_SECTIONS, "format_version"):
             raise SmackdownError(
                 f"{path}: unknown section {shown(key)}{suggestion(key, _SECTIONS)}: {_WHAT_IT_HAS}"
             )
@@ -227,6 +229,8 @@ def _trial(
     values = settings.model_dump(mode="json")
     defaults = {name: field.default for name, field in type(settings).model_fields.items()}
     defaults |= Rules().to_data() | {"deck": str(STANDARD_DECK)}
+    # Stored trials on lists were graded on `test`, and their names do not say so.
+    defaults["held_out"] = settings.held_out if settings.task.game else FIRST_HELD_OUT
     named = {"format_version": 1} | {
         key: values[key] for key in _ALWAYS_IN_A_NAME.split() if key in values
     }

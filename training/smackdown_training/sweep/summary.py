@@ -12,9 +12,12 @@ from scipy.special import stdtrit
 
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.intervals import Estimate
+from smackdown_env.game.task import Task
+from smackdown_env.intervals import Bounds, Estimate
 from smackdown_training.console import say, show_table
-from smackdown_training.evaluation.held_out import games_of_test_in
+from smackdown_training.evaluation.curve import naming
+from smackdown_training.evaluation.held_out import held_out_from, learnt_from_held_out
+from smackdown_training.evaluation.sample import SAMPLED, name_of, sample_of, sample_size_in
 from smackdown_training.reports.spreadsheets import as_csv
 from smackdown_training.runs.folder import RESULTS
 from smackdown_training.settings.base import Settings
@@ -35,12 +38,18 @@ METRICS = {
     "vs_eager": Metric("Against eager, higher is better.", always=True),
     "seconds": Metric(decimals=1, always=True),
     "regret": Metric("Regret is against the opponents of training."),
-    "held_out": Metric("A figure on test is of runs that never played those games.", "on test"),
+    "held_out": Metric("A figure on {} is of runs that never played those games."),
+    "final": Metric(
+        "The settings were chosen, for each game and variant, by their mean on the held-out list, "
+        "and only then graded on {}."
+    ),
     "exploiter_bound": Metric(
         "Where the solver has no figure, 'at least' is what an exploiter won.",
         "an exploiter's lower bound",
     ),
 }
+
+ON_A_LIST = ("held_out", "final")  # each is the mean exploitability on a list of unseen games
 
 
 def main_metric(known: Collection[str]) -> str:
@@ -51,7 +60,8 @@ def main_metric(known: Collection[str]) -> str:
 
 @dataclass
 class Group:
-    """The finished trials that differ only in their seeds."""
+    """The finished trials that differ only in their seeds. If their settings were chosen, they have
+    a `final_list` that they were graded on."""
 
     point: dict[str, str]
     settings: Settings
@@ -59,6 +69,7 @@ class Group:
     seeds: list[int]
     finals: list[dict[str, float]]
     curves: list[Curve]
+    final_list: Task | None = None
 
     @property
     def game(self) -> str:
@@ -71,7 +82,28 @@ class Group:
     @property
     def exact(self) -> bool:
         """Whether the final figures are exact, and not upper bounds."""
-        return all(final.get("gap", 0) == 0 for final in self.finals)
+        return not any(it[key] for it in self.finals for key in it if key.endswith("gap"))
+
+    @property
+    def sample_size(self) -> int | None:
+        return sample_size_in(self.finals)
+
+    def graded_at(self, metric: str) -> Task | None:
+        """The games that its figure is of, if that is an exploitability."""
+        task = self.settings.task
+        if metric == "exploitability":
+            return sample_of(task, self.sample_size)
+        if metric == "held_out":
+            return held_out_from(task, self.settings.held_out)
+        return self.final_list if metric == "final" else None
+
+    def list_of(self, metric: str) -> str:
+        """The same games in words, if they are a list."""
+        if not (task := self.graded_at(metric)) or task.game:
+            return ""
+        if metric in ON_A_LIST:
+            return name_of(task)
+        return name_of(self.settings.task, self.sample_size)
 
     def final(self, metric: str) -> list[float]:
         return [final.get(metric, np.nan) for final in self.finals]
@@ -90,7 +122,7 @@ def read_groups(trials: Sequence[Trial], folder: Path) -> list[Group]:
     groups: dict[str, Group] = {}
     for trial in trials:
         group = groups.setdefault(trial.label, Group(trial.point, trial.settings, [], [], [], []))
-        finals, curve = _read_trial(folder / trial.name, trial.settings.opponents)
+        finals, curve = _read_trial(folder / trial.name, trial.settings)
         group.names.append(trial.name)
         group.seeds.append(trial.settings.seed)
         group.finals.append(finals)
@@ -98,8 +130,8 @@ def read_groups(trials: Sequence[Trial], folder: Path) -> list[Group]:
     return list(groups.values())
 
 
-def _read_trial(folder: Path, opponents: dict[str, float]) -> tuple[dict[str, float], Curve]:
-    curve = read_agent(folder / POLICY_FILE).curve
+def _read_trial(folder: Path, settings: Settings) -> tuple[dict[str, float], Curve]:
+    curve, opponents = read_agent(folder / POLICY_FILE).curve, settings.opponents
     try:
         results = json.loads((folder / RESULTS).read_bytes())
         matches = (it["simulated"] for it in results["results"] if it["against"] == ["eager"])
@@ -110,15 +142,34 @@ def _read_trial(folder: Path, opponents: dict[str, float]) -> tuple[dict[str, fl
         if regrets := results.get("regrets"):
             means = [regrets[name]["mean"] for name in opponents]
             finals["regret"] = float(np.average(means, weights=list(opponents.values())))
-        if bounds := results["exploitability"]:
+        if (
+            bounds := results["games"]["mean"]
+            if results.get("games")
+            else results["exploitability"]
+        ):
             finals |= {"exploitability": bounds["upper"], "gap": bounds["upper"] - bounds["lower"]}
         elif exploiter := results.get("exploiter"):
             finals["exploiter_bound"] = max(0.0, exploiter["lower_bound"])
-        if held_out := results.get("held_out"):
-            finals["held_out"] = held_out["mean"]["upper"]
+        if size := sample_size_in(curve):
+            finals[SAMPLED] = size
+        if (found := results.get("held_out")) and (
+            unseen := held_out_from(settings.task, settings.held_out)
+        ):
+            mean = Bounds(found["mean"]["lower"], found["mean"]["upper"])
+            finals |= on_a_list("held_out", mean, unseen)
     except (ValueError, LookupError, TypeError):
         raise SmackdownError(f"{folder} is damaged: delete it to run that trial again") from None
     return finals, curve
+
+
+def on_a_list(metric: str, mean: Bounds, task: Task) -> dict[str, float]:
+    gap = {} if mean.exact else {f"{metric}_gap": mean.gap}
+    return {metric: mean.upper} | gap | naming(metric, task.games)
+
+
+def lists_of(groups: Sequence[Group], metric: str) -> str:
+    names = (it.list_of(metric) for it in groups if metric in it.finals[0])
+    return " or ".join(dict.fromkeys(names))
 
 
 def _any_has(groups: Sequence[Group], metric: str) -> bool:
@@ -131,7 +182,11 @@ def _mean_and_margin_of(group: Group, metric: str) -> list[float | None]:
 
 def title_of(metric: str, groups: Sequence[Group]) -> str:
     if metric == "exploitability":
-        return f"exploitability ({'exact' if all(it.exact for it in groups) else 'upper bound'})"
+        kinds = {"upper bound": not all(it.exact for it in groups)}
+        kinds["sampled"] = any(it.sample_size for it in groups)
+        return f"exploitability ({', '.join(filter(kinds.get, kinds)) or 'exact'})"
+    if metric in ON_A_LIST:
+        return f"on {lists_of(groups, metric)}"
     return METRICS[metric].title or metric
 
 
@@ -152,29 +207,42 @@ def show_summary(groups: Sequence[Group]) -> None:
         for it in groups
     ]
     header = [*keys, "seeds", *(title_of(metric, groups) for metric in metrics)]
-    show_table("Means over seeds, with 95% intervals", header, rows, len(keys))
-    for text in overlaps_with_test(groups):
+    show_table(f"Means over seeds{intervals_of(groups)}", header, rows, len(keys))
+    for text in remarks(groups):
         say(text)
 
 
-def overlaps_with_test(groups: Sequence[Group]) -> list[str]:
-    lists = dict.fromkeys(it.settings.task for it in groups)
-    return [
-        f"The runs at {it} learnt from {seen} of the 100 games of test, and so have "
-        "no figure on test."
-        for it in lists
-        if (seen := games_of_test_in(it))
+def intervals_of(groups: Sequence[Group]) -> str:
+    """What follows "means over seeds" in a title."""
+    if all(len(it.seeds) == 1 for it in groups):
+        return ": one seed, so there are no intervals"
+    return ", with 95% intervals by Student's t"
+
+
+def remarks(groups: Sequence[Group], samples: bool = True) -> list[str]:
+    """On lists that were sampled, or that have games which are meant to be unseen."""
+    texts = [
+        f"A figure on {it.list_of('exploitability')} only estimates that of the whole list."
+        for it in groups
+        if samples and it.sample_size
     ]
+    for settings in (it.settings for it in groups):
+        overlaps = learnt_from_held_out(settings.task, settings.held_out)
+        texts += [f"The runs at {settings.task} {it}." for it in overlaps]
+    return list(dict.fromkeys(texts))
 
 
 def summary_csv(groups: Sequence[Group]) -> bytes:
     metrics = [it for it in METRICS if METRICS[it].always or _any_has(groups, it)]
     figures = (f"{metric}_{part}" for metric in metrics for part in ("mean", "margin"))
     rows: list[list[object]] = [[*groups[0].point, "seeds", *figures, "trials", "exact"]]
+    lists = [it for it in ("exploitability", *ON_A_LIST) if lists_of(groups, it)]
+    rows[0] += [f"{metric}_list" for metric in lists]
     for it in groups:
         numbers = (number for metric in metrics for number in _mean_and_margin_of(it, metric))
-        exact = int(it.exact and "gap" in it.finals[0])
+        exact = int(it.exact and "gap" in it.finals[0] and not it.sample_size)
         rows.append([*it.point.values(), len(it.names), *numbers, " ".join(it.names), exact])
+        rows[-1] += [lists_of([it], metric) for metric in lists]
     return as_csv(rows).encode()
 
 

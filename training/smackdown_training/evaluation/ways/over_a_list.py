@@ -91,6 +91,7 @@ def grade_list(
         threshold=float(np.mean(thresholds)) if len(thresholds) == len(grades) else None,
         share_of_random=float(np.mean(shares)) if len(shares) == len(grades) else None,
         notes=list(dict.fromkeys(notes)),
+        name=games.name,
     )
 
 
