@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 
 import yaml
 from pydantic import (
@@ -40,6 +40,7 @@ SELF, PAST = "self", "past"
 HELD_OUT = "validation"
 FIRST_HELD_OUT = "test"  # that of a stored run or sweep that names none
 MOST_GRADED = 1000  # games of one list, in a row of metrics or a final report
+GATED = "gated"  # the torch network that we ship
 
 
 def _whole(value: Any) -> Any:
@@ -82,9 +83,11 @@ def _summable(weights: dict[str, float]) -> dict[str, float]:
     return weights
 
 
-def _importable(spec: str) -> str:
+def _network(spec: str) -> str:
+    if spec.strip().lower() == GATED:
+        return GATED
     if not is_import(spec):
-        raise ValueError("must be <module>:<callable>")
+        raise ValueError(f"must be {GATED} or <module>:<callable>")
     return spec
 
 
@@ -102,7 +105,7 @@ Optional = BeforeValidator(_nothing)
 Whole = Annotated[int, BeforeValidator(_whole)]
 Real = Annotated[float, BeforeValidator(_real)]
 Word = BeforeValidator(_word)
-Import = Annotated[str, AfterValidator(_importable)]
+NetworkSpec = Annotated[str, AfterValidator(_network)]
 
 Count = Annotated[Whole, Field(ge=1)]
 Steps = Annotated[Whole, Field(ge=1, le=10**12)]
@@ -293,7 +296,8 @@ class Settings(GameSettings):
 
 class NetworkSettings(Settings):
     hidden: Layers = [32, 32]
-    network: Annotated[Import | None, Optional] = None
+    network: Annotated[NetworkSpec | None, Optional] = None
+    optimizer: Annotated[Literal["adam", "muon"], Word] = "adam"
     device: Annotated[str, Word] = "cpu"
 
 
@@ -305,5 +309,13 @@ class ModelSettings(NetworkSettings):
     threads: Annotated[Threads | None, Optional] = None
     checkpoint_every: Count = 30_000_000
 
+    @model_validator(mode="after")
+    def _check_optimizer(self) -> Self:
+        if self.optimizer != "adam" and not self.network:
+            raise SmackdownError(f"muon is for a torch network: add network={GATED}, or your own")
+        return self
+
     def unused(self) -> set[str]:
+        if self.network == GATED:
+            return super().unused()
         return super().unused() | {"hidden" if self.network else "device"}
