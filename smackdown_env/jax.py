@@ -12,7 +12,7 @@ import numpy as np
 
 from smackdown_env.game.actions import ACTIONS, DECLARE
 from smackdown_env.game.any_game import ladders_of, with_rules
-from smackdown_env.game.arrays import arrays_of
+from smackdown_env.game.arrays import arrays_of, facts_by_shape
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.encodings import ANY_GAME
 from smackdown_env.game.observation import ANSWERING, COMBINATION_AT, DRAWN, start_of
@@ -80,7 +80,7 @@ class Env:
         self._task = task = Task.of(rules).per_deal()
         self.rules, self.num_players = task.rules, task.num_players
         self.observation_shape = (task.observation_size,)
-        self._arrays = arrays_of(task.games)
+        self._arrays, self._facts = arrays_of(task.games), facts_by_shape(task.games)
         self._places = np.arange(self.num_players, dtype=np.int32)
         self.max_steps = int(self._arrays.turns.max()) + self.num_players - 1
         self._games = len(self._arrays.turns)
@@ -187,7 +187,7 @@ class Env:
         parts = [
             state._hands[place].astype(jnp.float32) / SUITS,
             state._strengths[place] == strengths,
-            jnp.asarray(self._arrays.facts)[state.game, state._turn, stage, place],
+            jnp.asarray(self._facts)[rules.shape, state._turn, stage, place],
         ]
         plain = jnp.concatenate(parts, dtype=jnp.float32)
         if self._task.encoding == ANY_GAME:

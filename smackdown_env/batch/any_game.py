@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from smackdown_env.batch.intrinsics import copy
+from smackdown_env.batch.intrinsics import copy, prefetch
+from smackdown_env.batch.layout import AHEAD
 from smackdown_env.compiled.jit import Array, compiled, inlined, u64
-from smackdown_env.game.any_game import ANY_GAME_LAYOUT, LADDER, STATIC, TURNS_APART, Ladders
+from smackdown_env.game.any_game import ANY_GAME_LAYOUT, LADDER, STATIC, TURNS_APART
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.observation import COMBINATION_AT
 from smackdown_env.game.rules import MAX_PLAYERS
@@ -20,7 +21,7 @@ _TURN, _TURNS_LEFT, _SIZE, _MISSING = (
     _AT["rung_missing"],
 )
 _CHANCES, _STRONGER, _AS_STRONG = _AT["rung_mine"], _AT["stronger"], _AT["as_strong"]
-_STATIC_AT, _STATIC_SIZE = STATIC.start, STATIC.stop - STATIC.start
+_STAKES, _COUNTS = STATIC.start, _AT["deck"]
 _ONE = np.float32(1)
 
 
@@ -42,26 +43,24 @@ def _over(number: Any, divisor: Any) -> Any:
 
 
 @compiled
-def add_rules(it: Ladders, choose: Array, games: Array, observations: Array) -> None:
-    """Fill in each row from its first 28 entries. `games` has each row's."""
+def add_rules(records: Array, choose: Array, games: Array, observations: Array) -> None:
+    """Fill in each row from its first 28 entries. `games` has each row's, among RUNGS records."""
     for row in range(len(games)):
-        game, seen = u64(games[row]), observations[row]
-        copy(seen, _STATIC_AT, it.static[game], _STATIC_SIZE)
+        prefetch(records, games[min(row + AHEAD, len(games) - 1)])
+        it, seen = records[u64(games[row])], observations[row]
+        copy(seen, _STAKES, it.stakes, _COUNTS - _STAKES)
+        for at in range(_TURN - _COUNTS):
+            seen[_COUNTS + at] = np.float32(it.counts[at]) * np.float32(1 / SUITS)
         for at in range(_TURN, _STRONGER):
             seen[at] = 0
-        players, turns, hand_size = it.players[game], it.turns[game], it.hand_size[game]
-        suits, cards, rungs, others = (
-            it.suits[game],
-            it.cards[game],
-            it.combinations[game],
-            players - 1,
-        )
+        players, turns, hand_size = it.players, it.turns, it.hand_size
+        suits, cards, rungs, others = it.suits, it.cards, it.combinations, players - 1
         size = strength = 0
         for rank in range(RANKS):
             size += _whole(seen[rank], SUITS)
         for each in range(LADDER + 1):
             strength += each * (seen[COMBINATION_AT + each] > 0)
-        draws = cards - hand_size * players - _whole(seen[_STOCK], it.per_card[game])
+        draws = cards - hand_size * players - _whole(seen[_STOCK], it.per_card)
         my_draws = size - hand_size
         my_last = _over(turns - _whole(seen[_PLACE], MAX_PLAYERS - 1) + others, players)
         their_size = hand_size + _over(draws - my_draws + others - 1, others)
@@ -73,9 +72,9 @@ def add_rules(it: Ladders, choose: Array, games: Array, observations: Array) -> 
         for rung in range(rungs):
             mine = theirs = blind = _ONE  # the ways to find the cards that each needs
             needs = missing = 0
-            for slot in range(it.needs.shape[2]):
-                need = it.needs[game, rung, slot]
-                held = _whole(seen[u64(it.ranks[game, rung, slot])], SUITS)
+            for slot in range(it.slots):
+                rank, need = it.wants[slot, rung, 0], it.wants[slot, rung, 1]
+                held = _whole(seen[u64(rank)], SUITS)
                 lacks, unseen = max(need - held, 0), u64(suits - held)
                 mine, theirs = mine * choose[unseen, u64(lacks)], theirs * choose[unseen, u64(need)]
                 blind *= choose[u64(suits), u64(need)]

@@ -8,10 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smackdown_env.batch import any_game, kernel
-from smackdown_env.batch.layout import BLOCK, CROWD, LANES, pack_piles, rulebooks, unpack_hands
+from smackdown_env.batch.layout import (
+    BLOCK,
+    CROWD,
+    LANES,
+    pack_piles,
+    rulebooks,
+    rung_records,
+    shape_tables,
+    unpack_hands,
+)
 from smackdown_env.errors import whole_number
 from smackdown_env.game.actions import ACTIONS
-from smackdown_env.game.any_game import CHOOSE, ladders_of
+from smackdown_env.game.any_game import CHOOSE
 from smackdown_env.game.cards import RANKS, count_ranks
 from smackdown_env.game.encodings import ANY_GAME
 from smackdown_env.game.observation import Masks, Observations
@@ -67,9 +76,13 @@ class Engine:
     def books(self) -> NDArray[Any]:
         return rulebooks(self.task.games)
 
+    @cached_property
+    def shapes(self) -> NDArray[Any]:
+        return shape_tables(self.task.games)
+
     def __getstate__(self) -> dict[str, Any]:
         """A copy shares the rulebooks, which never change."""
-        return {name: it for name, it in vars(self).items() if name != "books"}
+        return {name: it for name, it in vars(self).items() if name not in ("books", "shapes")}
 
     def rules_at(self, table: int) -> Rules:
         return self.task.games[int(self.read("game", np.array([table]))[0])]
@@ -180,18 +193,26 @@ class Engine:
         observations = np.empty((len(rows), self.observation_size), dtype=np.float32)
         masks = np.empty((len(rows), ACTIONS), dtype=np.int8)
         games = np.empty(len(rows), dtype=np.int64)
-        kernel.observe(self.books, self.blocks, rows, players, observations, masks, games)
+        kernel.observe(
+            self.books, self.shapes, self.blocks, rows, players, observations, masks, games
+        )
         self.add_rules(games, observations)
         return observations, masks
+
+    def state(self, rows: Indices) -> Observations:
+        """At each of `rows`, every player's observation, end to end from player 0 on."""
+        players = np.tile(np.arange(self.players), len(rows))
+        observations = self.observe(rows.repeat(self.players), players)[0]
+        return observations.reshape(len(rows), self.players * self.observation_size)
 
     def add_rules(self, games: Indices, observations: Observations) -> None:
         """The encoding's `fill`, compiled. `moves` has written only one game's own entries."""
         if self.task.encoding == ANY_GAME:
-            any_game.add_rules(ladders_of(self.task.games), CHOOSE, games, observations)
+            any_game.add_rules(rung_records(self.task.games), CHOOSE, games, observations)
 
     def showdowns(self, rows: Indices) -> Showdowns:
         """How the finished games at `rows` ended."""
         facts = np.empty((3, len(rows)), dtype=np.int64)
         payoffs = np.empty((len(rows), self.players), dtype=np.float32)
-        kernel.showdowns(self.books, self.blocks, rows, facts, payoffs)
+        kernel.showdowns(self.books, self.shapes, self.blocks, rows, facts, payoffs)
         return Showdowns(facts[0], facts[1], facts[2], payoffs)

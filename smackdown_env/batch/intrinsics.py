@@ -12,6 +12,8 @@ from numba.np.arrayobj import populate_array
 from smackdown_env.batch.layout import LANES
 from smackdown_env.game.cards import SUITS
 
+_PREFETCHED_LINES = 3  # of 64 bytes
+
 
 def _data(context: Any, builder: Any, array_type: Any, array: Any) -> Any:
     return context.make_array(array_type)(context, builder, array).data
@@ -64,6 +66,21 @@ def _which_of_eight(_: Any, word: Any, needs: Any, start: Any, tops: Any) -> Any
     return types.int64(types.int64, needs, types.intp, types.int64), generate
 
 
+def _prefetch(_: Any, records: Any, at: Any) -> Any:
+    """Ask for the start of `records[at]`, so that it is in the cache when it is read."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
+        ask = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        record = builder.gep(_data(context, builder, records, args[0]), [args[1]])
+        for line in range(_PREFETCHED_LINES):
+            where = builder.gep(builder.bitcast(record, byte), [number(64 * line)])
+            builder.call(ask, [where, number(0), number(3), number(1)])  # read, keep, data
+
+    return types.void(records, types.intp), generate
+
+
 def _scratch(_: Any, dtype: Any) -> Any:
     """An array on the stack, with a place for each lane. It is not cleared."""
 
@@ -85,4 +102,5 @@ copy: Any = intrinsic(_copy)
 spread_counts: Any = intrinsic(_spread_counts)
 which_of_eight: Any = intrinsic(_which_of_eight)
 leading_zeros: Any = numbers.leading_zeros
+prefetch: Any = intrinsic(_prefetch)
 scratch: Any = intrinsic(_scratch)

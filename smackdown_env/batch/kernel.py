@@ -12,6 +12,7 @@ from smackdown_env.game.rules import NOBODY
 @compiled
 def step_all(
     books: Array,
+    shapes: Array,
     blocks: Array,
     actions: Array,
     observations: Array,
@@ -26,7 +27,7 @@ def step_all(
     `rewards` and `done` must come zeroed. With no wager a game is whole turns, so tables that
     start together stay in step: all are to draw, or all have drawn.
     """
-    book = books[0]
+    book, shape = books[0], shapes[0]
     for at in range(len(blocks)):
         rows = slice(at * LANES, (at + 1) * LANES)
         block, count = blocks[at], len(actions[rows])
@@ -40,18 +41,20 @@ def step_all(
         else:
             passes.decide_all(book, block, actions[rows])
         if not draws:
-            passes.settle_all(book, block, rewards[rows], done[rows])
+            passes.settle_all(book, shape, block, rewards[rows], done[rows])
         if block.skips[0]:
-            passes.skip_all(book, block, rewards[rows], done[rows])
-        passes.observe_all(book, block, observations[rows], masks[rows], players[rows])
+            passes.skip_all(book, shape, block, rewards[rows], done[rows])
+        passes.observe_all(book, shape, block, observations[rows], masks[rows], players[rows])
 
 
 @compiled
 def deal(books: Array, blocks: Array, rows: Array, chosen: bool, stay_open: bool) -> None:
     """Start an episode at each of `rows`. If `chosen`, from the chosen deal."""
     for row in rows:
+        moves.pick_game(blocks[row // LANES], row % LANES, len(books))
+    for k, row in enumerate(rows):
+        moves.look_ahead(books, blocks, rows, k)
         block, i = blocks[row // LANES], row % LANES
-        moves.pick_game(block, i, len(books))
         if chosen:
             block.game[i] = block.chosen_game
         book = moves.book_of(books, block, i)
@@ -74,6 +77,7 @@ def redeal(books: Array, blocks: Array, rows: Array, stay_open: bool) -> None:
 def play(books: Array, blocks: Array, rows: Array, actions: Array) -> None:
     """One move at each of `rows`. A game that is over stays as it is."""
     for k, row in enumerate(rows):
+        moves.look_ahead(books, blocks, rows, k)
         block, i = blocks[row // LANES], row % LANES
         if block.status[i] == PLAYING:
             book = moves.book_of(books, block, i)
@@ -106,6 +110,7 @@ def keep_waiting(
 @compiled
 def observe(
     books: Array,
+    shapes: Array,
     blocks: Array,
     rows: Array,
     players: Array,
@@ -114,27 +119,33 @@ def observe(
     games: Array,
 ) -> None:
     for k, row in enumerate(rows):
+        moves.look_ahead(books, blocks, rows, k)
         block, i = blocks[row // LANES], row % LANES
         book, games[k] = moves.book_of(books, block, i), block.game[i]
         place = moves.seat(book.players, players[k], book.players - u64(block.first[i]))
         to_act = (block.status[i] == PLAYING) & (place == block.place[i])
         for action, legal in enumerate(moves.action_mask(block, i)):
             masks[k, action] = to_act & legal
-        moves.observe(book, block.clock[i], block.hands[place, i], place, observations[k])
+        hand = block.hands[place, i]
+        moves.observe(book, shapes[book.shape], block.clock[i], hand, place, observations[k])
         if observations.shape[1] > book.facts_at + CLOCK_FACTS:
             moves.observe_wager(book, block, i, place, observations[k])
 
 
 @compiled
-def showdowns(books: Array, blocks: Array, rows: Array, facts: Array, rewards: Array) -> None:
+def showdowns(
+    books: Array, shapes: Array, blocks: Array, rows: Array, facts: Array, rewards: Array
+) -> None:
     everyone = (1 << np.int64(books[0].players)) - 1
     for k, row in enumerate(rows):
+        moves.look_ahead(books, blocks, rows, k)
         block, i = blocks[row // LANES], row % LANES
         facts[0, k] = moves.declarer(books[0].players, block, i)
         facts[1, k], best = moves.winner(books[0], block, i)
         nobody_called = block.folded[i] | 1 << block.place[i] == everyone
         facts[2, k] = 0 if nobody_called else best
-        moves.pay(moves.book_of(books, block, i), block, i, rewards[k])
+        book = moves.book_of(books, block, i)
+        moves.pay(book, shapes[book.shape], block, i, rewards[k])
 
 
 @compiled

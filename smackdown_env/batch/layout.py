@@ -1,4 +1,4 @@
-"""The data that the kernel works on: a record for each block of tables, and one for each game."""
+"""The data that the kernel works on: a record for each block of tables, game and shape."""
 
 from functools import lru_cache
 from typing import Any
@@ -7,7 +7,9 @@ import numpy as np
 from numba.core.codegen import get_host_cpu_features
 from numpy.typing import ArrayLike, NDArray
 
-from smackdown_env.game.arrays import arrays_of
+from smackdown_env.compiled.vectors import aligned_zeros
+from smackdown_env.game.any_game import LADDER, ladders_of
+from smackdown_env.game.arrays import arrays_of, column, facts_by_shape, payoffs_by_shape
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.lists import GameList
 from smackdown_env.game.observation import ANSWERING, start_of
@@ -63,18 +65,44 @@ CROWD = 1 / 8 if "+avx512dq" in _FEATURES else 1 / 2 if "+avx2" in _FEATURES els
 
 CLOCK_FACTS = 6  # the entries from `place` to `drawn`, which the clock and the place decide
 
+# A long list does not fit in the processor's cache, so a game's records are small, are whole cache
+# lines long, and end with what is seldom read. Kernels ask for them a few tables ahead.
+AHEAD = 8
 RULEBOOK = np.dtype(
     [
         ("players", np.uint64),
         ("last_clock", np.int64),
-        ("redeal", np.bool_),
         ("wager", np.float64),  # times the stake
         ("weakest", np.int64),  # the lowest strength that may declare
         ("hand_size", np.int64),
         ("full_pile", np.int64, 2),
         ("combinations", np.int64),
-        ("needs", np.int64, 16),  # by strength, packed as a hand's counts are
         ("facts_at", np.int64),  # in an observation
+        ("shape", np.uint64),
+        ("redeal", np.bool_),
+        ("unused", np.uint8, 47),
+        ("needs", np.int64, 16),  # by strength, packed as a hand's counts are
+    ],
+    align=True,
+)
+
+# What the observation for any game needs. `Ladders` says what these are.
+_NUMBERS = "suits", "cards", "hand_size", "turns", "combinations", "per_card", "players"
+RUNGS = np.dtype(
+    [
+        ("stakes", np.float32, 4),  # the `STATIC` entries before the cards
+        ("counts", np.uint8, (1 + LADDER) * RANKS),  # and the rest of them, in cards
+        *((name, np.int8) for name in _NUMBERS),
+        ("slots", np.int8),  # the most that any rung of the list uses
+        ("wants", np.int8, (RANKS, LADDER, 2)),  # [slot, rung]: a rank, and the need of it
+        ("unused", np.uint8, 10),
+    ],
+    align=True,
+)
+
+# The large tables, which the games of one shape share.
+SHAPE = np.dtype(
+    [
         ("facts", np.float32, (MAX_PLAYERS, _CLOCKS, CLOCK_FACTS)),  # [observer's place, clock]
         # [winner, declarer, player], where NOBODY is the last row and column. Nobody folds.
         ("payoffs", np.float64, (MAX_PLAYERS + 1, MAX_PLAYERS + 1, MAX_PLAYERS)),
@@ -86,22 +114,38 @@ RULEBOOK = np.dtype(
 @lru_cache(maxsize=8)
 def rulebooks(games: GameList) -> NDArray[Any]:
     """`RuleArrays` in the kernel's own forms, with a record for each game. Engines share them."""
-    rules, players = arrays_of(games), games.num_players
-    books = np.zeros(len(rules.turns), dtype=RULEBOOK)
-    books["players"], books["last_clock"] = players, 2 * rules.turns - 1
+    rules = arrays_of(games)
+    books = aligned_zeros((len(games),), RULEBOOK)
+    books["players"], books["last_clock"] = games.num_players, 2 * rules.turns - 1
     books["wager"], books["full_pile"] = rules.wager * rules.stake, pack_piles(rules.counts)
-    for name in ("redeal", "weakest", "hand_size", "combinations"):
+    for name in ("redeal", "weakest", "hand_size", "combinations", "shape"):
         books[name] = getattr(rules, name)
     books["needs"] = SUITS + 1  # which no hand has
-    books["needs"][:, : rules.needs.shape[1]] = (rules.needs << _RANK_SHIFTS).sum(axis=2)
-    books["facts_at"] = [start_of(it.deck, "place") for it in games]
-    by_clock = rules.facts[:, :, :ANSWERING, :, :CLOCK_FACTS].reshape(
-        len(books), -1, players, CLOCK_FACTS
-    )
-    books["facts"][:, :players, : by_clock.shape[1]] = by_clock.swapaxes(1, 2)
-    seats = np.array([*range(players), NOBODY])
-    books["payoffs"][:, seats[:, None], seats, :players] = rules.payoffs
+    books["needs"][:, : rules.needs.shape[1]] = np.einsum("gsr,r", rules.needs, 1 << _RANK_SHIFTS)
+    books["facts_at"] = column(games, lambda it: start_of(it.deck, "place"))
     return books
+
+
+@lru_cache(maxsize=8)
+def shape_tables(games: GameList) -> NDArray[Any]:
+    players, shapes = games.num_players, np.zeros(len(games.shapes), dtype=SHAPE)
+    facts = facts_by_shape(games)[:, :, :ANSWERING, :, :CLOCK_FACTS]
+    by_clock = facts.reshape(len(shapes), -1, players, CLOCK_FACTS)
+    shapes["facts"][:, :players, : by_clock.shape[1]] = by_clock.swapaxes(1, 2)
+    seats = np.array([*range(players), NOBODY])
+    shapes["payoffs"][:, seats[:, None], seats, :players] = payoffs_by_shape(games)
+    return shapes
+
+
+@lru_cache(maxsize=8)
+def rung_records(games: GameList) -> NDArray[Any]:
+    ladders, records = ladders_of(games), aligned_zeros((len(games),), RUNGS)
+    records["stakes"], records["counts"] = ladders.static[:, :4], ladders.static[:, 4:] * SUITS
+    for name in _NUMBERS:
+        records[name] = getattr(ladders, name)
+    records["slots"] = slots = ladders.needs.shape[2]
+    records["wants"][:, :slots] = np.stack([ladders.ranks, ladders.needs], axis=3).swapaxes(1, 2)
+    return records
 
 
 def unpack_hands(hands: NDArray[np.int64]) -> NDArray[np.int8]:

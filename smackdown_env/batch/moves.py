@@ -1,17 +1,25 @@
 """The rules again, compiled, for one table. Nothing here checks its input.
 
-`book` is a RULEBOOK record. A table is lane `i` of a BLOCK record. Each move says which method of
-`game.deal.Deal` it mirrors.
+`book` is a RULEBOOK record, and `shape` its SHAPE record. A table is lane `i` of a BLOCK record.
+Each move says which method of `game.deal.Deal` it mirrors.
 """
 
 from typing import Any
 
 import numpy as np
 
-from smackdown_env.batch.intrinsics import copy, leading_zeros, spread_counts, which_of_eight
+from smackdown_env.batch.intrinsics import (
+    copy,
+    leading_zeros,
+    prefetch,
+    spread_counts,
+    which_of_eight,
+)
 from smackdown_env.batch.layout import (
+    AHEAD,
     CLOCK_FACTS,
     DECLARED,
+    LANES,
     PLAYING,
     RAN_OUT,
     RANK_BITS,
@@ -130,6 +138,14 @@ def strength(hand: int) -> int:
 @inlined
 def book_of(books: Array, block: Struct, i: int) -> Struct:
     return books[block.game[i]]
+
+
+@inlined
+def look_ahead(books: Array, blocks: Array, rows: Array, k: int) -> None:
+    """In a list, ask for the rulebook of a table that comes a little after `rows[k]`."""
+    if len(books) > 1:
+        row = u64(rows[min(k + AHEAD, len(rows) - 1)])
+        prefetch(books, blocks[row // u64(LANES)].game[row % u64(LANES)])
 
 
 @inlined
@@ -334,14 +350,16 @@ def action_mask(block: Struct, i: int) -> tuple[Any, Any, Any]:
 
 
 @inlined
-def observe(book: Struct, clock: int, hand: int, place: int, observation: Array) -> None:
+def observe(
+    book: Struct, shape: Struct, clock: int, hand: int, place: int, observation: Array
+) -> None:
     """All but the entry that only a wager has."""
     spread_counts(observation, hand)  # the last three spill over, and are then overwritten
     one_hot, facts_at = _ONE_HOT[u64(strength(hand))], book.facts_at
     copy(observation, COMBINATION_AT, one_hot, 8)  # a length that is a constant is much quicker
     if facts_at > COMBINATION_AT + 8:
         copy(observation, COMBINATION_AT, one_hot, facts_at - COMBINATION_AT)
-    copy(observation, facts_at, book.facts[place, clock], CLOCK_FACTS)
+    copy(observation, facts_at, shape.facts[place, clock], CLOCK_FACTS)
 
 
 @inlined
@@ -351,13 +369,13 @@ def observe_wager(book: Struct, block: Struct, i: int, place: int, observation: 
 
 
 @inlined
-def pay(book: Struct, block: Struct, i: int, rewards: Array) -> None:
-    pay_to(book, block, i, winner(book, block, i)[0], rewards)
+def pay(book: Struct, shape: Struct, block: Struct, i: int, rewards: Array) -> None:
+    pay_to(book, shape, block, i, winner(book, block, i)[0], rewards)
 
 
 @inlined
-def pay_to(book: Struct, block: Struct, i: int, won: int, rewards: Array) -> None:
-    paid = book.payoffs[won, declarer(book.players, block, i)]
+def pay_to(book: Struct, shape: Struct, block: Struct, i: int, won: int, rewards: Array) -> None:
+    paid = shape.payoffs[won, declarer(book.players, block, i)]
     for player in places(book):
         rewards[player] = paid[player]
     if book.wager and won != NOBODY:  # the table has everyone calling, so folders get a refund

@@ -131,7 +131,7 @@ def decide_all(book: Struct, block: Struct, actions: Array) -> None:
 
 
 @shared
-def settle_all(book: Struct, block: Struct, rewards: Array, done: Array) -> None:
+def settle_all(book: Struct, shape: Struct, block: Struct, rewards: Array, done: Array) -> None:
     """Pay out and deal again wherever a deal has ended."""
     count, players, ends_if_void = len(done), book.players, not book.redeal
     firsts, lasts, winners = scratch(np.uint8), scratch(np.uint8), scratch(np.int8)
@@ -146,7 +146,7 @@ def settle_all(book: Struct, block: Struct, rewards: Array, done: Array) -> None
         done[i] = (block.status[i] != PLAYING) & ((winners[i] != NOBODY) | ends_if_void)
     lanes = scratch(np.uint64)
     ended = lanes[: _flatnonzero(block.status, count, lanes)]
-    _pay_all(book, block, ended, winners, rewards)
+    _pay_all(book, shape, block, ended, winners, rewards)
     if len(ended) > block.crowd * count:
         deal_all(book, block, count)
     else:
@@ -155,16 +155,18 @@ def settle_all(book: Struct, block: Struct, rewards: Array, done: Array) -> None
 
 
 @inlined
-def _pay_all(book: Struct, block: Struct, ended: Array, winners: Array, rewards: Array) -> None:
+def _pay_all(
+    book: Struct, shape: Struct, block: Struct, ended: Array, winners: Array, rewards: Array
+) -> None:
     if book.wager:
         for i in ended:
-            moves.pay_to(book, block, i, winners[i], rewards[i])
+            moves.pay_to(book, shape, block, i, winners[i], rewards[i])
         return
     cases, players = scratch(np.uint16), book.players
     for i in range(len(rewards)):
         declarer = moves.declarer(players, block, i)
         cases[i] = _from_start(winners[i]) * _CASES + _from_start(declarer)
-    payoffs = book.payoffs.reshape(_CASES * _CASES, MAX_PLAYERS)
+    payoffs = shape.payoffs.reshape(_CASES * _CASES, MAX_PLAYERS)
     for player in moves.places(book):
         for i in ended:
             rewards[i, player] = payoffs[cases[i], player]
@@ -213,29 +215,31 @@ def _pass_if_forced(limits: tuple[int, int], block: Struct, i: int) -> Any:
 
 
 @inlined
-def _play_out_forced(book: Struct, block: Struct, i: int, rewards: Array, done: Array) -> None:
+def _play_out_forced(
+    book: Struct, shape: Struct, block: Struct, i: int, rewards: Array, done: Array
+) -> None:
     """A table can end only one game in a step, so a second is left with its last pass to make."""
     moves.skip_forced(book, block, i, done[i])
     if block.status[i] != PLAYING:
-        moves.pay(book, block, i, rewards)
+        moves.pay(book, shape, block, i, rewards)
         done[i] = True
         moves.deal(book, block, i, False)
         moves.skip_forced(book, block, i, done[i])
 
 
 @shared
-def skip_all(book: Struct, block: Struct, rewards: Array, done: Array) -> None:
+def skip_all(book: Struct, shape: Struct, block: Struct, rewards: Array, done: Array) -> None:
     count = len(done)
     draw_until_choices(book, block, count)
     if _count_nonzero(block.may_declare, count) < count:
         for i in range(count):
             if not block.may_declare[i]:
-                _play_out_forced(book, block, i64(i), rewards[i], done)
+                _play_out_forced(book, shape, block, i64(i), rewards[i], done)
 
 
 @shared
 def observe_all(
-    book: Struct, block: Struct, observations: Array, masks: Array, players: Array
+    book: Struct, shape: Struct, block: Struct, observations: Array, masks: Array, players: Array
 ) -> None:
     seats = book.players
     for i in range(len(players)):
@@ -245,7 +249,7 @@ def observe_all(
         masks.flat[at], masks.flat[at + 1], masks.flat[at + 2] = moves.action_mask(block, i)
     for i in range(len(players)):
         place = block.place[i]
-        moves.observe(book, block.clock[i], block.hands[place, i], place, observations[i])
+        moves.observe(book, shape, block.clock[i], block.hands[place, i], place, observations[i])
     if book.wager:
         for i in range(len(players)):
             moves.observe_wager(book, block, i, block.place[i], observations[i])

@@ -102,6 +102,12 @@ class Tables:
             raise SmackdownError("shown needs Tables(show_hands=True), and a reset()")
         return self._shown
 
+    def state(self) -> Observations:
+        """`(count, num_players * D)`: for each table, what PettingZoo's `state()` gives, which is
+        every player's observation, end to end. It shows the hidden hands, so it is for a critic."""
+        self._current_masks()
+        return self._engine.state(self._engine.all_rows)
+
     def current_state(self, table: int) -> State:
         """The deal in play at one table, with each hand's cards in order of rank."""
         self._current_masks()
@@ -163,15 +169,16 @@ class Tables:
         return step
 
     def _advance(self, *arrays: NDArray[Any]) -> None:
-        book, blocks, threads = self._engine.books, self._engine.blocks, self._threads
+        engine, threads = self._engine, self._threads
+        books, shapes, blocks = engine.books, engine.shapes, engine.blocks
         if threads == 1:
-            kernel.step_all(book, blocks, *arrays)
+            kernel.step_all(books, shapes, blocks, *arrays)
             return
 
         def advance_part(part: int) -> None:
             start, stop = (len(blocks) * edge // threads for edge in (part, part + 1))
             rows = slice(start * LANES, stop * LANES)
-            kernel.step_all(book, blocks[start:stop], *(array[rows] for array in arrays))
+            kernel.step_all(books, shapes, blocks[start:stop], *(array[rows] for array in arrays))
 
         in_threads(advance_part, threads)
 

@@ -9,15 +9,15 @@ This is exact for `k = m`. They take no account of what the others' passes sugge
 """
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from smackdown_env.game.arrays import arrays_of
+from smackdown_env.game.arrays import arrays_of, column
 from smackdown_env.game.cards import RANKS, SUITS
 from smackdown_env.game.deck import STANDARD_DECK
+from smackdown_env.game.lists import GameList
 from smackdown_env.game.observation import Observations, layout_of, parts_of
 from smackdown_env.game.rules import MAX_PLAYERS, Rules
 
@@ -74,28 +74,34 @@ class Ladders(NamedTuple):
     players: Any
 
 
-@lru_cache(maxsize=2048)
-def ladders_of(games: Sequence[Rules]) -> Ladders:
+@lru_cache(maxsize=8)
+def ladders_of(games: GameList) -> Ladders:
     rules = arrays_of(games)
     strengths = np.maximum(rules.combinations[:, None] - np.arange(LADDER), 0)
     rungs = np.take_along_axis(rules.needs, strengths[..., None], axis=1)
-    ranks = np.argsort(rungs == 0, axis=2, kind="stable")[..., : (rungs > 0).sum(axis=2).max()]
+    slots = np.count_nonzero(rungs, axis=2).max()
+    ranks = np.argsort(rungs == 0, axis=2, kind="stable")[..., :slots].astype(np.int32)
     stakes = rules.wager / (rules.wager + 4), rules.penalty / (rules.penalty + 4)
-    cards = rules.counts / SUITS, rungs.reshape(len(rungs), -1) / SUITS
-    per_card = [parts_of(it.deck)["stock"].divisor for it in games]
-    static = np.column_stack([*stakes, rules.hand_size / 26, rules.turns / 52, *cards])
+    sizes = np.column_stack([*stakes, rules.hand_size / 26, rules.turns / 52])
+    static = np.hstack([sizes, rules.counts, rungs.reshape(len(rungs), -1)], dtype=np.float32)
+    static[:, sizes.shape[1] :] /= SUITS
     return Ladders(
-        static=static.astype(np.float32),
-        ranks=ranks.astype(np.int32),
-        needs=np.take_along_axis(rungs, ranks, axis=2),
+        static=static,
+        ranks=ranks,
+        needs=np.take_along_axis(rungs, ranks, axis=2).astype(np.int32),
         suits=rules.counts.max(axis=1),
         cards=rules.counts.sum(axis=1, dtype=np.int32),
         hand_size=rules.hand_size,
         turns=rules.turns,
         combinations=rules.combinations,
-        per_card=np.array(per_card, np.int32),
-        players=np.full(len(rungs), games[0].num_players, np.int32),
+        per_card=column(games, lambda it: parts_of(it.deck)["stock"].divisor),
+        players=np.full(len(rungs), games.num_players, np.int32),
     )
+
+
+@lru_cache(maxsize=2048)
+def _ladder_of(rules: Rules) -> Ladders:
+    return ladders_of.__wrapped__(GameList([rules]))
 
 
 def with_rules(it: Ladders, plain: Any, xp: Any = np) -> Any:
@@ -160,4 +166,4 @@ def for_any_game(rules: Rules, observations: Observations) -> Observations:
     """From one game's own observations. With no wager they lack the last entry, `answering`."""
     plain = np.zeros((len(observations), PLAIN_SIZE), np.float32)
     plain[:, : observations.shape[1]] = observations
-    return np.asarray(with_rules(ladders_of((rules,)), plain))
+    return np.asarray(with_rules(_ladder_of(rules), plain))

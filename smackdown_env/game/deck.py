@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -121,6 +121,29 @@ class Deck:
             )
         return Deck(found[1].split("-"), int(found[2]), int(found[3]), found[4].split("."))
 
+    @staticmethod
+    def from_counts(counts: NDArray[np.int8], hand_size: int) -> "Deck":
+        """From a deck's `as_counts`, which zeros may pad. Nothing is checked again."""
+        cards, *ladder = (row for row in counts.tolist() if any(row))
+        deck = object.__new__(Deck)
+        vars(deck).update(
+            ranks=tuple(itertools.compress(RANK_NAMES, cards)),
+            suits=max(cards),
+            hand_size=hand_size,
+            combinations=tuple(_spelt_from_counts(tuple(row)) for row in ladder),
+            counts=tuple(cards),
+            size=sum(cards),
+            needs=np.array([[0] * len(cards), *ladder]),
+        )
+        return deck
+
+    @cached_property
+    def as_counts(self) -> NDArray[np.int8]:
+        """`[row, rank]`: the deck's own cards, and then those of each combination."""
+        counts = self.needs.astype(np.int8)
+        counts[0] = self.counts
+        return counts
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Deck, (self.ranks, self.suits, self.hand_size, self.combinations)
 
@@ -232,6 +255,11 @@ class Deck:
         return tuple(group for group in self.rank_groups if len(group) > 1)
 
 
+def cards_key(counts: NDArray[np.int8]) -> bytes:
+    """A deck's `as_counts`, as a key that is the same however far they were padded."""
+    return counts.tobytes().rstrip(b"\0")
+
+
 def _ranks_in(typed: Cards) -> list[int]:
     """Elsewhere a dash parts two cards. Among a deck's ranks, people also use it for a range."""
     if isinstance(typed, set | frozenset | Iterator):  # each rank comes once, in any order
@@ -262,6 +290,11 @@ def _spelt(cards: Cards) -> str:
             "dashes, and list the combinations apart, as in [K, A-A]"
         )
     return "-".join(RANK_NAMES[rank] for rank in ranks)
+
+
+@lru_cache(maxsize=1024)
+def _spelt_from_counts(counts: tuple[int, ...]) -> str:
+    return "-".join(RANK_NAMES[rank] for rank in list_cards(counts))
 
 
 STANDARD_DECK = Deck()

@@ -4,14 +4,15 @@ import dataclasses
 from typing import Any
 
 from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.rules import PRESETS, RULE_FIELDS, Rules, listed_with
+from smackdown_env.game.rules import PRESETS, RULE_FIELDS, Rules
+from smackdown_env.game.shipped import name_with
 
 
 def nearest_preset(rules: Rules) -> tuple[str, dict[str, Any]]:
     """The preset that takes the fewest changes to be `rules`, and those, the table's size apart."""
     alike = [name for name, it in PRESETS.items() if it.deck in (rules.deck, STANDARD_DECK)]
-    if rules.deck != STANDARD_DECK:
-        alike += listed_with().get(str(rules.deck), [])
+    if all(rules.deck != it.deck for it in PRESETS.values()) and (listed := name_with(rules.deck)):
+        alike.append(listed)
     changes = {name: _differences(rules, Rules.preset(name)) for name in alike}
     return min(changes.items(), key=lambda it: (len(it[1]), "wager" in it[1]))
 

@@ -2,19 +2,20 @@
 
 import dataclasses
 import os
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smackdown_env.errors import SmackdownError, real_number, shown, suggestion, whole_number
 from smackdown_env.game.cards import RANKS, Cards, count_ranks, parse_cards
 from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.deck import STANDARD_DECK, Deck
+from smackdown_env.game.shipped import SIZES, read_game, read_list
 
 MAX_PLAYERS = 12
 _TRIAL_DEALS = (16, 200_000)  # to see whether a deal can be decided: a few, and then many
@@ -77,7 +78,7 @@ class Rules:
         key = str(name).strip().lower()
         if not is_preset(key):
             raise SmackdownError(_why_no_preset(name))
-        return resolve_rules(PRESETS.get(key) or _listed_game(key), **changes)
+        return resolve_rules(PRESETS.get(key) or shipped_rules(read_game(key)), **changes)
 
     def to_data(self) -> dict[str, Any]:
         """As our files hold it. The standard deck is left out, as it is in stored files."""
@@ -119,16 +120,22 @@ class Rules:
 @lru_cache(maxsize=4096)
 def _can_be_decided(deck: Deck, sizes: tuple[int, ...]) -> bool:
     """Whether hands of these sizes ever have one strongest. If not, redeals would never end."""
+    for hands in trial_hands(deck, sizes):
+        strengths = np.sort([deck.strengths(it) for it in hands], axis=0)
+        if (strengths[-1] > strengths[-2]).any():
+            return True
+    return False
+
+
+def trial_hands(deck: Deck, sizes: tuple[int, ...]) -> Iterator[NDArray[np.int8]]:
+    """A few deals, and then many, as `[place, deal, rank]`. Decks of one size shuffle alike."""
     rng, holders = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
     for count in _TRIAL_DEALS:
         cards = rng.permuted(np.tile(np.array(deck.cards, np.int8), (count, 1)), axis=1)
         hands = np.zeros((len(sizes), count, RANKS), np.int8)
         for holder, ranks in zip(holders, cards.T, strict=False):
             hands[holder, np.arange(count), ranks] += 1
-        strengths = np.sort([deck.strengths(it) for it in hands], axis=0)
-        if (strengths[-1] > strengths[-2]).any():
-            return True
-    return False
+        yield hands
 
 
 _TINY_DECK = Deck("Q K A", suits=4, hand_size=1, combinations=["K", "A", "K-A", "K-K-A", "A-A"])
@@ -146,54 +153,35 @@ def _why_no_preset(name: object) -> str:
         return f"this takes one game, such as test-17, and {shown(name)} is a list of them"
     if isinstance(name, str | Path) and os.path.exists(name):  # noqa: PTH110 (Path's can raise)
         return f"{name} is a file: smackdown_training.read_rules({str(name)!r}) gives its rules"
+    listed = ", ".join(f"{it}-0 to {it}-{size - 1}" for it, size in SIZES.items())
     return (
         f"unknown rules {shown(name)}{suggestion(str(name).strip(), PRESETS)}: the presets are "
-        f"{', '.join(PRESETS)}, train-0 to train-999, validation-0 to validation-199, and "
-        "test-0 to test-99"
+        f"{', '.join(PRESETS)}, {listed}"
     )
 
 
 def is_preset(name: str) -> bool:
-    return name in PRESETS or name in _listed()
+    return name in PRESETS or read_game(name) is not None
 
 
 def is_list_name(name: str) -> bool:
-    return name.partition(":")[0].strip().lower() in ("train", "validation", "test")
+    return name.partition(":")[0].strip().lower() in SIZES
 
 
 def games(name: str) -> list[Rules]:
-    """The 1,000 generated games of `train`, the 200 of `validation` or the 100 of `test`; or as in
-    `train:200`, the first so many. They never change."""
-    key, colon, count = (it.strip() for it in str(name).lower().partition(":"))
-    if not is_list_name(key):
-        raise SmackdownError(f"the lists of games are train, validation and test, not {shown(name)}")
-    names = [it for it in _listed() if it.startswith(key)]
-    if colon:
-        number = int(count) if count.isdecimal() and len(count) < 10 else count
-        names = names[: whole_number(f"the N of {key}:N", number, 1, len(names))]
-    return [_listed_game(it) for it in names]
+    """The 1,000 generated games of `train`, the 200 of `validation`, the 100 of `test` or the
+    50,000 of `large`; or as in `train:200`, the first so many. They never change.
+
+    An env opens a long list much sooner if it is given the name itself.
+    """
+    return [shipped_rules(it) for it in read_list(name)]
 
 
-@cache
-def _listed() -> dict[str, list[str]]:
-    _header, *lines = Path(__file__).with_name("games.txt").read_text("ascii").splitlines()
-    return {name: fields for name, *fields in map(str.split, lines)}
-
-
-@cache
-def listed_with() -> dict[str, list[str]]:
-    """By a deck's word, the names of the games that have it."""
-    names = defaultdict(list)
-    for name, fields in _listed().items():
-        names[fields[-1]].append(name)
-    return names
-
-
-@cache
-def _listed_game(name: str) -> Rules:
-    wager, penalty, rounds, deck = _listed()[name]
-    stakes: dict[str, Any] = {"wager": int(wager), "penalty": int(penalty)}
-    return Rules(max_rounds=int(rounds), deck=Deck.read(deck), **stakes)
+def shipped_rules(game: Any) -> Rules:
+    """From a `shipped.GAME`."""
+    wager, penalty, max_rounds, hand_size, cards = game.item()
+    deck = Deck.from_counts(cards, hand_size)
+    return Rules(wager=wager, penalty=penalty, max_rounds=max_rounds, deck=deck)
 
 
 def resolve_rules(given: object, **changes: Any) -> Rules:

@@ -46,7 +46,7 @@ class Task:
                 "plays with one ladder"
             )
         games = GameList.of(given, house_rules)
-        games.check_each(ANY_GAME.check)
+        games.check_shapes(ANY_GAME.check)
         return Task(games, ANY_GAME)
 
     @property
@@ -68,7 +68,7 @@ class Task:
         return self.encoding.size(self.games[0])
 
     def in_stakes(self) -> "Task":
-        if all(per_deal(it) is it for it in self.games):
+        if all(per_deal(it) is it for it in self.games.shapes):
             return self
         return Task.of(self, IN_STAKES)
 

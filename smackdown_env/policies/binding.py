@@ -2,6 +2,7 @@
 
 import warnings
 from collections import defaultdict
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from smackdown_env.policies.policy import (
     as_plain_policy,
     for_single_deals,
 )
+
+_MOST_CHECKED = 2048  # games, before play. In a longer list, most are checked when they are met
 
 
 def ready_for(policy: object, task: Task) -> PlainPolicy:
@@ -69,12 +72,11 @@ class AtEachGame(Wrapping):
     asks `policy` as it plays that game, about that game's own observation."""
 
     def __init__(self, policy: PlainPolicy, games: GameList) -> None:
-        for rules in games:
+        for rules in games if len(games) <= _MOST_CHECKED else games.shapes:
             policy.check_plays(rules)
         super().__init__(policy)
         self.made_for, self.encoding, self.games = None, ANY_GAME, games
-        self._numbers = {it.tobytes(): at for at, it in enumerate(ladders_of(games).static)}
-        self._seated: dict[int, PlainPolicy] = {}
+        self._seated: dict[int, tuple[PlainPolicy, int]] = {}  # and the size of what it takes
 
     def at(self, rules: Rules) -> PlainPolicy:
         return seated(self.policy, rules)
@@ -83,9 +85,9 @@ class AtEachGame(Wrapping):
         self.policy.check_plays(rules)
 
     def declaring(self, observations: Observations) -> Chances:
-        rows_of = defaultdict(list)
+        rows_of, numbers = defaultdict(list), _numbers_by_static(self.games)
         for row, static in enumerate(observations[:, STATIC].astype(np.float32)):
-            rows_of[self._numbers.get(static.tobytes())].append(row)
+            rows_of[numbers.get(static.tobytes())].append(row)
         chances = np.empty(len(observations))
         for game, rows in rows_of.items():
             if game is None:
@@ -93,7 +95,13 @@ class AtEachGame(Wrapping):
                     f"{self.name} is playing {self.games}, and row {rows[0]} is of another game"
                 )
             if game not in self._seated:
-                self._seated[game] = self.at(self.games[game])
-            size = own_size(self.games[game])
-            chances[rows] = self._seated[game].ask(observations[rows, :size])
+                rules = self.games[game]
+                self._seated[game] = self.at(rules), own_size(rules)
+            policy, size = self._seated[game]
+            chances[rows] = policy.ask(observations[rows, :size])
         return chances
+
+
+@lru_cache(maxsize=8)
+def _numbers_by_static(games: GameList) -> dict[bytes, int]:
+    return {it.tobytes(): at for at, it in enumerate(ladders_of(games).static)}

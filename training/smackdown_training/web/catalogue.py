@@ -13,8 +13,10 @@ from smackdown_agents.scripted import SCRIPTED, cautious, thresholds
 from smackdown_agents.specs import check_spec, kind_of, load_agent
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.choices import assorted_choices
+from smackdown_env.game.lists import GameList, games_in_common
 from smackdown_env.game.naming import nearest_preset, rules_as_words
-from smackdown_env.game.rules import PRESETS, Rules, games, resolve_rules, same_game
+from smackdown_env.game.rules import PRESETS, Rules, resolve_rules, same_game
+from smackdown_env.game.shipped import SIZES
 from smackdown_env.game.task import Task
 from smackdown_env.game.words import rules_in_words
 from smackdown_env.policies.actor import is_actor
@@ -181,7 +183,7 @@ class Catalogue:
 
     def describe(self) -> dict[str, Any]:
         home = self._home and {"game": self.name_of(self._home), "players": self._home.num_players}
-        return {"games": list(self._games), "home": home, "test_games": len(games("test"))}
+        return {"games": list(self._games), "home": home, "test_games": SIZES["test"]}
 
     def describe_table(self, game: str, players: int = 2) -> dict[str, Any]:
         """Of the nearest size of table at which a deal can be won. To learn that it cannot takes
@@ -230,7 +232,7 @@ class Catalogue:
         elif own:
             how = f"trained by {name.partition('-')[0]}" if name in PRETRAINED else "made"
             about = f"was {how} for {self._described(own)}"
-            if not own.game and not any(same_game(rules, it) for it in own.games):
+            if not own.game and not games_in_common(GameList([rules]), own.games):
                 about += ", and has never met this game"
             if self.is_for_series(name) and rules.num_players == 2:
                 about += ", and learns your habits from deal to deal"

@@ -45,6 +45,15 @@ class Choices:
     _policies: list[Policy]
     """As they were given. `_seated` has each deal's and player's, as an index among them."""
     _seated: NDArray[np.int64]
+    _states: Observations | None = None
+
+    @property
+    def states(self) -> Observations:
+        """At each choice, what PettingZoo's `state()` gives: every player's observation, end to end
+        from player 0 on. It shows the hidden hands, so it is for a critic."""
+        if self._states is None:
+            raise SmackdownError("states needs Collector(states=True)")
+        return self._states
 
     def __len__(self) -> int:
         return len(self.payoffs)
@@ -60,7 +69,8 @@ class Choices:
         renumbered[kept] = np.arange(len(kept))
         rows = {name: getattr(self, name).take(kept, axis=0) for name in _COLUMNS}
         rows["following"] = renumbered[rows["following"]]
-        return dataclasses.replace(self, **rows)
+        states = None if self._states is None else self._states[kept]
+        return dataclasses.replace(self, **rows, _states=states)
 
     def returns(self, values: ArrayLike, gae_lambda: float) -> Floats32:
         """Each choice's lambda-return, given a value for each.
@@ -75,23 +85,28 @@ class Choices:
         return returns
 
 
-_COLUMNS = Choices.__slots__[:-2]
+_COLUMNS = [name for name in Choices.__slots__ if not name.startswith("_")]
 
 
 class Collector:
-    """Plays `deals` deals at once. It keeps nothing between calls, so there is nothing to save."""
+    """Plays `deals` deals at once. It keeps nothing between calls, so there is nothing to save.
 
-    def __init__(self, rules: Named, deals: int = 1024) -> None:
+    With `states`, its choices have those too.
+    """
+
+    def __init__(self, rules: Named, deals: int = 1024, *, states: bool = False) -> None:
         self._task = task = Task.of(rules).per_deal()
         self.rules, players = task.rules, task.num_players
         self._deals = deals = whole_number("deals", deals, 1, 1 << 18)
         self._engine = Engine(task, deals, skipping=range(players))
         self._latest = np.empty((deals, players), np.int32)  # each player's last choice
-        self._most = deals * (max(it.turns for it in task.games) + players) + 1
+        self._most = deals * (max(it.turns for it in task.games.shapes) + players) + 1
+        self._with_states = bool(states)
 
     @property
     def arrays(self) -> EngineArrays:
-        return EngineArrays(self._engine.books, self._engine.blocks, self._latest)
+        engine = self._engine
+        return EngineArrays(engine.books, engine.shapes, engine.blocks, self._latest)
 
     def play(
         self, policy: Player, rng: np.random.Generator, opponent: Player | None = None
@@ -105,12 +120,13 @@ class Collector:
         first = Seating(self._task, policy, 1)
         rest = Seating(self._task, policy if opponent is None else opponent, players - 1)
         policies, seated = seat_together([first, rest], self._deals, rng)
-        count = self._rollout(buffer, seed, list(policies.values()), seated)
+        count, states = self._rollout(buffer, seed, list(policies.values()), seated)
         given = list({id(it): it for it in first.given + rest.given}.values())
         by_deal, payoffs = np.empty((self._deals, players), np.float32), np.empty(count, np.float32)
         kernel.pay(self.arrays, buffer, by_deal, payoffs)
         games = self._engine.games()[buffer.deals[:count]]
-        fields: list[Any] = [*(column[:count] for column in buffer), payoffs, games, given, seated]
+        rows = (column[:count] for column in buffer)
+        fields: list[Any] = [*rows, payoffs, games, given, seated, states]
         return Choices(*fields)
 
     def new_buffer(self) -> RolloutBuffer:
@@ -125,15 +141,19 @@ class Collector:
         seed: int,
         policies: list[PlainPolicy],
         seated: NDArray[np.int64],
-    ) -> int:
+    ) -> tuple[int, Observations | None]:
+        """How many choices were made, and their states if those are wanted."""
         kernel.reseed(self.arrays, seed)
         start, stop = 0, kernel.rollout_step(self.arrays, buffer, 0, 0)
         games = self._engine.games()
+        states = [np.empty((0, self.rules.num_players * self._engine.observation_size), np.float32)]
         while start < stop:
+            if self._with_states:
+                states.append(self._engine.state(buffer.deals[start:stop].astype(np.int64)))
             self._engine.add_rules(games[buffer.deals[start:stop]], buffer.observations[start:stop])
             whose = seated[buffer.deals[start:stop], buffer.players[start:stop]]
             for index in np.flatnonzero(np.bincount(whose)):
                 rows = start + np.flatnonzero(whose == index)
                 buffer.chances[rows] = policies[index].ask(buffer.observations.take(rows, axis=0))
             start, stop = stop, kernel.rollout_step(self.arrays, buffer, start, stop)
-        return stop
+        return stop, np.concatenate(states) if self._with_states else None

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from smackdown_env.batch import moves, passes
-from smackdown_env.batch.intrinsics import scratch
-from smackdown_env.batch.layout import CLOCK_FACTS, LANES, PLAYING, RAN_OUT
+from smackdown_env.batch.intrinsics import prefetch, scratch
+from smackdown_env.batch.layout import AHEAD, CLOCK_FACTS, LANES, PLAYING, RAN_OUT
 from smackdown_env.batch.moves import DECLARE, GOLDEN, PASS
 from smackdown_env.compiled.jit import Array, compiled, inlined, u64
 
@@ -20,6 +20,7 @@ class EngineArrays(NamedTuple):
     """The compiled engine's arrays, and by deal and player the row of its latest choice."""
 
     books: Array
+    shapes: Array
     blocks: Array
     latest: Array
 
@@ -50,6 +51,8 @@ def _deal_all(books: Array, block: Any, tables: int) -> None:
         return
     for i in range(tables):
         moves.pick_game(block, i, len(books))
+    for i in range(tables):
+        prefetch(books, block.game[min(i + AHEAD, tables - 1)])
         moves.deal(moves.book_of(books, block, i), block, i, False)
 
 
@@ -68,7 +71,7 @@ def rollout_step(engine: EngineArrays, buffer: RolloutBuffer, start: int, stop: 
 
     If none has been stored yet, it deals first.
     """
-    books, blocks, latest = engine
+    books, shapes, blocks, latest = engine
     observations, chances, declared, deals, players, following = buffer
     end, lanes, first = stop, scratch(np.int64), stop == 0
     for at in range(len(blocks)):
@@ -79,6 +82,9 @@ def rollout_step(engine: EngineArrays, buffer: RolloutBuffer, start: int, stop: 
                 lanes[i], block.status[i] = i, RAN_OUT
             _deal_all(books, block, tables)
             count = tables
+        elif len(books) > 1:
+            for i in range(tables):
+                prefetch(books, block.game[i] * (block.status[i] == PLAYING))
         while start < stop and deals[start] < offset + LANES:
             i = u64(deals[start] - offset)
             book = moves.book_of(books, block, i)
@@ -99,7 +105,8 @@ def rollout_step(engine: EngineArrays, buffer: RolloutBuffer, start: int, stop: 
                 continue
             book = moves.book_of(books, block, i)
             place, deal, player = block.place[i], offset + lanes[k], moves.mover(book, block, i)
-            moves.observe(book, block.clock[i], block.hands[place, i], place, observations[end])
+            hand = block.hands[place, i]
+            moves.observe(book, shapes[book.shape], block.clock[i], hand, place, observations[end])
             if observations.shape[1] > book.facts_at + CLOCK_FACTS:
                 moves.observe_wager(book, block, i, place, observations[end])
             deals[end], players[end] = deal, player
@@ -120,8 +127,11 @@ def reseed(engine: EngineArrays, seed: int) -> None:
 @compiled
 def pay(engine: EngineArrays, buffer: RolloutBuffer, by_deal: Array, payoffs: Array) -> None:
     for row in range(len(by_deal)):
+        later = min(row + AHEAD, len(by_deal) - 1)
+        prefetch(engine.books, engine.blocks[later // LANES].game[later % LANES])
         block, i = engine.blocks[row // LANES], row % LANES
-        moves.pay(moves.book_of(engine.books, block, i), block, i, by_deal[row])
+        book = moves.book_of(engine.books, block, i)
+        moves.pay(book, engine.shapes[book.shape], block, i, by_deal[row])
     for choice in range(len(payoffs)):
         payoffs[choice] = by_deal[buffer.deals[choice], buffer.players[choice]]
 
