@@ -45,6 +45,7 @@ test-integrations: .venv-integrations/.installed
 bench: .venv/.peers
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/lists.py
 
 leaderboard: .venv/.train
 	$(BIN)/smackdown sweep configs/leaderboard.yaml

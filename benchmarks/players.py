@@ -197,10 +197,14 @@ def openspiel_states(tensor: str) -> Work:
     return work
 
 
-def vector(mode: str, opponent: str) -> Work:
+def vector(mode: str, opponent: str, rules: str = "classic") -> Work:
     """The learner's steps. Those that only reset a slot are timed but not counted."""
     width = WIDTH if mode != "sync" else 64  # its speed does not grow with its width
-    options: dict[str, Any] = {"opponent": load(opponent), "skip_forced": True}
+    options: dict[str, Any] = {
+        "rules": rules,
+        "opponent": load(opponent, rules),
+        "skip_forced": True,
+    }
     envs = gymnasium.make_vec("Smackdown-v0", width, vectorization_mode=mode, **options)
     masks, rng = envs.reset(seed=0)[1]["action_mask"], np.random.default_rng(0)
 

@@ -17,13 +17,18 @@ Work = Callable[[], tuple[float, float, float]]
 """Plays for a few milliseconds. Returns the choices, the finished games and the steps in that."""
 
 
-def race(contenders: Mapping[str, Work], turns: int = 15, seconds: float = 0.2) -> dict[str, Rate]:
+def race(
+    contenders: Mapping[str, Work],
+    turns: int = 15,
+    seconds: float = 0.2,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[str, Rate]:
     """What each does in a second, after a turn each to warm up."""
     rates: dict[str, list[Rate]] = {name: [] for name in contenders}
     for _ in range(turns + 1):
         for name, work in contenders.items():
-            counts, start = [], time.perf_counter()
-            while (taken := time.perf_counter() - start) < seconds:
+            counts, start = [], clock()
+            while (taken := clock() - start) < seconds:
                 counts.append(work())
             rates[name].append(Rate(*(sum(each) / taken for each in zip(*counts, strict=True))))
     return {
