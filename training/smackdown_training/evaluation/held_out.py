@@ -6,8 +6,7 @@ from functools import lru_cache
 
 from smackdown_agents.files import Agent
 from smackdown_env.errors import SmackdownError
-from smackdown_env.game.deck import STANDARD_DECK
-from smackdown_env.game.lists import games_in_common
+from smackdown_env.game.lists import decks_in_common, games_in_common
 from smackdown_env.game.task import Task
 from smackdown_training.settings.base import HELD_OUT
 
@@ -18,8 +17,7 @@ def overlap_note(agent: Agent, task: Task) -> str | None:
     own, games = getattr(agent.policy, "learnt_from", None), task.games
     if not own or (games == own and not learnt_from_held_out(task, HELD_OUT)):
         return None
-    decks = {it.deck for it in own} - {STANDARD_DECK}
-    same, alike = games_in_common(games, own), sum(it.deck in decks for it in games)
+    same, alike = games_in_common(games, own), decks_in_common(games, own)
     if not (seen := max(same, alike)):
         return None
     which = f"{seen:,} of these {len(games):,} games" if len(games) > 1 else "this game"

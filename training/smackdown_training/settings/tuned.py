@@ -13,7 +13,7 @@ from smackdown_training.settings.base import SELF, Settings
 def tuned_defaults(settings: Settings, given: Collection[str]) -> dict[str, Any]:
     """`settings` are those `given`, over the learner's untuned defaults."""
     tuned, task = {}, settings.task
-    if SELF in settings.opponents and any(it.wager for it in task.games):
+    if SELF in settings.opponents and any(it.wager for it in task.games.shapes):
         tuned = settings.wager_defaults.get(settings.algorithm, {})
     if not task.game:
         tuned = settings.list_defaults.get(settings.algorithm, tuned)

@@ -71,13 +71,14 @@ class _Key:
 
     def add_to(self, figure: Figure) -> None:
         lines = [Line2D([], [], **_style(at)) for at in range(len(self.names))]
-        figure.legend(
+        legend = figure.legend(
             [*lines, *self.levels.values()],
             [*self.names, *map(label, self.levels)],
             loc="outside lower center",
             ncols=self.columns(figure.get_figwidth()),
             title="\n".join(dict.fromkeys(self.remarks)),
         )
+        legend.get_title().set_multialignment("center")
 
 
 def _by_game(groups: Sequence[Group]) -> list[list[Group]]:

@@ -22,6 +22,7 @@ from smackdown_env.solver.limits import why_not_exact
 from smackdown_training.console import progress_bar
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.results import Evaluation, GameGrade, ListGrade
+from smackdown_training.settings.base import MOST_GRADED
 
 _MOST_NOTES = 5  # that are shown, as each game may have its own
 
@@ -96,7 +97,10 @@ def grade_list(
 
 
 def check_each_is_exact(games: Sequence[Rules], symmetric: bool, advice: str) -> None:
-    """Before any work is done, refuse a game at which a policy would have no exact figure."""
+    """Before any work is done, refuse a game at which a policy would have no exact figure. Of a
+    long list, one game of each shape is tried."""
+    if isinstance(games, GameList) and len(games) > MOST_GRADED:
+        games = games.shapes
     for rules in games:
         if reason := why_not_exact(rules, symmetric):
             raise SmackdownError(
