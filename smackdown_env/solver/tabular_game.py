@@ -270,13 +270,16 @@ def sizes_of(rules: Rules) -> tuple[int, int, int, int]:
     return len(rules.deck.ranks), rules.deck.suits, rules.deck.hand_size, rules.turns
 
 
+def hands_by_turn(ranks: int, suits: int, dealt: int, turns: int) -> Array:
+    """For each turn, how many hands the mover can have, and how many the other player."""
+    of_size = np.polynomial.polynomial.polypow(np.ones(suits + 1), ranks)
+    return of_size[[[dealt + it // 2 + 1, dealt + (it + 1) // 2] for it in range(turns)]]
+
+
 def why_not_tabular(rules: Rules) -> str | None:
     if rules.num_players != 2:
         return f"a TabularGame is for 2 players, and {describe_game(rules)} has more"
-    ranks, suits, dealt, turns = sizes_of(rules)
-    hands = np.polynomial.polynomial.polypow(np.ones(suits + 1), ranks)  # how many, of each size
-    pairs = sum(hands[dealt + it // 2 + 1] * hands[dealt + (it + 1) // 2] for it in range(turns))
-    if pairs > MOST_PAIRS:
+    if (pairs := hands_by_turn(*sizes_of(rules)).prod(axis=1).sum()) > MOST_PAIRS:
         return (
             f"{describe_game(rules)} has {pairs:.2g} pairs of hands, and a TabularGame holds up to "
             f"{MOST_PAIRS:,}: use fewer ranks, suits or rounds"

@@ -10,6 +10,7 @@ _SB3 = ("ppo", "a2c", "dqn")
 BUILT_IN = dict.fromkeys(_SB3, "smackdown_training.learners.sb3.learner:SB3Learner") | {
     "mmd": "smackdown_training.learners.mmd:MMD",
     "nfsp": "smackdown_training.learners.nfsp:NFSP",
+    "ed": "smackdown_training.learners.ed:ED",
     "psro": "smackdown_training.learners.psro:PSRO",
 }
 
@@ -34,7 +35,7 @@ def algorithm_name(typed: object) -> str:
 
 
 def require_learner(algorithm: str) -> None:
-    if algorithm in _SB3:
+    if algorithm in (*_SB3, "ed"):
         require_extra("train", f"algorithm={algorithm}, unlike algorithm=mmd,")
 
 
@@ -53,4 +54,6 @@ def learner_class(algorithm: str) -> Any:
 def settings_class(algorithm: str) -> Any:
     if algorithm in _SB3:  # their settings can be read without torch
         return imported("smackdown_training.learners.sb3.settings:SB3Settings", "settings")
+    if algorithm == "ed":
+        return imported("smackdown_training.learners.ed:EDSettings", "settings")
     return learner_class(algorithm).Settings

@@ -276,6 +276,13 @@ class Settings(GameSettings):
     def task(self) -> Task:
         return Task.of(super().task, series=self.series)
 
+    def tuned(self) -> dict[str, Any]:
+        """The defaults that suit this task better than the fields' own."""
+        tuned, task = {}, self.task
+        if SELF in self.opponents and any(it.wager for it in task.games.shapes):
+            tuned = self.wager_defaults.get(self.algorithm, {})
+        return tuned if task.game else self.list_defaults.get(self.algorithm, tuned)
+
     def unused(self) -> set[str]:
         """The settings that, given the others, have no effect."""
         unused = {"steps": self.seconds, "held_out": self.task.game}

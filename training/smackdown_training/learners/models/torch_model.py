@@ -96,8 +96,12 @@ class TorchModel(Model):
             outputs = self.module.eval()(self._given(observations))
         return np.ascontiguousarray(outputs.numpy(force=True))
 
+    def outputs(self, observations: Observations) -> Any:
+        """In training mode, as a tensor that autograd follows."""
+        return self.module.train()(self._given(observations))
+
     def forward(self, observations: Observations) -> tuple[Floats32, Backward]:
-        outputs = self.module.train()(self._given(observations))
+        outputs = self.outputs(observations)
 
         def backward(slopes: Floats32) -> Any:
             given = torch.from_numpy(slopes).to(outputs.device)
@@ -106,12 +110,17 @@ class TorchModel(Model):
         return np.ascontiguousarray(outputs.numpy(force=True)), backward
 
     def step(self, gradient: Any, count: int, learning_rate: float) -> None:
-        self.steps += 1
         for weights, part in zip(self._weights, gradient, strict=True):
             weights.grad = part / max(1, count)
+        self.descend(learning_rate)
+
+    def descend(self, learning_rate: float) -> None:
+        """One step on the gradient that the weights have gathered, which it then clears."""
+        self.steps += 1
         for optimizer in self._optimizers.values():
             optimizer.param_groups[0]["lr"] = learning_rate
             optimizer.step()
+            optimizer.zero_grad()
 
     def move_to(self, other: "TorchModel", share: float = 1) -> None:
         theirs = other.module.state_dict()
