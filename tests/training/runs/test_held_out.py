@@ -45,7 +45,12 @@ def test_a_run_names_its_held_out_list_everywhere(cli):
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [("tiny", "must name a list"), ("[test]", "must name a list"), ("test:101", "100")],
+    [
+        ("tiny", "must name a list"),
+        ("[test]", "must name a list"),
+        ("test:101", "100"),
+        ("large", "1,000 games at most"),
+    ],
 )
 def test_only_a_list_can_be_held_out(refused, value, message):
     assert message in refused("train", "rules=train:2", f"held_out={value}")
@@ -109,3 +114,9 @@ def test_a_sampled_mean_is_not_given_as_the_whole_lists(cli, monkeypatch):
     monkeypatch.setattr("smackdown_training.evaluation.sample._MOST_FOR_OWN_CODE", 50)
     printed = cli("train", "--resume", "run", "--trust-code").out  # which keeps its sample
     assert "a fixed sample of 8 of its 20 games" in printed and "(exact)" not in printed
+
+
+@pytest.mark.slow
+def test_a_run_on_large_is_graded_on_a_sample(cli):
+    printed = cli("train", *QUICK, "rules=large", "held_out=validation:2").out
+    assert "a fixed sample of 1,000 of its 50,000 games" in printed
