@@ -1,6 +1,6 @@
 """Which form a policy is stored in: a network as itself, and anything else as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from smackdown_agents.graph import BareGraph, Exportable
@@ -34,8 +34,11 @@ class GameByGame(MadeForEach):
         )
 
 
-def storable(player: Player, task: Task, most_entries: int | None = None) -> PlainPolicy:
-    """The same policy, in a form that `pack` takes: as it is, or else as a table."""
+def storable(
+    player: Player, task: Task, most_entries: int | None = None, also: Sequence[Task] = ()
+) -> PlainPolicy:
+    """The same policy, in a form that `pack` takes: as it is, or else as a table for each game of
+    the task, and of those that it is `also` to play."""
     network = player.policy if isinstance(player, AtOneGame) else player
     if isinstance(network, NeuralPolicy) and network.encoding == ANY_GAME:
         return network
@@ -45,7 +48,8 @@ def storable(player: Player, task: Task, most_entries: int | None = None) -> Pla
                 f"this policy can be stored only as a table for each game, and {task} has over "
                 f"{_MOST_TABLES:,} games: see smackdown_training.module_policy"
             )
-        return GameByGame({it: storable(player, Task.of(it), most_entries) for it in task.games})
+        games = dict.fromkeys(game for it in (task, *also) for game in it.games)
+        return GameByGame({it: storable(player, Task.of(it), most_entries) for it in games})
     if isinstance(player, NeuralPolicy | OneHotNetwork) and _fits(player, rules):
         return player
     return _as_tables(player, rules, most_entries)

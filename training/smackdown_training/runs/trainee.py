@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from smackdown_agents.packing import pack
 from smackdown_agents.storable import exported, storable
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.errors import SmackdownError, one_line, shown
-from smackdown_env.game.task import Task
 from smackdown_env.policies.border import users_code
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
@@ -48,15 +46,18 @@ class Trainee:
             self.learner = kind(settings)
         self.learner.opponents = self.opponents.pool
         self._stored: PlainPolicy | None = None
+        held_out = held_out_from(settings.task, settings.held_out)
+        # A policy that can be stored only as tables needs them wherever it will be graded.
+        self._unseen = [it for it in (held_out, held_out_from(settings.task, "test")) if it]
         policy = self.policy()
         exported(policy, settings.task, _TABLE_ENTRIES)
         self._try_state()
         if settings.exact_curve:
             check_each_is_exact(settings.task.games, policy.symmetric, "leave out exact_curve")
         elif settings.exact and not settings.task.game:  # a list has no exploiter
-            check_each_is_exact(
-                self._graded_at.games, policy.symmetric, "leave it out, or set exact=false"
-            )
+            for task in filter(None, [settings.task, held_out]):
+                advice = "leave it out, or set exact=false"
+                check_each_is_exact(task.games, policy.symmetric, advice)
 
     @property
     def progress(self) -> float:
@@ -87,16 +88,11 @@ class Trainee:
         when the file is written, and its graph is then compared with it."""
         if self._stored is None:
             with self._blaming():
-                self._stored = storable(self.learner.policy(), self._graded_at, _TABLE_ENTRIES)
+                policy = self.learner.policy()
+                self._stored = storable(policy, self.settings.task, _TABLE_ENTRIES, self._unseen)
         if not all(np.isfinite(array).all() for array in pack(self._stored)[0].values()):
             raise SmackdownError("the network's weights are no longer finite: lower learning_rate")
         return self._stored
-
-    @cached_property
-    def _graded_at(self) -> Task:
-        """A policy that can be stored only as tables needs them for the held-out games too."""
-        task = self.settings.task
-        return Task.of([*task.games, *test.games]) if (test := held_out_from(task)) else task
 
     def metrics(self) -> dict[str, float]:
         with self._blaming():
