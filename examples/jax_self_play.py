@@ -1,24 +1,27 @@
-"""A whole run of self-play as one jitted function, vmapped over seeds. It needs the `jax` extra.
+"""A whole run of self-play as one jitted function, vmapped over seeds. It needs JAX and optax.
 
 python examples/jax_self_play.py                 # then: smackdown evaluate jax-agent.safetensors
 python examples/jax_self_play.py train --seeds 1 --out any-game.safetensors
 
-The loss is that of `mmd.py`, with each choice credited with its own player's payoff.
+The loss is that of `mmd.py`, with each choice credited with its own player's payoff. At a
+small two-player game, the loop also logs its exact exploitability.
 """
 
 import argparse
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import optax
 from jax import Array
 
 import smackdown_env as sd
 from smackdown_agents import network_policy, save
 from smackdown_env.jax import State, make
-from smackdown_env.solver import exploitability
+from smackdown_env.solver import TabularGame, exploitability
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("game", nargs="?", default="tiny")
@@ -33,6 +36,10 @@ env = make(args.game)
 DEALS, LEARNING_RATE, ENTROPY, FINAL_ENTROPY, MAGNET, MAGNET_STEP = 512, 0.005, 0.3, 0.02, 3, 0.05
 GAIN = 4  # it makes one card count for 1
 Layers = list[tuple[Array, Array]]
+adam = optax.adam(optax.linear_schedule(LEARNING_RATE, 0.3 * LEARNING_RATE, args.updates), b2=0.99)
+tabular = None
+with suppress(sd.SmackdownError):  # it is refused for a large game, and for a mixed list
+    tabular = TabularGame(args.game)
 
 
 def new_layers(key: Array) -> Layers:
@@ -79,38 +86,41 @@ def loss(layers: Layers, magnet: Layers, deals: tuple[Array, ...], entropy_weigh
     return losses.mean(where=is_choice)
 
 
-def towards(old: Any, new: Any, share: float) -> Any:
-    return jax.tree.map(lambda it, target: it + share * (target - it), old, new)
+def exact_exploitability(layers: Layers) -> Array:
+    if tabular is None:
+        return jnp.array(jnp.nan)
+    logs = forward(layers, jnp.array(tabular.observations), jnp.array(tabular.masks))[0]
+    return jnp.mean(tabular.exploitability(jnp.exp(logs[..., sd.Action.DECLARE])))
 
 
-def update(carried: Any, given: tuple[Array, Array]) -> tuple[Any, None]:
-    (layers, magnet, average, mean, square), (key, left) = carried, given
+def update(carried: Any, given: tuple[Array, Array]) -> tuple[Any, Array]:
+    (layers, magnet, average, moments), (key, left) = carried, given
     deals = jax.vmap(play_deal, (None, 0))(layers, jax.random.split(key, DEALS))
     entropy_weight = FINAL_ENTROPY + (ENTROPY - FINAL_ENTROPY) * left**3
-    slopes = jax.grad(loss)(layers, magnet, deals, entropy_weight)
-    mean = towards(mean, slopes, 0.1)  # Adam
-    square = towards(square, jax.tree.map(jnp.square, slopes), 0.01)
-    rate = LEARNING_RATE * (0.3 + 0.7 * left)
-    layers = jax.tree.map(lambda it, m, s: it - rate * m / (s**0.5 + 1e-8), layers, mean, square)
-    magnet = towards(magnet, layers, MAGNET_STEP)
-    average = towards(average, layers, min(1, 10 / args.updates))
-    return (layers, magnet, average, mean, square), None
+    steps, moments = adam.update(jax.grad(loss)(layers, magnet, deals, entropy_weight), moments)
+    layers = optax.apply_updates(layers, steps)
+    magnet = optax.incremental_update(layers, magnet, MAGNET_STEP)
+    average = optax.incremental_update(layers, average, min(1, 10 / args.updates))
+    return (layers, magnet, average, moments), exact_exploitability(average)
 
 
-def train(key: Array) -> Layers:
+def train(key: Array) -> tuple[Layers, Array]:
+    """The average of the weights, and its exploitability after each update."""
     keys = jax.random.split(key, 1 + args.updates)
     layers = new_layers(keys[0])
-    zeros = jax.tree.map(jnp.zeros_like, layers)
     schedule = keys[1:], jnp.linspace(1, 0, args.updates)
-    average: Layers = jax.lax.scan(update, (layers, layers, layers, zeros, zeros), schedule)[0][2]
-    return average
+    carried, curve = jax.lax.scan(update, (layers, layers, layers, adam.init(layers)), schedule)
+    return carried[2], curve
 
 
-trained = jax.jit(jax.vmap(train))(jax.random.split(jax.random.key(0), args.seeds))
+trained, curves = jax.jit(jax.vmap(train))(jax.random.split(jax.random.key(0), args.seeds))
 graded_at = "test" if args.game.startswith("train:") or args.game == "train" else args.game
 for seed in range(args.seeds):
     (first, first_bias), last = [(weights[seed], bias[seed]) for weights, bias in trained]
     policy = network_policy(args.game, [(GAIN * first, first_bias), last])
+    if tabular:
+        quarters = jnp.linspace(0, args.updates - 1, 5).astype(int)
+        print(f"seed {seed}, in the loop:", *(f"{it:.6f}" for it in curves[seed, quarters]))
     print(f"seed {seed}, exploitability at {graded_at}:", exploitability(graded_at, policy).upper)
     if seed == 0:
         save(policy, args.out, args.game)

@@ -140,7 +140,7 @@ def test_the_tuned_defaults_are_documented_and_are_variants_of_the_shipped_sweep
         re.findall(r"^\| `(\w+)` \| `(.*)` \|$", text_of("training.md").split("## With a")[1], re.M)
     )
     tried = [trial.settings for trial in read_sweep(ROOT / "configs/tuning.yaml")]
-    for algorithm in BUILT_IN:
+    for algorithm in BUILT_IN.keys() - {"ed"}:  # which plays no games
         tuned = settings_class(algorithm).wager_defaults[algorithm]
         game = ["rules=bluff", f"algorithm={algorithm}"]
         assert [word.partition("=")[0] for word in rows[algorithm].split()] == list(tuned)

@@ -35,6 +35,11 @@ def test_aec_loop():
 
 
 @pytest.mark.slow
+def test_cfr():
+    assert 0 <= last_number(run("cfr.py")) < 1e-4
+
+
+@pytest.mark.slow
 def test_own_policy():
     graded = run("own_policy.py").split()
     assert graded[2] == "(exact)"
@@ -118,7 +123,9 @@ def test_mmd():
 
 @pytest.mark.slow
 def test_jax_self_play(cli):
-    graded = list(map(last_number, run("jax_self_play.py").splitlines()))
+    figures = list(map(last_number, run("jax_self_play.py").splitlines()))
+    logged, graded = figures[::2], figures[1::2]
+    assert logged == pytest.approx(graded, abs=1e-5)
     assert len(set(graded)) == 2 and max(graded) < 0.03
     assert f"{graded[0]:.8f} (exact)" in cli("evaluate", "jax-agent.safetensors", "--deals", 99).out
     listed = run("jax_self_play.py", "train:50", "--seeds", 1, "--updates", 100, "--out", "any")

@@ -177,6 +177,7 @@ def test_the_wheel_alone_and_then_each_extra_that_needs_no_torch(installed, whee
     assert '".[jax]"' in smackdown("-c", "import smackdown_env.jax", status=1, program="python")
 
     installed(f"{wheel}[jax]")
+    installed("optax")
     example = ROOT / "examples/jax_self_play.py"
     assert "exploitability at tiny" in smackdown(example, "--updates=9", program="python")
     installed(f"{wheel}[web]")

@@ -1,0 +1,76 @@
+"""Exploitability descent, graded by the solver, which shares no sums with its loss."""
+
+import pytest
+
+import smackdown_env as sd
+import smackdown_training as st
+from smackdown_env.solver import exploitability
+from smackdown_training.learners.ed import ED
+from smackdown_training.settings.reading import load_settings
+
+SMALL = {"algorithm": "ed", "hidden": [16], "reports": 1, "pictures": False, "quiet": True}
+
+
+def learner(*words):
+    return ED(load_settings(None, ["algorithm=ed", "hidden=[16]", *words]))
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        ["rules=tiny"],
+        ["rules=tiny", "wager=0", "stake=3"],
+        ["rules=train:1"],
+        ["rules=test:1", "wager=0"],
+    ],
+)
+def test_its_loss_is_the_solvers_figure_and_falls(game):
+    ed = learner(*game, "warm_up=0", "learning_rate=0.02")
+    before = exploitability(ed.rules, ed.policy()).upper
+    ed.update(0)
+    assert ed.metrics()["loss"] == pytest.approx(before, abs=1e-5)
+    for step in range(40):
+        ed.update(step / 40)
+    assert exploitability(ed.rules, ed.policy()).upper < before / 2
+
+
+def test_every_game_of_a_list_is_drawn():
+    ed = learner("rules=train:30")
+    drawn = {it for _ in range(100) for batch in ed._batches() for it in batch._games}
+    assert len(drawn) == 30
+
+
+def test_one_game_gets_as_many_updates_whatever_its_size():
+    for name in ("tiny", "test-17"):
+        ed = learner(f"rules={name}")
+        assert ed.settings.steps == 1500 * ed.update(0)
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ([], "only small games, such as tiny or large: classic"),
+        (["rules=tiny", "num_players=3"], "2 players"),
+        (["rules=tiny", "series=5", "opponents=known"], "cannot learn series"),
+        (["rules=tiny", "network=null"], "network"),
+    ],
+)
+def test_what_it_cannot_learn_is_refused(refused, words, reason):
+    assert reason in refused("train", "algorithm=ed", *words)
+
+
+@pytest.mark.slow
+def test_it_resumes_exactly_on_a_list(cli, interrupt):
+    settings = SMALL | {"rules": "train:20", "steps": 60_000, "held_out": "validation:3"}
+    interrupt()
+    with pytest.raises(KeyboardInterrupt):
+        st.train(out="cut", **settings)
+    resumed, unbroken = st.train(resume="cut", quiet=True), st.train(**settings)
+    assert resumed.held_out == unbroken.held_out
+    assert resumed.curve[-1]["loss"] == unbroken.curve[-1]["loss"]
+
+
+@pytest.mark.slow
+def test_it_comes_near_perfect_play_at_one_game(cli):
+    run = st.train(rules=sd.Rules.preset("tiny"), steps=30_000, eval_deals=100, **SMALL)
+    assert run.exploitability.upper < 0.02
