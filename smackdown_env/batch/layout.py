@@ -90,8 +90,8 @@ RULEBOOK = np.dtype(
 _NUMBERS = "suits", "cards", "hand_size", "turns", "combinations", "per_card", "players"
 RUNGS = np.dtype(
     [
-        ("stakes", np.float32, 4),  # the `STATIC` entries before the cards
-        ("counts", np.uint8, (1 + LADDER) * RANKS),  # and the rest of them, in cards
+        ("stakes", np.float32, 4),
+        ("counts", np.uint8, (1 + LADDER) * RANKS),
         *((name, np.int8) for name in _NUMBERS),
         ("slots", np.int8),  # the most that any rung of the list uses
         ("wants", np.int8, (RANKS, LADDER, 2)),  # [slot, rung]: a rank, and the need of it
@@ -140,8 +140,7 @@ def shape_tables(games: GameList) -> NDArray[Any]:
 @lru_cache(maxsize=8)
 def rung_records(games: GameList) -> NDArray[Any]:
     ladders, records = ladders_of(games), aligned_zeros((len(games),), RUNGS)
-    records["stakes"], records["counts"] = ladders.static[:, :4], ladders.static[:, 4:] * SUITS
-    for name in _NUMBERS:
+    for name in ("stakes", "counts", *_NUMBERS):
         records[name] = getattr(ladders, name)
     records["slots"] = slots = ladders.needs.shape[2]
     records["wants"][:, :slots] = np.stack([ladders.ranks, ladders.needs], axis=3).swapaxes(1, 2)

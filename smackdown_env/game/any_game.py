@@ -56,13 +56,15 @@ class Ladders(NamedTuple):
     """What `with_rules` needs of some games, with a row for each.
 
     Attributes:
-        static: the `STATIC` entries.
+        stakes: the `STATIC` entries that come before the cards.
+        counts: the rest of them, in cards.
         ranks, needs: `[rung, slot]`, the ranks of a combination and its count of each. A slot that
             is not used needs 0, and so does every slot of a rung that the game lacks.
         per_card: the divisor of the entry `stock`.
     """
 
-    static: Any
+    stakes: Any
+    counts: Any
     ranks: Any
     needs: Any
     suits: Any
@@ -73,6 +75,9 @@ class Ladders(NamedTuple):
     per_card: Any
     players: Any
 
+    def static(self, xp: Any = np) -> Any:
+        return xp.concatenate([self.stakes, self.counts.astype(xp.float32) / SUITS], axis=1)
+
 
 @lru_cache(maxsize=8)
 def ladders_of(games: GameList) -> Ladders:
@@ -80,15 +85,14 @@ def ladders_of(games: GameList) -> Ladders:
     strengths = np.maximum(rules.combinations[:, None] - np.arange(LADDER), 0)
     rungs = np.take_along_axis(rules.needs, strengths[..., None], axis=1)
     slots = np.count_nonzero(rungs, axis=2).max()
-    ranks = np.argsort(rungs == 0, axis=2, kind="stable")[..., :slots].astype(np.int32)
+    ranks = np.argsort(rungs == 0, axis=2, kind="stable")[..., :slots].astype(np.int8)
     stakes = rules.wager / (rules.wager + 4), rules.penalty / (rules.penalty + 4)
-    sizes = np.column_stack([*stakes, rules.hand_size / 26, rules.turns / 52])
-    static = np.hstack([sizes, rules.counts, rungs.reshape(len(rungs), -1)], dtype=np.float32)
-    static[:, sizes.shape[1] :] /= SUITS
+    lengths = rules.hand_size / 26, rules.turns / 52
     return Ladders(
-        static=static,
+        stakes=np.column_stack([*stakes, *lengths]).astype(np.float32),
+        counts=np.hstack([rules.counts, rungs.reshape(len(rungs), -1)], dtype=np.int8),
         ranks=ranks,
-        needs=np.take_along_axis(rungs, ranks, axis=2).astype(np.int32),
+        needs=np.take_along_axis(rungs, ranks, axis=2),
         suits=rules.counts.max(axis=1),
         cards=rules.counts.sum(axis=1, dtype=np.int32),
         hand_size=rules.hand_size,
@@ -154,7 +158,7 @@ def with_rules(it: Ladders, plain: Any, xp: Any = np) -> Any:
         return count.astype(xp.float32) / (count + 2).astype(xp.float32)
 
     parts = [
-        *(plain, it.static, one_hot(turn), one_hot(it.turns - 1 - turn)),
+        *(plain, it.static(xp), one_hot(turn), one_hot(it.turns - 1 - turn)),
         *(few(sizes), few(missing.sum(axis=2)), *chances),
         *(any_of(rungs < my_rung), xp.where(has_nothing, 1, any_of(rungs <= my_rung))),
     ]

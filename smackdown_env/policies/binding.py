@@ -104,4 +104,4 @@ class AtEachGame(Wrapping):
 
 @lru_cache(maxsize=8)
 def _numbers_by_static(games: GameList) -> dict[bytes, int]:
-    return {it.tobytes(): at for at, it in enumerate(ladders_of(games).static)}
+    return {it.tobytes(): at for at, it in enumerate(ladders_of(games).static())}
