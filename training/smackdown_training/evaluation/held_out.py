@@ -36,7 +36,7 @@ def learnt_from_held_out(task: Task, name: str | None) -> list[str]:
     ]
 
 
-def held_out_from(task: Task, name: str | None = HELD_OUT) -> Task | None:
+def held_out_from(task: Task, name: str | None) -> Task | None:
     """The list `name`, under the same house rules, if the task is a list with none of its games."""
     other = _beside(task, name)
     return None if other and games_in_common(other.games, task.games) else other
