@@ -82,7 +82,9 @@ class MMD(Learner):
         self._latest: dict[str, float] = {}
         self._self_play: ThreadedSelfPlay | None = None
         # The coefficients scale with what is at stake, which in a list is taken as its mean.
-        self._at_risk = 1 + float(np.mean([it.wager for it in self._task.games]))
+        games = self._task.games
+        wagers = np.array([it.wager for it in games.shapes])[games.packed.shape]
+        self._at_risk = 1 + float(wagers.mean())
         if isinstance(self.model, Perceptron) and list(settings.opponents) == [SELF]:
             models = self.model, cast(Perceptron, self.magnet)
             self._self_play = ThreadedSelfPlay(
