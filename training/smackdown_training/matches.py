@@ -95,7 +95,7 @@ def play_match(
         totals[:players] += np.sum(sums, axis=2).T
         totals[players, :2] += scores.mean(axis=0).sum(), (scores.mean(axis=0) ** 2).sum()
     totals[players, 2:] = totals[:players, 2:].mean(axis=0)
-    largest = largest_payoff(*task.games)
+    largest = largest_payoff(*task.games.shapes)
     *by_place, overall = (_score(largest, decks, *row) for row in totals.tolist())
     if totals[players, 1] == 0 and not with_actors and _all_one_policy(everyone):
         overall = dataclasses.replace(overall, margin=0.0)  # they tie for certain

@@ -12,9 +12,8 @@ The weights circle round an equilibrium, so what is saved is their moving averag
 
 from typing import cast
 
-import numpy as np
-
 from smackdown_env.compiled.jit import CORES
+from smackdown_env.game.arrays import arrays_of
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
@@ -82,7 +81,7 @@ class MMD(Learner):
         self._latest: dict[str, float] = {}
         self._self_play: ThreadedSelfPlay | None = None
         # The coefficients scale with what is at stake, which in a list is taken as its mean.
-        self._at_risk = 1 + float(np.mean([it.wager for it in self._task.games]))
+        self._at_risk = 1 + float(arrays_of(self._task.games).wager.mean())
         if isinstance(self.model, Perceptron) and list(settings.opponents) == [SELF]:
             models = self.model, cast(Perceptron, self.magnet)
             self._self_play = ThreadedSelfPlay(
