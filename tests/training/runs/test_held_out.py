@@ -95,7 +95,9 @@ def test_a_sample_never_changes():
 
 def test_a_samples_interval_is_students_for_a_finite_list():
     found = in_a_list_of(12, [Bounds(it, it) for it in (4, 5, 6)])
-    assert found == pytest.approx((5 - 4.302653 / 2, 5 + 4.302653 / 2)) and not found.exact
+    assert (
+        found == pytest.approx((5 - 9.924843 / 2, 5 + 9.924843 / 2), abs=1e-6) and not found.exact
+    )
 
 
 def test_a_sampled_mean_is_not_given_as_the_whole_lists(cli, monkeypatch):
@@ -120,3 +122,11 @@ def test_a_sampled_mean_is_not_given_as_the_whole_lists(cli, monkeypatch):
 def test_a_run_on_large_is_graded_on_a_sample(cli):
     printed = cli("train", *QUICK, "rules=large", "held_out=validation:2").out
     assert "a fixed sample of 1,000 of its 50,000 games" in printed
+
+
+def test_a_samples_interval_covers_the_mean_of_skewed_figures():
+    rng = np.random.default_rng(0)
+    figures = rng.lognormal(sigma=0.8, size=1000)
+    samples = (figures[np.arange(0, 1000, 20) + rng.integers(20, size=50)] for _ in range(1000))
+    found = (in_a_list_of(1000, [Bounds(it, it) for it in each]) for each in samples)
+    assert np.mean([it.lower <= figures.mean() <= it.upper for it in found]) >= 0.95

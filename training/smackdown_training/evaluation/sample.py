@@ -11,13 +11,15 @@ from scipy.special import stdtrit
 
 from smackdown_agents.files import Curve
 from smackdown_env.game.task import Task
-from smackdown_env.intervals import CONFIDENCE, Bounds, Confident, mean_of
+from smackdown_env.intervals import Bounds, Confident, mean_of
 from smackdown_training.settings.algorithms import BUILT_IN
 from smackdown_training.settings.base import MOST_GRADED, Settings
 
 SAMPLED = "sampled_games"
 """The metric that gives the sample's size. A row that is of the whole list lacks it."""
 _MOST_FOR_OWN_CODE = 50  # the solver checks its answers, which makes a game several times as slow
+# Games' figures are skewed. For 50 of `mmd-train`'s, t at 95% held the mean only 93% of the time.
+_NOMINAL = 0.99
 
 
 def sample_size(settings: Settings, curve: Curve) -> int | None:
@@ -49,7 +51,7 @@ def in_a_list_of(length: int, sample: Sequence[Bounds]) -> Confident:
     """A 95% interval for the mean over a whole list, by Student's t, from its sample's figures."""
     count, mean = len(sample), mean_of(*sample)
     variance = np.var([it.middle for it in sample], ddof=1) / count * (1 - count / length)
-    margin = float(stdtrit(count - 1, (1 + CONFIDENCE) / 2)) * math.sqrt(variance)
+    margin = float(stdtrit(count - 1, (1 + _NOMINAL) / 2)) * math.sqrt(variance)
     return Confident(max(0.0, mean.lower - margin), mean.upper + margin)
 
 
