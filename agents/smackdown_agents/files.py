@@ -18,6 +18,7 @@ from smackdown_env.policies.seating import Player
 from smackdown_env.storage import read_arrays, write_arrays
 
 POLICY_FILE = "policy.safetensors"  # its name in a run folder
+CEILING = "learnt from the rules and not from rewards, so it is a ceiling and no rival"
 
 Curve = list[dict[str, float]]
 
@@ -35,6 +36,8 @@ class Agent:
     name: str = "the agent"
     notes: tuple[str, ...] = ()
     """What a report should say of it."""
+    is_ceiling: bool = False
+    """It learnt from the rules themselves, which every report must say."""
 
 
 def save(policy: Player, path: str | Path, rules: Named) -> None:
@@ -69,6 +72,7 @@ def write_agent(agent: Agent, path: Path) -> None:
     assert agent.task is not None
     arrays, about = pack(exported(agent.policy, agent.task))
     origin = {"rules": agent.task.rules.to_data(), "command": agent.command}
+    origin |= {"ceiling": True} if agent.is_ceiling else {}
     write_arrays(path, "policy", arrays, about | origin | {"curve": agent.curve})
 
 
@@ -80,7 +84,7 @@ def read_agent(path: Path) -> Agent:
         with blaming(str(path)):
             policy = unpack(arrays, about, task)
         policy.learnt_from = None if task.game else task.games
-        return Agent(policy, task, str(about["command"]), curve)
+        return Agent(policy, task, str(about["command"]), curve, is_ceiling="ceiling" in about)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         reason = f"no {error}" if isinstance(error, KeyError) else error
         raise SmackdownError(f"{path} is a damaged policy file: {reason}") from None

@@ -8,6 +8,7 @@ import pytest
 import smackdown_env as sd
 from smackdown_env.game.any_game import RULE_PARTS
 from smackdown_env.game.observation import parts_of
+from smackdown_env.game.rules import RULE_FIELDS
 from smackdown_training import Settings
 from smackdown_training.commands.arguments import parse_arguments
 from smackdown_training.runs.loop import _row
@@ -98,7 +99,7 @@ def settings_in(text):
 
 
 @pytest.mark.filterwarnings("ignore:.*does not use")
-@pytest.mark.parametrize("algorithm", ["ppo", "mmd", "nfsp", "psro"])
+@pytest.mark.parametrize("algorithm", ["ppo", "mmd", "nfsp", "psro", "ed"])
 def test_every_setting_is_documented_with_its_default(algorithm):
     of_all, _, of_each = text_of("training.md").partition("\n## Learners")
     general = settings_in(of_all)
@@ -107,8 +108,12 @@ def test_every_setting_is_documented_with_its_default(algorithm):
     shared, *sections = of_each.split("\n### ")
     own = next(it for it in sections if it.startswith(algorithm))
     rows = general | settings_in(shared) | settings_in(own) | {"algorithm": algorithm}
-    defaults = load_settings(None, [f"algorithm={algorithm}"])
-    assert set(rows) == set(defaults.model_dump())
+    game = []
+    if algorithm == "ed":  # which cannot learn classic
+        rows = {key: it for key, it in rows.items() if key not in RULE_FIELDS} | {"rules": "large"}
+        game = ["rules=large"]
+    defaults = load_settings(None, [f"algorithm={algorithm}", *game])
+    assert {*rows, *RULE_FIELDS} == set(defaults.model_dump())
     assert load_settings(None, [f"{key}={value}" for key, value in rows.items()]) == defaults
 
 

@@ -74,3 +74,13 @@ def test_it_resumes_exactly_on_a_list(cli, interrupt):
 def test_it_comes_near_perfect_play_at_one_game(cli):
     run = st.train(rules=sd.Rules.preset("tiny"), steps=30_000, eval_deals=100, **SMALL)
     assert run.exploitability.upper < 0.02
+    assert "is a ceiling and no rival" in (run.folder / "results.json").read_text()
+    assert "is a ceiling" in cli("tournament", run.folder, "eager", "--rules=tiny", "--json").out
+
+
+@pytest.mark.slow
+def test_a_sweeps_table_calls_it_a_ceiling(cli, tmp_path):
+    settings = "{rules: tiny, steps: 2000, hidden: [8], reports: 1, eval_deals: 100, pictures: no}"
+    (tmp_path / "plan.yaml").write_text(f"settings: {settings}\nvariants: {{ed: }}\nseeds: [0]")
+    cli("sweep", "plan.yaml")
+    assert "ed learnt from the rules and not" in (tmp_path / "sweeps/plan/summary.md").read_text()

@@ -16,7 +16,7 @@ _SPECS = f"An AGENT is one of {ALL_FORMS}."
 _TRAINING = """\
 algorithms:
   ppo (the default), a2c and dqn, which are Stable-Baselines3's; mmd, nfsp and psro, which are ours;
-  or <module>:<name>, for a learner of your own
+  ed, which reads the rules and is a ceiling; or <module>:<name>, for a learner of your own
 
 common settings:
   algorithm=mmd          one of those above

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from smackdown_agents.files import Agent
+from smackdown_agents.files import CEILING, Agent
 from smackdown_agents.specs import kind_of, load_agent
 from smackdown_env.game.encodings import OWN
 from smackdown_env.game.rules import Rules
@@ -33,6 +33,7 @@ def entrant(given: Any, task: Task, name: str = "the agent") -> Agent:
         named = isinstance(given, PlainPolicy) and given.name != PlainPolicy.name
         agent = Agent(given, name=given.name if named else name)
     policy, notes = agent.policy, list(agent.notes)
+    notes += [f"{agent.name} {CEILING}"] if agent.is_ceiling else []
     if isinstance(policy, Pool) and task.encoding == OWN:
         policy = as_one_policy(policy, task.games[0])
     elif not isinstance(policy, Pool | Actor):

@@ -41,7 +41,7 @@ _UPDATES_AT_ONE_GAME = 1500
 
 
 class EDSettings(ModelSettings):
-    two_players_only = True
+    two_players_only = is_ceiling = True
 
     steps: Steps = 12_000_000
     threads: Annotated[Threads | None, Optional] = 1

@@ -29,7 +29,7 @@ def final_report(run: Run, fixed: Mapping[str, Player], quiet: bool) -> Evaluati
     """Of the agent as it was stored. `fixed` are the opponents that it set out to beat."""
     settings, task = run.settings, run.settings.task
     agent = entrant(dataclasses.replace(read_agent(run.policy_file), name=str(run.folder)), task)
-    report = Evaluation(agent.name, task, entrant=agent)
+    report = Evaluation(agent.name, task, notes=list(agent.notes), entrant=agent)
     if task.game:
         _at_one_game(report, task.game, settings, fixed, quiet)
     elif settings.exact:

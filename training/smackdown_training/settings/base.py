@@ -218,6 +218,7 @@ class Settings(GameSettings):
     two_players_only: ClassVar[bool] = False
     single_deals_only: ClassVar[bool] = False
     why_no_lists: ClassVar[str] = ""
+    is_ceiling: ClassVar[bool] = False  # it reads the rules, and reports say so
     # Tuned defaults: for self-play with a wager, which is harder to settle, and for a list of
     # games. They are keyed by `algorithm`, so a user's subclass keeps the defaults that it states.
     wager_defaults: ClassVar[dict[str, dict[str, Any]]] = {}

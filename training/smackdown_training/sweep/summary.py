@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from smackdown_agents.files import POLICY_FILE, Curve, read_agent
+from smackdown_agents.files import CEILING, POLICY_FILE, Curve, read_agent
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.task import Task
 from smackdown_env.intervals import Bounds, Estimate
@@ -220,12 +220,13 @@ def intervals_of(groups: Sequence[Group]) -> str:
 
 
 def remarks(groups: Sequence[Group], samples: bool = True) -> list[str]:
-    """On lists that were sampled, or that have games which are meant to be unseen."""
+    """On samples, on ceilings, and on lists that have games which are meant to be unseen."""
     texts = [
         f"A figure on {it.list_of('exploitability')} only estimates that of the whole list."
         for it in groups
         if samples and it.sample_size
     ]
+    texts += [f"{it.contender} {CEILING}." for it in groups if it.settings.is_ceiling]
     for settings in (it.settings for it in groups):
         overlaps = learnt_from_held_out(settings.task, settings.held_out)
         texts += [f"The runs at {settings.task} {it}." for it in overlaps]
