@@ -71,7 +71,7 @@ def test_the_observation_table():
 
 def test_the_tables_about_lists():
     page = text_of("many-games.md")
-    parts = re.findall(r"^\| `(\w+)` \| (\d+) \|", page, re.M)
+    parts = re.findall(r"^\| `(\w+)` \| (\d+) \|", page.partition("## The observation")[2], re.M)
     assert parts == [(name, str(entries)) for name, (entries, _) in RULE_PARTS.items()]
     kinds = {name: settings_class(name) for name in BUILT_IN}
     for algorithm, tuned in (it for kind in kinds.values() for it in kind.list_defaults.items()):
