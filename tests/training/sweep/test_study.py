@@ -135,3 +135,13 @@ def test_the_example_of_a_study_at_a_small_size(cli):
     Path("study.yaml").write_text(yaml.safe_dump(plan | {"seeds": [0, 1]}))
     assert "8 done, 0 to run" in cli("sweep", "study.yaml").out
     assert not list(folder.glob("final.*"))
+
+
+def test_a_band_that_reaches_zero_is_cut_off_only_there(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: drawn.append(figure))
+    draw_curves([group([0.01, 0.05])], Baselines())
+    axes = drawn[0].axes[1]
+    corners = axes.collections[0].get_paths()[0].vertices
+    assert axes.get_yscale() == "log" and corners[:, 1].min() == axes.get_ylim()[0] > 0
+    assert (corners[corners[:, 0] == 0, 1] == 1).all()

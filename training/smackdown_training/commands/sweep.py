@@ -100,7 +100,11 @@ def _summarise(
         )
     elif table.baselines:
         show_table("The baselines' exploitability", table.header, table.baselines)
+    if chosen or table.baselines:
+        say(table.caption)
     folder.write(files)
+    if not chosen and (folder.path / "final.md").exists():
+        note("note: the files final.* were of an earlier plan, and have been removed")
     folder.remove(it for it in OUTPUTS if it.startswith("final.") and it not in files)
     say()
     say(f"Wrote {', '.join(files)} in {folder.path}")

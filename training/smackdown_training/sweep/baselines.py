@@ -61,6 +61,9 @@ class Baselines:
             notes.append(f"{THRESHOLD} would take too long to find")
         return [f"At {task}, {it}." for it in notes if it]
 
+    def that_learnt_from(self, task: Task) -> list[str]:
+        return [spec for spec, it in self._fit_for(task).items() if overlap_note(it, task)]
+
     def agent(self, spec: str, task: Task) -> Agent | SmackdownError:
         """Or else why it cannot be graded there. A sweep may have games that it is not for."""
         if (spec, task) not in self._agents:

@@ -1,10 +1,11 @@
 """A sweep's figures: its learning curves, its final results, and its results against a number."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -81,13 +82,13 @@ class _Key:
         legend.get_title().set_multialignment("center")
 
 
-def _by_game(groups: Sequence[Group]) -> list[list[Group]]:
-    games = list(dict.fromkeys(group.game for group in groups))[:_MOST_GAMES]
-    return [[it for it in groups if it.game == game] for game in games]
+def _panels(groups: Sequence[Group], place: Callable[[Group], object]) -> list[list[Group]]:
+    places = list(dict.fromkeys(map(place, groups)))[:_MOST_GAMES]
+    return [[it for it in groups if place(it) == each] for each in places]
 
 
 def draw_curves(groups: Sequence[Group], baselines: Baselines) -> dict[str, bytes]:
-    games, key = _by_game(groups), _Key(groups)
+    games, key = _panels(groups, lambda it: it.game), _Key(groups)
     rows, columns = (1, 2) if len(games) == 1 else (2, len(games))
     files: dict[str, bytes] = {}
     width = 4.3 * columns
@@ -102,7 +103,7 @@ def draw_curves(groups: Sequence[Group], baselines: Baselines) -> dict[str, byte
 
 def draw_final(chosen: Sequence[Group], baselines: Baselines) -> dict[str, bytes]:
     """For each game, how the chosen settings learnt, and then their figures on the final list."""
-    games, key = _by_game(chosen), _Key(chosen)
+    games, key = _panels(chosen, lambda it: (it.game, it.final_list)), _Key(chosen)
     files: dict[str, bytes] = {}
     with figure_files(files, "final", 8.6, 3.3 * len(games) + key.height(8.6)) as figure:
         grid = figure.subplots(len(games), 2, squeeze=False, width_ratios=[3, 2])
@@ -114,10 +115,11 @@ def draw_final(chosen: Sequence[Group], baselines: Baselines) -> dict[str, bytes
                 axes.plot([at + 0.12] * len(seeds), seeds, ".", color=style["color"], alpha=0.6)
             levels = _shared_levels(own, "final", baselines)
             key.draw_levels(axes, levels)
+            key.remarks += _not_unseen(own, "final", baselines)
             drawn = [Bounds(it, it) for group in own for it in group.final("final")]
             kind = "exact" if all(it.exact for it in own) else "upper bound"
             _label_y(axes, f"on {lists_of(own, 'final')} ({kind})", [*drawn, *levels.values()])
-            names = [label(it.point.get(VARIANT, ""), 48 // len(own)) for it in own]
+            names = [label(it.point.get(VARIANT) or it.contender, 48 // len(own)) for it in own]
             axes.set_xticks(range(len(own)), names)
             axes.set(title=label(own[0].game), xlim=(-0.6, len(own) - 0.4))
             axes.grid(axis="y", alpha=0.2)
@@ -139,11 +141,21 @@ def _shared_levels(
     return baselines.at(task, min(filter(None, horizons), default=None))
 
 
+def _not_unseen(groups: Sequence[Group], metric: str, baselines: Baselines) -> list[str]:
+    tasks = filter(None, (it.graded_at(metric) for it in groups))
+    specs = (spec for task in tasks for spec in baselines.that_learnt_from(task))
+    return [f"{label(it)} learnt from games of {lists_of(groups, metric)}" for it in specs]
+
+
 def _label_y(axes: Axes, which: str, drawn: Sequence[Bounds]) -> None:
     """The interval of a few seeds can reach down to 0, and is then cut off."""
     least = min(it.lower for it in drawn)
     bottom = max(least / 3, 0.85 * min(least, axes.dataLim.y0)) if least > 0 else None
     axes.set(ylabel=f"exploitability {which}\n{scale_to(axes, drawn, bottom)}")
+    # On a log scale, one such corner would pull the whole of a band's edge out of sight.
+    for band in (it for it in axes.collections if isinstance(it, PolyCollection)):
+        corners = [np.array(it.vertices) for it in band.get_paths()]
+        band.set_verts([np.maximum(it, [-np.inf, axes.get_ylim()[0]]) for it in corners])
 
 
 def draw_trend(groups: Sequence[Group], along: str, baselines: Baselines) -> dict[str, bytes]:
@@ -250,8 +262,10 @@ def _draw_panel(
     ylabel = "regret" if metric == "regret" else "stakes per deal against eager"
     axes.set(title=label(groups[0].game), xlabel=xlabel, ylabel=ylabel)
     axes.grid(alpha=0.2)
+    axes.locator_params("x", nbins=5)
     if metric in ("exploitability", "held_out"):
         key.draw_levels(axes, levels := _shared_levels(groups, metric, baselines, True))
+        key.remarks += _not_unseen(groups, metric, baselines) if metric == "held_out" else []
         drawn += levels.values()
         kind = "exact" if all(it.exact for it in drawn) else "bounds"
         if kind == "bounds":

@@ -202,8 +202,15 @@ def in_words(group: Group, metric: str) -> str:
 
 def show_summary(groups: Sequence[Group]) -> None:
     keys, metrics = list(groups[0].point), [it for it in METRICS if _any_has(groups, it)]
+
+    def cell(group: Group, metric: str) -> str:
+        beside_samples = metric == "exploitability" and any(it.sample_size for it in groups)
+        return in_words(group, metric) + " (not sampled)" * (
+            beside_samples and not group.sample_size
+        )
+
     rows = [
-        [*it.point.values(), str(len(it.names)), *(in_words(it, metric) for metric in metrics)]
+        [*it.point.values(), str(len(it.names)), *(cell(it, metric) for metric in metrics)]
         for it in groups
     ]
     header = [*keys, "seeds", *(title_of(metric, groups) for metric in metrics)]
