@@ -13,7 +13,7 @@ from smackdown_env.game.any_game import ANY_GAME_SIZE
 from smackdown_env.game.encodings import ANY_GAME, WithMemory
 from smackdown_env.game.memory import MAX_SERIES
 from smackdown_env.game.naming import describe_game
-from smackdown_env.game.observation import Observations
+from smackdown_env.game.observation import Observations, own_size
 from smackdown_env.game.rules import Rules
 from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import PlainPolicy
@@ -37,23 +37,29 @@ class Graph(NeuralPolicy):
 class BareGraph(Graph):
     """That of an `.onnx` file. Only its width says what it reads, and it knows no game."""
 
-    def __init__(self, runner: Runner, rules: Rules | None) -> None:
-        rules = rules or Rules()
-        super().__init__(Task.of(rules), runner, greedy=False, inputs="raw")
+    def __init__(self, runner: Runner) -> None:
+        super().__init__(Task.of(Rules()), runner, greedy=False, inputs="raw")
         self.made_for = None
-        for encoding in (ANY_GAME, WithMemory(MAX_SERIES)):
-            if encoding.size(rules) == runner.width:
-                self.encoding = encoding
+        # One game's own observation is always shorter than any with a memory.
+        if runner.width == ANY_GAME_SIZE:
+            self.encoding = ANY_GAME
+        elif runner.width >= (remembering := WithMemory(MAX_SERIES)).size(Rules()):
+            self.encoding = remembering
 
     def at(self, rules: Rules) -> PlainPolicy:
-        if (own := BareGraph(self.runner, rules)).encoding != self.encoding:
-            return own.named(self.name).at(rules)
-        if (size := self.encoding.size(rules)) != self.runner.width:
+        if self.encoding.size(rules) != self.runner.width:
             raise SmackdownError(
                 f"{self.name} reads {self.runner.width} numbers, but an observation of "
-                f"{describe_game(rules)} has {size}, and that of a list of games {ANY_GAME_SIZE}"
+                f"{describe_game(rules)} has {own_size(rules)}, or in a series "
+                f"{WithMemory().size(rules)}, and that of a list of games has {ANY_GAME_SIZE}"
             )
         return super().at(rules)
+
+    def own_game(self, rules: Rules) -> Rules | None:
+        raise SmackdownError(
+            f"{self.name} does not say which game it knows: load it with that game's rules, save "
+            "it as a policy file, and adapt that"
+        )
 
 
 class Exportable(NeuralPolicy):
@@ -76,10 +82,10 @@ def is_graph_file(name: object) -> bool:
     return str(name).strip().lower().endswith(".onnx")
 
 
-def read_graph(path: Path, rules: Rules | None) -> Graph:
+def read_graph(path: Path) -> Graph:
     with blaming(str(path)):
         check_size(path.stat().st_size)
-        return BareGraph(Runner(path.read_bytes()), rules)
+        return BareGraph(Runner(path.read_bytes()))
 
 
 @contextmanager

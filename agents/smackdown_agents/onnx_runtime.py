@@ -149,8 +149,8 @@ def _checked(content: bytes) -> bytes:
     for part in _parts_of(model):
         if isinstance(part, onnx.TensorProto) and (part.data_location or part.external_data):
             raise GraphError(
-                "its weights are in another file, which we never read: export it as one file, as "
-                "torch.onnx.export does with external_data=False"
+                "its weights are in another file, which we never read: give torch.onnx.export "
+                "external_data=False, and dynamic_shapes=({0: 'batch'},) for any size of batch"
             )
         if isinstance(part, onnx.FunctionProto | onnx.SparseTensorProto):  # either can grow vast
             raise GraphError("it has functions or sparse tensors, which we do not run")

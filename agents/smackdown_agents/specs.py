@@ -135,7 +135,7 @@ def own_task(spec: str) -> Task | None:
 def _find(spec: str, rules: Rules | None) -> Agent:
     kind, rest = _parts(spec)
     if path := kind != "adapted" and stored_path(spec):
-        return _from_sb3(path, _told_rules(rest)[1]) if kind == "sb3" else _from_file(path, rules)
+        return _from_sb3(path, _told_rules(rest)[1]) if kind == "sb3" else _from_file(path)
     if kind in PRETRAINED:
         return read_agent(PRETRAINED[kind])
     if kind in SCRIPTED:
@@ -172,6 +172,8 @@ def _find(spec: str, rules: Rules | None) -> Agent:
         if not isinstance(found, Actor):
             as_plain_policy(found)  # which refuses what is no policy
         return Agent(found)
+    if is_graph_file(spec):
+        raise SmackdownError(f"there is no file {shown(spec)}")
     raise SmackdownError(
         f"unknown agent {shown(spec)}{suggestion(spec.strip(), NAMES)}: use one of {ALL_FORMS}"
     )
@@ -195,7 +197,7 @@ def _adapted(spec: str, rules: Rules) -> Player:
     return policy if policy.encoding == ANY_GAME else Adapted(policy.named(spec), rules)
 
 
-def _from_file(path: Path, rules: Rules | None) -> Agent:
+def _from_file(path: Path) -> Agent:
     if not path.exists():
         raise SmackdownError(f"{path.parent} is not a run folder: it has no {POLICY_FILE}")
     if path.suffix.lower() in (".yaml", ".yml"):
@@ -204,7 +206,7 @@ def _from_file(path: Path, rules: Rules | None) -> Agent:
         raise SmackdownError(
             f"an SB3 model can run code as it loads: if you trust it, use sb3:{path}"
         )
-    return Agent(read_graph(path, rules)) if is_graph_file(path) else read_agent(path)
+    return Agent(read_graph(path)) if is_graph_file(path) else read_agent(path)
 
 
 def _from_sb3(path: Path, rules: str) -> Agent:

@@ -90,7 +90,10 @@ def exported(policy: Any, task: Task, most_entries: int | None = None) -> PlainP
         try:
             return _as_tables(policy, task.game, most_entries)
         except SmackdownError as error:
-            raise SmackdownError(f"{why}; {error}") from None
+            advice = str(error).replace(
+                "use symmetrised(policy)", "give module_policy symmetric=True"
+            )
+            raise SmackdownError(f"{why}; {advice}") from None
     if isinstance(policy, GameByGame):
         return GameByGame({it: exported(own, Task.of(it)) for it, own in policy.made.items()})
     if pool := getattr(policy, "pool", None):

@@ -180,9 +180,12 @@ def for_single_deals(policy: PlainPolicy) -> PlainPolicy:
     """For a seat that remembers nothing."""
     if not policy.encoding.series:
         return policy
-    note = f"{policy.name} is for series, and plays each deal here as a first one"
-    warnings.warn(note, stacklevel=1)
+    warnings.warn(first_deal_note(policy), stacklevel=1)
     return in_a_first_deal(policy)
+
+
+def first_deal_note(policy: PlainPolicy) -> str:
+    return f"{policy.name} is for series, and plays each deal here as a first one"
 
 
 def as_plain_policy(policy: Any) -> PlainPolicy:

@@ -73,10 +73,11 @@ def test_a_bare_graph_has_the_figure_of_its_sums(written, tmp_path, rules, any_g
 
 def test_a_bare_graph_can_read_a_series(written):
     width = sd.observation_size("trap", 5)
-    graph, function = load(written(model(width=width)), "trap"), in_numpy(width, series=True)
+    graph, function = load(written(model(width=width))), in_numpy(width, series=True)
     options = {"series": 5, "episodes": 40, "against": "eager", "exact": False}
     ours, theirs = (evaluate("trap", it, **options).regrets["eager"] for it in (graph, function))
     assert ours == theirs
+    assert "as a first one" in evaluate("trap", graph, deals=99, exact=False).notes[0]
 
 
 def test_a_graph_of_another_width_is_refused(written):

@@ -42,6 +42,16 @@ class OtherwiseInAGraph(nn.Linear):
         return super().forward(inputs) * (2 if torch.compiler.is_exporting() else 1)
 
 
+class AcrossTheBatch(nn.Linear):
+    def forward(self, inputs):
+        return super().forward(inputs - inputs.mean(0))
+
+
+class Squeezed(nn.Linear):
+    def forward(self, inputs):
+        return super().forward(inputs).squeeze()
+
+
 class OtherwiseForOneRow(nn.Linear):
     def forward(self, inputs):
         return super().forward(inputs) * (2 if inputs.shape[0] == 1 else 1)
@@ -125,9 +135,11 @@ def test_a_module_that_cannot_be_exported_is_a_table_at_one_game(tmp_path, capfd
         ("train:2", Branching, "torch cannot export it .*; and a table would not play other games"),
         ("classic", Branching, "torch cannot export it .* only as a table, and"),
         ("train:2", OtherwiseForOneRow, "its graph gives other answers"),
+        ("tiny", AcrossTheBatch, "nor use the rest of its batch"),
+        ("tiny", Squeezed, "even where B is 1"),
     ],
 )
-def test_and_is_refused_before_training_where_no_table_will_do(tmp_path, rules, network, reason):
+def test_what_cannot_be_stored_is_refused_before_training(tmp_path, rules, network, reason):
     with pytest.raises(sd.SmackdownError, match=reason):
         st.train(rules=rules, algorithm="mmd", network=network, out=tmp_path / "run", **SMALL)
     assert not (tmp_path / "run").exists()
@@ -144,3 +156,20 @@ def test_past_selves_resume_exactly_on_a_list(cli, interrupt, algorithm):
     resumed = st.train(resume="cut", trust_code=True, quiet=True)
     assert isinstance(load("cut"), Graph)
     assert resumed.exploitability == st.train(**settings, **SMALL).exploitability
+
+
+def test_a_lazy_layer_learns(cli):
+    def lazy(inputs, outputs):
+        return nn.LazyLinear(outputs)
+
+    run = st.train(rules="tiny", algorithm="mmd", network=lazy, steps=3000, **SMALL)
+    assert run.curve[-1]["exploitability"] < run.curve[0]["exploitability"]
+
+
+def test_a_resumed_run_notes_that_its_code_has_changed(cli, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (code := tmp_path / "changing.py").write_text("from torch.nn import Linear")
+    st.train(rules="tiny", algorithm="mmd", network="changing:Linear", steps=99, out="run", **SMALL)
+    assert "has changed" not in cli("train", "--resume", "run", "--trust-code").err
+    code.write_text("from torch.nn import Linear  # and more")
+    assert "changing:Linear has changed" in cli("train", "--resume", "run", "--trust-code").err

@@ -7,7 +7,7 @@ from typing import Any
 from smackdown_agents.files import Agent
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.binding import other_rules_note
-from smackdown_env.policies.policy import PlainPolicy, for_single_deals
+from smackdown_env.policies.policy import PlainPolicy, first_deal_note, for_single_deals
 from smackdown_training.evaluation.entrants import deals_for, notes_of, opponents_of
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.results import Evaluation
@@ -73,6 +73,7 @@ def _play(
         it: it.policy if is_actor(it.policy) else for_single_deals(it.policy)
         for it in [agent, *opponents]
     }
+    report.notes += [first_deal_note(it.policy) for it in seats if seats[it] is not it.policy]
     one_table = len(opponents) == rules.num_players - 1 and not isinstance(against, Mapping)
     grader, tables = Grader(rules, seats[agent], deals_for(seats, deals), seed), []
     for table in [opponents] if one_table else [[it] for it in opponents]:

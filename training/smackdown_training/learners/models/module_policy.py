@@ -49,9 +49,12 @@ def _copy_of(module: Module) -> Module:
 def check_shape(name: str, module: object, inputs: int, outputs: int) -> None:
     if isinstance(module, nn.Module):
         with users_code(name), torch.no_grad():
-            if _copy_of(module).cpu().eval()(torch.zeros(2, inputs)).shape == (2, outputs):
+            twin = _copy_of(module).cpu().eval()
+            if all(twin(torch.zeros(rows, inputs)).shape == (rows, outputs) for rows in (2, 1)):
                 return
-    raise SmackdownError(f"{name} must give a torch module from (B, {inputs}) to (B, {outputs})")
+    raise SmackdownError(
+        f"{name} must give a torch module from (B, {inputs}) to (B, {outputs}), even where B is 1"
+    )
 
 
 def module_policy(
@@ -117,16 +120,21 @@ class ModulePolicy(Exportable):
         modes = [(it, it.training) for it in self.module.modules()]
         try:
             self.module.eval()
-            scores = self.scores(seen)
+            scores, apart = self.scores(seen), self.scores(seen[:3])
         finally:
             for part, mode in modes:
                 part.training = mode
+        if not _agree(scores[:3], apart):
+            raise SmackdownError(
+                "the network gave two answers for one observation: it must not be random in eval "
+                "mode, nor use the rest of its batch, as attention does without batch_first=True"
+            )
         if (network := self._as_network()) and _agree(scores, network.scores(seen)):
             return network
         if not _agree(scores, (twin := self._twin()).scores(seen)):
             raise SmackdownError(
-                "a copy of the network gives other answers than the network: it must not be random "
-                "in eval mode, nor rely on a hook that a copy lacks"
+                "a copy of the network gives other answers than the network: it must not rely on "
+                "a hook that a copy lacks"
             )
         return exported(twin, self._task) if twin._uses_weights_of(self.module, seen) else twin
 

@@ -37,6 +37,9 @@ def own_module(spec: str, inputs: int, outputs: int, hidden: Sequence[int]) -> n
     name = f"the network {spec}({inputs}, {outputs})"
     module: nn.Module = call_users(name, imported(spec, "network"), inputs, outputs)
     check_shape(name, module, inputs, outputs)
+    if any(map(nn.parameter.is_lazy, module.parameters())):
+        with torch.no_grad():  # a lazy layer makes its weights when it is first called
+            module(torch.zeros(2, inputs))
     return module
 
 
