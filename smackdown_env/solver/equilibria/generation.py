@@ -11,11 +11,13 @@ import numpy as np
 from smackdown_env.errors import SmackdownError, shown, whole_number
 from smackdown_env.game.cards import RANK_NAMES, RANKS, SUITS
 from smackdown_env.game.deck import MAX_COMBINATIONS, Deck
+from smackdown_env.game.observation import is_answering, read_part
 from smackdown_env.game.rules import Rules
 from smackdown_env.solver.core.lattice import lattice_of
 from smackdown_env.solver.core.tree import PublicTree, whole_game
 from smackdown_env.solver.equilibria.solving import certify
 from smackdown_env.solver.limits import solves_in_seconds
+from smackdown_env.solver.tabular_game import TabularGame, why_not_tabular
 
 _SHARES = 0.02, 0.6  # of the hands, that each strength must have
 _LEAST_EXPLOITABILITY = 0.1  # of the best threshold rule
@@ -118,14 +120,27 @@ def _every_strength_occurs(rules: Rules) -> bool:
 @lru_cache(maxsize=2048)
 def best_threshold(rules: Rules) -> float | None:
     """The least of `threshold_exploitabilities`, if they take only seconds to find."""
-    return min(threshold_exploitabilities(rules)) if solves_in_seconds(rules) else None
+    if not solves_in_seconds(rules):
+        return None
+    if why_not_tabular(rules):
+        return min(threshold_exploitabilities(rules))
+    game = TabularGame(rules)  # which grades all the rules at once
+    strengths = read_part(rules.deck, game.observations, "combination").argmax(axis=1)
+    answering = is_answering(rules.deck, game.observations)
+    every = [strengths >= np.where(answering, calls, bets) for bets, calls in _thresholds(rules)]
+    return max(0.0, float(game.exploitability(np.array(every, np.float64)).min()))
+
+
+def _thresholds(rules: Rules) -> Iterator[tuple[int, int]]:
+    """The least strength that declares, and the least that calls."""
+    strengths = range(rules.weakest_to_declare, len(rules.deck.ladder) + 1)
+    return itertools.product(strengths, strengths if rules.wager else [0])
 
 
 def threshold_exploitabilities(rules: Rules) -> Iterator[float]:
     """Of each rule that declares from one strength up, and calls from another."""
     tree = PublicTree(rules, symmetric=True)
-    strengths = range(rules.weakest_to_declare, len(rules.deck.ladder) + 1)
-    for lowest in itertools.product(strengths, strengths if rules.wager else [0]):
+    for lowest in _thresholds(rules):
         strategies = [
             {
                 it: tree.lattice.strengths(it.size) >= lowest[it.answering > 0]

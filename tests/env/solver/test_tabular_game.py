@@ -12,6 +12,7 @@ import smackdown_env as sd
 from brute_force import BruteForce, as_seen, quirk
 from smackdown_agents import load, save
 from smackdown_env.solver import TabularGame, action_values, exploitability, value
+from smackdown_env.solver.equilibria.generation import best_threshold, threshold_exploitabilities
 from smackdown_env.solver.tabular_game import sizes_of
 from support import own_rules
 
@@ -124,3 +125,8 @@ def test_games_of_one_shape_go_through_as_a_batch():
 def test_what_it_cannot_do_is_refused(make, reason):
     with pytest.raises(sd.SmackdownError, match=reason):
         make()
+
+
+@pytest.mark.parametrize("rules", [*GAMES, *sd.games("test:3")])
+def test_it_finds_the_solvers_best_threshold_rule(rules):
+    assert best_threshold(rules) == pytest.approx(min(threshold_exploitabilities(rules)), abs=1e-12)
