@@ -72,7 +72,7 @@ def write_agent(agent: Agent, path: Path) -> None:
     assert agent.task is not None
     arrays, about = pack(exported(agent.policy, agent.task))
     origin = {"rules": agent.task.rules.to_data(), "command": agent.command}
-    origin |= {"ceiling": True} if agent.is_ceiling else {}
+    about |= {"ceiling": True} if agent.is_ceiling else {}
     write_arrays(path, "policy", arrays, about | origin | {"curve": agent.curve})
 
 
