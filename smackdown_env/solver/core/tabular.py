@@ -130,28 +130,47 @@ def by_public_state(
 
 
 def strategy_of(tree: PublicTree, policy: PlainPolicy, place: int) -> Strategy:
-    """The policy's play with every hand that it can hold in `place`."""
-    return {state: probabilities_at(tree, policy, place, state) for state in tree.states(place)}
+    """The policy's play with every hand that it can hold in `place`. In a small game a call costs
+    more than its hands do, so the answers at all the public states are checked together."""
+    states = tree.states(place)
+    if policy.pure or sum(tree.lattice.count(it.size) for it in states) * _NEAR_TIES >= 1:
+        return {state: probabilities_at(tree, policy, place, state) for state in states}
+    strategy, asked = {it: np.zeros(tree.lattice.count(it.size)) for it in states}, []
+    for state in states:
+        for hands, observations in _batches(tree, place, state):
+            strategy[state][hands] = answers = policy.ask(observations)
+            asked.append((observations, answers))
+    if asked:
+        observations, answers = map(np.concatenate, zip(*asked, strict=True))
+        _check_is_function(tree.rules, policy, observations, answers, thoroughly=True)
+    return strategy
 
 
 def probabilities_at(
     tree: PublicTree, policy: PlainPolicy, place: int, state: PublicState
 ) -> Floats:
-    rules, lattice, (size, answering) = tree.rules, tree.lattice, state
-    allowed = tree.allowed(size)
-    if isinstance(policy, TabularPolicy) and policy.symmetric == lattice.symmetric:
-        table = policy.table(place, state)
+    if isinstance(policy, TabularPolicy) and policy.symmetric == tree.lattice.symmetric:
+        allowed, table = tree.allowed(state.size), policy.table(place, state)
         return np.multiply(allowed, 1.0 if table is None else table, dtype=np.float64)
-    facts = public_facts(rules)[state.turn(rules, place), ANSWERING if answering else DRAWN, place]
-    chances, choosing = np.zeros(len(allowed)), np.flatnonzero(allowed)
-    for start in range(0, len(choosing), _BATCH):
-        numbers = choosing[start : start + _BATCH]
-        hands = lattice.counts(size, numbers), lattice.strengths(size)[numbers]
-        observations = observe_hands(facts, *hands)
-        chances[numbers] = policy.ask(observations)
+    chances = np.zeros(tree.lattice.count(state.size))
+    for at, (hands, observations) in enumerate(_batches(tree, place, state)):
+        chances[hands] = policy.ask(observations)
         if not policy.pure:
-            _check_is_function(rules, policy, observations, chances[numbers], thoroughly=start == 0)
+            _check_is_function(tree.rules, policy, observations, chances[hands], thoroughly=at == 0)
     return chances
+
+
+def _batches(
+    tree: PublicTree, place: int, state: PublicState
+) -> Iterator[tuple[Indices, Observations]]:
+    """The hands that have a choice at a public state, by their numbers and as they are observed."""
+    rules, lattice, (size, answering) = tree.rules, tree.lattice, state
+    facts = public_facts(rules)[state.turn(rules, place), ANSWERING if answering else DRAWN, place]
+    choosing = np.flatnonzero(tree.allowed(size))
+    for start in range(0, len(choosing), _BATCH):
+        hands = choosing[start : start + _BATCH]
+        counts, strengths = lattice.counts(size, hands), lattice.strengths(size)[hands]
+        yield hands, observe_hands(facts, counts, strengths)
 
 
 class NotAFunctionError(SmackdownError):
