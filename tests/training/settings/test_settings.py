@@ -186,7 +186,7 @@ def test_tuned_defaults_are_for_self_play_with_a_wager_and_never_change_a_stored
 
 
 def test_typing_a_default_changes_nothing_and_no_default_schedule_rises():
-    for algorithm in BUILT_IN:
+    for algorithm in BUILT_IN.keys() - {"ed"}:  # which cannot learn bluff
         tuned = settings_class(algorithm).wager_defaults[algorithm]
         game = {"rules": "bluff", "algorithm": algorithm}
         assert all(make_settings(game | {it: tuned[it]}) == make_settings(game) for it in tuned)

@@ -191,7 +191,8 @@ def test_names_stay_text_in_the_tables_which_have_a_caption():
     assert r"\_\&\% & 0.5000 $\pm$ 1.2706 \\" in latex and r"\caption{Stakes per deal" in latex
 
 
-CELLS = 6 * (len(BUILT_IN) + 2) - 3  # mmd twice, the coarse table, and psro at two players only
+RIVALS = BUILT_IN.keys() - {"ed"}  # the learners that see only rewards
+CELLS = 6 * (len(RIVALS) + 2) - 3  # mmd twice, the coarse table, and psro at two players only
 
 
 @pytest.mark.slow
@@ -203,9 +204,9 @@ def test_the_leaderboard_at_a_tiny_size(cli):
     shutil.copytree(ROOT / "examples", "examples")
     cli("sweep", "plan.yaml")
     rows = summary()
-    assert {row["variant"] for row in rows} == {*BUILT_IN, "mmd, fixed magnet", "coarse table"}
+    assert {row["variant"] for row in rows} == {*RIVALS, "mmd, fixed magnet", "coarse table"}
     assert all(row["exact"] == "1" and float(row["seconds_mean"]) >= 0.2 for row in rows)
-    assert len(Path("sweeps/plan/summary.md").read_text().splitlines()) == 8 + len(BUILT_IN)
+    assert len(Path("sweeps/plan/summary.md").read_text().splitlines()) == 8 + len(RIVALS)
     assert Image.open("sweeps/plan/curves.png").width > 600
 
 

@@ -10,8 +10,8 @@ _SB3 = ("ppo", "a2c", "dqn")
 BUILT_IN = dict.fromkeys(_SB3, "smackdown_training.learners.sb3.learner:SB3Learner") | {
     "mmd": "smackdown_training.learners.mmd:MMD",
     "nfsp": "smackdown_training.learners.nfsp:NFSP",
-    "ed": "smackdown_training.learners.ed:ED",
     "psro": "smackdown_training.learners.psro:PSRO",
+    "ed": "smackdown_training.learners.ed:ED",
 }
 
 
