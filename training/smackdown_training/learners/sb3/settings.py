@@ -85,7 +85,7 @@ class SB3Settings(NetworkSettings):
             )
         if self.optimizer != "adam":
             raise SmackdownError(
-                "SB3 steps one optimiser, and muon needs two: use one of our own learners, such as mmd"
+                "SB3 steps one optimiser, and muon needs two: use a learner of ours, such as mmd"
             )
         return self
 
