@@ -151,7 +151,7 @@ def test_the_pretrained_agent_at_four_players():
 
 
 def test_pretrained_agents_carry_their_commands():
-    assert len(PRETRAINED) == 12
+    assert len(PRETRAINED) == 13
     for name, path in PRETRAINED.items():
         config = f"configs/{name.removeprefix('ppo-')}.yaml"
         assert read_agent(path).command.startswith(f"smackdown train --config {config}")

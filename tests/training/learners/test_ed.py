@@ -84,3 +84,10 @@ def test_a_sweeps_table_calls_it_a_ceiling(cli, tmp_path):
     (tmp_path / "plan.yaml").write_text(f"settings: {settings}\nvariants: {{ed: }}\nseeds: [0]")
     cli("sweep", "plan.yaml")
     assert "ed learnt from the rules and not" in (tmp_path / "sweeps/plan/summary.md").read_text()
+
+
+@pytest.mark.slow
+def test_the_shipped_ceiling_has_its_published_figure():
+    with pytest.warns(UserWarning, match="ed-large learnt from the rules .* a ceiling"):
+        report = st.evaluate("test", "ed-large")
+    assert report.exploitability.exact and round(report.exploitability.upper, 3) == 0.018

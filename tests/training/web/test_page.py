@@ -426,7 +426,7 @@ def test_start_waits_for_a_random_games_table(page, address):
     page.get_by_role("button", name="Start").click()
     tables.release()
     expect(page.locator("#play-title")).to_have_text(re.compile(r"test-\d+, 2 players"))
-    assert held(page)["against"] == ["mmd-train"]
+    assert held(page)["against"] == ["ed-large"]
 
 
 def test_a_late_table_replaces_no_newer_choice_in_new_game(page, address):

@@ -64,10 +64,11 @@ class Catalogue:
         named = (it.strip().lower() if it.strip().lower() in NAMES else it for it in specs)
         self._own = list(dict.fromkeys(named))
         self._stored = {
-            spec: load_agent(spec, None)
-            for spec in [*self._own, *PRETRAINED]
-            if not kind_of(spec).for_each_game
+            spec: load_agent(spec, None) for spec in self._own if not kind_of(spec).for_each_game
         }
+        for name in PRETRAINED:
+            with suppress(SmackdownError):  # a graph, where onnxruntime has no wheel
+                self._stored[name] = load_agent(name, None)
         if any(is_actor(agent.policy) for agent in self._stored.values()):
             raise SmackdownError(
                 "the page's hints and figures need policies: meet an actor with "
