@@ -270,7 +270,8 @@ def test_an_adapter_is_graded_as_its_weights_merged_by_hand(cli, adapter, hub):
         assert report["exploitability"]["upper"] == pytest.approx(figure, abs=1e-4)
         return report["language_model"]["revision"], report["language_model"]["base"]
 
-    assert (graded("both"), graded("alone")) == ((None, "both"), (None, "base"))
+    assert graded("both") == (None, "both")
+    assert graded("alone") == (None, str(Path("base").resolve()))
     hub("base", "a" * 40)
     saved("base", seed=1)  # a later commit, which the adapter was not trained on
     hub("base", "b" * 40)
