@@ -9,7 +9,7 @@ from pathlib import Path
 
 from smackdown_env.errors import SmackdownError
 from smackdown_training.console import note, say, show_table
-from smackdown_training.runs.folder import RECORD, code_digests, code_named_in, read_record
+from smackdown_training.runs.folder import RECORD, changed_code, code_named_in
 from smackdown_training.settings.base import FIRST_HELD_OUT
 from smackdown_training.settings.games import CONFIG, resolve
 from smackdown_training.settings.reading import make_settings
@@ -157,8 +157,7 @@ def _change_since(trial: Trial, path: Path) -> str | None:
     if trial.settings.task.game:  # where it has no effect, and is no part of the trial's name
         stored["held_out"] = planned["held_out"]
     changes = [f"the setting {name}" for name in planned if stored.get(name) != planned[name]]
-    then, now = read_record(path)["code_digests"], code_digests(planned)
-    changes += [f"the code of {it}" for it in then.keys() & now.keys() if then[it] != now[it]]
+    changes += [f"the code of {it}" for it in changed_code(path, planned)]
     return changes[0] if changes else None
 
 

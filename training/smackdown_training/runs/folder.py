@@ -152,6 +152,12 @@ def code_digests(config: Mapping[str, Any]) -> dict[str, str]:
     return digests
 
 
+def changed_code(folder: Path, config: Mapping[str, Any]) -> list[str]:
+    """The specs in a config whose code is not as it was when the run in `folder` began."""
+    then, now = read_record(folder)["code_digests"], code_digests(config)
+    return [spec for spec in then if spec in now and then[spec] != now[spec]]
+
+
 def read_record(folder: Path) -> dict[str, Any]:
     """`run.json`. A stored one may lack the digests and the settings."""
     try:

@@ -23,11 +23,10 @@ from smackdown_training.runs.folder import (
     RESULTS,
     Run,
     alone_in,
-    code_digests,
+    changed_code,
     code_named_in,
     create_run,
     open_run,
-    read_record,
 )
 from smackdown_training.runs.loop import Stopped, run_loop
 from smackdown_training.runs.report import final_report, held_out_notes, things_to_try
@@ -108,8 +107,7 @@ def resume_run(folder: Path, trust_code: bool, options: RunOptions = _USUAL_OPTI
                 f"the opponent {spec} has changed since this run began: put its file back, or "
                 f"train afresh with --config {folder / CONFIG}"
             )
-    then, now = read_record(folder)["code_digests"], code_digests(run.settings.model_dump())
-    for spec in (it for it in then if now.get(it, then[it]) != then[it]):
+    for spec in changed_code(folder, run.settings.model_dump()):
         note(f"note: the code of {spec} has changed since this run began")
     with alone_in(run.folder):
         return _carry_out(run, trainee, fixed, options)
