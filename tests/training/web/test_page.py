@@ -354,8 +354,11 @@ def test_mistakes_follow_against_and_open_as_they_were_judged(page, address, cli
     listed = json.loads(cli(*command[1:], "--deals", 99, "--json").out)["results"][0]["mistakes"]
     losses = [f"{it['loss']:.5f}" for it in listed]
     expect(page.locator("#mistakes td.figure")).to_have_text(losses)
+    expect(page.locator("#explanation .lead")).to_be_visible()
     for at, mistake in enumerate(listed):
-        page.locator("#mistakes a").nth(at).click()
+        # Two mistakes may have one hand. The old figures are gone once the new are asked for.
+        with page.expect_request("**/api/explain?*"):
+            page.locator("#mistakes a").nth(at).click()
         expect(page.locator("#hand")).to_have_value(mistake["example"])
         declaring, passing = shown = worths(page.locator("#explanation"))
         assert shown == worths_by_command(cli, page)
