@@ -130,3 +130,12 @@ def test_what_it_cannot_do_is_refused(make, reason):
 @pytest.mark.parametrize("rules", [*GAMES, *sd.games("test:3")])
 def test_it_finds_the_solvers_best_threshold_rule(rules):
     assert best_threshold(rules) == pytest.approx(min(threshold_exploitabilities(rules)), abs=1e-12)
+
+
+def test_it_works_on_the_device_of_the_chances():
+    """Torch refuses to mix devices, so one with no data stands for a GPU."""
+    game = TabularGame("tiny")
+    chances = torch.zeros(len(game.observations), device="meta", requires_grad=True)
+    game.exploitability(chances).backward()
+    results = chances.grad, game.value(chances, chances), *game.counterfactuals(chances)
+    assert {it.device.type for it in results} == {"meta"}

@@ -334,7 +334,7 @@ def test_a_deck_of_ones_own_has_a_short_name():
 def test_a_policy_for_any_game_is_the_usual_opponent_at_a_generated_game(ask):
     table = ask("table", game="test-17")
     (about,) = (it["about"] for it in table["agents"] if it["name"] == "ed-large")
-    assert table["usual"] == "ed-large" and "never met this game" in about
+    assert table["usual"] == "ed-large" and "never met this game" in about and "ceiling" in about
     assert ask("table", game="tiny")["usual"] == "nash"
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
 from smackdown_env.intervals import Bounds
@@ -25,6 +26,7 @@ from smackdown_training.sweep.baselines import RANDOM, THRESHOLD, Baselines, Lev
 from smackdown_training.sweep.plan import GAME, VARIANT, label_of, number_of
 from smackdown_training.sweep.summary import (
     Group,
+    ceilings,
     intervals_of,
     lists_of,
     main_metric,
@@ -37,6 +39,7 @@ _UNITS = {"seconds": 1, "steps": 1e6}
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
 _MARKERS = "osD^vP"
 _DASHES = ("--", ":", "-.", "-", (0, (8, 2)), (0, (5, 1, 1, 1, 1, 1)))  # of the baselines
+_FAINT = {"marker": None, "linewidth": 1, "alpha": 0.45}  # on the games that were learnt from
 _MOST_NAMED = 60
 _MOST_GAMES = 12
 
@@ -50,6 +53,7 @@ class _Key:
         self.sampled = any(it.sample_size for it in groups)
         self.levels: dict[str, Line2D] = {}
         self.remarks = [f"Means over seeds{intervals_of(groups)}"]
+        self.remarks += [label(it, 120) for it in ceilings(groups)]
 
     def style(self, group: Group) -> dict[str, Any]:
         return _style(self.contenders.index(group.contender))
@@ -68,7 +72,7 @@ class _Key:
         return max(1, int(10 * inches) // (8 + longest))
 
     def height(self, inches: float) -> float:
-        return 0.6 + 0.22 * (len(self.names) + 3) / self.columns(inches)
+        return 0.4 + 0.2 * len(self.remarks) + 0.22 * (len(self.names) + 3) / self.columns(inches)
 
     def add_to(self, figure: Figure) -> None:
         lines = [Line2D([], [], **_style(at)) for at in range(len(self.names))]
@@ -77,8 +81,11 @@ class _Key:
             [*self.names, *map(label, self.levels)],
             loc="outside lower center",
             ncols=self.columns(figure.get_figwidth()),
-            title="\n".join(dict.fromkeys(self.remarks)),
         )
+        self.entitle(legend)
+
+    def entitle(self, legend: Legend) -> None:
+        legend.set_title("\n".join(dict.fromkeys(self.remarks)))
         legend.get_title().set_multialignment("center")
 
 
@@ -170,11 +177,15 @@ def draw_trend(groups: Sequence[Group], along: str, baselines: Baselines) -> dic
         "held_out": f"on the unseen games of {lists_of(groups, 'held_out')}",
     }
     lines: dict[str, list[list[Any]]] = {}
+    styles: dict[str, dict[str, Any]] = {}
+    alike: dict[str, int] = {}
     drawn: list[Bounds] = []
     for group, place in zip(groups, places, strict=True):
         point = {key: text for key, text in group.point.items() if key not in moving}
+        style = _style(alike.setdefault(label_of(point), len(alike)))
         for each, where in parts.items() if "held_out" in known else [(metric, None)]:
             name = label_of(point | {GAME: where} if where else point)
+            styles[name] = style | _FAINT if where and each == metric else style
             mean, margin = map(float, mean_and_margin(group.final(each)))
             gap = float(np.mean(group.final("gap"))) if each == "exploitability" else 0
             drawn.append(Bounds(mean - gap, mean))
@@ -184,11 +195,12 @@ def draw_trend(groups: Sequence[Group], along: str, baselines: Baselines) -> dic
     files = {"trend.csv": as_csv([header, *rows]).encode()}
     with figure_files(files, "trend", 7.5, 4.8) as figure:
         axes = figure.subplots()
-        for at, (name, points) in enumerate(list(lines.items())[:_MOST_NAMED]):
+        for name, points in list(lines.items())[:_MOST_NAMED]:
             x, mean, margin, lower = np.transpose(sorted(row[1:] for row in points))
-            plot_bounds(axes, x, lower, mean, label(name, 60), **_style(at))
-            spread, colour = [margin + mean - lower, margin], _style(at)["color"]
-            axes.errorbar(x, mean, spread, fmt="none", ecolor=colour, capsize=3)
+            plot_bounds(axes, x, lower, mean, label(name, 60), **styles[name])
+            spread = [margin + mean - lower, margin]
+            ink = {"ecolor": styles[name]["color"], "alpha": styles[name].get("alpha")}
+            axes.errorbar(x, mean, spread, fmt="none", capsize=3, **ink)
         beside = "held_out" if "held_out" in known else metric
         levels, key = _shared_levels(groups, beside, baselines), _Key(groups)
         key.draw_levels(axes, levels)
@@ -210,7 +222,7 @@ def draw_trend(groups: Sequence[Group], along: str, baselines: Baselines) -> dic
             games = {place: label(it.game, 20) for it, place in zip(groups, places, strict=True)}
             axes.secondary_xaxis("top").set_xticks(list(games), games.values(), rotation=30)
         axes.grid(alpha=0.2)
-        figure.legend(loc="outside lower center", ncols=2, title=key.remarks[0])
+        key.entitle(figure.legend(loc="outside lower center", ncols=2))
     return files
 
 
@@ -254,7 +266,7 @@ def _draw_panel(
         style = key.style(group) | {"linewidth": 1.8, "markersize": 4}
         drawn += _draw_mean(axes, group, metric, along, style, band=True)
         if faint and metric == "held_out":
-            style |= {"marker": None, "linewidth": 1, "alpha": 0.45}
+            style |= _FAINT
             drawn += _draw_mean(axes, group, "exploitability", along, style, band=False)
             sampled = ", or a sample of a long one" * key.sampled
             key.remarks.append(f"Faint lines are on the training list{sampled}")

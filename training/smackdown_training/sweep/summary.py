@@ -226,6 +226,11 @@ def intervals_of(groups: Sequence[Group]) -> str:
     return ", with 95% intervals by Student's t"
 
 
+def ceilings(groups: Sequence[Group]) -> list[str]:
+    names = dict.fromkeys(it.contender for it in groups if it.settings.is_ceiling)
+    return [f"{name} {CEILING}" for name in names]
+
+
 def remarks(groups: Sequence[Group], samples: bool = True) -> list[str]:
     """On samples, on ceilings, and on lists that have games which are meant to be unseen."""
     texts = [
@@ -233,7 +238,7 @@ def remarks(groups: Sequence[Group], samples: bool = True) -> list[str]:
         for it in groups
         if samples and it.sample_size
     ]
-    texts += [f"{it.contender} {CEILING}." for it in groups if it.settings.is_ceiling]
+    texts += [f"{it}." for it in ceilings(groups)]
     for settings in (it.settings for it in groups):
         overlaps = learnt_from_held_out(settings.task, settings.held_out)
         texts += [f"The runs at {settings.task} {it}." for it in overlaps]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from smackdown_agents.files import Agent
+from smackdown_agents.files import CEILING, Agent
 from smackdown_agents.kinds import NAMES, PRETRAINED
 from smackdown_agents.scripted import SCRIPTED, cautious, thresholds
 from smackdown_agents.specs import check_spec, kind_of, load_agent
@@ -235,6 +235,8 @@ class Catalogue:
             about = f"was {how} for {self._described(own)}"
             if not own.game and not games_in_common(GameList([rules]), own.games):
                 about += ", and has never met this game"
+            if self._stored[name].is_ceiling:
+                about += f". It {CEILING}"
             if self.is_for_series(name) and rules.num_players == 2:
                 about += ", and learns your habits from deal to deal"
             elif self.is_for_series(name):
