@@ -117,7 +117,7 @@ trained, curves = jax.jit(jax.vmap(train))(jax.random.split(jax.random.key(0), a
 graded_at = "test" if args.game.startswith("train:") or args.game == "train" else args.game
 for seed in range(args.seeds):
     (first, first_bias), last = [(weights[seed], bias[seed]) for weights, bias in trained]
-    policy = network_policy(args.game, [(GAIN * first, first_bias), last])
+    policy = network_policy(args.game, [(GAIN * first, first_bias), last], masked=True)
     if tabular:
         quarters = jnp.linspace(0, args.updates - 1, 5).astype(int)
         print(f"seed {seed}, in the loop:", *(f"{it:.6f}" for it in curves[seed, quarters]))

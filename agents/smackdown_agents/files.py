@@ -47,24 +47,37 @@ def save(policy: Player, path: str | Path, rules: Named) -> None:
     write_agent(Agent(storable(policy, task), task), Path(path))
 
 
-def network_policy(rules: Named, layers: Sequence[tuple[ArrayLike, ArrayLike]]) -> PlainPolicy:
+def network_policy(
+    rules: Named, layers: Sequence[tuple[ArrayLike, ArrayLike]], masked: bool | None = None
+) -> PlainPolicy:
     """A dense network from any framework, as a policy that `save` stores as its weights.
 
     Each layer is `(weights, biases)`, and gives `inputs @ weights + biases`, with a ReLU between
-    two layers. The first reads an observation, and the last gives a logit for each action. With a
-    list of games it reads a list's observations, and is a policy for any game.
+    two layers. The first reads an observation, or with a list of games a list's observation. The
+    last gives two logits, for declare and pass, or three with draw's in front. For three, say
+    whether they were `masked` in play: if they were not, the env took each draw for a pass.
     """
     arrays = {}
     for at, (weights, biases) in enumerate(layers):
         arrays[f"layer.{at}.weight"] = np.array(np.transpose(weights), np.float32, order="C")
         arrays[f"layer.{at}.bias"] = np.array(biases, np.float32)
+    last = {name: arrays[name] for name in list(arrays)[-2:]}
+    if all(it.shape[:1] == (2,) for it in last.values()):
+        arrays |= {name: np.insert(it, 0, 0, axis=0) for name, it in last.items()}
+        masked = True
     task = Task.of(rules)
     try:
-        return network_from(arrays, {"greedy": False, "inputs": "raw"}, task)
+        network = network_from(arrays, {"greedy": False, "inputs": "raw", "masked": masked}, task)
     except ValueError as error:
         raise SmackdownError(
-            f"this is no network from {task.observation_size} numbers to 3 logits: {error}"
+            f"this is no network from {task.observation_size} numbers to 2 or 3 logits: {error}"
         ) from None
+    if not isinstance(masked, bool):
+        raise SmackdownError(
+            "how a network with 3 logits plays depends on whether draw's was masked out: give "
+            "masked=True if it was, or masked=False if it could choose to draw, and so passed"
+        )
+    return network
 
 
 def write_agent(agent: Agent, path: Path) -> None:

@@ -130,7 +130,8 @@ def chances_from(scores: NDArray[np.floating[Any]], greedy: bool = False) -> NDA
 
 
 class Network(NeuralPolicy):
-    """Linear layers with activations between them."""
+    """Linear layers with activations between them. Unless it is `masked`, it may choose to draw,
+    which counts as a pass."""
 
     def __init__(
         self,
@@ -139,9 +140,10 @@ class Network(NeuralPolicy):
         greedy: bool,
         inputs: str = "features",
         activations: Sequence[str] | None = None,
+        masked: bool = True,
     ) -> None:
         super().__init__(task, greedy, inputs)
-        self.layers = list(layers)
+        self.layers, self.masked = list(layers), masked
         self.activations = (
             ["relu"] * (len(layers) - 1) if activations is None else list(activations)
         )
@@ -153,4 +155,6 @@ class Network(NeuralPolicy):
                 ACTIVATIONS[self.activations[depth - 1]](scores)
             scores = weight @ scores
             scores += bias[:, None]
+        if not self.masked:
+            scores[Action.PASS] = np.logaddexp(scores[Action.DRAW], scores[Action.PASS])
         return scores.T

@@ -31,6 +31,7 @@ def pack(policy: Any) -> tuple[Arrays, About]:
             for name, array in zip(("weight", "bias"), layer, strict=True)
         }
         form = {"inputs": policy.inputs, "activations": policy.activations, "greedy": policy.greedy}
+        form |= {} if policy.masked else {"masked": False}
         kind = "any_game" if policy.encoding == ANY_GAME else "network"
         return arrays, {"kind": kind, "series": policy.encoding.series} | form
     if isinstance(policy, Graph):
@@ -124,14 +125,15 @@ def network_from(arrays: Arrays, about: Mapping[str, Any], task: Task) -> Networ
     depths = range(len(_finite(arrays)) // 2)
     layers = [(arrays[f"layer.{at}.weight"], arrays[f"layer.{at}.bias"]) for at in depths]
     inputs, activations = about.get("inputs", "features"), about.get("activations")
-    network = Network(task, layers, bool(about["greedy"]), inputs, activations)
+    greedy, masked = bool(about["greedy"]), bool(about.get("masked", True))
+    network = Network(task, layers, greedy, inputs, activations, masked)
     width = input_width(task, inputs)
     for weight, bias in layers:
         if bias.ndim != 1 or weight.shape != (len(bias), width):
             raise ValueError("its layers do not fit together")
         width = len(bias)
     if width != ACTIONS:
-        raise ValueError("its last layer does not score three actions")
+        raise ValueError("its last layer does not score the actions")
     if len(network.activations) != len(layers) - 1 or set(network.activations) - set(ACTIVATIONS):
         raise ValueError("its activations do not fit its layers")
     return network

@@ -33,7 +33,9 @@ def own_network(inputs, outputs):
 def any_game_network(seed=0):
     rng, widths = np.random.default_rng(seed), [sd.observation_size("train"), 8, 3]
     shapes = itertools.pairwise(widths)
-    return network_policy("train:1", [(rng.normal(size=it), np.zeros(it[1])) for it in shapes])
+    return network_policy(
+        "train:1", [(rng.normal(size=it), np.zeros(it[1])) for it in shapes], masked=True
+    )
 
 
 def test_the_shipped_agent_does_as_well_on_fresh_games_as_on_test():
@@ -71,6 +73,23 @@ def test_it_is_an_agent_like_the_rest(cli):
         exploitability(
             sd.Rules(max_rounds=1, deck=sd.Deck(combinations=list("23456789"))), load("mine")
         )
+
+
+@pytest.mark.parametrize(
+    ("logits", "masked", "chance"),
+    [([3, 0, 0], False, 1 / (2 + np.exp(3))), ([3, 0, 0], True, 0.5), ([0, np.log(3)], None, 0.25)],
+)
+def test_a_network_is_graded_and_stored_as_it_played(logits, masked, chance, tmp_path):
+    policy = network_policy("tiny", [(np.zeros((28, len(logits))), logits)], masked)
+    save(policy, tmp_path / "mine", "tiny")
+    seen = sd.State.from_hands("tiny", ["A A", "Q"]).observation(0)
+    for it in (policy, load(str(tmp_path / "mine"))):
+        assert it(seen, [0, 1, 1]) == pytest.approx([0, chance, 1 - chance])
+
+
+def test_three_logits_must_be_said_to_be_masked_or_not():
+    with pytest.raises(sd.SmackdownError, match="masked=True"):
+        network_policy("tiny", [(np.zeros((28, 3)), [3, 0, 0])])
 
 
 def test_weights_that_fit_no_observation_are_refused():
