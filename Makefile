@@ -40,10 +40,12 @@ test-wheel: .venv/.dev
 
 test-integrations: .venv-integrations/.installed
 	$(OTHERS) -m integration tests/project/test_examples.py tests/env/envs
+	PYTHONPATH=.venv-integrations/oldest $(OTHERS) -m integration tests/env/jax
 	PYTHONPATH=.venv-integrations/oldest $(OTHERS) tests/env/envs tests/env/render
 
 bench: .venv/.peers
 	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/pgx_race.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/lists.py
 
@@ -71,11 +73,12 @@ leaderboard: .venv/.train
 	touch $@
 
 # Tianshou needs an older filelock. So it gets an environment that lies over ours, and shares torch.
+# gymnax needs an older Gymnasium, so it lies beside the oldest that we admit.
 .venv-integrations/.installed: .venv-integrations/.created .venv/.dev
 	echo "import site; site.addsitedir('$$(echo $(CURDIR)/.venv/lib/*/site-packages)')" \
 		> $$(echo $(@D)/lib/*/site-packages)/ours.pth
 	grep -v '^filelock' constraints.txt > $(@D)/constraints.txt
 	$(@D)/bin/python $(INSTALL) $(@D)/constraints.txt --group integrations
 	$(@D)/bin/python -m pip install --quiet --no-deps --upgrade --target $(@D)/oldest \
-		gymnasium==1.1.1 pettingzoo==1.25.0
+		gymnasium==1.1.1 pettingzoo==1.25.0 gymnax==1.1.0
 	touch $@

@@ -21,7 +21,6 @@ RACES: dict[str, Callable[[], dict[str, Work]]] = {
         **{f"Tables, {it}": players.tables(rules=it) for it in ("classic", *WITH_A_WAGER)},
         "Tables, classic, NumPy's sampler": players.tables(own=False),
         "Tables, classic, every step": players.tables(skip_forced=False),
-        **{f"our JAX env, {it}, scanned": players.in_jax(it) for it in WITH_A_WAGER},
     },
     "envs": lambda: {
         "sd.env, skip_forced": players.agent_iter(sd.env(skip_forced=True)),

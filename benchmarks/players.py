@@ -52,7 +52,7 @@ def tables(
     return work
 
 
-def in_jax(name: str, scanned: bool = True) -> Work:
+def in_jax(name: str, scanned: bool = True, width: int = WIDTH) -> Work:
     """One of Pgx's games, or one of ours with a wager. In either, every step is a choice.
 
     Twenty steps are one jitted call, with their observations kept, as in a learner in JAX. If they
@@ -71,21 +71,21 @@ def in_jax(name: str, scanned: bool = True) -> Work:
         state, key, games = carried
         key, acting, dealing = jax.random.split(key, 3)
         actions = act_randomly(acting, state.legal_action_mask)
-        state = step(state, actions, jax.random.split(dealing, WIDTH))
+        state = step(state, actions, jax.random.split(dealing, width))
         return (state, key, games + state.terminated.sum()), state.observation if scanned else None
 
     jitted = jax.jit(
         lambda it: jax.lax.scan(advance, it, length=_BATCH_STEPS) if scanned else advance(it)
     )
     key = jax.random.PRNGKey(0)
-    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, WIDTH))
+    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, width))
 
     def work() -> tuple[int, int, int]:
         nonlocal state, key
         games = np.int32(0)
         for _ in range(1 if scanned else _BATCH_STEPS):
             (state, key, games), _ = jitted((state, key, games))
-        return _BATCH_STEPS * WIDTH, int(games), _BATCH_STEPS * WIDTH  # `int` waits for the result
+        return _BATCH_STEPS * width, int(games), _BATCH_STEPS * width  # `int` waits for the result
 
     print(f"{name}: the first call, which compiles, took {seconds_for(work):.1f} s")
     return work

@@ -182,3 +182,12 @@ def test_torchrl():
 @pytest.mark.integration
 def test_tianshou():
     assert last_number(run("tianshou_dqn.py")) > 0.03
+
+
+@pytest.mark.integration
+def test_jax_search():
+    """It makes one choice with each hand, whatever is hidden, and a better hand is worth more."""
+    lines = [it.partition(": ")[2] for it in run("jax_search.py").splitlines()]
+    assert lines[::2] == lines[1::2]
+    assert "folds" in lines[0] and "calls" in lines[-1]
+    assert (values := list(map(last_number, lines))) == sorted(values)

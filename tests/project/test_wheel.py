@@ -99,7 +99,7 @@ def test_a_git_url_with_the_oldest_dependencies_that_we_admit(installed, tmp_pat
     pins = "torch==2.13.0", *(it.replace("1.1.1.*", "1.1.1") for it in oldest)
     lend_torch(tmp_path)
     smackdown = installed(f"smackdown[train] @ git+{ROOT.as_uri()}", *pins, "pytest", "hypothesis")
-    in_jax = ROOT / "tests/env/test_jax.py", "-k", "32_bits or even", "-p", "no:cacheprovider"
+    in_jax = ROOT / "tests/env/jax/test_deal.py", "-k", "32_bits or even", "-p", "no:cacheprovider"
     assert "4 passed" in smackdown(*in_jax, program="pytest")
     grades_a_language_model(smackdown)
     trains_and_grades(smackdown)

@@ -1,5 +1,6 @@
 """The JAX env, against the plain engine and the solver, with which it shares no moves."""
 
+import pickle
 from functools import lru_cache
 
 import jax
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import chisquare
+from scipy.stats import chi2_contingency, chisquare
 
 import smackdown_env as sd
 from smackdown_agents import load
@@ -17,7 +18,7 @@ from smackdown_env.game.cards import format_cards, list_cards
 from smackdown_env.game.task import Task
 from smackdown_env.jax import make
 from smackdown_env.solver import values
-from support import DECLARE, PASS, any_game, python, seeds
+from support import DECLARE, FIXTURES, PASS, any_game, python, seeds
 
 LIST = [*sd.games("train:40"), sd.Rules.preset("trap"), sd.Rules.preset("classic")]
 
@@ -36,6 +37,14 @@ def compiled(env):
         return jax.lax.scan(step, env.init(keys[0]), keys[1:])[1]
 
     return play
+
+
+def same_but_for_order(one, other):
+    def facts(it):
+        hands = [it.hand(place) for place in range(it.rules.num_players)]
+        return it.rules, hands, it.turn, it.current_player, it.declarer, it.answers, it.returns
+
+    return facts(one) == facts(other)
 
 
 def replay(env, seed, boldness):
@@ -65,7 +74,10 @@ def replay(env, seed, boldness):
         ours = ours if rules is env.rules else for_any_game(rules, ours)
         np.testing.assert_allclose(seen[by_place], ours, atol=1e-6)
         np.testing.assert_array_equal(theirs.observation, seen[theirs.current_player])
+        converted = env.to_state(theirs)
+        assert same_but_for_order(converted, state)
         state = state.apply(action if action in state.legal_actions() else PASS)
+    assert same_but_for_order(env.to_state(steps[-1][0]), state)
     assert paid[by_place] * rules.stake == pytest.approx(state.returns)
 
 
@@ -139,3 +151,109 @@ def test_it_loads_no_other_framework_and_nothing_else_loads_it():
     assert python("-c", code.format("smackdown_env.jax")).split() == ["jax"]
     others = "smackdown_env.solver, smackdown_agents.specs, smackdown_training.commands.evaluate"
     assert "jax" not in python("-c", code.format(others))
+
+
+def independent(first, second):
+    _, rows = np.unique(first, return_inverse=True)
+    _, columns = np.unique(second, return_inverse=True)
+    table = np.zeros((rows.max() + 1, columns.max() + 1))
+    np.add.at(table, (rows, columns), 1)
+    return chi2_contingency(table).pvalue > 1e-3
+
+
+@pytest.mark.slow
+def test_a_key_that_is_used_again_tells_nothing():
+    """The games differ only in their wagers, so none makes any card likelier."""
+    deck = sd.Deck("J Q K A", 4, 1, ["K", "A"])
+    env = make([sd.Rules(wager=1 + at, max_rounds=3, deck=deck) for at in range(13)])
+
+    @jax.jit
+    @jax.vmap
+    def play(key):
+        state = env.init(key)
+        drawn = env.observe(env.step(state, PASS, key)) - env.observe(
+            state, 1 - state.current_player
+        )
+        own = [jax.random.bits(it) % 13 for it in (key, *jax.random.split(key))]
+        return drawn[:13].argmax(), state.game, *own
+
+    card, *known = play(jax.random.split(jax.random.key(0), 20_000))
+    assert len(set(card.tolist())) == 4 and all(independent(card, it) for it in known)
+
+
+def test_pgxs_contract():
+    env, key = make("tiny"), jax.random.key(0)
+    step, state = jax.jit(env.step), jax.jit(env.init)(key)
+    assert (env.id, env.version, state.env_id) == ("smackdown", "v0", "smackdown")
+    np.testing.assert_array_equal(env.observe(state), state.observation)
+    stopped = state.replace(truncated=jnp.bool_(True))
+    for action in (DECLARE, PASS):
+        jax.tree.map(np.testing.assert_array_equal, step(stopped, int(action), key), stopped)
+    with pytest.raises(sd.SmackdownError, match="a draw needs a key"):
+        env.step(state, PASS, None)
+    with pytest.raises(sd.SmackdownError, match="player must be"):
+        env.observe(state, 2)
+
+
+@pytest.mark.slow
+def test_a_chosen_game():
+    env, key = make("train:9"), jax.random.key(0)
+    states = jax.jit(jax.vmap(env.init, (None, 0)))(key, jnp.arange(-1, 10))
+    assert states.truncated.tolist() == [True, *[False] * 9, True]
+    chosen = env.to_state(jax.tree.map(lambda it: it[8], states))
+    assert chosen.rules.deck == sd.Rules.preset("train-7").deck
+    assert chosen == env.to_state(env.init(key, game=7))
+    for game in (9, -1, 1.5, "train-7"):
+        with pytest.raises(sd.SmackdownError, match="game must be a whole number from 0 to 8"):
+            env.init(key, game=game)
+    with pytest.raises(sd.SmackdownError, match=r"init\(key, game="):
+        states.replace(game=7)
+    with pytest.raises(sd.SmackdownError, match="not a batch"):
+        env.to_state(states)
+
+
+SHARDED = """
+import jax, jax.numpy as jnp
+jax.config.update("jax_num_cpu_devices", 2)
+from smackdown_env.jax import make
+
+duel = make("tiny")
+for env in duel, duel.against(lambda seen, mask: mask / mask.sum()).pgx:
+    def play(keys):
+        def step(states, _):
+            return jax.vmap(env.step)(states, jnp.ones(len(keys), int), keys), None
+        return jax.lax.scan(step, jax.vmap(env.init)(keys), length=env.max_steps)[0].rewards
+
+    keys, split = jax.random.split(jax.random.key(0), 16), jax.P("games")
+    mesh = jax.sharding.Mesh(jax.devices(), ["games"])
+    sharded = jax.jit(jax.shard_map(play, mesh=mesh, in_specs=split, out_specs=split))
+    print((sharded(keys) == jax.jit(play)(keys)).all())
+    state = env.init(keys[0])
+    jax.jit(env.step, donate_argnums=0)(state, 1, keys[1])
+    print(state._step_count.is_deleted())
+"""
+
+
+@pytest.mark.slow
+def test_states_can_be_sharded_and_donated():
+    assert python("-c", SHARDED).split() == ["True"] * 4
+
+
+@pytest.mark.slow
+def test_the_form_for_a_gpu_has_no_loop_and_deals_the_same_cards(monkeypatch):
+    keys, init = jax.random.split(jax.random.key(0), 99), jax.vmap(make("tiny").init)
+    traced = jax.jit(init).trace(keys)
+    assert "while" not in traced.lower(lowering_platforms=("cuda",)).as_text()
+    here = jax.jit(init)(keys)
+    monkeypatch.setattr(jax.lax, "platform_dependent", lambda *it, cpu, default: default(*it))
+    jax.tree.map(np.testing.assert_array_equal, jax.jit(jax.vmap(make("tiny").init))(keys), here)
+
+
+def test_a_state_that_was_pickled_with_counts_opens():
+    state = pickle.loads((FIXTURES / "jax-state-v5.pickle").read_bytes())
+    env = make("bluff", num_players=3)
+    plain = env.to_state(pickle.loads(pickle.dumps(state)))
+    np.testing.assert_array_equal(plain.observation(plain.current_player), state.observation)
+    assert (plain.turn, plain.declarer, plain.current_player) == (1, 1, 2)
+    left = sum(int(it).bit_count() for it in state._stock)
+    assert left == 52 - sum(len(plain.hand(place)) for place in range(3))
