@@ -21,17 +21,10 @@ _OFF_THE_NETWORK = [
 
 
 @contextmanager
-def serving(*agents: str) -> Iterator[tuple[str, subprocess.Popen[str]]]:
-    """`smackdown web` on a free port, and its address."""
-    command = [
-        sys.executable,
-        "-m",
-        "smackdown_training",
-        "web",
-        *agents,
-        "--port=0",
-        "--no-browser",
-    ]
+def serving(*words: str) -> Iterator[tuple[str, subprocess.Popen[str]]]:
+    """`smackdown web`, on a free port unless the `words` name one, and its address."""
+    web = "-m", "smackdown_training", "web", "--port=0", "--no-browser"
+    command = [sys.executable, *web, *words]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout is not None
@@ -65,7 +58,7 @@ def main(path: str) -> None:
             with page.expect_response("**/move"):
                 page.locator("#bold").click()
             expect(page.locator("#next")).to_be_visible()
-        expect(page.locator("#coach .bars")).to_be_visible(timeout=120_000)
+        expect(page.locator("#latest .bars")).to_be_visible(timeout=120_000)
         page.mouse.move(0, 0)
         page.screenshot(path=path, full_page=True)
 

@@ -34,6 +34,12 @@ def client(own):
     return TestClient(make_app([own]), base_url="http://127.0.0.1:8000")
 
 
+def reviewed(coach):
+    while coach.unreviewed:
+        coach.review_next()
+    return coach.lines
+
+
 @pytest.fixture
 def ask(client):
     """Waits for slow work, as the page does."""
@@ -105,7 +111,7 @@ def test_the_coachs_total_is_the_real_gap(players):
         while game.position:
             game.move(sd.Action.PASS)
         coach.unreviewed.extend(Choice(0, game.policies, *it) for it in game.choices)
-        totals.append(coach.review(lambda *_: None)["given_away"])
+        totals.append(reviewed(coach)["given_away"])
         game.deal()
     better, worse = (
         play_match(rules, it, opponent).overall.mean
@@ -305,8 +311,8 @@ def test_a_choice_that_the_adviser_would_make_too_still_shows_what_it_lost():
     rules, eager = sd.Rules(4, max_rounds=2, wager=4), load("eager")
     coach, strong = Coach(rules, eager), [load("threshold:A-A")] * 3
     coach.unreviewed.append(Choice(1, strong, Position("3 5 9 J", 1, 0), sd.Action.DECLARE))
-    (row,) = coach.review(lambda *_: None)["choices"]
-    assert row["lost"] == pytest.approx(4, abs=0.1)
+    (row,) = reviewed(coach)["choices"]
+    assert 3.8 < row["lost"] <= 4  # less the margin of the simulated call
 
 
 def test_the_coach_charges_only_what_is_certain():
@@ -314,13 +320,13 @@ def test_the_coach_charges_only_what_is_certain():
     for hand in ("2 4 6 7 9", "2 4 6 7 9 Q K", "2 3 4 6 7 9 Q K A A"):
         for action in (sd.Action.DECLARE, sd.Action.PASS):
             coach.unreviewed.append(Choice(1, wary, Position(hand, 0, None), action))
-    found = coach.review(lambda *_: None)
+    found = reviewed(coach)
     assert found["given_away"] == pytest.approx(sum(it["lost"] for it in found["choices"]))
     assert not all(it["explanation"]["pass_value"]["exact"] for it in found["choices"])
     for row in found["choices"]:
         worths = [row["explanation"][f"{it}_value"] for it in ("pass", "declare")]
         certain = worths[not row["declared"]]["lower"] - worths[row["declared"]]["upper"]
-        assert row["lost"] == pytest.approx(max(0, certain), abs=5e-4)
+        assert certain - 0.04 <= row["lost"] <= max(0, certain) + 1e-3
 
 
 def test_a_deck_of_ones_own_has_a_short_name():

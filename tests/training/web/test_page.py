@@ -4,7 +4,8 @@ import json
 import re
 import shlex
 import shutil
-from urllib.parse import parse_qs, quote
+from decimal import Decimal
+from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -79,7 +80,8 @@ def choose(page, select, value):
 def press(page, key):
     with page.expect_response("**/move") as response:
         page.keyboard.press(key)
-    expect(page.locator("#events li")).to_have_text(response.value.json()["events"])
+    expect(page.locator("#events li")).to_have_text((view := response.value.json())["events"])
+    return view
 
 
 class HeldBack:
@@ -319,7 +321,9 @@ def test_the_form_changes_nothing_until_it_is_sent(page, address):
 
 
 def test_a_random_generated_game(page, address):
-    start(page, address, "a random generated game", "random")
+    open_new_game(page, address)
+    page.get_by_role("button", name="Random game").click()
+    page.get_by_role("button", name="Start").click()
     expect(page.locator("#play-title")).to_have_text(re.compile(r"test-\d+, 2 players"))
     ladder = sd.Rules.preset(held(page)["game"]).deck.combinations
     expect(page.locator("#ladder li")).to_have_text(list(ladder))
@@ -342,8 +346,8 @@ def test_the_coachs_link_keeps_the_opponents_memory(page, address):
     start(page, address, "tiny", "bayes")
     while (view := held(page))["deals"] < 12 or view["position"]:
         press(page, "n" if not view["position"] else "pf"[view["position"]["declarer"] is not None])
-    coached = worths(page.locator("#coach .review").last)
-    page.locator("#coach a").last.click()
+    coached = worths(page.locator("#latest .review").last)
+    page.locator("#latest a").last.click()
     expect(page.locator("#explore-message")).to_contain_text("as it stood in deal 12")
     assert worths(page.locator("#explanation")) == coached
 
@@ -377,11 +381,8 @@ def test_each_typed_hand_is_a_step_and_nothing_stale_stays(page, address):
     page.go_back()
     expect(page.locator("#held button")).to_have_text(list("2468K"))
     expect(page.locator("#hand-status")).to_be_empty()
-    page.route("**/api/hand?*", lambda route: route.abort(), times=1)
     page.go_back()
-    expect(page.locator("#hand-status")).to_contain_text("not answering")
-    expect(page.locator("#held button, #explanation .bars")).to_have_count(0)
-    page.get_by_label("Or type it").press("Enter")
+    expect(page.locator("#held button")).to_have_text(list("24689"))
     page.get_by_role("button", name="Remove 4").press("Enter")
     expect(page.locator("#held button")).to_have_text(list("2689"))
     expect(page.get_by_role("button", name="Remove 6")).to_be_focused()
@@ -425,7 +426,7 @@ def open_new_game(page, address):
 def test_start_waits_for_a_random_games_table(page, address):
     open_new_game(page, address)
     tables = HeldBack(page, "**/api/table?*")
-    page.select_option("#setup [name=game]", "a random generated game")
+    page.get_by_role("button", name="Random game").click()
     page.get_by_role("button", name="Start").click()
     tables.release()
     expect(page.locator("#play-title")).to_have_text(re.compile(r"test-\d+, 2 players"))
@@ -449,8 +450,8 @@ def test_a_late_table_replaces_no_newer_choice_in_explore(page, address, pause):
     page.goto(f"{address}#explore?game=trap&agent=random")
     expect(page.locator("#explanation .lead")).to_be_visible()
     tables = HeldBack(page, "**/api/table?*")
-    for game in ("a random generated game", "tiny"):
-        page.select_option("#question [name=game]", game)
+    page.get_by_role("button", name="Random game").click()
+    page.select_option("#question [name=game]", "tiny")
     page.get_by_label("Or type it").fill("K Q")
     page.wait_for_timeout(pause)
     tables.release()
@@ -559,3 +560,154 @@ def test_large_text_on_a_phone_does_not_scroll_sideways(page, address, view):
     expect(page.locator("#hint .lead" if view == "play" else ".mistakes")).to_be_visible()
     page.evaluate("document.documentElement.style.fontSize = '200%'")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+@pytest.mark.parametrize("pause", [0, 600])
+@pytest.mark.parametrize("button", ["Clear", re.compile("^A-A in round 3")])
+def test_a_hand_that_was_typed_with_no_enter_comes_back(page, address, pause, button):
+    page.goto(f"{address}#explore?game=trap&agent=random")
+    expect(page.locator(".heat")).to_be_visible()
+    page.get_by_label("Or type it").fill("2 4 6 8 9")
+    page.wait_for_timeout(pause)
+    page.get_by_role("button", name=button).click()
+    expect(page.locator("#hand")).not_to_have_value("2 4 6 8 9")
+    page.go_back()
+    expect(page.locator("#hand")).to_have_value("2 4 6 8 9")
+
+
+def test_explore_offers_only_what_can_be_played(page, address):
+    def offered(query, name):
+        page.goto(f"{address}#explore?agent=eager&{query}")
+        return expect(page.locator(f"#question [name={name}] option"))
+
+    offered("game=test-17", "players").to_have_text([str(it) for it in range(2, 10)])
+    offered("game=trap&players=12", "place").to_have_count(4)  # the stock has four cards
+    offered("game=bluff&players=12&place=11", "declarer").to_have_text(
+        [f"call or fold to place {it}" for it in range(4)]
+    )
+
+
+@pytest.mark.parametrize("deck", ["9-10-J-Q-K-A_suits4_hand2_9.10-J", "Q-K-A_suits4_hand1_Q.K-K"])
+def test_after_a_restart_an_open_tab_plays_the_new_game(page, deck):
+    """The first of these has the name of the game before it, and the second has another."""
+    with serving("--deck=9-10-J-Q-K-A_suits4_hand2_K.A-A", "--wager=4") as (address, _):
+        page.goto(address)
+        expect(page.locator("#ladder li")).to_have_text(["K", "A-A"])
+    with serving(f"--deck={deck}", "--wager=2", f"--port={urlsplit(address).port}"):
+        page.locator("#timid").click()
+        expect(page.locator("#play-message")).to_contain_text("no longer held your game")
+        expect(page.locator("#ladder li")).to_have_text(deck.split("_")[-1].split("."))
+        expect(page.locator("#outcome")).to_have_text(re.compile("bet 2 more|play for 3"))
+
+
+SLOW_TO_REVIEW = """
+import time
+
+def policy(observations, masks):
+    time.sleep(0.3 * (len(masks) > 1))  # in play it is asked about one hand at a time
+    return masks * [1, 0, 1]
+"""
+
+
+def test_a_long_review_shows_its_lines_as_they_come_and_lets_others_through(
+    page, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "slow.py").write_text(SLOW_TO_REVIEW)
+    with serving("slow:policy") as (address, _):
+        start(other := page.context.new_page(), address, "tiny", "never")
+        press(other, "d")
+        expect(other.locator("#given-away")).to_be_visible()  # now the solver is compiled
+        start(page, address, "tiny", "slow:policy")
+        view = held(page)
+        while view["deals"] < 60:
+            made = {"action": "pass" if view["position"] else "deal", "moves": view["moves"]}
+            view = page.request.post(f"{address}api/games/{view['id']}/move", data=made).json()
+        page.reload()
+        expect(page.locator("#earlier .review").first).to_be_attached()
+        press(other, "n"), press(other, "d")
+        expect(other.locator("#coach")).to_contain_text("gave away in 2 deals")
+        expect(page.locator("#coach progress")).to_be_visible()
+
+
+def test_figures_are_shown_as_a_person_would_add_them(page):
+    with serving("--rules=tiny", "--penalty=0.1", "--wager=0.2", "eager") as (address, _):
+        page.goto(address)
+        for _ in range(12):
+            page.locator("#bold").click()
+            expect(page.locator("#next")).to_be_visible()
+            assert not re.search(
+                r"\d\.\d\d", " ".join(page.locator("#score, #outcome").all_inner_texts())
+            )
+            while not press(page, "n")["position"]:
+                pass
+        expect(page.locator("#given-away")).to_be_visible()
+        charges = []
+        for line in page.locator("#coach .review:has(.bars)").all():
+            text = line.text_content().replace("\N{MINUS SIGN}", "-")
+            chosen, other, *charged = map(Decimal, re.findall(r"-?\d+\.\d+", text))
+            charges += charged
+            assert sum(charged) == max(0, other - chosen)
+        assert charges
+
+
+def test_the_coach_and_explore_recover_from_a_failed_request(page, address):
+    start(page, address, "tiny", "never")
+    for path in ("**/coach", "**/api/hand?*"):
+        page.route(path, lambda route: route.abort())
+    press(page, "d")
+    expect(page.locator("#coach")).to_contain_text("not answering")
+    page.unroute("**/coach")
+    page.locator("#coach a").click()
+    expect(page.locator("#hand-status")).to_contain_text("not answering")
+    expect(page.locator("#hand")).not_to_have_attribute("aria-invalid", "true")
+    expect(page.locator("#explanation")).not_to_contain_text("Choose a hand")
+    page.unroute("**/api/hand?*")
+    expect(page.locator("#explanation .lead")).to_be_visible()
+    expect(page.locator("#offline")).to_be_hidden()
+
+
+def test_an_earlier_deals_line_can_be_opened(page, address):
+    start(page, address, "classic", "eager")
+    hand = held(page)["position"]["hand"]
+    press(page, "p")
+    while (view := held(page))["position"] or view["deals"] < 2:
+        press(page, "d" if view["position"] else "n")
+    page.locator("#earlier summary", has_text="Deal 1:").click()
+    page.locator("#earlier details[open] a").first.click()
+    expect(page.locator("#hand")).to_have_value(hand)
+
+
+@pytest.mark.parametrize("page", [360], indirect=True)
+def test_on_a_phone_the_result_of_a_call_is_in_view_after_a_hint(page, address):
+    start(page, address, "bluff", "eager", players=4)
+    page.locator("#ask-hint").click()
+    expect(page.locator("#hint .lead")).to_be_in_viewport()
+    page.locator("#bold").click()
+    expect(page.locator("#outcome")).to_have_text(re.compile("You (win|lose)|Nobody"))
+    expect(page.locator("#status")).to_be_in_viewport(ratio=1)
+    assert (
+        page.locator("#status").bounding_box()["y"] >= page.locator(".top").bounding_box()["height"]
+    )
+
+
+def test_arrows_only_move_through_the_games(page, address):
+    page.goto(f"{address}#explore?game=tiny&agent=eager")
+    expect(game := page.locator("#question [name=game]")).to_have_value("tiny")
+    for key, name in (("ArrowDown", "test-0"), ("ArrowUp", "tiny")):
+        game.press(key)
+        expect(page.locator("#rules-title")).to_have_text(f"The rules of {name}")
+
+
+def test_nash_at_three_players_comes_with_its_caveat(page, address):
+    start(page, address, "tiny", "nash", players=3)
+    expect(page.locator("#play-about")).to_contain_text("can still lose")
+
+
+def test_a_right_choice_at_a_simulated_table_is_approved(page, address):
+    start(page, address, "bluff", "eager", players=4)
+    page.locator("#ask-hint").click()
+    expect(advice := page.locator("#hint .lead")).to_contain_text("is the better choice")
+    press(page, advice.inner_text()[0].lower())
+    expect(page.locator("#latest")).to_contain_text("Simulated")
+    expect(page.locator("#latest .verdict")).to_have_text("That was the better choice.")

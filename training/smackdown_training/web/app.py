@@ -2,7 +2,6 @@
 
 import mimetypes
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -120,11 +119,16 @@ def _play_routes(catalogue: Catalogue, games: HeldGames) -> APIRouter:
 
     @routes.get("/{key}/coach")
     def coach(key: str) -> Any:
-        game = games[key]
-        return reviews.result(
-            (key, game.human.deals),
-            lambda job: game.coach.review(partial(job.tell, "Reviewing your choices")),
-        )
+        """Each choice is a job, so that the games take turns, and lines show as they come."""
+        coach = games[key].coach
+        try:
+            while coach.unreviewed:
+                reviews.result((key, coach.reviewed), lambda _: coach.review_next())
+        except Pending as pending:
+            doing = f"Reviewing your choices, with {len(coach.unreviewed)} to go"
+            pending.progress |= {"doing": doing, "so_far": coach.lines | {"unfinished": True}}
+            raise
+        return coach.lines
 
     return routes
 

@@ -15,7 +15,7 @@ from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.choices import assorted_choices
 from smackdown_env.game.lists import GameList, games_in_common
 from smackdown_env.game.naming import nearest_preset, rules_as_words
-from smackdown_env.game.rules import PRESETS, Rules, resolve_rules, same_game
+from smackdown_env.game.rules import MAX_PLAYERS, PRESETS, Rules, resolve_rules, same_game
 from smackdown_env.game.shipped import SIZES
 from smackdown_env.game.task import Task
 from smackdown_env.game.words import rules_in_words
@@ -55,6 +55,16 @@ def _named(every: Iterable[Rules]) -> dict[str, Rules]:
                 name += f" ({alike + 1})"
         named[name] = rules
     return named
+
+
+@lru_cache(maxsize=256)
+def _table_sizes(rules: Rules) -> list[int]:
+    """Those at which there are cards enough, and a deal can be won."""
+    sizes = []
+    for size in range(2, MAX_PLAYERS + 1):
+        with suppress(SmackdownError):
+            sizes.append(resolve_rules(rules, num_players=size).num_players)
+    return sizes
 
 
 class Catalogue:
@@ -187,15 +197,10 @@ class Catalogue:
         return {"games": list(self._games), "home": home, "test_games": SIZES["test"]}
 
     def describe_table(self, game: str, players: int = 2) -> dict[str, Any]:
-        """Of the nearest size of table at which a deal can be won. To learn that it cannot takes
-        a while, so only the sizes that are needed are tried."""
-        deck = (rules := self.rules(game, 2)).deck
-        sizes = list(range(2, deck.most_players + 1))
-        for size in sorted(sizes, key=lambda size: abs(size - players)):
-            with suppress(SmackdownError):
-                rules = self.rules(game, size)
-                break
-            sizes.remove(size)
+        """Of the nearest size of table that can be played."""
+        sizes = _table_sizes(self.rules(game, 2))
+        rules = self.rules(game, min(sizes, key=lambda size: abs(size - players)))
+        deck = rules.deck
         agents = [
             self._about(it, rules) for it in self.names(rules) if not self._why_not(it, rules)
         ]
@@ -230,6 +235,8 @@ class Catalogue:
         own, about = self._made_for(name), _IN_WORDS.get(name, "is an agent of your own")
         if name in thresholds(rules):
             about = f"declares and calls with {name.partition(':')[2]} or better"
+        elif name == NASH and rules.num_players > 2:
+            about = "plays close to an equilibrium, and at a table of three or more can still lose"
         elif own:
             how = f"trained by {name.partition('-')[0]}" if name in PRETRAINED else "made"
             about = f"was {how} for {self._described(own)}"

@@ -10,11 +10,10 @@ from cachetools import FIFOCache, LRUCache
 from smackdown_env.errors import SmackdownError
 from smackdown_env.game.actions import DECLARE, PASS
 from smackdown_env.policies.policy import PlainPolicy
-from smackdown_training.playing.coach import Choice, Coach
+from smackdown_training.playing.coach import DEALS_KEPT, Choice, Coach
 from smackdown_training.playing.human_game import YOU, HumanGame
 
 MAX_GAMES = 200
-_DEALS_KEPT = 50  # of each game, the opponents as they stood in so many of its latest
 
 
 class UnknownGameError(SmackdownError):
@@ -27,7 +26,7 @@ class HeldGame:
     def __init__(self, human: HumanGame, coach: Coach, about: dict[str, Any]) -> None:
         self.id, self.moves = secrets.token_urlsafe(16), 0
         self.human, self.coach, self._about = human, coach, {"id": self.id, **about}
-        self._stood: FIFOCache[int, list[PlainPolicy]] = FIFOCache(_DEALS_KEPT)
+        self._stood: FIFOCache[int, list[PlainPolicy]] = FIFOCache(DEALS_KEPT)
         self._lock = threading.RLock()
 
     def view(self) -> dict[str, Any]:

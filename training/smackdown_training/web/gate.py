@@ -1,6 +1,7 @@
 """Which requests the server takes: small ones, from its own page."""
 
 import re
+import secrets
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -18,6 +19,7 @@ class Gate:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._run = secrets.token_hex(8)  # by which an open page knows that we were restarted
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -31,7 +33,7 @@ class Gate:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers["Content-Security-Policy"], headers["Cache-Control"] = _POLICY, "no-store"
-                headers["X-Content-Type-Options"] = "nosniff"
+                headers["X-Content-Type-Options"], headers["Smackdown-Run"] = "nosniff", self._run
             await send(message)
 
         app = _refusal(scope, unread[0]) or self._app

@@ -39,7 +39,7 @@ class Job:
 class Pending(Exception):
     def __init__(self, job: Job) -> None:
         super().__init__()
-        self.progress = {"doing": job.doing, "share": job.share}
+        self.progress: dict[str, Any] = {"doing": job.doing, "share": job.share}
 
 
 class Jobs:

@@ -34,9 +34,10 @@ export const notices = (texts) => texts.map((it) => el("p", { class: "notice" },
 export const range = (start, stop) => Array.from({ length: stop - start }, (_, at) => start + at);
 export const percent = (chance) => `${Math.round(100 * chance)}%`;
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
-export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const plain = (number) => String(Number(number.toFixed(9))); // 0.1 + 0.2 is 0.3
+export const counted = (count, noun) => `${plain(count)} ${noun}${plain(count) === "1" ? "" : "s"}`;
 
 export function signed(number, digits = 0) {
-  const size = digits ? Math.abs(number).toFixed(digits) : String(Math.abs(number));
+  const size = digits ? Math.abs(number).toFixed(digits) : plain(Math.abs(number));
   return Number(size) === 0 ? size : `${number < 0 ? "−" : "+"}${size}`;
 }

@@ -19,15 +19,24 @@ let revealing = false;
 let typing = false;
 let unsent = null; // a timer, while the field has text that the address has not
 
-/** Each position is a step that Back undoes, but a spell of typing is only one. */
-function go(changes, stillTyping = false) {
-  if ("hand" in changes) unsent = clearTimeout(unsent);
+/** Each position is a step that Back undoes. A hand that was typed and not yet sent is one too. */
+function go(changes) {
+  if (unsent && "hand" in changes) goToTyped();
+  step(changes);
+}
+
+/** A spell of typing is only one step. */
+function goToTyped(stillTyping = false) {
+  unsent = clearTimeout(unsent);
+  step({ hand: typed.value }, typing);
+  typing = stillTyping;
+}
+
+function step(changes, replacing = false) {
   position = { ...position, ...changes };
   const address = link(position);
-  const replaces = address === location.hash || leaving?.isAStep || (typing && "hand" in changes);
-  history[replaces ? "replaceState" : "pushState"](chosen, "", address);
+  history[replacing || address === location.hash || leaving?.isAStep ? "replaceState" : "pushState"](chosen, "", address);
   draw();
-  typing = stillTyping;
 }
 
 /** At a new table, what the user has not chosen since stays as it was, if it fits there. */
@@ -49,12 +58,14 @@ function settle(wanted) {
   const mixed = new Set(wanted.against).size > 1;
   const seats = [["", "the same agent"], ...agentOptions(table), ...(mixed ? [[MIXED, MIXED]] : [])];
   setOptions(form.against, seats, mixed ? MIXED : wanted.against[0]);
-  setOptions(form.place, range(0, players).map((at) => [at, at || "0, first mover"]), wanted.place);
-  const declarers = range(0, table.wager ? Math.min(players, table.turns) : 0).filter((at) => at !== Number(form.place.value));
+  const withATurn = Math.min(players, table.turns); // the other places can only answer a bet
+  setOptions(form.place, range(0, table.wager ? players : withATurn).map((at) => [at, at || "0, first mover"]), wanted.place);
+  const declarers = range(0, table.wager ? withATurn : 0).filter((at) => at !== Number(form.place.value));
   const answers = declarers.map((at) => [at, players > 2 ? `call or fold to place ${at}` : "call or fold"]);
-  setOptions(form.declarer, [["", "declare or pass"], ...answers], wanted.declarer, wanted.declarer ? declarers[0] : "");
+  const ownTurn = Number(form.place.value) < withATurn ? [["", "declare or pass"]] : [];
+  setOptions(form.declarer, [...ownTurn, ...answers], wanted.declarer, wanted.declarer ? declarers[0] : "");
   setOptions(form.plays_on, [["agent", "the agent"], ...(table.has_best_response ? [["best", "the best response"]] : [])], wanted.plays_on);
-  for (const name of ["declarer", "plays_on"]) form[name].closest("label").hidden = form[name].length < 2;
+  for (const name of ["declarer", "plays_on"]) form[name].closest("label").hidden = form[name].length < 2 && ["", "agent"].includes(form[name].value);
   const shown = Object.fromEntries(new FormData(byId("question")));
   const against = mixed ? wanted.against : [shown.against].filter(Boolean);
   return { ...shown, against, held: wanted.held, deal: wanted.deal, hand: wanted.hand ?? table.hand };
@@ -221,9 +232,9 @@ byId("clear").addEventListener("click", () => go({ hand: "" }));
 typed.addEventListener("input", () => {
   clearTimeout(unsent);
   const wait = typed.value.endsWith("1") ? 1500 : 350; // it may be half of a 10
-  unsent = setTimeout(() => byId("explore").hidden || go({ hand: typed.value }, true), wait);
+  unsent = setTimeout(() => byId("explore").hidden || goToTyped(true), wait);
 });
 byId("typing").addEventListener("submit", (event) => {
   event.preventDefault();
-  go({ hand: typed.value });
+  goToTyped();
 });

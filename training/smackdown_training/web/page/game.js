@@ -5,7 +5,6 @@ import { insist } from "./server.js";
 
 export const offer = await insist("offer");
 
-const RANDOM = "a random generated game";
 const GENERATED = range(0, offer.test_games).map((number) => `test-${number}`);
 const tables = new Map();
 
@@ -27,14 +26,19 @@ export const ifItFits = (table, name) => (agentAt(table, name)?.fits ? name : nu
 
 export function showTableIn({ game, players }, table) {
   const other = GENERATED.includes(table.game) ? [] : [table.game];
-  setOptions(game, [...new Set([...offer.games, ...other, RANDOM, ...GENERATED])].map((it) => [it, it]), table.game);
+  setOptions(game, [...new Set([...offer.games, ...other, ...GENERATED])].map((it) => [it, it]), table.game);
   setOptions(players, table.sizes.map((it) => [it, it]), table.players);
 }
 
-/** What the controls say. A random game is drawn here and now, so that they always name a real one. */
-export function chosenIn({ game, players }) {
-  if (game.value === RANDOM) [game.value, players.value] = [GENERATED[Math.floor(Math.random() * GENERATED.length)], 2];
-  return { game: game.value, players: players.value };
+export const chosenIn = ({ game, players }) => ({ game: game.value, players: players.value });
+
+for (const button of document.querySelectorAll(".random-game")) {
+  button.addEventListener("click", () => {
+    const { game, players } = button.form.elements;
+    const others = GENERATED.filter((it) => it !== game.value);
+    [game.value, players.value] = [others[Math.floor(Math.random() * others.length)], 2];
+    game.dispatchEvent(new Event("change", { bubbles: true }));
+  });
 }
 
 export function card({ name, counts, winning }) {

@@ -5,7 +5,7 @@ import { about, agentOptions, chosenIn, drawRules, ifItFits, offer, showTableIn,
 import { link, whoPlayedOn } from "./position.js";
 import { forget, insist, Refusal, request, show } from "./server.js";
 import { drawTable } from "./table.js";
-import { advice, holdings, howKnown, verbs, worths } from "./worth.js";
+import { advice, better, holdings, howKnown, verbs, worths } from "./worth.js";
 
 const LOST = "The server no longer held your game, so this is a new one";
 const form = byId("setup").elements;
@@ -18,6 +18,7 @@ let chosenAtStart = {};
 let settled; // a promise that the form shows what is on offer at the table that was chosen last
 let moving = false;
 let opened = false;
+const unfolded = new Set(); // the earlier deals whose lines are open, each with its game
 
 const seats = () => [...byId("seats").querySelectorAll("select")].map((it) => it.value);
 
@@ -102,7 +103,9 @@ async function move(action) {
   const { id, moves } = view;
   try {
     const next = await request(`games/${id}/move`, { action, moves });
-    if (view.id === id) update(next);
+    if (view.id !== id) return;
+    update(next);
+    byId("status").parentNode.scrollIntoView({ block: "nearest" }); // a hint may have scrolled it away
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (error.status === 404) await newGame(view, [LOST]);
@@ -133,9 +136,11 @@ function hint() {
 function review(choice) {
   const { hand, explanation, lost } = choice;
   const verb = verbs(choice)[choice.declared ? 0 : 1].toLowerCase();
-  const verdict = ({ declare_value: bold, pass_value: timid }) => {
-    if (bold.exact && timid.exact) return `That gave ${lost ? `away ${lost.toFixed(3)}` : "nothing away"}.`;
-    return lost ? `That gave away at least ${lost.toFixed(3)}.` : "That is not certain to have given anything away.";
+  const verdict = (it) => {
+    const exact = it.declare_value.exact && it.pass_value.exact;
+    if (lost) return `That gave away ${exact ? lost.toFixed(3) : `at least ${lost.toFixed(2)}`}.`;
+    if (better(it) === (choice.declared ? 0 : 1)) return "That was the better choice.";
+    return exact ? "That gave nothing away." : "That was too close to call.";
   };
   return el("div", { class: "review" },
     el("p", {}, `You chose to ${verb} with `, el("a", { href: link(positionOf(choice)), title: "Open in Explore" }, hand), "."),
@@ -144,13 +149,24 @@ function review(choice) {
     explanation && !explanation.pass_value.exact && howKnown(explanation, playingOn(explanation)));
 }
 
-function coach({ choices, given_away: total }) {
-  const lines = choices.filter((it) => it.deal === view.deals);
+function earlierDeal(deal, lines) {
+  const key = `${view.id} ${deal}`;
+  const lost = lines.reduce((sum, it) => sum + (it.lost ?? 0), 0);
+  const ontoggle = ({ target }) => (target.open ? unfolded.add(key) : unfolded.delete(key));
+  return el("details", { open: unfolded.has(key), ontoggle },
+    el("summary", {}, `Deal ${deal}: ${lost ? `${lost.toFixed(3)} given away` : "nothing given away"}`), lines.map(review));
+}
+
+function coach({ choices, given_away: total, unfinished }) {
+  const linesOf = (deal) => choices.filter((it) => it.deal === deal);
+  const earlier = [...new Set(choices.map((it) => it.deal))].filter((it) => it < view.deals).reverse();
+  const latest = linesOf(view.deals).map(review);
   return [
-    el("p", { class: "big", id: "given-away" }, total.toFixed(3)),
-    el("p", { class: "soft" }, `Stakes that your choices gave away in ${counted(view.deals, "deal")}, each beside the better action, whatever the cards did.`),
+    el("p", { class: "big", id: unfinished ? null : "given-away" }, total.toFixed(3)),
+    el("p", { class: "soft" }, `Stakes that your choices gave away ${unfinished ? "in those reviewed so far" : `in ${counted(view.deals, "deal")}`}, each beside the better action, whatever the cards did.`),
     el("h3", {}, `Deal ${view.deals}`),
-    lines.length ? lines.map(review) : el("div", { class: "review soft" }, "You had no choice in that deal."),
+    el("div", { id: "latest" }, latest.length || unfinished ? latest : el("div", { class: "review soft" }, "You had no choice in that deal.")),
+    earlier.length > 0 && el("div", { id: "earlier" }, earlier.map((deal) => earlierDeal(deal, linesOf(deal)))),
   ];
 }
 
@@ -167,8 +183,9 @@ export async function openPlay() {
     fill(message, notices(kept.notes));
     return otherTabs.postMessage({ wants: kept.id, asker: TAB });
   }
-  const first = stored ?? offer.home ?? { game: "classic" };
-  const at = (await tableAt(first.game, first.players)) ?? (await tableAt("classic"));
+  const home = offer.home ?? { game: "classic" };
+  const first = stored ?? home;
+  const at = (await tableAt(first.game, first.players)) ?? (await tableAt(home.game, home.players));
   offerOpponents(at, asSeated(stored?.against ?? []));
   byId("new-game").disabled = false;
   return newGame({ ...at, against: seats() }, stored ? [LOST] : []);

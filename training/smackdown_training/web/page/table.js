@@ -1,6 +1,6 @@
 // Drawing the card table from the server's view of it.
 
-import { byId, counted, el, fill, signed } from "./dom.js";
+import { byId, counted, el, fill, plain, signed } from "./dom.js";
 import { card } from "./game.js";
 import { verbs } from "./worth.js";
 
@@ -18,7 +18,7 @@ function seat(it, yours) {
 }
 
 function outcome({ position, payoff }, game) {
-  if (position?.declarer != null) return `Fold and lose at most 1, or call and play for ${1 + game.wager}.`;
+  if (position?.declarer != null) return `Fold and lose at most 1, or call and play for ${plain(1 + game.wager)}.`;
   if (position) {
     const bet = game.wager && `To declare is to bet ${game.wager} more.`;
     return [bet, game.penalty && `A beaten declarer pays ${bet ? "a further " : ""}${game.penalty}${bet ? "" : " more"}.`].filter(Boolean).join(" ");

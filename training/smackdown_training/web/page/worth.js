@@ -25,8 +25,11 @@ export function chances(it, agent) {
   return bars(`Chance of ${it.declarer == null ? "declaring" : "calling"}`, rows);
 }
 
-export function figure({ value, upper, exact }) {
-  return exact ? signed(value, 3) : `${signed(value, 2)} ± ${Math.max(0.01, upper - value).toFixed(2)}`;
+/** A margin is rounded up, and so still holds. The coach's charges are differences of these. */
+export function figure({ value, lower, upper, exact }) {
+  if (exact) return signed(value, 3);
+  const middle = Number(value.toFixed(2));
+  return `${signed(middle, 2)} ± ${(Math.ceil(100 * Math.max(upper - middle, middle - lower)) / 100).toFixed(2)}`;
 }
 
 export function worths(it, title = "What each action is worth, in stakes") {
@@ -41,10 +44,14 @@ export function worths(it, title = "What each action is worth, in stakes") {
   }));
 }
 
+/** Which of the two verbs is clearly the better, or null. */
+export function better({ declare_value: bold, pass_value: timid }) {
+  return bold.lower > timid.upper + CLEAR_LEAD ? 0 : timid.lower > bold.upper + CLEAR_LEAD ? 1 : null;
+}
+
 /** One recommendation, from the same figures as the bars. */
 export function advice(it) {
-  const [bold, timid] = [it.declare_value, it.pass_value];
-  const best = bold.lower > timid.upper + CLEAR_LEAD ? 0 : timid.lower > bold.upper + CLEAR_LEAD ? 1 : null;
+  const best = better(it);
   return el("p", { class: "lead" }, best === null ? "It is too close to call." : `${verbs(it)[best]} is the better choice.`);
 }
 
