@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from smackdown_agents.graph import blaming
 from smackdown_agents.packing import network_from, pack, unpack
 from smackdown_agents.storable import exported, storable
-from smackdown_env.errors import SmackdownError
+from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.task import Named, Task
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.policies.seating import Player
@@ -36,15 +36,15 @@ class Agent:
     name: str = "the agent"
     notes: tuple[str, ...] = ()
     """What a report should say of it."""
-    is_ceiling: bool = False
-    """It learnt from the rules themselves, which every report must say."""
 
 
 def save(policy: Player, path: str | Path, rules: Named) -> None:
     """Write a policy, and the game or the list that it was made for. A torch module becomes an ONNX
     graph, and a function becomes a table for each of those games."""
     task = Task.of(rules)
-    write_agent(Agent(storable(policy, task), task), Path(path))
+    stored = storable(policy, task)
+    stored.is_ceiling = getattr(policy, "is_ceiling", False)
+    write_agent(Agent(stored, task), Path(path))
 
 
 def network_policy(
@@ -57,20 +57,26 @@ def network_policy(
     last gives two logits, for declare and pass, or three with draw's in front. For three, say
     whether they were `masked` in play: if they were not, the env took each draw for a pass.
     """
-    arrays = {}
-    for at, (weights, biases) in enumerate(layers):
-        arrays[f"layer.{at}.weight"] = np.array(np.transpose(weights), np.float32, order="C")
-        arrays[f"layer.{at}.bias"] = np.array(biases, np.float32)
+    arrays, task = {}, Task.of(rules)
+    try:
+        for at, (weights, biases) in enumerate(layers):
+            arrays[f"layer.{at}.weight"] = np.array(np.transpose(weights), np.float32, order="C")
+            arrays[f"layer.{at}.bias"] = np.array(biases, np.float32)
+    except (TypeError, ValueError):
+        raise SmackdownError(
+            "layers must be a list of (weights, biases), such as Flax's (kernel, bias) for each"
+        ) from None
+    shapes = [it.T.shape for it in arrays.values()]
     last = {name: arrays[name] for name in list(arrays)[-2:]}
     if all(it.shape[:1] == (2,) for it in last.values()):
         arrays |= {name: np.insert(it, 0, 0, axis=0) for name, it in last.items()}
         masked = True
-    task = Task.of(rules)
     try:
         network = network_from(arrays, {"greedy": False, "inputs": "raw", "masked": masked}, task)
     except ValueError as error:
         raise SmackdownError(
-            f"this is no network from {task.observation_size} numbers to 2 or 3 logits: {error}"
+            f"this is no network from {task.observation_size} numbers to 2 or 3 logits: {error}. "
+            f"Each layer is (weights[in, out], biases[out]), and these are {shown(shapes)}"
         ) from None
     if not isinstance(masked, bool):
         raise SmackdownError(
@@ -85,7 +91,7 @@ def write_agent(agent: Agent, path: Path) -> None:
     assert agent.task is not None
     arrays, about = pack(exported(agent.policy, agent.task))
     origin = {"rules": agent.task.rules.to_data(), "command": agent.command}
-    about |= {"ceiling": True} if agent.is_ceiling else {}
+    about |= {"ceiling": True} if agent.policy.is_ceiling else {}
     write_arrays(path, "policy", arrays, about | origin | {"curve": agent.curve})
 
 
@@ -97,7 +103,8 @@ def read_agent(path: Path) -> Agent:
         with blaming(str(path)):
             policy = unpack(arrays, about, task)
         policy.learnt_from = None if task.game else task.games
-        return Agent(policy, task, str(about["command"]), curve, is_ceiling="ceiling" in about)
+        policy.is_ceiling = "ceiling" in about
+        return Agent(policy, task, str(about["command"]), curve)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         reason = f"no {error}" if isinstance(error, KeyError) else error
         raise SmackdownError(f"{path} is a damaged policy file: {reason}") from None

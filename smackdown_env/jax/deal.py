@@ -64,7 +64,7 @@ class Deals:
 
     def step(self, state: State, action: Array, key: Array | None = None) -> State:
         """`DECLARE` declares or calls. Any other action, or one that is masked out, is a pass."""
-        if key is None:
+        if key is None or not isinstance(state, State):
             raise SmackdownError("a draw needs a key: call step(state, action, key)")
         rules, playing = self._row(self._rules, state.game), ~(state.terminated | state.truncated)
         yes = (action == int(DECLARE)) & state.legal_action_mask[DECLARE]
@@ -118,12 +118,12 @@ class Deals:
 
     def _checked(self, game: Array | int) -> Array:
         if not isinstance(game, jax.core.Tracer):
-            whole_number("game", np.asarray(game)[()], 0, self._games - 1)
+            whole_number("game", np.asarray(game).tolist(), 0, self._games - 1)
         return jnp.clip(jnp.asarray(game, jnp.int32), 0, self._games - 1)
 
     def _place(self, state: State, player: Array | int) -> Array:
         if not isinstance(player, jax.core.Tracer):
-            whole_number("player", np.asarray(player)[()], 0, self.num_players - 1)
+            whole_number("player", np.asarray(player).tolist(), 0, self.num_players - 1)
         return (jnp.asarray(player, jnp.int32) - state._first) % self.num_players
 
     def _begun(self, game: Array, first: Array, hands: Packed, stock: Packed) -> State:

@@ -19,7 +19,7 @@ from smackdown_env.game.state import replayed
 from smackdown_env.game.task import Named, Task
 from smackdown_env.jax.cards import pack, stock_of, unpack
 from smackdown_env.jax.deal import Deals, is_over, tied_to
-from smackdown_env.jax.solo import GymnaxEnv, Solo
+from smackdown_env.jax.solo import GymnaxEnv, Solo, SoloState
 from smackdown_env.jax.state import State
 
 
@@ -37,9 +37,10 @@ class Env(Deals):
         """
         return GymnaxEnv(Solo(self, opponent))
 
-    def to_state(self, state: State) -> PlainState:
+    def to_state(self, state: State | SoloState) -> PlainState:
         """One deal as an `sd.State`, in which players are numbered by place. The order of each
         hand's cards is not kept, so they come lowest first."""
+        state = state._deal if isinstance(state, SoloState) else state
         if not isinstance(state, State) or isinstance(state.game, jax.core.Tracer):
             raise SmackdownError("to_state takes a state from init or step, outside of jit")
         if state.game.ndim:

@@ -16,7 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from smackdown_env.errors import SmackdownError, cause
+from smackdown_env.errors import SmackdownError, cause, shown
 from smackdown_env.game.actions import ACTIONS, DECLARE, PASS
 from smackdown_env.game.task import Task
 from smackdown_env.jax.deal import Deals, tied_to
@@ -96,7 +96,8 @@ class Solo:
             _step_count=state._step_count + playing,
         )
 
-    def observe(self, state: SoloState) -> Array:
+    def observe(self, state: SoloState, player: Array | int = LEARNER) -> Array:
+        """The learner is the only player."""
         return self._env.observe(state._deal, LEARNER)
 
     def _replies(self, deal: State, seated: Array, key: Any) -> State:
@@ -108,8 +109,11 @@ class Solo:
             chooses = is_theirs(deal) & deal.legal_action_mask[DECLARE]
             chances = [it(deal, chooses & (who == at)) for at, it in enumerate(self._opponents)]
             tossing = jax.random.fold_in(key, _REPLYING + deal._step_count)
-            declares = jax.random.uniform(tossing) < jnp.stack(chances)[who]
-            return self._env.step(deal, jnp.where(declares, DECLARE, PASS), key)
+            chance = jnp.stack(chances)[who]
+            action = jnp.where(jax.random.uniform(tossing) < chance, DECLARE, PASS)
+            deal, failed = self._env.step(deal, action, key), chooses & jnp.isnan(chance)
+            rewards = jnp.where(failed, jnp.nan, deal.rewards)  # since nothing can be raised here
+            return deal.replace(rewards=rewards, terminated=deal.terminated | failed)
 
         return lax.while_loop(is_theirs, reply, deal)
 
@@ -118,7 +122,10 @@ def _members(opponent: Any) -> list[tuple[Any, float, bool]]:
     """Who may sit in one seat, each with its weight, and whether it runs outside JAX."""
     if is_actor(opponent):
         raise SmackdownError("an actor cannot play in JAX, which keeps no record for it to read")
-    if callable(opponent) and not isinstance(opponent, PlainPolicy):
+    is_ours = isinstance(opponent, PlainPolicy) or any(
+        getattr(opponent, mark, None) for mark in ("any_game", "series")
+    )
+    if callable(opponent) and not is_ours:
         return [(opponent, 1, False)]
     pool = opponent if isinstance(opponent, Pool) else Pool([opponent])
     return [(*it, True) for it in zip(pool.policies, pool.weights, strict=True)]
@@ -126,7 +133,7 @@ def _members(opponent: Any) -> list[tuple[Any, float, bool]]:
 
 def _in_jax(function: Callable[[Array, Array], Array], env: Deals) -> Opponent:
     """It gives the chances of draw, declare and pass, or only of the last two."""
-    seen = jnp.zeros(env.observation_shape, jnp.float32), jnp.ones(ACTIONS, jnp.bool_)
+    seen = jnp.zeros(env.observation_shape, jnp.float32), jnp.array([False, True, True])
     contract = (
         f"an opponent is a JAX function from one observation {env.observation_shape} and its mask "
         "to 3 probabilities, or to 2 for declare and pass"
@@ -139,7 +146,18 @@ def _in_jax(function: Callable[[Array, Array], Array], env: Deals) -> Opponent:
         ) from error
     if shape not in ((2,), (ACTIONS,)):
         raise SmackdownError(f"{contract}, and this gave the shape {shape}")
-    return lambda deal, _: jnp.asarray(function(deal.observation, deal.legal_action_mask))[-2]
+
+    def declaring(observation: Array, mask: Array) -> Array:
+        chances = jnp.asarray(function(observation, mask), jnp.float32)
+        valid = (chances >= 0).all() & (jnp.abs(chances.sum() - 1) < 0.02)
+        return jnp.where(valid, chances[-2], jnp.nan)
+
+    first = jax.jit(env.init)(jax.random.key(0)).observation, seen[1]
+    if not isinstance(chance := declaring(*first), jax.core.Tracer) and jnp.isnan(chance):
+        raise SmackdownError(
+            f"{contract}, and this gave {shown(np.asarray(function(*first)).tolist())}"
+        )
+    return lambda deal, _: declaring(deal.observation, deal.legal_action_mask)
 
 
 def _on_the_host(agent: Any, task: Task) -> Opponent:

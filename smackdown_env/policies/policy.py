@@ -50,6 +50,7 @@ class PlainPolicy(ABC):
         encoding: of the observations that it takes, until `at` or `recalling` binds it.
         pure: false if it calls a user's code, which might sample, remember or mix up a batch.
         notes: what a report should say of it.
+        is_ceiling: it learnt from the rules themselves, which every report must say.
         loaded_for: the rules that the user loaded it with, who may then call it with no others.
     """
 
@@ -60,6 +61,7 @@ class PlainPolicy(ABC):
     symmetric = True
     pure = True
     notes: tuple[str, ...] = ()
+    is_ceiling = False
     loaded_for: Rules | None = None
 
     @abstractmethod
@@ -252,6 +254,7 @@ class Wrapping(PlainPolicy):
         self.encoding = policy.encoding.at_one_game
         self.symmetric, self.pure = policy.symmetric, policy.pure
         self.notes, self.learnt_from = policy.notes, policy.learnt_from
+        self.is_ceiling = policy.is_ceiling
 
     def at(self, rules: Rules) -> PlainPolicy:
         if (inner := self.policy.at(rules)) is self.policy:

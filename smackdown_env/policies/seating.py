@@ -84,7 +84,8 @@ def for_each_seat(players: Any, seats: int) -> list[Any]:
     if isinstance(players, str) or not isinstance(players, Sequence):
         return [players] * seats
     if len(players) not in (1, seats):
-        raise SmackdownError(f"{len(players)} opponents for {seats + 1} players: give 1 or {seats}")
+        wanted = f"1 or {seats}" if seats > 1 else "1"
+        raise SmackdownError(f"{len(players)} opponents for {seats + 1} players: give {wanted}")
     return list(players) * (seats // len(players))
 
 

@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 
 import cachetools
 import numpy as np
-from array_api_compat import array_namespace, device, is_array_api_obj
+from array_api_compat import array_namespace, device, is_array_api_obj, is_numpy_array
 
-from smackdown_env.errors import SmackdownError
+from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import MASKS, MAY_DECLARE
 from smackdown_env.game.cards import RANKS
 from smackdown_env.game.encodings import ANY_GAME
@@ -42,6 +42,7 @@ from smackdown_env.solver.core.tree import PublicState
 
 Array = Any
 MOST_PAIRS = 25_000_000  # of hands, over all the turns: 200 MB
+_ROUNDING = 1e-4  # by which a chance may be outside 0 to 1
 
 
 class Choice(NamedTuple):
@@ -158,7 +159,8 @@ class TabularGame:
 
     def value(self, first: Array, second: Array) -> Array:
         """What `first`, moving first, wins from `second`."""
-        (xp, own), (_, other) = self._strategy(first), self._strategy(second)
+        like = second if is_numpy_array(first) or not is_array_api_obj(first) else first
+        (xp, own), (_, other) = (self._strategy(it, like) for it in (first, second))
         strategy = {it: (own, other)[it.place][it] for it in self._choices}
 
         def follow(choice: Choice, declaring: Array, passing: Array) -> Array:
@@ -183,8 +185,12 @@ class TabularGame:
 
     def policy(self, chances: Array) -> PlainPolicy:
         """An agent like any other, from one chance for each row of one game."""
-        plain = np.array(chances.tolist() if is_array_api_obj(chances) else chances, np.float64)
-        if not self._one_game or plain.ndim != 1 or not ((plain >= 0) & (plain <= 1)).all():
+        if not self._one_game:
+            raise SmackdownError(
+                "a policy is of one game: use TabularGame(game).policy(its_chances)"
+            )
+        plain = _as_array(chances.tolist() if is_array_api_obj(chances) else chances)
+        if plain.ndim != 1 or not ((plain >= 0) & (plain <= 1)).all():
             raise SmackdownError("a policy is made from one game's chances, each from 0 to 1")
         game = self._games[0]
         strategies: list[dict[PublicState, Array]] = [{}, {}]
@@ -194,9 +200,12 @@ class TabularGame:
             strategies[choice.place][PublicState(size, int(choice.answering))] = own[order]
         return TabularPolicy(game, strategies, symmetric=False)
 
-    def _strategy(self, chances: Array) -> tuple[Any, dict[Choice, Array]]:
-        """Its library, and for each choice the chance with every hand: 0 where it has no row."""
-        chances = chances if is_array_api_obj(chances) else np.asarray(chances, np.float64)
+    def _strategy(self, chances: Array, like: Array = None) -> tuple[Any, dict[Choice, Array]]:
+        """Its library, and for each choice the chance with every hand: 0 where it has no row.
+        NumPy's chances are moved to the library of `like`."""
+        chances = _as_array(chances)
+        if is_numpy_array(chances) and is_array_api_obj(like) and not is_numpy_array(like):
+            chances = _as(like, chances)
         xp, rows = array_namespace(chances), len(self.places)
         shape = (rows,) if self._one_game else (len(self._games), rows)
         if chances.shape[-len(shape) :] != shape or not xp.isdtype(chances.dtype, "real floating"):
@@ -204,6 +213,10 @@ class TabularGame:
                 f"chances must be floats whose shape ends in {shape}, with one for each row of "
                 f"observations, not {chances.dtype} of shape {tuple(chances.shape)}"
             )
+        valid = xp.abs(chances - 0.5) < 0.5 + _ROUNDING
+        if is_numpy_array(chances) and not valid.all():
+            raise SmackdownError(f"chances must be from 0 to 1, not {chances[~valid][0]}")
+        chances = xp.where(valid, chances, xp.nan)  # in the others, nothing may branch on a value
         zero = xp.zeros((*chances.shape[:-1], 1), dtype=chances.dtype, device=device(chances))
         padded, strategy, start = xp.concat([chances, zero], axis=-1), {}, 0
         for choice, allowed in self._allowed.items():
@@ -285,6 +298,16 @@ def why_not_tabular(rules: Rules) -> str | None:
             f"{MOST_PAIRS:,}: use fewer ranks, suits or rounds"
         )
     return None
+
+
+def _as_array(chances: Any) -> Array:
+    try:
+        return chances if is_array_api_obj(chances) else np.asarray(chances, np.float64)
+    except (TypeError, ValueError):
+        raise SmackdownError(
+            f"chances must be an array, not {shown(chances)}: "
+            "a policy's are policy(game.observations, game.masks)[:, 1]"
+        ) from None
 
 
 def _as(like: Array, constant: Any) -> Array:

@@ -75,6 +75,26 @@ def test_against_a_pool_and_a_function_in_two_seats():
     check(rules, [pool, lambda _, mask: mask / mask.sum()], [pool, load("random")])
 
 
+@pytest.mark.slow
+def test_a_function_for_any_game_is_given_a_lists_observations_at_one_game():
+    def wary(observations, masks):
+        declares = (observations[..., -7] < 0.1) * masks[..., 1]
+        return np.stack([0 * declares, declares, 1 - declares], axis=-1)
+
+    wary.any_game = True
+    check("tiny", wary)
+
+
+@pytest.mark.slow
+def test_an_answer_that_is_no_probability_is_paid_as_nan():
+    def fails_at_a_bet(seen, mask):
+        return jnp.where(seen[-1], jnp.nan, jnp.array([0.0, 1.0]))
+
+    env = make("tiny").against(fails_at_a_bet)
+    _, state = env.reset(key := jax.random.key(0))
+    assert np.isnan(env.step(key, state, 0)[2]) and not np.isnan(env.step(key, state, 1)[2])
+
+
 class Passer(sd.Actor):
     def act(self, view):
         return sd.Action.PASS
@@ -87,6 +107,7 @@ class Passer(sd.Actor):
         (Passer(), "an actor cannot"),
         (lambda seen, masks: masks[:, 1], r"sd.Pool\(\[policy\]\)"),
         (lambda seen, masks: seen, r"gave the shape \(28,\)"),
+        (lambda seen, masks: jnp.array([2.0, -1.0]), r"gave \[2.0, -1.0\]"),
         (load("ppo-trap"), "cannot play"),
         ([load("eager")] * 2, "2 opponents for 2 players"),
     ],

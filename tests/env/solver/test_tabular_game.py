@@ -139,3 +139,21 @@ def test_it_works_on_the_device_of_the_chances():
     game.exploitability(chances).backward()
     results = chances.grad, game.value(chances, chances), *game.counterfactuals(chances)
     assert {it.device.type for it in results} == {"meta"}
+
+
+def test_numbers_that_are_no_chances_give_no_figure():
+    game = TabularGame("tiny")
+    logits = np.r_[np.full(56, 0.5), 2.0]
+    with pytest.raises(sd.SmackdownError, match=r"from 0 to 1, not 2\.0"):
+        game.exploitability(logits)
+    assert game.exploitability(torch.tensor(logits)).isnan()
+    with pytest.raises(sd.SmackdownError, match=r"game\.observations"):
+        game.exploitability(print)
+
+
+def test_a_network_can_play_a_fixed_opponent_from_numpy():
+    game, rng = TabularGame("tiny"), np.random.default_rng(0)
+    mine, fixed = torch.rand(57, requires_grad=True), rng.random(57)
+    plain = mine.detach().numpy().astype(float)
+    assert game.value(mine, fixed).item() == pytest.approx(game.value(plain, fixed), abs=1e-5)
+    assert game.value(fixed, mine).item() == pytest.approx(game.value(fixed, plain), abs=1e-5)

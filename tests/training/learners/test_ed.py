@@ -4,6 +4,7 @@ import pytest
 
 import smackdown_env as sd
 import smackdown_training as st
+from smackdown_agents import load, save
 from smackdown_env.solver import exploitability
 from smackdown_training.learners.ed import ED
 from smackdown_training.settings.reading import load_settings
@@ -91,3 +92,11 @@ def test_the_shipped_ceiling_has_its_published_figure():
     with pytest.warns(UserWarning, match="ed-large learnt from the rules .* a ceiling"):
         report = st.evaluate("test", "ed-large")
     assert report.exploitability.exact and round(report.exploitability.upper, 3) == 0.018
+
+
+@pytest.mark.slow
+def test_a_ceiling_that_is_loaded_and_saved_is_still_called_one(tmp_path):
+    save(load("ed-large"), tmp_path / "copy", "train:1")
+    for agent in (load("ed-large", "test:1"), tmp_path / "copy"):
+        with pytest.warns(UserWarning, match="a ceiling"):
+            assert any("a ceiling" in it for it in st.evaluate("test:1", agent).notes)

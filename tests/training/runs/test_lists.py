@@ -95,6 +95,8 @@ def test_three_logits_must_be_said_to_be_masked_or_not():
 def test_weights_that_fit_no_observation_are_refused():
     with pytest.raises(sd.SmackdownError, match="from 28 numbers"):
         network_policy("tiny", [(np.zeros((27, 3)), np.zeros(3))])
+    with pytest.raises(sd.SmackdownError, match=r"a list of \(weights, biases\)"):
+        network_policy("tiny", [{"kernel": np.zeros((28, 2)), "bias": np.zeros(2)}])
 
 
 def test_evaluate_over_a_list(cli):

@@ -33,7 +33,7 @@ def entrant(given: Any, task: Task, name: str = "the agent") -> Agent:
         named = isinstance(given, PlainPolicy) and given.name != PlainPolicy.name
         agent = Agent(given, name=given.name if named else name)
     policy, notes = agent.policy, list(agent.notes)
-    notes += [f"{agent.name} {CEILING}"] if agent.is_ceiling else []
+    notes += [f"{agent.name} {CEILING}"] if getattr(policy, "is_ceiling", False) else []
     if isinstance(policy, Pool) and task.encoding == OWN:
         policy = as_one_policy(policy, task.games[0])
     elif not isinstance(policy, Pool | Actor):

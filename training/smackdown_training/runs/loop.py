@@ -110,8 +110,8 @@ def _save(run: Run, trainee: Trainee, curve: Curve) -> None:
 
 
 def _save_agent(run: Run, trainee: Trainee, policy: PlainPolicy, curve: Curve) -> None:
-    agent = Agent(policy, run.settings.task, run.command, curve, is_ceiling=run.settings.is_ceiling)
-    write_agent(agent, run.policy_file)
+    policy.is_ceiling = run.settings.is_ceiling
+    write_agent(Agent(policy, run.settings.task, run.command, curve), run.policy_file)
     for name, content in trainee.files().items():
         write_atomically(run.folder / name, content)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from smackdown_agents.files import Agent
+from smackdown_agents.files import CEILING, Agent
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.task import Task
 from smackdown_env.intervals import Bounds
@@ -59,7 +59,7 @@ class Baselines:
                 notes += [*agent.notes, overlap_note(agent, task) if unseen else None]
         if THRESHOLD not in self.at(task):
             notes.append(f"{THRESHOLD} would take too long to find")
-        return [f"At {task}, {it}." for it in notes if it]
+        return [f"{it}." if it.endswith(CEILING) else f"At {task}, {it}." for it in notes if it]
 
     def that_learnt_from(self, task: Task) -> list[str]:
         return [spec for spec, it in self._fit_for(task).items() if overlap_note(it, task)]

@@ -250,12 +250,13 @@ def summary_csv(groups: Sequence[Group]) -> bytes:
     figures = (f"{metric}_{part}" for metric in metrics for part in ("mean", "margin"))
     rows: list[list[object]] = [[*groups[0].point, "seeds", *figures, "trials", "exact"]]
     lists = [it for it in ("exploitability", *ON_A_LIST) if lists_of(groups, it)]
-    rows[0] += [f"{metric}_list" for metric in lists]
+    rows[0] += [f"{metric}_list" for metric in lists] + ["ceiling"] * bool(ceilings(groups))
     for it in groups:
         numbers = (number for metric in metrics for number in _mean_and_margin_of(it, metric))
         exact = int(it.exact and "gap" in it.finals[0] and not it.sample_size)
         rows.append([*it.point.values(), len(it.names), *numbers, " ".join(it.names), exact])
         rows[-1] += [lists_of([it], metric) for metric in lists]
+        rows[-1] += [int(it.settings.is_ceiling)] * bool(ceilings(groups))
     return as_csv(rows).encode()
 
 

@@ -242,7 +242,7 @@ class Catalogue:
             about = f"was {how} for {self._described(own)}"
             if not own.game and not games_in_common(GameList([rules]), own.games):
                 about += ", and has never met this game"
-            if self._stored[name].is_ceiling:
+            if self._stored[name].policy.is_ceiling:
                 about += f". It {CEILING}"
             if self.is_for_series(name) and rules.num_players == 2:
                 about += ", and learns your habits from deal to deal"
