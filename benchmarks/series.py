@@ -20,7 +20,7 @@ POPULATIONS = {name: population(name, RULES) for name in ("known", "unseen")}
 
 
 def no_one_reply() -> None:
-    """Exactly: the best single reply to each population, beside a best reply to each member."""
+    """Exactly: the best response to each population, beside one to each of its members."""
     for name, pool in POPULATIONS.items():
         each = [best_response(RULES, member).value.lower for member in pool.policies]
         nash = load("nash", RULES)
@@ -32,7 +32,7 @@ def no_one_reply() -> None:
 def regrets() -> dict[str, dict[str, Regret]]:
     agents = {
         "nash": load("nash", RULES),
-        "the memoryless best reply": best_response(RULES, POPULATIONS["known"]).policy,
+        "the memoryless best response": best_response(RULES, POPULATIONS["known"]).policy,
         "bayes": load("bayes", RULES),
         "ppo-bluff-series": load("ppo-bluff-series", RULES),
     }

@@ -11,8 +11,6 @@ games:
   trap: {rules: trap}
   bluff: {rules: bluff}
   tiny, 3 players: {rules: tiny, num_players: 3}
-  trap, 4 players: {rules: trap, num_players: 4}
-  bluff, 3 players: {rules: bluff, num_players: 3}
 variants:
   ppo: {algorithm: ppo}
   a2c: {algorithm: a2c}

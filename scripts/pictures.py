@@ -1,6 +1,6 @@
 """Make the docs' pictures:  python scripts/pictures.py [NAME ...]
 
-With no names it makes them all, which takes about an hour, most of it for the leaderboard.
+With no names it makes them all, which takes about an hour, most of it for the two sweeps.
 """
 
 import shlex
@@ -19,7 +19,6 @@ RECIPES = {
     "bluff.png": (f"{SMACKDOWN} evaluate mmd-bluff --plots {{to}}", "{to}/strategy.png"),
     "series.png": ("benchmarks/series.py {to}/series.png", "{to}/series.png"),
     "unseen.png": (f"{SMACKDOWN} sweep configs/unseen.yaml", "sweeps/unseen/trend.png"),
-    "sizes.png": (f"{SMACKDOWN} sweep configs/sizes.yaml", "sweeps/sizes/trend.png"),
     "leaderboard.png": (
         f"{SMACKDOWN} sweep configs/leaderboard.yaml",
         "sweeps/leaderboard/curves.png",

@@ -6,11 +6,24 @@ import reprlib
 import traceback
 from collections.abc import Iterable
 from contextlib import suppress
+from contextvars import ContextVar
 from numbers import Integral, Real
 
 
 class SmackdownError(ValueError):
     """Bad input. The message is one line that names the value and what is allowed."""
+
+
+IN_A_COMMAND = ContextVar("IN_A_COMMAND", default=False)
+
+
+def option(name: str, value: object = None) -> str:
+    """As whoever reads the message would give it: a command's flag, or else a keyword."""
+    if not IN_A_COMMAND.get():
+        plain = value if isinstance(value, int) else str(value)
+        return f"{name}=" + ("..." if value is None else repr(plain))
+    flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+    return flag if value is None or isinstance(value, bool) else f"{flag} {value}"
 
 
 _SHORT = reprlib.Repr()

@@ -16,7 +16,7 @@ import safetensors.numpy
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.errors import SmackdownError, option, shown
 
 VERSIONS = {
     "policy": 5,
@@ -116,7 +116,7 @@ def check_resume(path: Path, maker: str, stored: Content, ours: Content, resume:
     if not resume:
         raise SmackdownError(
             f"{path} holds work already: if it is of this very agent, go on from it "
-            "with --resume or resume=True, and otherwise choose another place"
+            f"with {option('resume', True)}, and otherwise choose another place"
         )
     for key, value in json.loads(json.dumps(ours)).items():  # as it would have been stored
         if stored.get(key, value) != value:

@@ -72,11 +72,13 @@ class _Source(NamedTuple):
 def load_from_hub(spec: str) -> LanguageModel:
     """From `NAME,dtype=bfloat16,device=cuda:1`. Only safetensors are read, and no code that comes
     with the model is run."""
-    name, dtype, device = _read_spec(spec)
+    name, revision, dtype, device = _read_spec(spec)
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # we tell of what matters, in one line
     try:
-        source = _Source.of(name)
+        source = _Source.of(name, revision)
+        if revision and not source.revision:
+            raise SmackdownError("it is a folder, and only a model on the hub has revisions")
         adapter = _adapter_config(source)
         base = _base_of(source, adapter) if adapter else source
         config = AutoConfig.from_pretrained(
@@ -98,16 +100,19 @@ def load_from_hub(spec: str) -> LanguageModel:
     return agent
 
 
-def _read_spec(spec: str) -> tuple[str, str, str]:
-    """The name, the dtype and the device. A folder's own name may have commas in it."""
+def _read_spec(spec: str) -> tuple[str, str | None, str, str]:
+    """The name, revision, dtype and device. A folder's own name may have commas in it."""
     name, options = spec, {}
     while "," in name and not os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112
         name, _, option = (part.strip() for part in name.rpartition(","))
-        key, _, value = (part.strip().lower() for part in option.partition("="))
-        if key in options or not (key == "device" or (key == "dtype" and value in _DTYPES)):
+        key, _, value = (part.strip() for part in option.partition("="))
+        key, value = key.lower(), value if key.lower() == "revision" else value.lower()
+        known = {"device": True, "revision": bool(value), "dtype": value in _DTYPES}
+        if key in options or not known.get(key):
             raise SmackdownError(
                 f"{shown(option)} is not an option of an hf: agent: give each of dtype "
-                f"({', '.join(_DTYPES)}) and device at most once, as in hf:NAME,dtype=bfloat16"
+                f"({', '.join(_DTYPES)}), device and revision at most once, as in "
+                "hf:NAME,dtype=bfloat16"
             )
         options[key] = value
     device = options.get("device", "cuda" if torch.cuda.is_available() else "cpu")
@@ -115,7 +120,8 @@ def _read_spec(spec: str) -> tuple[str, str, str]:
         torch.zeros(1, device=device).item()
     except Exception:  # each kind of device fails in its own way
         raise SmackdownError(f"torch finds no device {shown(device)} here") from None
-    return name, options.get("dtype", "auto" if device.startswith("cuda") else "float32"), device
+    dtype = options.get("dtype", "auto" if device.startswith("cuda") else "float32")
+    return name, options.get("revision"), dtype, device
 
 
 def _causal_model(source: _Source, config: Any, dtype: str) -> Any:

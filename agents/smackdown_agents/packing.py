@@ -1,4 +1,18 @@
-"""A storable policy as arrays and JSON, and back. Policy files and checkpoints both hold these."""
+"""A storable policy as arrays and JSON, and back. Policy files and checkpoints both hold these.
+
+The JSON's `kind` says what the arrays are:
+
+- `network`: `layer.N.weight` and `layer.N.bias`, over the `inputs` of `network.py`, with the
+  `activations` between them. If it is `greedy` it takes the best score, and not a softmax. With
+  `masked: false` it may choose to draw, which is a pass. `series` is the length that it learnt.
+- `graph`: `onnx`, the bytes of an ONNX graph.
+- `any_game`, `any_game_graph`: those two, over a list's observation.
+- `one_hot`: `embedding` and the same layers, over the features of `one_hot_features.py`.
+- `table`: `declare.PLACE.SIZE` and `call.PLACE.SIZE`, with a chance for each hand in the order of
+  `lattice.py`. `call.PLACE.SIZE.N` answers a declarer N places on, from 2.
+- `mixture`, `game_by_game`: the arrays of each of its `members`, after `N/`, with their `weights`
+  or their `games`.
+"""
 
 import itertools
 from collections import defaultdict

@@ -90,7 +90,7 @@ class Scorer:
         if isinstance(prompt, str):
             encoded = tokenizer(prompt + reply, return_special_tokens_mask=True)
             tokens, added = list(encoded["input_ids"]), list(encoded["special_tokens_mask"])
-            while added and added.pop():  # a first token stays, but the text does not end here
+            while added and added.pop():  # BOS stays, but the text does not end here
                 tokens.pop()
             return tokens
         text = tokenizer.apply_chat_template(

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.cards import parse_cards
 from smackdown_env.game.deck import Deck
-from smackdown_env.game.observation import COMBINATION_AT, Observations, start_of
-from smackdown_env.game.rules import Rules
+from smackdown_env.game.observation import COMBINATION_AT, Observations, is_answering, start_of
+from smackdown_env.game.rules import Rules, same_game
 from smackdown_env.policies.policy import EAGER, FixedChance, PlainPolicy
 
 SCRIPTED: dict[str, PlainPolicy] = {
@@ -15,21 +17,33 @@ SCRIPTED: dict[str, PlainPolicy] = {
     "eager": EAGER,
     "never": FixedChance(0.0),
 }
+HABITS = {
+    "random": "tosses a coin at every choice",
+    "eager": "declares as soon as it may, and always calls",
+    "never": "always passes, and always folds",
+}
 
 
 @dataclass(unsafe_hash=True)
 class Threshold(PlainPolicy):
-    """Declares, and calls, with `lowest` or anything stronger."""
+    """Declares with `lowest` or anything stronger. It calls from there too, or from `to_call`."""
 
     deck: Deck
     lowest: int
+    to_call: int | None = None
 
     def at(self, rules: Rules) -> PlainPolicy:
         self.check_deck(self.deck, rules)
         return self
 
     def declaring(self, observations: Observations) -> Any:
-        return sum(observations.T[COMBINATION_AT + self.lowest : start_of(self.deck, "place")])
+        def holds(lowest: int) -> Any:
+            return sum(observations.T[COMBINATION_AT + lowest : start_of(self.deck, "place")])
+
+        if self.to_call is None:
+            return holds(self.lowest)
+        answering = is_answering(self.deck, observations)
+        return np.where(answering, holds(self.to_call), holds(self.lowest))
 
 
 def thresholds(rules: Rules) -> dict[str, PlainPolicy]:
@@ -38,9 +52,25 @@ def thresholds(rules: Rules) -> dict[str, PlainPolicy]:
     return {f"threshold:{it.cards}": Threshold(rules.deck, it) for it in ladder}
 
 
+def eager_is_perfect(rules: Rules) -> bool:
+    """It is at `classic`, whatever the number of players."""
+    return same_game(rules, Rules(num_players=rules.num_players))
+
+
 def cautious(deck: Deck) -> str:
     """The spec of the threshold at the top band of the ladder."""
     return f"threshold:{deck.ladder[deck.bands[-1]].cards}"
+
+
+def threshold_rule(text: str, deck: Deck) -> Threshold:
+    """From one threshold, or from two with a slash between: to declare, and to call. Each may also
+    be `any` or `never`."""
+    ends = {"any": 0, "never": len(deck.ladder)}
+    words = [it.strip() for it in text.split("/", 1)]
+    return Threshold(
+        deck,
+        *(ends[it.lower()] if it.lower() in ends else threshold(it, deck).lowest for it in words),
+    )
 
 
 def threshold(text: str, deck: Deck) -> Threshold:

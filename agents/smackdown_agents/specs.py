@@ -12,10 +12,10 @@ from smackdown_agents.files import POLICY_FILE, Agent, read_agent
 from smackdown_agents.graph import is_graph_file, read_graph
 from smackdown_agents.imports import imported, is_import, require_extra
 from smackdown_agents.kinds import ALL_FORMS, KINDS, NAMES, PREFIXES, PRETRAINED, Kind
-from smackdown_agents.scripted import SCRIPTED, threshold
+from smackdown_agents.scripted import SCRIPTED, threshold_rule
 from smackdown_agents.styles import POPULATIONS, population, style, styles_like, why_no_population
 from smackdown_agents.text import TextActor
-from smackdown_env.errors import SmackdownError, shown, suggestion
+from smackdown_env.errors import SmackdownError, option, shown, suggestion
 from smackdown_env.game.deck import STANDARD_DECK
 from smackdown_env.game.encodings import ANY_GAME
 from smackdown_env.game.rules import Rules
@@ -146,7 +146,7 @@ def _find(spec: str, rules: Rules | None) -> Agent:
         return Agent(_adapted(rest, rules) if kind == "adapted" else _solved(kind, rules))
     deck = rules.deck if rules else STANDARD_DECK
     if kind == "threshold":
-        return Agent(threshold(rest, deck))
+        return Agent(threshold_rule(rest, deck))
     if kind == "style":
         return Agent(style(rest, deck))
     if kind == "text" and is_import(rest):
@@ -201,7 +201,7 @@ def _from_file(path: Path) -> Agent:
     if not path.exists():
         raise SmackdownError(f"{path.parent} is not a run folder: it has no {POLICY_FILE}")
     if path.suffix.lower() in (".yaml", ".yml"):
-        raise SmackdownError(f"{path} is a config, and not an agent: give it as --rules")
+        raise SmackdownError(f"{path} is a config, and not an agent: give it as {option('rules')}")
     if path.suffix.lower() == ".zip":
         raise SmackdownError(
             f"an SB3 model can run code as it loads: if you trust it, use sb3:{path}"

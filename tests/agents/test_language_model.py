@@ -402,6 +402,7 @@ def test_the_dtype_and_the_device_are_chosen_and_reported(cli, refused):
     assert about()["language_model"]["device"] == "cuda:0"  # where its answers came from
     for option in ("dtype=int8", "dtype", "temperature=1", "dtype=auto,dtype=auto", ""):
         assert "not an option" in refused("evaluate", f"{spec},{option}", *words)
+    assert "only a model on the hub" in refused("evaluate", f"{spec},revision=main", *words)
     for device in ("gpu", "cuda:99", "meta", ""):
         assert "no device" in refused("evaluate", f"{spec},device={device}", *words)
 

@@ -12,6 +12,7 @@ from smackdown_agents.scripted import thresholds
 from smackdown_env.game.cards import count_ranks, parse_cards
 from smackdown_env.game.choices import assorted_choices
 from smackdown_env.solver import exploitability
+from smackdown_env.solver.equilibria.generation import best_threshold
 from smackdown_training.matches import play_match
 from smackdown_training.settings.reading import load_settings
 from support import FIXTURES, ROOT
@@ -156,3 +157,17 @@ def test_pretrained_agents_carry_their_commands():
         config = f"configs/{name.removeprefix('ppo-')}.yaml"
         assert read_agent(path).command.startswith(f"smackdown train --config {config}")
         assert load_settings(ROOT / config).game == read_agent(path).task.rules
+
+
+@pytest.mark.parametrize("game", ["tiny", "test-3"])
+def test_the_best_threshold_rule_has_a_spec(game):
+    words = ["any", *sd.Rules.preset(game).deck.combinations, "Never"]
+    every = [load(f"threshold:{bets}/{calls}", game) for bets in words for calls in words]
+    best = min(exploitability(game, it).upper for it in every)
+    assert best == pytest.approx(best_threshold(sd.Rules.preset(game)))
+
+
+def test_the_first_threshold_is_to_declare_and_the_second_to_call():
+    policy, drawn = load("threshold:any / A", "tiny"), sd.State.from_hands("tiny", ["Q Q", "K"])
+    assert policy(drawn.observation(0), [0, 1, 1])[1] == 1
+    assert policy(drawn.apply(sd.Action.DECLARE).observation(1), [0, 1, 1])[1] == 0

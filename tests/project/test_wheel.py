@@ -4,7 +4,9 @@ import importlib.metadata
 import itertools
 import os
 import re
+import shutil
 import subprocess
+import sys
 import tomllib
 import urllib.request
 import zipfile
@@ -23,8 +25,11 @@ print(callable(uvicorn.Config(make_app([])).app))
 
 
 @pytest.fixture
-def installed(tmp_path):
-    """Installs a requirement, and returns a way to run its `smackdown` command."""
+def installed(tmp_path, request):
+    """Installs a requirement, and returns a way to run its `smackdown` command. On another Python
+    it gets the newest dependencies, and not those that we pin."""
+    other = getattr(request, "param", None)
+    usual_pins = [] if other else ["-c", ROOT / "constraints.txt"]
     work = tmp_path / "my work"
     for package in ("agents", "training"):
         (work / package).mkdir(parents=True)
@@ -42,11 +47,12 @@ def installed(tmp_path):
         assert done.returncode == status, done.stderr
         return done.stdout + done.stderr
 
-    python("-m", "venv", "--without-pip", tmp_path / "venv")
+    venv = [other or sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"]
+    subprocess.run(venv, check=True)
 
     def install(requirement, *pins):
         pip = "-m", "pip", "--python", tmp_path / "venv/bin/python", "install", "--no-compile"
-        python(*pip, *(pins or ["-c", ROOT / "constraints.txt"]), requirement, timeout=1800)
+        python(*pip, *(pins or usual_pins), requirement, timeout=1800)
         return smackdown
 
     return install
@@ -72,6 +78,16 @@ def trains_and_grades(smackdown):
     assert "(exact)" in smackdown("evaluate", "mmd")
 
 
+USES_JAX = """
+import jax, sys, smackdown_agents, smackdown_env.jax
+env, key = smackdown_env.jax.make("tiny"), jax.random.key(0)
+solo = env.against(smackdown_agents.load("never"))
+state = solo.reset(key)[1]
+assert solo.step(key, state, 0)[2] == 1
+world = jax.jit(env.resample)(env.from_state(env.to_state(state)), 0, key)
+assert not env.to_state(world).is_terminal
+print(sys.version, jax.__version__)
+"""
 SAVES_AN_ADAPTER = """
 import peft, transformers
 base = transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
@@ -101,6 +117,7 @@ def test_a_git_url_with_the_oldest_dependencies_that_we_admit(installed, tmp_pat
     smackdown = installed(f"smackdown[train] @ git+{ROOT.as_uri()}", *pins, "pytest", "hypothesis")
     in_jax = ROOT / "tests/env/jax/test_deal.py", "-k", "32_bits or even", "-p", "no:cacheprovider"
     assert "4 passed" in smackdown(*in_jax, program="pytest")
+    smackdown("-c", USES_JAX, program="python")
     grades_a_language_model(smackdown)
     trains_and_grades(smackdown)
     smackdown("train", *TINY, "opponents=[self, agents.mine:policy]", "--out", "ppo")
@@ -157,6 +174,7 @@ def save_a_graph(path):
     save(module_policy("tiny", module), path, "tiny")
 
 
+@pytest.mark.parametrize("installed", [shutil.which("python3.14")], indirect=True)
 def test_the_wheel_alone_and_then_each_extra_that_needs_no_torch(installed, wheel, tmp_path):
     names = zipfile.ZipFile(wheel).namelist()
     packages = {name.split("/")[0] for name in names if ".dist-info" not in name}
@@ -180,6 +198,7 @@ def test_the_wheel_alone_and_then_each_extra_that_needs_no_torch(installed, whee
     installed("optax")
     example = ROOT / "examples/jax_self_play.py"
     assert "exploitability at tiny" in smackdown(example, "--updates=9", program="python")
+    print(smackdown("-c", USES_JAX, program="python"))
     installed(f"{wheel}[web]")
     serves_the_page(tmp_path)
     installed(f"{wheel}[openspiel]")

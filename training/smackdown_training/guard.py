@@ -35,7 +35,7 @@ def guarded(work: Callable[[], int | None]) -> int:
 
 
 def _reporting(work: Callable[[], int | None]) -> int:
-    from smackdown_env.errors import SmackdownError
+    from smackdown_env.errors import IN_A_COMMAND, SmackdownError
     from smackdown_training.console import note, printable
 
     told: set[str] = set()
@@ -45,6 +45,7 @@ def _reporting(work: Callable[[], int | None]) -> int:
             told.add(str(message))
             note(f"note: {message}")
 
+    before = IN_A_COMMAND.set(True)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = tell
@@ -59,5 +60,7 @@ def _reporting(work: Callable[[], int | None]) -> int:
         if not any(it in str(error) for it in ("can't allocate memory", "out of memory")):
             raise
         message = _NO_MEMORY
+    finally:
+        IN_A_COMMAND.reset(before)
     print(f"error: {printable(message)}", file=sys.stderr)
     return 1

@@ -9,9 +9,9 @@ is `p`. Each gets
 
 The trainer takes the group's mean off each reward, so only a mixed group moves the model. Given
 one reply of each kind, the other `n - 2` are a fair sample of the model, which is why `lean` has
-that divisor: the push is then zero just where the model's chance is `p`. `distance` is the same
-for the whole group, and so moves nothing. It is an unbiased estimate of the squared distance from
-`p`, which makes the mean reward rise all the way to the equilibrium.
+that divisor: the expected gradient is then zero just where the model's chance is `p`. `distance` is
+the same for the whole group, and so moves nothing. It is an unbiased estimate of the squared
+distance from `p`, which makes the mean reward rise all the way to the equilibrium.
 """
 
 import json

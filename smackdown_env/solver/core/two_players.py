@@ -1,4 +1,9 @@
-"""Terminal values against one opponent, allowing for the cards that each hand removes."""
+"""Terminal values against one opponent, allowing for the cards that each hand removes.
+
+Inclusion-exclusion, over the means for a hand less one card and for a hand plus one, gives the mean
+over the disjoint hands for all my hands at once. Where that would lose more than five digits, we
+average up to half the deck, take complements, and average back down.
+"""
 
 from collections.abc import Sequence
 from functools import cache, lru_cache

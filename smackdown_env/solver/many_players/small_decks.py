@@ -4,7 +4,29 @@ A showdown is a mean over the others' hands, which may share no card with each o
 Write each player's weights as a polynomial, with a variable for each rank and a hand's counts for
 the powers. Hands that share no card are then just the terms of the product in which no rank is used
 more often than the deck has it. The Fourier transform turns that product into one of plain arrays.
-The manual's page on the solver has the method in full.
+
+Say that the deck has `n` ranks in `s` suits, and `N` cards in all.
+
+1. Weights as polynomials. Give each rank a variable. A hand `h` is its `n` counts, `x^h` is the
+   monomial with those powers, and `h!` is the product of the counts' factorials. A weight `w` over
+   hands of `b` cards becomes the sum of `w(h) * b!/h! * x^h / n^b`. The `R` cards in no hand
+   become `(mean of x)^R`.
+2. A mean is a coefficient. Multiply the others' polynomials and that last one. If I hold `h`, of
+   `a` cards, the other cards have the counts `s - h`. My mean is the coefficient at `s - h`, times
+   `(s - h)! * n^(N - a) / (N - a)!`.
+3. Multiply point by point. Every term has the same total degree, so the last rank's variable can
+   be fixed at 1. A fast Fourier transform evaluates the others at the `(s + 1)`th roots of unity,
+   where a product of polynomials is a product of numbers. A power above `s` wraps round, but lands
+   on a coefficient that would need more of the last rank than the deck has, and is never read.
+4. Who wins. Split each weight by the hand's strength, and count a player who folded as below every
+   strength. For each strength, keep three running products over the opponents: that all are below
+   it; that exactly one is at it, and the rest below; and that all are below it, times the number
+   who folded. I win by the first at my own strength, less a wager for each folder by the third. I
+   lose by the second at any higher strength.
+
+The transform has `(s + 1)^(n - 1)` points, and time and memory grow with that. Seven ranks in four
+suits have 15,625, so every generated game is within reach. A deck that would need more than
+`memory_gb` is refused at once.
 """
 
 import math

@@ -122,7 +122,7 @@ def test_an_actor_in_the_commands(cli, refused, monkeypatch):
     assert "1,998 choices" in out and "Against nash" in out and "Clearest mistakes" in out
     assert "exact" not in out.lower() and '"exact": true' not in Path("out/audit.json").read_text()
     assert Image.open("out/strategy.png").width > 800
-    assert "1,000 deals a match" in cli(*WORDS, "--against", "random").out
+    assert "Each match has 1,000 deals" in cli(*WORDS, "--against", "random").out
     assert "an actor plays" in cli("evaluate", "eager", *WORDS[2:], "--against", "mine:Mine").err
     assert "no part of an audit" in refused(*WORDS, "--choices", 99, "--against", "eager")
     assert "for 2 players" in refused(*WORDS, "--choices", 99, "--players", 3)

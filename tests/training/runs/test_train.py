@@ -17,6 +17,8 @@ from PIL import Image
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import smackdown_env as sd
+import smackdown_training as st
 from smackdown_agents import load
 from smackdown_agents.kinds import PRETRAINED
 from smackdown_env.solver import exploitability
@@ -274,3 +276,20 @@ def test_a_run_goes_on_while_a_spreadsheet_holds_its_metrics(cli, monkeypatch):
     small = "algorithm=mmd", "rules=tiny", "steps=3e4", "reports=3", "eval_deals=100"
     cli("train", *small, "pictures=false", "--out", "run")
     assert not refusals and len(Path("run/metrics.csv").read_text().splitlines()) == 5
+
+
+def test_a_newcomer_can_read_what_a_run_at_classic_prints(cli):
+    small = "algorithm=mmd", "steps=2000", "reports=1", "eval_deals=200", "pictures=false"
+    out = cli("train", *small, "exact=false").out
+    assert "eager declares as soon as it may" in out and "void if the best hands tie" in out
+    assert "perfect play declares at once" in out and "  smackdown train rules=trap" in out
+    out = cli("train", *small, "rules=tiny").out
+    assert "This is the agent's figure" in out and "declares at once" not in out
+
+
+def test_an_error_names_an_option_as_its_reader_would_give_it(cli, refused):
+    with pytest.raises(sd.SmackdownError, match=r"^against=\.\.\. is no part of"):
+        st.evaluate("test:1", "eager", against="random")
+    assert "error: --against is no" in refused(
+        "evaluate", "eager", "--rules=test:1", "--against=random"
+    )

@@ -192,7 +192,7 @@ def test_names_stay_text_in_the_tables_which_have_a_caption():
 
 
 RIVALS = BUILT_IN.keys() - {"ed"}  # the learners that see only rewards
-CELLS = 6 * (len(RIVALS) + 2) - 3  # mmd twice, the coarse table, and psro at two players only
+CELLS = 4 * (len(RIVALS) + 2) - 1  # mmd twice, the coarse table, and psro at two players only
 
 
 @pytest.mark.slow

@@ -6,11 +6,11 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 
+from smackdown_agents.scripted import eager_is_perfect
 from smackdown_agents.specs import load, own_task
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.actions import DECLARE, PASS, Action
 from smackdown_env.game.naming import describe_rules
-from smackdown_env.game.rules import Rules, same_game
 from smackdown_env.game.task import Task
 from smackdown_env.game.words import verbs
 from smackdown_env.policies.actor import is_actor
@@ -45,7 +45,7 @@ def run(args: Namespace) -> None:
         say("the stake. Those who call show their hands, and the strongest takes the pot.")
     else:
         say("To declare, which needs a combination, makes all show: the strongest takes the pot.")
-    if same_game(rules, Rules(num_players=rules.num_players)):
+    if eager_is_perfect(rules):
         say("Here declaring at once is perfect play. For a harder game, add --rules bluff.")
     if rules.penalty:
         say(f"A beaten declarer pays the winner {rules.penalty:g} more.")

@@ -9,7 +9,7 @@ from typing import Any
 from smackdown_agents.kinds import KINDS
 from smackdown_agents.language_model import LanguageModel
 from smackdown_agents.specs import kind_of, load_agent
-from smackdown_env.errors import SmackdownError, shown, suggestion
+from smackdown_env.errors import SmackdownError, option, shown, suggestion
 from smackdown_env.game.rules import RULE_FIELDS, Rules, per_deal
 from smackdown_env.game.task import Task
 from smackdown_env.policies.actor import is_actor
@@ -34,9 +34,7 @@ _WAYS: dict[Way, str] = {
 OPTIONS = {"series"}.union(*(inspect.getfullargspec(it).kwonlyargs for it in _WAYS)) - {"against"}
 # Any way may be given these, and goes without those that it has no use for.
 _HARMLESS = {"seed", "exact", "exploit_steps", "quiet", "after_matches"}
-_HINTS = {"episodes": ": add --series N"} | dict.fromkeys(
-    ["workers", "out", "resume"], ": see --choices"
-)
+_GOES_WITH = {"episodes": "series"} | dict.fromkeys(["workers", "out", "resume"], "choices")
 
 
 def evaluate(rules: Any, agent: Any, against: Any = None, **options: Any) -> Evaluation:
@@ -66,7 +64,9 @@ def evaluate(rules: Any, agent: Any, against: Any = None, **options: Any) -> Eva
     }
     task = Task.of(read_task(rules, house_rules), series=given.pop("series", None))
     if given.get("resume") and "out" not in given:
-        raise SmackdownError("--resume needs the folder that holds the earlier work, as --out")
+        raise SmackdownError(
+            f"{option('resume', True)} needs the folder of the earlier work, as {option('out')}"
+        )
     if is_hub_spec := isinstance(agent, str) and kind_of(agent) is KINDS["hf"]:
         agent = load_agent(agent, None)  # so that it is asked nothing yet
     model = agent.policy if is_hub_spec else agent
@@ -107,7 +107,8 @@ def _way_for(task: Task, agent: object, options: Collection[str]) -> Way:
 def _options_for(way: Way, options: dict[str, Any]) -> dict[str, Any]:
     own = inspect.getfullargspec(way).kwonlyargs
     for name in sorted(options.keys() - own - _HARMLESS):
-        raise SmackdownError(f"--{name} is no part of {_WAYS[way]}{_HINTS.get(name, '')}")
+        hint = f": it goes with {option(_GOES_WITH[name])}" if name in _GOES_WITH else ""
+        raise SmackdownError(f"{option(name)} is no part of {_WAYS[way]}{hint}")
     return {name: it for name, it in options.items() if name in own}
 
 

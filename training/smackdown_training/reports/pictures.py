@@ -11,7 +11,7 @@ from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from smackdown_agents.files import Agent, Curve
-from smackdown_agents.scripted import cautious
+from smackdown_agents.scripted import cautious, eager_is_perfect
 from smackdown_agents.specs import load
 from smackdown_env.game.naming import describe_rules
 from smackdown_env.game.rules import Rules
@@ -217,10 +217,14 @@ def draw_strategy(
     width = 1 + columns * max(4, 1 + (0.6 if audited else 0.4) * rounds)
     with picture(path, width, 0.9 + 2.8 * rows, _cells_of(agents, names)) as figure:
         what = "declaring, and of calling the player on the right," if rules.wager else "declaring"
-        figure.suptitle(
-            f"Chance of {what} at {label(describe_rules(rules), 60)}{when}\nBlank: hardly ever "
-            f"reached. Faint: few samples, so its 95% interval is over {100 * THIN:.0f} points wide"
-        )
+        title = [
+            f"Chance of {what} in % at {label(describe_rules(rules), 60)}{when}",
+            "Place 0 moves first. Blank: hardly ever reached. "
+            f"Faint: its 95% interval is over {100 * THIN:.0f} points wide",
+        ]
+        if eager_is_perfect(rules):
+            title.append("100 is right: here perfect play declares at once. Timing matters at trap")
+        figure.suptitle("\n".join(title))
         grid = figure.subplots(rows, columns, squeeze=False).ravel()
         for axes, (place, kind, who) in zip(grid, panels, strict=False):
             chart = agents[who][kind]

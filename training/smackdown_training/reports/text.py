@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from smackdown_agents.scripted import HABITS
 from smackdown_env.game.combinations import AnyCombination
 from smackdown_env.game.naming import describe_game, describe_rules
 from smackdown_env.game.rules import Rules
@@ -30,7 +31,7 @@ from smackdown_training.evaluation.habits import (
 from smackdown_training.evaluation.regret import Regret
 from smackdown_training.evaluation.results import Evaluation, ListGrade, Result
 from smackdown_training.evaluation.tournament import Tournament
-from smackdown_training.matches import Score
+from smackdown_training.matches import Match, Score
 
 _WIDE_BOUNDS = 0.002
 _WORST_GAMES = 5
@@ -113,7 +114,11 @@ def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True)
     def row(against: str, place: str, score: Score, bounds: Bounds | None) -> list[str]:
         exact = [_solved(bounds) if bounds else ""] if solved else []
         rates = (f"{rate:.1%}" for rate in (score.win, score.loss, score.void))
-        return [against, place, *([str(score), *exact, *rates] if simulated else exact)]
+        return [
+            against,
+            *[place] * by_place,
+            *([str(score), *exact, *rates] if simulated else exact),
+        ]
 
     for it, match in played:
         rows.append(row(", ".join(it.against), "all", match.overall, it.exact))
@@ -122,16 +127,25 @@ def show_matches(evaluation: Evaluation, by_place: bool, simulated: bool = True)
                 row("", str(place), score, it.exact_by_place[place] if it.exact_by_place else None)
             )
     column = ["exact" if all(it.exact for it in solved) else "exact or bounds"] if solved else []
-    title = f"{evaluation.agent} at {evaluation.task.title}: stakes per deal"
+    title = f"What {evaluation.agent} wins at {evaluation.task.title}, in stakes per deal"
     if simulated:
         column = ["simulated, 95%", *column, "win", "loss", "void"]
-        title += f", {played[0][1].deals:,} deals a match"
-    show_table(title, ["against", "place", *column], rows, 2)
+    show_table(title, ["against", *["place"] * by_place, *column], rows, 1 + by_place)
     if simulated:
-        widest = max(match.overall.share_margin for _, match in played)
-        say(f"The shares of deals are right to within {math.ceil(1000 * widest) / 10} points.")
+        _explain_matches(played, by_place)
     if simulated and (unreadable := sum(match.unreadable for _, match in played)):
         say(f"Unreadable choices, which count as a pass or a fold: {unreadable:,}.")
+
+
+def _explain_matches(played: list[tuple[Result, Match]], by_place: bool) -> None:
+    widest = math.ceil(1000 * max(match.overall.share_margin for _, match in played)) / 10
+    say()
+    for name in dict.fromkeys(name for it, _ in played for name in it.against if name in HABITS):
+        say(f"The opponent {name} {HABITS[name]}.")
+    if by_place:
+        say("A place is a position in the order of play, and place 0 moves first.")
+    say("A stake is what each player puts in. A deal is void if the best hands tie: nobody pays.")
+    say(f"Each match has {played[0][1].deals:,} deals, so its overall percentages are ± {widest}.")
 
 
 def show_figures(evaluation: Evaluation) -> None:
@@ -142,6 +156,8 @@ def show_figures(evaluation: Evaluation) -> None:
     if bounds := evaluation.exploitability:
         say()
         say(f"Exploitability: {bounds}. Perfect play has 0.", "bold")
+        others = "it" if evaluation.task.num_players == 2 else "a table of its copies"
+        say(f"This is the agent's figure: the most that anyone can win from {others}, per deal.")
         solved = [it.exact for it in evaluation.results if it.exact]
         if max(each.gap for each in [bounds, *solved]) > _WIDE_BOUNDS:
             say("For closer bounds, at more cost, use evaluate's --tolerance.")
@@ -166,7 +182,7 @@ def _show_mistakes(result: Result) -> None:
         return
     name = result.against[0]
     say()
-    say(f"The best response to {name} wins {result.best_response}.")
+    say(f"For comparison, the most that any agent can win from {name} is {result.best_response}.")
     if not result.mistakes or result.mistakes[0].loss < LEAST_SHOWN_LOSS:
         size = f" that cost {LEAST_SHOWN_LOSS:f} or more" if result.mistakes else ""
         say(f"The solver finds no mistakes against {name}{size}.")

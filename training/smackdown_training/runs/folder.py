@@ -15,7 +15,7 @@ from typing import Any, cast
 from smackdown_agents.files import POLICY_FILE, Curve, read_agent
 from smackdown_agents.imports import is_import
 from smackdown_agents.specs import load, runs_code
-from smackdown_env.errors import SmackdownError, shown
+from smackdown_env.errors import SmackdownError, option, shown
 from smackdown_env.game.rules import Rules, is_preset
 from smackdown_env.intervals import Bounds, Confident
 from smackdown_env.policies.policy import Policy
@@ -102,7 +102,8 @@ def create_run(
         name = "own"
     folder = out or new_folder(Path("runs"), name)
     taken = SmackdownError(
-        f"{folder} is not empty: choose another --out, or carry on a run there with --resume"
+        f"{folder} is not empty: choose another {option('out')}, "
+        f"or carry on a run there with {option('resume')}"
     )
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()):
@@ -177,12 +178,12 @@ def open_run(folder: Path, trust_code: bool) -> Run:
     if not trust_code and (code := code_named_in(config)):
         raise SmackdownError(
             f"resuming {folder} would run the code of {shown(code[0])}: if you trust it, add "
-            "--trust-code, or in Python trust_code=True"
+            + option("trust_code", True)
         )
     if not (folder / CHECKPOINT).exists() and (folder / POLICY_FILE).exists():
         raise SmackdownError(
             f"{folder} has an agent but no {CHECKPOINT}, so resuming would start again and "
-            f"overwrite it: to train afresh, use --config {folder / CONFIG}"
+            f"overwrite it: to train afresh, use {option('config', folder / CONFIG)}"
         )
     settings = make_settings(config)
     at_first = ({} if settings.task.game else {"held_out": FIRST_HELD_OUT}) | record["settings"]
@@ -190,7 +191,7 @@ def open_run(folder: Path, trust_code: bool) -> Run:
         if (began := at_first.get(name, value)) != value:
             raise SmackdownError(
                 f"{folder} began with {name}: {began}, and only a run's length and reporting may "
-                f"change: put it back, or train afresh with --config {folder / CONFIG}"
+                f"change: put it back, or train afresh with {option('config', folder / CONFIG)}"
             )
     return Run(folder, settings, record["command"], record["opponent_digests"])
 

@@ -1,17 +1,21 @@
 """How a run ends: its final report, and the commands that it suggests."""
 
 import dataclasses
+import shutil
+import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from smackdown_agents.files import read_agent
-from smackdown_agents.scripted import SCRIPTED, thresholds
+from smackdown_agents.scripted import SCRIPTED, eager_is_perfect, thresholds
 from smackdown_agents.specs import stored_path
 from smackdown_env.game.rules import Rules
 from smackdown_env.game.task import Task
 from smackdown_env.policies.binding import ready_for
 from smackdown_env.policies.policy import for_single_deals, in_a_first_deal
 from smackdown_env.policies.seating import Player
+from smackdown_training.console import as_typed, say
 from smackdown_training.evaluation.entrants import entrant, opponents_of
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.held_out import held_out_from, learnt_from_held_out, overlap_note
@@ -85,6 +89,25 @@ def held_out_notes(settings: Settings) -> list[str]:
     if name and not (notes or task.game or held_out_from(task, name)):
         return [f"{name} cannot be played under this run's house rules, so it is not graded there"]
     return notes
+
+
+def show_what_next(run: Run) -> None:
+    def suggest(*words: object) -> None:
+        say(f"  {as_typed('smackdown', *words)}", "bold")
+
+    if not shutil.which("smackdown") and (script := Path(sys.prefix, "bin/activate")).exists():
+        say()
+        say(f"The commands below need this first: source {as_typed(script)}")
+    if (game := run.settings.task.game) and eager_is_perfect(game):
+        say()
+        say("At classic, perfect play declares at once, as eager does, so nobody can beat eager.")
+        say("At trap a beaten declarer pays double, and the timing matters. To learn that game:")
+        suggest("train", "rules=trap")
+    parts = ", its metrics and its pictures" if run.settings.pictures else " and its metrics"
+    say()
+    say(f"The agent{parts} are in {run.folder}. Next, try:")
+    for words in things_to_try(run):
+        suggest(*words)
 
 
 def things_to_try(run: Run) -> list[list[object]]:

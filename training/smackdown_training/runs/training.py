@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from smackdown_agents.files import read_agent
 from smackdown_agents.imports import spec_of
 from smackdown_agents.specs import load_agent, stored_path
-from smackdown_env.errors import SmackdownError
+from smackdown_env.errors import SmackdownError, option
 from smackdown_env.game.task import Task
 from smackdown_env.policies.policy import UnfitError
 from smackdown_env.policies.seating import Player
@@ -29,9 +29,9 @@ from smackdown_training.runs.folder import (
     open_run,
 )
 from smackdown_training.runs.loop import Stopped, run_loop
-from smackdown_training.runs.report import final_report, held_out_notes, things_to_try
+from smackdown_training.runs.report import final_report, held_out_notes, show_what_next
 from smackdown_training.runs.trainee import Trainee
-from smackdown_training.settings.base import LISTED, Settings
+from smackdown_training.settings.base import LISTED, SELF, Settings
 from smackdown_training.settings.games import CONFIG, OF_A_GAME
 from smackdown_training.settings.reading import check_it_reads_back, make_settings, read_config
 from smackdown_training.waiting import if_slow, solve_with_progress
@@ -105,7 +105,7 @@ def resume_run(folder: Path, trust_code: bool, options: RunOptions = _USUAL_OPTI
         if digests.get(spec) != digest:
             raise SmackdownError(
                 f"the opponent {spec} has changed since this run began: put its file back, or "
-                f"train afresh with --config {folder / CONFIG}"
+                f"train afresh with {option('config', folder / CONFIG)}"
             )
     for spec in changed_code(folder, run.settings.model_dump()):
         note(f"note: the code of {spec} has changed since this run began")
@@ -116,10 +116,11 @@ def resume_run(folder: Path, trust_code: bool, options: RunOptions = _USUAL_OPTI
 def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Player], options: RunOptions) -> Run:
     settings, folder, quiet = run.settings, as_typed(run.folder), options.quiet
     length = f"{settings.seconds:g} seconds" if settings.seconds else f"{settings.steps:,} steps"
-    against = ", ".join(["self"] if "opponents" in settings.unused() else settings.opponents)
+    opponents = [SELF] if "opponents" in settings.unused() else settings.opponents
+    against = ", ".join("itself" if it == SELF else it for it in opponents)
     if not quiet:
         game = settings.task.title
-        say(f"{settings.algorithm} on {game}, against {against}, for {length}, in {run.folder}")
+        say(f"{settings.algorithm} learns {game}, against {against}, for {length}, in {run.folder}")
     for text in held_out_notes(settings):  # now, and not only when the work has been done
         warnings.warn(text, stacklevel=1)
     try:
@@ -134,11 +135,7 @@ def _carry_out(run: Run, trainee: Trainee, fixed: Mapping[str, Player], options:
     write_atomically(run.folder / RESULTS, evaluation.to_json())
     if not quiet:
         show_evaluation(evaluation, by_place=False)
-        say()
-        parts = ", its metrics and its pictures" if settings.pictures else " and its metrics"
-        say(f"The agent{parts} are in {run.folder}. Next, try:")
-        for words in things_to_try(run):
-            say(f"  {as_typed('smackdown', *words)}", "bold")
+        show_what_next(run)
     return run
 
 

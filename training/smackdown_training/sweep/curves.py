@@ -35,8 +35,8 @@ from smackdown_training.sweep.summary import (
 )
 
 _UNITS = {"seconds": 1, "steps": 1e6}
-# Okabe and Ito's, which colour-blind readers can tell apart.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
+# Okabe and Ito's, which colour-blind readers can tell apart, with an olive for their pale yellow.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000", "#8c8c00")
 _MARKERS = "osD^vP"
 _DASHES = ("--", ":", "-.", "-", (0, (8, 2)), (0, (5, 1, 1, 1, 1, 1)))  # of the baselines
 _FAINT = {"marker": None, "linewidth": 1, "alpha": 0.45}  # on the games that were learnt from
@@ -95,16 +95,20 @@ def _panels(groups: Sequence[Group], place: Callable[[Group], object]) -> list[l
 
 
 def draw_curves(groups: Sequence[Group], baselines: Baselines) -> dict[str, bytes]:
-    games, key = _panels(groups, lambda it: it.game), _Key(groups)
-    rows, columns = (1, 2) if len(games) == 1 else (2, len(games))
+    """One game has a panel for seconds and one for steps. Several have a figure for each."""
+    games = _panels(groups, lambda it: it.game)
+    figures = {"curves": [(games[0], along) for along in _UNITS]}
+    if len(games) > 1:
+        stems = zip(("curves", "curves_by_steps"), _UNITS, strict=True)
+        figures = {stem: [(own, along) for own in games] for stem, along in stems}
     files: dict[str, bytes] = {}
-    width = 4.3 * columns
-    with figure_files(files, "curves", width, 3.3 * rows + key.height(width)) as figure:
-        grid = figure.subplots(rows, columns, squeeze=False, sharey="col" if rows > 1 else True)
-        for own, panels in zip(games, grid.reshape(2, -1).T, strict=True):
-            for axes, along in zip(panels, _UNITS, strict=True):
-                _draw_panel(axes, own, along, baselines, key)
-        key.add_to(figure)
+    for stem, panels in figures.items():
+        key, columns = _Key(groups), 2 if len(panels) in (2, 4) else 3
+        rows, width = -(-len(panels) // columns), 4.3 * columns
+        with figure_files(files, stem, width, 3.3 * rows + key.height(width)) as figure:
+            for at, (own, along) in enumerate(panels, start=1):
+                _draw_panel(figure.add_subplot(rows, columns, at), own, along, baselines, key)
+            key.add_to(figure)
     return files
 
 
@@ -271,7 +275,7 @@ def _draw_panel(
             sampled = ", or a sample of a long one" * key.sampled
             key.remarks.append(f"Faint lines are on the training list{sampled}")
     xlabel = "seconds of learning" if along == "seconds" else steps_label(_rows_of(groups))
-    ylabel = "regret" if metric == "regret" else "stakes per deal against eager"
+    ylabel = "regret" if metric == "regret" else "stakes per deal against eager\nhigher is better"
     axes.set(title=label(groups[0].game), xlabel=xlabel, ylabel=ylabel)
     axes.grid(alpha=0.2)
     axes.locator_params("x", nbins=5)

@@ -17,6 +17,8 @@ OUTPUTS = (
     "curves.csv",
     "curves.png",
     "curves.pdf",
+    "curves_by_steps.png",
+    "curves_by_steps.pdf",
     "trend.csv",
     "trend.png",
     "trend.pdf",

@@ -9,7 +9,7 @@ from typing import Any
 
 from smackdown_agents.files import CEILING, Agent
 from smackdown_agents.kinds import NAMES, PRETRAINED
-from smackdown_agents.scripted import SCRIPTED, cautious, thresholds
+from smackdown_agents.scripted import HABITS, SCRIPTED, cautious, thresholds
 from smackdown_agents.specs import check_spec, kind_of, load_agent
 from smackdown_env.errors import SmackdownError, shown
 from smackdown_env.game.choices import assorted_choices
@@ -30,10 +30,7 @@ from smackdown_env.solver.limits import explains_in_seconds, why_no_quick_equili
 from smackdown_training.web.jobs import Job
 
 NASH, BAYES = "nash", "bayes"
-_IN_WORDS = {
-    "random": "tosses a coin at every choice",
-    "eager": "declares and calls whenever it may",
-    "never": "always passes, and always folds",
+_IN_WORDS = HABITS | {
     NASH: "plays the equilibrium, from which no single player gains by straying",
     BAYES: "learns your habits from deal to deal, by matching them to a dozen styles that it knows",
 }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from smackdown_agents.files import Agent
+from smackdown_env.errors import option
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.binding import other_rules_note
 from smackdown_env.policies.policy import PlainPolicy, first_deal_note, for_single_deals
@@ -50,7 +51,9 @@ def matches_and_exact_figures(
     after_matches(report)
     for table, result in zip(tables, report.results, strict=True) if exact else ():
         if reason := grader.why_not_exact(table):
-            advice = reason.replace("grade symmetrised(policy)", "add --symmetrised")
+            advice = reason.replace(
+                "grade symmetrised(policy)", f"add {option('symmetrised', True)}"
+            )
             report.note(f"no exact figure, as {advice}")
             continue
         grader.solve(result, table)

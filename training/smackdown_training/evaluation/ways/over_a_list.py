@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from smackdown_agents.scripted import SCRIPTED
-from smackdown_env.errors import SmackdownError
+from smackdown_env.errors import SmackdownError, option
 from smackdown_env.game.lists import GameList
 from smackdown_env.game.naming import describe_game, rules_as_words
 from smackdown_env.game.rules import Rules
@@ -36,9 +36,9 @@ def a_list_of_games(
     quiet: bool = True,
 ) -> None:
     if is_actor(report.entrant.policy):
-        raise SmackdownError("an actor is audited at one game at a time, such as --rules test-17")
+        raise SmackdownError("an actor is audited at one game at a time, such as test-17")
     if not exact:
-        raise SmackdownError("a list of games is only graded exactly: leave out --no-exact")
+        raise SmackdownError(f"a list is only graded exactly: leave out {option('exact', False)}")
     if symmetrised and not isinstance(report.entrant.policy, Pool):
         report.symmetrise()
     report.games = grade_list(report.task.games, report.entrant.policy, tolerance, quiet)
