@@ -152,11 +152,16 @@ def test_the_pretrained_agent_at_four_players():
 
 
 def test_pretrained_agents_carry_their_commands():
-    assert len(PRETRAINED) == 13
+    assert len(PRETRAINED) == 14
     for name, path in PRETRAINED.items():
         config = f"configs/{name.removeprefix('ppo-')}.yaml"
         assert read_agent(path).command.startswith(f"smackdown train --config {config}")
         assert load_settings(ROOT / config).game == read_agent(path).task.rules
+
+
+@pytest.mark.slow
+def test_the_best_agent_from_rewards_has_its_published_figure():
+    assert round(exploitability("test", load("mmd-large")).upper, 3) == 0.053
 
 
 @pytest.mark.parametrize("game", ["tiny", "test-3"])
