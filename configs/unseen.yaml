@@ -1,7 +1,9 @@
-# For `smackdown sweep`: how well a policy plays unseen games, by how many it has learnt from.
+# For `smackdown sweep`: how well one network plays unseen games, by how many it has learnt from.
 format_version: 1
 settings:
-  algorithm: mmd
+  network: gated
+  hidden: [128, 128, 128]
+  optimizer: muon
   steps: 12e6
   threads: 1
   reports: 1
@@ -9,9 +11,13 @@ settings:
   pictures: false
   held_out: test  # as in the published picture. No setting is chosen here
 games:
-  "1": {rules: "train:1"}
-  "10": {rules: "train:10"}
-  "100": {rules: "train:100"}
-  "1,000": {rules: train}
-seeds: [0, 1, 2]
+  "1": {rules: "large:1"}
+  "10": {rules: "large:10"}
+  "100": {rules: "large:100"}
+  "1,000": {rules: "large:1000"}
+  "50,000": {rules: large}
+variants:
+  mmd: {tables: 2048, magnet_every: 100}
+  ed: {}
+seeds: [0]
 plot_against: games

@@ -28,7 +28,7 @@ class Kind(NamedTuple):
 
 KINDS = {
     **{name: Kind(name) for name in ("random", "eager", "never")},
-    "threshold": Kind("threshold:<combination>", for_each_game=True),
+    "threshold": Kind("threshold:<to declare>[/<to call>]", for_each_game=True),
     "style": Kind("style:<five numbers>", for_each_game=True),
     **{
         name: Kind(name, for_each_game=True, needs_rules=True, solves=True)

@@ -19,8 +19,9 @@ SCRIPTED: dict[str, PlainPolicy] = {
 }
 HABITS = {
     "random": "tosses a coin at every choice",
-    "eager": "declares as soon as it may, and always calls",
-    "never": "always passes, and always folds",
+    "eager": "declares as soon as it may",
+    "never": "never declares",
+    "nash": "plays an equilibrium",
 }
 
 
@@ -66,7 +67,9 @@ def threshold_rule(text: str, deck: Deck) -> Threshold:
     """From one threshold, or from two with a slash between: to declare, and to call. Each may also
     be `any` or `never`."""
     ends = {"any": 0, "never": len(deck.ladder)}
-    words = [it.strip() for it in text.split("/", 1)]
+    words = [it.strip() for it in text.split("/")]
+    if len(words) > 2 or (len(words) == 2 and not all(words)):
+        raise SmackdownError(f"{shown(text)} is not one threshold, or two such as any/Q-K")
     return Threshold(
         deck,
         *(ends[it.lower()] if it.lower() in ends else threshold(it, deck).lowest for it in words),
@@ -84,4 +87,4 @@ def threshold(text: str, deck: Deck) -> Threshold:
         if name == combination.name or cards == parse_cards(combination.cards):
             return Threshold(deck, combination)
     allowed = ", ".join(deck.combinations)
-    raise SmackdownError(f"unknown threshold {shown(text)}: use one of {allowed}")
+    raise SmackdownError(f"unknown threshold {shown(text)}: this game's combinations are {allowed}")

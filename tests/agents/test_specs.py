@@ -56,6 +56,7 @@ def test_every_kind_of_agent_draws_when_it_must(spec):
         ("x" * 5000, "unknown agent"),
         ("runs/12:30", "existing run folder"),
         ("threshold:Q-Q", "2-4, 6-8"),
+        ("threshold:Q-K/", "or two such as"),
         ("threshold:", "2-4, 6-8"),
         ("no_such_module:policy", "No module named"),
         ("math:tau", "callable"),

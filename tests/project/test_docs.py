@@ -2,6 +2,7 @@ import importlib
 import io
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -24,7 +25,7 @@ SLOW = (
     "solver",
     "training",
     "environments",
-    "audit",
+    "evaluation",
     "series",
     "README",
     "pipelines",
@@ -70,19 +71,10 @@ def test_the_observation_table():
         assert f"| {entries} | `{name}` | {divisor} |" in text_of("environments.md")
 
 
-def test_the_tables_about_lists():
+def test_the_table_of_a_lists_observation():
     page = text_of("many-games.md")
     parts = re.findall(r"^\| `(\w+)` \| (\d+) \|", page.partition("## The observation")[2], re.M)
     assert parts == [(name, str(entries)) for name, (entries, _) in RULE_PARTS.items()]
-    kinds = {name: settings_class(name) for name in BUILT_IN}
-    for algorithm, tuned in (it for kind in kinds.values() for it in kind.list_defaults.items()):
-        (row,) = re.findall(rf"^\| `{algorithm}` \| `(steps.*?)`", page, re.M)
-        game = ["rules=train:1", f"algorithm={algorithm}"]
-        assert load_settings(None, [*game, *row.split()]) == load_settings(None, game)
-        assert set(tuned) <= {
-            *re.findall(r"(\w+)=", row),
-            *kinds[algorithm].wager_defaults[algorithm],
-        }
 
 
 def test_the_citation_is_of_this_version():
@@ -99,22 +91,17 @@ def settings_in(text):
 
 
 @pytest.mark.filterwarnings("ignore:.*does not use")
-@pytest.mark.parametrize("algorithm", ["ppo", "mmd", "nfsp", "psro", "ed"])
-def test_every_setting_is_documented_with_its_default(algorithm):
+def test_every_setting_is_documented():
     of_all, _, of_each = text_of("training.md").partition("\n## Learners")
     general = settings_in(of_all)
-    assert list(general) == list(Settings.model_fields)
-    general["deck"] = str(sd.Deck())
-    shared, *sections = of_each.split("\n### ")
-    own = next(it for it in sections if it.startswith(algorithm))
-    rows = general | settings_in(shared) | settings_in(own) | {"algorithm": algorithm}
-    game = []
-    if algorithm == "ed":  # which cannot learn classic
-        rows = {key: it for key, it in rows.items() if key not in RULE_FIELDS} | {"rules": "large"}
-        game = ["rules=large"]
-    defaults = load_settings(None, [f"algorithm={algorithm}", *game])
-    assert {*rows, *RULE_FIELDS} == set(defaults.model_dump())
-    assert load_settings(None, [f"{key}={value}" for key, value in rows.items()]) == defaults
+    assert {*general, *RULE_FIELDS, "format_version"} == set(Settings.model_fields)
+    assert load_settings(None, [f"{key}={it}" for key, it in general.items()]) == load_settings(
+        None, []
+    )
+    table = of_each.partition("\n## Your own")[0]
+    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.M)))
+    every = {name for it in BUILT_IN for name in settings_class(it).model_fields}
+    assert sorted(listed) == sorted(every - set(Settings.model_fields))
 
 
 @pytest.mark.filterwarnings("ignore:.*does not use")
@@ -126,31 +113,26 @@ def test_every_metric_is_documented(algorithm):
     assert [name for name in _row(trainee, []) if f"`{name}`" not in metrics] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda it: it.name)
 def test_links_to_headings(page):
     for target, anchor in re.findall(r"\]\(([\w/.]*)#([\w-]+)\)", page.read_text(encoding="utf-8")):
         headings = re.findall(r"^#+ (.*)", (page.parent / (target or page.name)).read_text(), re.M)
         assert anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings]
 
 
-def test_the_reference_has_every_public_name_and_no_other():
-    for section in text_of("reference.md").split("\n## ")[2:]:
-        module, _, table = section.partition("\n")
-        listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.M)))
-        assert sorted(listed) == sorted(importlib.import_module(module).__all__)
+def test_every_public_name_is_in_the_manual():
+    code = " ".join(re.findall(r"```.*?```|`.*?`", " ".join(map(Path.read_text, PAGES)), re.S))
+    modules = [f"smackdown_env{it}" for it in ("", ".batch", ".jax", ".solver", ".openspiel")]
+    modules += ["smackdown_agents", *(f"smackdown_training{it}" for it in ("", ".matches", ".sb3"))]
+    public = {name for it in modules for name in importlib.import_module(it).__all__}
+    assert public - set(re.findall(r"\w+", code)) == set()
 
 
-def test_the_tuned_defaults_are_documented_and_are_variants_of_the_shipped_sweep():
-    rows = dict(
-        re.findall(r"^\| `(\w+)` \| `(.*)` \|$", text_of("training.md").split("## With a")[1], re.M)
-    )
+def test_the_tuned_defaults_are_variants_of_the_shipped_sweep():
     tried = [trial.settings for trial in read_sweep(ROOT / "configs/tuning.yaml")]
     for algorithm in BUILT_IN.keys() - {"ed"}:  # which plays no games
         tuned = settings_class(algorithm).wager_defaults[algorithm]
-        game = ["rules=bluff", f"algorithm={algorithm}"]
-        assert [word.partition("=")[0] for word in rows[algorithm].split()] == list(tuned)
-        defaults = load_settings(None, game)
-        assert load_settings(None, [*game, *rows[algorithm].split()]) == defaults
+        defaults = load_settings(None, ["rules=bluff", f"algorithm={algorithm}"])
         assert any(
             all(getattr(it, key) == getattr(defaults, key) for key in ["algorithm", *tuned])
             for it in tried

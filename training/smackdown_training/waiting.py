@@ -17,7 +17,7 @@ def solve_with_progress(rules: Rules | None, asked: bool = False) -> None:
     cached."""
     if rules and (asked or not why_no_quick_equilibrium(rules)):
         with ExitStack() as stack:
-            title = f"Finding perfect play at {describe_game(rules)}, to keep"
+            title = f"Finding perfect play at {describe_game(rules)} (only this once)"
             bar = cache(lambda: stack.enter_context(progress_bar(title)))
             quick_equilibrium(rules, lambda share: bar()(share))
 

@@ -246,3 +246,8 @@ def test_the_interval_holds_as_often_as_it_says(name):
     _, held, width = bench["coverage"](bench["SHORT"], name, policy, choices=400, seeds=15)
     assert held >= 14 / 15
     assert width < 1
+
+
+def test_there_is_nothing_to_resume_without_a_log():
+    with pytest.raises(sd.SmackdownError, match="log="):
+        audit("tiny", load("eager"), choices=200, resume=True)

@@ -290,6 +290,9 @@ def test_a_newcomer_can_read_what_a_run_at_classic_prints(cli):
 def test_an_error_names_an_option_as_its_reader_would_give_it(cli, refused):
     with pytest.raises(sd.SmackdownError, match=r"^against=\.\.\. is no part of"):
         st.evaluate("test:1", "eager", against="random")
+    for name in ("deals", "exploit_steps"):
+        with pytest.raises(sd.SmackdownError, match=f"^{name} must be"):
+            st.evaluate("tiny", "eager", **{name: 0})
     assert "error: --against is no" in refused(
         "evaluate", "eager", "--rules=test:1", "--against=random"
     )

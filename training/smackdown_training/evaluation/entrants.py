@@ -70,4 +70,6 @@ def notes_of(agents: Iterable[Agent]) -> list[str]:
 
 def deals_for(agents: Iterable[Agent], asked: int | None) -> int:
     """For each match. An actor is asked one choice at a time, so by default it plays far fewer."""
-    return asked or (ACTOR_DEALS if any(is_actor(it.policy) for it in agents) else 400_000)
+    if asked is not None:
+        return asked
+    return ACTOR_DEALS if any(is_actor(it.policy) for it in agents) else 400_000

@@ -11,6 +11,7 @@ from smackdown_env.intervals import Bounds, mean_of
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.progress import Progress, part_of
+from smackdown_env.solver.core.tree import whole_game
 from smackdown_env.solver.grading.review import review
 from smackdown_env.solver.limits import TOLERANCE, Limits, is_quick, quick_horizon, why_not_exact
 from smackdown_training.console import progress_bar
@@ -47,7 +48,7 @@ class Grader:
     def solve(self, result: Result, table: Sequence[PlainPolicy], mistakes: bool = True) -> None:
         """Add the policy's values by place; and against one opponent, its `mistakes`."""
         alike, players = all(it is table[0] for it in table), self.rules.num_players
-        with self._bar(f"Solving against {', '.join(result.against)}") as progress:
+        with self._bar(f"Working out the result against {', '.join(result.against)}") as progress:
             if alike and (mistakes or players > 2):
                 self.add_mistakes(result, table[0], progress)
             if not result.exact_by_place:
@@ -77,7 +78,7 @@ class Grader:
     def exploitability(self) -> Bounds | None:
         if self.why_not_exact():
             return None
-        with self._bar("Finding the best response") as progress:
+        with self._bar("Working out its exploitability") as progress:
             limits = self._limits(self.policy)
             return solver.exploitability(self.rules, self.policy, progress=progress, **limits)
 
@@ -94,4 +95,7 @@ class Grader:
         return {"tolerance": TOLERANCE / 2, "horizon": quick_horizon(self.rules, policies)}
 
     def _bar(self, title: str) -> AbstractContextManager[Progress]:
-        return progress_bar(title, self.quiet or is_quick(self.rules))
+        """At two players only a long game takes time, and nothing measures the share done."""
+        is_long = quick_horizon(self.rules, [self.policy]) < whole_game(self.rules)
+        quiet = self.quiet or (is_quick(self.rules) and not is_long)
+        return progress_bar(title, quiet, measured=self.rules.num_players > 2)

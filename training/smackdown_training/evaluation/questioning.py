@@ -53,6 +53,8 @@ class Asking:
 
     def opened(self, actor: Actor, rules: Rules, **about: Any) -> AbstractContextManager[ChoiceLog]:
         whole_number("workers", self.workers, 1, MAX_WORKERS)
+        if self.log is None and self.resume:
+            raise SmackdownError("resume=True needs the earlier choices, as log=...")
         if self.log is None:
             return nullcontext(ChoiceLog())
         whose = identity_of(actor, rules) | {"rules": rules.to_data()} | about

@@ -145,7 +145,9 @@ def _explain_matches(played: list[tuple[Result, Match]], by_place: bool) -> None
     if by_place:
         say("A place is a position in the order of play, and place 0 moves first.")
     say("A stake is what each player puts in. A deal is void if the best hands tie: nobody pays.")
-    say(f"Each match has {played[0][1].deals:,} deals, so its overall percentages are ± {widest}.")
+    say(
+        f"Each match has {played[0][1].deals:,} deals, so overall win, loss and void rates are ± {widest}%."
+    )
 
 
 def show_figures(evaluation: Evaluation) -> None:
@@ -201,6 +203,7 @@ def _show_mistakes(result: Result) -> None:
     loss = "loss" if result.mistakes[0].exact else "loss, at least"
     header = ["situation", "hands such as", "the agent", loss]
     show_table(f"Costliest mistakes against {name}, in stakes per deal", header, rows, 3)
+    say("Each row is of those hands in its situation with which the other action is better.")
 
 
 def show_strategy(rules: Rules, policy: PlainPolicy) -> None:

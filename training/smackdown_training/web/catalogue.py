@@ -31,6 +31,8 @@ from smackdown_training.web.jobs import Job
 
 NASH, BAYES = "nash", "bayes"
 _IN_WORDS = HABITS | {
+    "eager": "declares and calls whenever it may",
+    "never": "always passes, and always folds",
     NASH: "plays the equilibrium, from which no single player gains by straying",
     BAYES: "learns your habits from deal to deal, by matching them to a dozen styles that it knows",
 }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from smackdown_agents.files import Agent
-from smackdown_env.errors import option
+from smackdown_env.errors import option, whole_number
 from smackdown_env.policies.actor import is_actor
 from smackdown_env.policies.binding import other_rules_note
 from smackdown_env.policies.policy import PlainPolicy, first_deal_note, for_single_deals
@@ -43,6 +43,7 @@ def matches_and_exact_figures(
     after_matches: Callable[[Evaluation], None] = lambda _: None,
 ) -> None:
     """Where the solver has no figure, or with `exploit`, an exploiter gives a lower bound."""
+    exploit_steps = whole_number("exploit_steps", exploit_steps, 1)
     report.caveat = other_rules_note(report.entrant.policy, report.task)
     if symmetrised:
         report.symmetrise()

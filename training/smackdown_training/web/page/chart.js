@@ -53,6 +53,6 @@ export function drawChart(table, { rows, columns, declarer }, pick) {
       el("thead", {}, el("tr", {}, el("td"), columns.map((_, at) => el("th", { scope: "col" }, at + 1)))),
       el("tbody", {}, rows.map((key, row) => el("tr", {}, el("th", { scope: "row" }, shortName(table, key)),
         columns.map((column, at) => el("td", {}, column[row] ? cellButton(table, column[row], key, at + 1, pick) : "·")))).reverse()))),
-    el("p", { class: "soft" }, "Choose a cell to see a hand from it, and again for another. Play hardly ever comes to a dot."),
+    el("p", { class: "soft" }, "Choose a cell to see a hand from it, and again for another. A dot marks a situation that hardly ever comes up."),
   ];
 }

@@ -10,6 +10,7 @@ import { chances, figure, holdings, howKnown, worths } from "./worth.js";
 const MIXED = "your table";
 const NO_MEMORY = { held: null, deal: null };
 const PANELS = ["hand-status", "explanation", "chart", "grade", "mistakes"].map(byId);
+const home = offer.home ?? { game: "trap" };
 const form = byId("question").elements;
 const typed = byId("hand");
 let chosen = {}; // the user's own choices of `agent` and `against`, which come back wherever they fit
@@ -148,7 +149,7 @@ function exploitability(it) {
 function mistakeRow({ place, round, combination: key, example, declarer, says, loss }) {
   const href = link({ ...position, place, declarer, hand: example, plays_on: table.has_best_response ? "best" : "agent" });
   return el("tr", {},
-    el("td", {}, `${shortName(table, key)}, in place ${place}, round ${round}`, declarer != null && `, facing place ${declarer}`,
+    el("td", {}, `Some hands with ${shortName(table, key)}, in place ${place}, round ${round}`, declarer != null && `, facing place ${declarer}`,
       el("div", { class: "soft" }, "such as ", table.has_best_response || declarer != null ? el("a", { href, onclick: () => { revealing = true; } }, example) : example)),
     el("td", {}, says), el("td", { class: "figure" }, loss.toFixed(5)));
 }
@@ -179,11 +180,11 @@ export function openExplore() {
 
 async function draw() {
   let wanted = positionInAddress();
-  const [address, start] = [location.hash, wanted.game ? wanted : offer.home ?? { game: "trap" }];
+  const [address, start] = [location.hash, wanted.game ? wanted : home];
   position = { ...wanted, game: start.game, players: start.players }; // for what the user does meanwhile
   typing = false;
   if (leaving) for (const panel of PANELS) forget(fill(panel)); // they are of the old table
-  const found = (await tableAt(start.game, start.players)) ?? (await tableAt("trap"));
+  const found = (await tableAt(start.game, start.players)) ?? (await tableAt(home.game, home.players));
   if (address !== location.hash) return;
   if (leaving) wanted = carriedOver(wanted, found);
   table = found;

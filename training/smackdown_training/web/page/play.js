@@ -110,9 +110,16 @@ async function move(action) {
     if (!(error instanceof Refusal)) throw error;
     if (error.status === 404) await newGame(view, [LOST]);
     else if (error.status) fill(message, el("p", { class: "error" }, sentence(error.message)));
+    else await catchUp(id);
   } finally {
     moving = false;
   }
+}
+
+/** A move that got no answer may have been made, so show the game as it stands once the server is back. */
+async function catchUp(id) {
+  const now = await insist(`games/${id}`).catch(() => null);
+  if (now && view.id === id) update(now);
 }
 
 /** One of your choices, as Explore would be asked about it. */

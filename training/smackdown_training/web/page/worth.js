@@ -62,8 +62,9 @@ export function howKnown(it, agent) {
 
 function holdingBars(table, title, places, most) {
   const means = Object.keys(places[0]).map((key) => [key, places.reduce((sum, each) => sum + each[key], 0) / places.length]);
-  const likeliest = means.filter(([, chance]) => chance >= 0.005).sort((a, b) => b[1] - a[1]).slice(0, most);
-  return bars(title, likeliest.map(([key, chance]) => chanceRow(shortName(table, key), chance)));
+  const likeliest = means.filter(([, chance]) => chance >= 0.005).sort((a, b) => b[1] - a[1]);
+  const rest = likeliest.slice(most).reduce((sum, [, chance]) => sum + chance, 0);
+  return bars(title, [likeliest.slice(0, most).map(([key, chance]) => chanceRow(shortName(table, key), chance)), rest > 0 && chanceRow("another", rest)]);
 }
 
 /** At a larger table, the declarer apart, and the mean over the other places. */
