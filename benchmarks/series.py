@@ -26,7 +26,9 @@ def no_one_reply() -> None:
         nash = load("nash", RULES)
         wins = (value(RULES, nash, pool).lower - value(RULES, pool, nash).lower) / 2
         single = best_response(RULES, pool).value.lower
-        print(f"{name}: nash {wins:.3f}, one reply {single:.3f}, each {sum(each) / len(each):.3f}")
+        print(
+            f"{name}: nash {wins:.3f}, one response {single:.3f}, each {sum(each) / len(each):.3f}"
+        )
 
 
 def regrets() -> dict[str, dict[str, Regret]]:

@@ -145,9 +145,8 @@ def _explain_matches(played: list[tuple[Result, Match]], by_place: bool) -> None
     if by_place:
         say("A place is a position in the order of play, and place 0 moves first.")
     say("A stake is what each player puts in. A deal is void if the best hands tie: nobody pays.")
-    say(
-        f"Each match has {played[0][1].deals:,} deals, so overall win, loss and void rates are ± {widest}%."
-    )
+    deals = played[0][1].deals
+    say(f"Each match has {deals:,} deals, so overall win, loss and void rates are ± {widest}%.")
 
 
 def show_figures(evaluation: Evaluation) -> None:

@@ -42,6 +42,7 @@ _DASHES = ("--", ":", "-.", "-", (0, (8, 2)), (0, (5, 1, 1, 1, 1, 1)))  # of the
 _FAINT = {"marker": None, "linewidth": 1, "alpha": 0.45}  # on the games that were learnt from
 _MOST_NAMED = 60
 _MOST_GAMES = 12
+_MOST_TICKS = 6
 
 
 class _Key:
@@ -217,8 +218,13 @@ def draw_trend(groups: Sequence[Group], along: str, baselines: Baselines) -> dic
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:,.10g}")
             axes.xaxis.set_minor_formatter("")
+            if len(set(places)) <= _MOST_TICKS:
+                axes.set_xticks(sorted(set(places)))
         if metric != "vs_eager" and (least := min(it.lower for it in drawn)) >= 0:
-            scale = scale_to(axes, [*drawn, *levels.values()], bottom=least / 3)
+            # A faint line near 0 would squash the strong ones, so it may leave the plot.
+            unseen = min(min(it.final(beside)) for it in groups) if beside == "held_out" else 0
+            lowest = max(least, unseen / 4)
+            scale = scale_to(axes, [*drawn, *levels.values()], bottom=lowest / 3)
             axes.set(ylabel=f"{ylabel}\n{scale}")
         if along == "games":
             axes.set(xlabel="games learnt from")
