@@ -144,6 +144,8 @@ def _explain_matches(played: list[tuple[Result, Match]], by_place: bool) -> None
         say(f"The opponent {name} {HABITS[name]}.")
     if by_place:
         say("A place is a position in the order of play, and place 0 moves first.")
+    if any(it.exact for it, _ in played):
+        say("The simulated figure has a 95% interval. The one beside it is certain, by our solver.")
     say("A stake is what each player puts in. A deal is void if the best hands tie: nobody pays.")
     deals = played[0][1].deals
     say(f"Each match has {deals:,} deals, so overall win, loss and void rates are ± {widest}%.")
@@ -202,7 +204,7 @@ def _show_mistakes(result: Result) -> None:
     loss = "loss" if result.mistakes[0].exact else "loss, at least"
     header = ["situation", "hands such as", "the agent", loss]
     show_table(f"Costliest mistakes against {name}, in stakes per deal", header, rows, 3)
-    say("Each row is of those hands in its situation with which the other action is better.")
+    say("A row covers only those hands of its situation that the agent should play differently.")
 
 
 def show_strategy(rules: Rules, policy: PlainPolicy) -> None:
