@@ -350,3 +350,10 @@ def test_an_explanation_can_be_abandoned():
 
     with pytest.raises(TimeoutError):
         explain("trap", load("never"), "2 3 4 5 6", progress=give_up)
+
+
+def test_a_review_that_finds_no_choice_still_uses_up_its_number():
+    """The server keeps each job by that number, and would take the next review for done."""
+    coach = Coach(sd.Rules.preset("tiny"), load("eager"))
+    coach.review_next()
+    assert coach.reviews == 1 and coach.lines["choices"] == []

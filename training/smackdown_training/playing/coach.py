@@ -39,7 +39,7 @@ class Coach:
         self._rules, self._stand_in = rules, stand_in
         self._lock = threading.Lock()
         self.unreviewed: deque[Choice] = deque(maxlen=MAX_UNREVIEWED)
-        self.reviewed = 0
+        self.reviews = 0  # calls of `review_next`, so that each has a number of its own
         self.lines: dict[str, Any] = {"choices": [], "given_away": 0.0}
 
     def weigh(self, position: Position, opponents: Sequence[PlainPolicy]) -> Explanation:
@@ -50,14 +50,13 @@ class Coach:
     def review_next(self) -> None:
         """Review the choice that has waited longest. It waits until its line is written."""
         with self._lock:
-            if not self.unreviewed:
-                return
-            row = self._review_one(self.unreviewed[0])
-            kept = (it for it in self.lines["choices"] if it["deal"] > row["deal"] - DEALS_KEPT)
-            given_away = self.lines["given_away"] + row.get("lost", 0)
-            self.lines = {"choices": [*kept, row], "given_away": given_away}
-            self.unreviewed.popleft()
-            self.reviewed += 1
+            if self.unreviewed:
+                row = self._review_one(self.unreviewed[0])
+                kept = (it for it in self.lines["choices"] if it["deal"] > row["deal"] - DEALS_KEPT)
+                given_away = self.lines["given_away"] + row.get("lost", 0)
+                self.lines = {"choices": [*kept, row], "given_away": given_away}
+                self.unreviewed.popleft()
+            self.reviews += 1
 
     def _review_one(self, choice: Choice) -> dict[str, Any]:
         declared = choice.action == DECLARE

@@ -123,7 +123,7 @@ def _play_routes(catalogue: Catalogue, games: HeldGames) -> APIRouter:
         coach = games[key].coach
         try:
             while coach.unreviewed:
-                reviews.result((key, coach.reviewed), lambda _: coach.review_next())
+                reviews.result((key, coach.reviews), lambda _: coach.review_next())
         except Pending as pending:
             doing = f"Reviewing your choices, with {len(coach.unreviewed)} to go"
             pending.progress |= {"doing": doing, "so_far": coach.lines | {"unfinished": True}}
