@@ -103,7 +103,7 @@ class Deals:
         seen = mine | (over & ~state._folded & ((~state._folded).sum() > 1))
         counts = unpack(state._hands)
         unseen = stock_of(unpack(rules.counts) - (counts * seen[:, None]).sum(axis=0))
-        most = int((self._rules.hand_size - (-self._rules.turns // self.num_players)).max())
+        most = int((self._rules.hand_size + np.ceil(self._rules.turns / self.num_players)).max())
         luck = jax.random.bits(dealing, (most * self.num_players,), jnp.uint32)
         stock, dealt = _deal(unseen, counts.sum(axis=1) * ~seen, luck)
         hands = jax.tree.map(partial(jnp.where, seen), state._hands, dealt)
@@ -155,10 +155,9 @@ class Deals:
         return self._holding(state, hands, stock)
 
     def _holding(self, state: State, hands: Packed, stock: Packed) -> State:
-        needs, strengths = (
-            self._row(self._rules, state.game).needs,
-            jnp.zeros_like(state._strengths),
-        )
+        """With these cards, and the strength of each hand."""
+        needs = self._row(self._rules, state.game).needs
+        strengths = jnp.zeros_like(state._strengths)
         for strength in range(1, len(needs.low)):
             met = holds(hands, Packed(needs.low[strength], needs.high[strength]))
             strengths = jnp.where(met, strength, strengths)

@@ -65,13 +65,12 @@ class Env(Deals):
         game, state = self._task.number_of(None, per_deal(state.rules)), _drawn(state, key)
         counts = jnp.array([count_ranks(state.hand(at)) for at in range(self.num_players)])
         hands, stock = pack(counts), stock_of(jnp.array(state.rules.deck.counts) - counts.sum(0))
-        turn, begun = (
-            jnp.int32(state.turn),
-            self._begun(jnp.int32(game), jnp.int32(0), hands, stock),
-        )
+        turn = jnp.int32(state.turn)
+        begun = self._begun(jnp.int32(game), jnp.int32(0), hands, stock)
         begun = begun.replace(_turn=turn, _mover=turn % self.num_players, _step_count=turn)
         result = self._shown(self._holding(begun, hands, stock))
-        for action in state.history[state.rules.dealt + 3 * state.turn + 2 :]:
+        since_the_last_card = state.history[state.rules.dealt + 3 * state.turn + 2 :]
+        for action in since_the_last_card:
             result = self.step(result, jnp.int32(action), jax.random.key(0))  # which draws no card
         return tied_to(turn, result)
 

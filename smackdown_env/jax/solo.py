@@ -26,7 +26,7 @@ from smackdown_env.policies.binding import ready_for
 from smackdown_env.policies.policy import PlainPolicy, for_single_deals
 from smackdown_env.policies.seating import LEARNER, Pool, for_each_seat
 
-Opponent = Callable[[State, Array], Array]
+Declaring = Callable[[State, Array], Array]
 """The mover's chance of declaring. The second argument says whether the answer will be used."""
 
 _REPLYING = 1 << 28  # folded into a key, as in `deal.py`
@@ -131,7 +131,7 @@ def _members(opponent: Any) -> list[tuple[Any, float, bool]]:
     return [(*it, True) for it in zip(pool.policies, pool.weights, strict=True)]
 
 
-def _in_jax(function: Callable[[Array, Array], Array], env: Deals) -> Opponent:
+def _in_jax(function: Callable[[Array, Array], Array], env: Deals) -> Declaring:
     """It gives the chances of draw, declare and pass, or only of the last two."""
     seen = jnp.zeros(env.observation_shape, jnp.float32), jnp.array([False, True, True])
     contract = (
@@ -160,7 +160,7 @@ def _in_jax(function: Callable[[Array, Array], Array], env: Deals) -> Opponent:
     return lambda deal, _: declaring(deal.observation, deal.legal_action_mask)
 
 
-def _on_the_host(agent: Any, task: Task) -> Opponent:
+def _on_the_host(agent: Any, task: Task) -> Declaring:
     policy = for_single_deals(ready_for(agent, task))
 
     def ask(observations: Any, wanted: Any) -> Any:

@@ -159,8 +159,7 @@ class TabularGame:
 
     def value(self, first: Array, second: Array) -> Array:
         """What `first`, moving first, wins from `second`."""
-        like = second if is_numpy_array(first) or not is_array_api_obj(first) else first
-        (xp, own), (_, other) = (self._strategy(it, like) for it in (first, second))
+        (xp, own), (_, other) = map(self._strategy, _in_one_library(first, second))
         strategy = {it: (own, other)[it.place][it] for it in self._choices}
 
         def follow(choice: Choice, declaring: Array, passing: Array) -> Array:
@@ -200,12 +199,9 @@ class TabularGame:
             strategies[choice.place][PublicState(size, int(choice.answering))] = own[order]
         return TabularPolicy(game, strategies, symmetric=False)
 
-    def _strategy(self, chances: Array, like: Array = None) -> tuple[Any, dict[Choice, Array]]:
-        """Its library, and for each choice the chance with every hand: 0 where it has no row.
-        NumPy's chances are moved to the library of `like`."""
+    def _strategy(self, chances: Array) -> tuple[Any, dict[Choice, Array]]:
+        """Its library, and for each choice the chance with every hand: 0 where it has no row."""
         chances = _as_array(chances)
-        if is_numpy_array(chances) and is_array_api_obj(like) and not is_numpy_array(like):
-            chances = _as(like, chances)
         xp, rows = array_namespace(chances), len(self.places)
         shape = (rows,) if self._one_game else (len(self._games), rows)
         if chances.shape[-len(shape) :] != shape or not xp.isdtype(chances.dtype, "real floating"):
@@ -308,6 +304,14 @@ def _as_array(chances: Any) -> Array:
             f"chances must be an array, not {shown(chances)}: "
             "a policy's are policy(game.observations, game.masks)[:, 1]"
         ) from None
+
+
+def _in_one_library(first: Any, second: Any) -> tuple[Array, Array]:
+    """If just one is NumPy's, as a fixed opponent's may be, it joins the other."""
+    first, second = _as_array(first), _as_array(second)
+    if is_numpy_array(first) == is_numpy_array(second):
+        return first, second
+    return (_as(second, first), second) if is_numpy_array(first) else (first, _as(first, second))
 
 
 def _as(like: Array, constant: Any) -> Array:
