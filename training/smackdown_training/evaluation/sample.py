@@ -13,7 +13,8 @@ from smackdown_agents.files import Curve
 from smackdown_env.game.task import Task
 from smackdown_env.intervals import Bounds, Confident, mean_of
 from smackdown_training.settings.algorithms import BUILT_IN
-from smackdown_training.settings.base import MOST_GRADED, Settings
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.fields import MOST_GRADED
 
 SAMPLED = "sampled_games"
 """The metric that gives the sample's size. A row that is of the whole list lacks it."""

@@ -19,11 +19,11 @@ from smackdown_env.policies.policy import PlainPolicy
 from smackdown_env.solver.tabular_game import TabularGame, hands_by_turn, sizes_of, why_not_tabular
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
-from smackdown_training.settings.base import (
+from smackdown_training.settings.base import ModelSettings
+from smackdown_training.settings.fields import (
     GATED,
     Count,
     Layers,
-    ModelSettings,
     NetworkSpec,
     Optional,
     Rate,

@@ -22,16 +22,8 @@ from smackdown_training.learners.policy_gradient.loss import policy_gradient, wa
 from smackdown_training.learners.policy_gradient.loss_kernel import Coefficients
 from smackdown_training.learners.policy_gradient.self_play import ThreadedSelfPlay
 from smackdown_training.learners.rollouts.collector import Collector
-from smackdown_training.settings.base import (
-    SELF,
-    Batch,
-    Count,
-    ModelSettings,
-    Rate,
-    Share,
-    Steps,
-    Weight,
-)
+from smackdown_training.settings.base import ModelSettings
+from smackdown_training.settings.fields import SELF, Batch, Count, Rate, Share, Steps, Weight
 
 _MODELS = ("model", "magnet", "average")
 _DEALS_AT_ONCE = 1 << 16  # in threaded self-play: a tenth of a second or so

@@ -27,7 +27,8 @@ from smackdown_training.learners.interface import Learner, LearnerState, anneale
 from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.policy_gradient.loss import warm_up
 from smackdown_training.learners.rollouts.collector import Choices, Collector
-from smackdown_training.settings.base import Batch, Count, Memory, ModelSettings, Rate, Share, Steps
+from smackdown_training.settings.base import ModelSettings
+from smackdown_training.settings.fields import Batch, Count, Memory, Rate, Share, Steps
 
 
 class NFSPSettings(ModelSettings):

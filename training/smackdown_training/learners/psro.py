@@ -23,16 +23,8 @@ from smackdown_training.learners.policy_gradient.loss import policy_gradient, wa
 from smackdown_training.learners.policy_gradient.loss_kernel import Coefficients
 from smackdown_training.learners.rollouts.collector import Collector
 from smackdown_training.matches import play_match
-from smackdown_training.settings.base import (
-    Batch,
-    Count,
-    ModelSettings,
-    Rate,
-    Share,
-    Steps,
-    Weight,
-    Word,
-)
+from smackdown_training.settings.base import ModelSettings
+from smackdown_training.settings.fields import Batch, Count, Rate, Share, Steps, Weight, Word
 
 
 class PSROSettings(ModelSettings):

@@ -13,7 +13,8 @@ from smackdown_env.game.rules import Rules
 from smackdown_env.storage import Arrays, Content, read_arrays, write_arrays
 from smackdown_training.learners.interface import LearnerState
 from smackdown_training.runs.checkpoint_v1 import state_from_v1
-from smackdown_training.settings.base import PAST, Settings
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.fields import PAST
 
 # What JSON cannot hold is written as a dict with one of these keys.
 _ARRAY, _TENSOR, _DICT = "$array", "$tensor", "$dict"

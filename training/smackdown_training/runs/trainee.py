@@ -26,7 +26,8 @@ from smackdown_training.learners.rollouts.opponents import TrainingOpponents
 from smackdown_training.runs.checkpoint import load_checkpoint, save_checkpoint, without_arrays
 from smackdown_training.runs.folder import OUR_FILES
 from smackdown_training.settings.algorithms import BUILT_IN, learner_class
-from smackdown_training.settings.base import GATED, Settings
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.fields import GATED
 
 _TABLE_ENTRIES = 5_000_000  # a larger table is too slow to make for every row of metrics
 _MOST_IDLE_UPDATES = 1000

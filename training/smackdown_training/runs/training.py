@@ -31,7 +31,8 @@ from smackdown_training.runs.folder import (
 from smackdown_training.runs.loop import Stopped, run_loop
 from smackdown_training.runs.report import final_report, held_out_notes, show_what_next
 from smackdown_training.runs.trainee import Trainee
-from smackdown_training.settings.base import LISTED, SELF, Settings
+from smackdown_training.settings.base import LISTED, Settings
+from smackdown_training.settings.fields import SELF
 from smackdown_training.settings.games import CONFIG, OF_A_GAME
 from smackdown_training.settings.reading import check_it_reads_back, make_settings, read_config
 from smackdown_training.waiting import if_slow, solve_with_progress

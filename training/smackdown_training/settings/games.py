@@ -29,9 +29,9 @@ from smackdown_training.settings.base import (
     GameSettings,
     NetworkSettings,
     Settings,
-    read_deck,
     validated,
 )
+from smackdown_training.settings.fields import read_deck
 from smackdown_training.settings.text import lower_keys, read_file
 
 CONFIG = "config.yaml"  # its name in a run folder

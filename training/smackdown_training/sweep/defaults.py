@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from smackdown_env.storage import digest
-from smackdown_training.settings.base import SELF, Settings
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.fields import SELF
 from smackdown_training.settings.reading import Defaults
 from smackdown_training.settings.tuned import tuned_defaults
 

@@ -12,7 +12,8 @@ from smackdown_env.game.task import Task
 from smackdown_training.evaluation.entrants import entrant
 from smackdown_training.evaluation.held_out import held_out_from
 from smackdown_training.evaluation.ways.over_a_list import check_each_is_exact, grade_list
-from smackdown_training.settings.base import Settings, list_to_grade
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.fields import list_to_grade
 from smackdown_training.settings.text import read_file
 from smackdown_training.sweep.plan import VARIANT, Trial
 from smackdown_training.sweep.summary import Group, on_a_list

@@ -22,7 +22,7 @@ from smackdown_env.solver.limits import why_not_exact
 from smackdown_training.console import progress_bar
 from smackdown_training.evaluation.grader import Grader
 from smackdown_training.evaluation.results import Evaluation, GameGrade, ListGrade
-from smackdown_training.settings.base import MOST_GRADED
+from smackdown_training.settings.fields import MOST_GRADED
 
 _MOST_NOTES = 5  # that are shown, as each game may have its own
 

@@ -19,7 +19,8 @@ from smackdown_training.learners.models.gated import Gated
 from smackdown_training.learners.models.model import Backward, Model
 from smackdown_training.learners.models.module_policy import ModulePolicy, as_tensor, check_shape
 from smackdown_training.learners.models.optimizers import optimizers_for
-from smackdown_training.settings.base import GATED, NetworkSettings
+from smackdown_training.settings.base import NetworkSettings
+from smackdown_training.settings.fields import GATED
 
 
 def checked_device(name: str) -> torch.device:

@@ -8,7 +8,8 @@ from smackdown_agents.storable import exported
 from smackdown_env.policies.policy import PlainPolicy, Policy
 from smackdown_env.policies.seating import Player, Pool
 from smackdown_training.learners.interface import LearnerState
-from smackdown_training.settings.base import PAST, SELF, Settings
+from smackdown_training.settings.base import Settings
+from smackdown_training.settings.fields import PAST, SELF
 
 
 def fixed_specs(settings: Settings) -> list[str]:

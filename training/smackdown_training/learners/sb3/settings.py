@@ -5,11 +5,11 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from smackdown_env.errors import SmackdownError
-from smackdown_training.settings.base import (
+from smackdown_training.settings.base import NetworkSettings
+from smackdown_training.settings.fields import (
     Batch,
     Count,
     Memory,
-    NetworkSettings,
     Rate,
     Real,
     Share,
