@@ -30,7 +30,7 @@ OUR_FILES = (CONFIG, RECORD, METRICS, CHECKPOINT, RESULTS, TENSORBOARD, POLICY_F
 
 # A run may be resumed with other values of these, which are its length, reporting and hardware.
 _FREE_TO_CHANGE = {
-    *("steps", "seconds", "threads", "device", "checkpoint_every"),
+    *("steps", "seconds", "threads", "device", "precision", "checkpoint_every"),
     *("reports", "eval_deals", "exact", "exact_curve", "pictures"),
 }
 _PACKAGES = "smackdown gymnasium numba numpy sb3-contrib stable-baselines3 torch"

@@ -215,6 +215,7 @@ class NetworkSettings(Settings):
     hidden: Layers = [32, 32]
     network: Annotated[NetworkSpec | None, Optional] = None
     optimizer: Annotated[Literal["adam", "muon"], Word] = "adam"
+    precision: Annotated[Literal["float32", "bfloat16"], Word] = "float32"
     device: Annotated[str, Word] = "cpu"
 
 
@@ -227,9 +228,12 @@ class ModelSettings(NetworkSettings):
     checkpoint_every: Count = 30_000_000
 
     @model_validator(mode="after")
-    def _check_optimizer(self) -> Self:
-        if self.optimizer != "adam" and not self.network:
-            raise SmackdownError(f"muon is for a torch network: add network={GATED}, or your own")
+    def _check_torch_is_used(self) -> Self:
+        for it in (self.optimizer, self.precision):
+            if it not in ("adam", "float32") and not self.network:
+                raise SmackdownError(
+                    f"{it} is for a torch network: add network={GATED}, or your own"
+                )
         return self
 
     def unused(self) -> set[str]:

@@ -1,4 +1,4 @@
-"""The network `gated`, and `optimizer=muon`."""
+"""The network `gated`, `optimizer=muon` and `precision=bfloat16`."""
 
 import numpy as np
 import pytest
@@ -8,11 +8,14 @@ from torch import nn
 import smackdown_env as sd
 import smackdown_training as st
 from smackdown_agents import load
+from smackdown_agents.network import chances_from
 from smackdown_env.batch import Tables
 from smackdown_env.game.any_game import ANY_GAME_LAYOUT
 from smackdown_env.solver import exploitability
+from smackdown_training.learners.models.choice import new_model
 from smackdown_training.learners.models.gated import Features, Gated
 from smackdown_training.learners.models.optimizers import optimizers_for
+from smackdown_training.settings.reading import make_settings
 
 SMALL = {"tables": 64, "reports": 1, "eval_deals": 100, "pictures": False, "quiet": True}
 
@@ -62,12 +65,32 @@ def test_muon_has_the_hidden_matrices_and_adamw_all_else():
     }
 
 
+def test_bfloat16_rounds_what_is_learnt_from_and_nothing_that_is_graded():
+    seen, settings = observations_of("train:3").numpy(), {"rules": "train:3", "algorithm": "ed"}
+    full, mixed = (
+        new_model(make_settings(settings | {"precision": it}), np.random.default_rng(0))
+        for it in ("float32", "bfloat16")
+    )
+    nn.init.normal_(full.module.first.weight, std=0.1)
+    mixed.move_to(full)
+    assert np.array_equal(mixed.policy().scores(seen), full.policy().scores(seen))
+
+    (exact, exact_backward), (rounded, rounded_backward) = full.forward(seen), mixed.forward(seen)
+    assert rounded.dtype == np.float32 and 1e-4 < np.abs(rounded - exact).max() < 0.05
+    assert np.array_equal(mixed.player().declaring(seen), chances_from(rounded[:, [2, 0, 1]]))
+    for ours, theirs in zip(rounded_backward(exact), exact_backward(exact), strict=True):
+        assert ours.dtype == torch.float32 and (ours - theirs).norm() < 0.05 * theirs.norm()
+
+
 @pytest.mark.parametrize(
     ("words", "reason"),
     [
         (["algorithm=mmd", "optimizer=muon"], "add network=gated"),
         (["network=gated", "optimizer=Muon"], "SB3 steps one optimiser"),
         (["algorithm=mmd", "network=torch.nn:Linear", "optimizer=muon"], "a hidden layer's matrix"),
+        (["algorithm=nfsp", "precision=BFloat16"], "bfloat16 is for a torch network"),
+        (["network=gated", "precision=bfloat16"], "SB3 learns only in float32"),
+        (["algorithm=ed", "precision=float16"], "must be 'float32' or 'bfloat16'"),
         (["network=gate"], "must be gated or <module>:<callable>"),
     ],
 )
@@ -79,10 +102,10 @@ def test_what_cannot_be_done_is_refused(refused, words, reason):
 @pytest.mark.parametrize(
     ("algorithm", "rules"), [("mmd", "train:3"), ("nfsp", "tiny"), ("psro", "tiny")]
 )
-def test_muon_resumes_exactly_and_gated_needs_no_trust(cli, interrupt, algorithm, rules):
+def test_they_resume_exactly_and_gated_needs_no_trust(cli, interrupt, algorithm, rules):
     settings = {"rules": rules, "algorithm": algorithm, "network": "Gated", "optimizer": "muon"}
     settings |= {"oracle_steps": 900, "match_deals": 200} if algorithm == "psro" else {}
-    settings |= SMALL | {"steps": 3000, "exact": False}
+    settings |= SMALL | {"precision": "bfloat16", "steps": 3000, "exact": False}
     interrupt()
     with pytest.raises(KeyboardInterrupt):
         st.train(out="cut", **settings)

@@ -27,7 +27,8 @@ class Gated(nn.Module):
         nn.init.zeros_(self.first.weight)
 
     def forward(self, observations: Tensor) -> Tensor:
-        hidden = self.blocks(self.first(self.features(observations)))
+        # In mixed precision, the sum that the blocks add to stays as precise as the observations.
+        hidden = self.blocks(self.first(self.features(observations)).to(observations.dtype))
         outputs: Tensor = self.last(self.norm(hidden))
         return outputs
 

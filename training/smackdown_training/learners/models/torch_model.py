@@ -76,6 +76,19 @@ def restore_torch(module: nn.Module, optimizer: torch.optim.Optimizer, state: Le
         getattr(torch, device.type).set_rng_state(own, device)
 
 
+class MixedPrecision(nn.Module):
+    """`module`, with its products of matrices in bfloat16. Its weights stay as they are."""
+
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module = module
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        with torch.autocast(inputs.device.type, torch.bfloat16):
+            outputs: Tensor = self.module(inputs)
+        return outputs.to(inputs.dtype)
+
+
 class TorchModel(Model):
     """At one game, the module sees interchangeable ranks sorted, and so is symmetric. A list's
     games have no such ranks in common."""
@@ -87,6 +100,9 @@ class TorchModel(Model):
         self._inputs = "sorted" if self._task.game else "raw"
         sizes = self._task.observation_size, OUTPUTS, settings.hidden
         self.module = own_module(settings.network, *sizes).to(device)
+        # It learns in the chosen precision. What is graded and saved is always `module` itself.
+        mixed = settings.precision == "bfloat16"
+        self._learning = MixedPrecision(self.module) if mixed else self.module
         self._weights = [it for it in self.module.parameters() if it.requires_grad]
         if not self._weights:
             raise SmackdownError(f"the network {settings.network} has no weights to learn")
@@ -97,12 +113,12 @@ class TorchModel(Model):
 
     def predict(self, observations: Observations) -> Floats32:
         with torch.no_grad():
-            outputs = self.module.eval()(self._given(observations))
+            outputs = self._learning.eval()(self._given(observations))
         return np.ascontiguousarray(outputs.numpy(force=True))
 
     def outputs(self, observations: Observations) -> Any:
         """In training mode, as a tensor that autograd follows."""
-        return self.module.train()(self._given(observations))
+        return self._learning.train()(self._given(observations))
 
     def forward(self, observations: Observations) -> tuple[Floats32, Backward]:
         outputs = self.outputs(observations)
@@ -132,14 +148,14 @@ class TorchModel(Model):
             own.copy_(own.lerp(theirs[name], share) if own.is_floating_point() else theirs[name])
 
     def policy(self, greedy: bool = False) -> PlainPolicy:
-        return self._live(greedy).frozen()
+        return self._live(self.module, greedy).frozen()
 
     def player(self, greedy: bool = False) -> PlainPolicy:
-        return self._live(greedy).unchecked()
+        return self._live(self._learning, greedy).unchecked()
 
-    def _live(self, greedy: bool) -> ModulePolicy:
+    def _live(self, module: nn.Module, greedy: bool) -> ModulePolicy:
         by_action = VALUE, DECLARING, PASSING  # nothing reads the score of a draw
-        return ModulePolicy(self._task, self.module, by_action, greedy, self._inputs)
+        return ModulePolicy(self._task, module, by_action, greedy, self._inputs)
 
     def state(self) -> LearnerState:
         state = torch_state(self.module, self._optimizers["adam"]) | {"steps": self.steps}

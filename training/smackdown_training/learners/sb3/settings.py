@@ -87,6 +87,8 @@ class SB3Settings(NetworkSettings):
             raise SmackdownError(
                 "SB3 steps one optimiser, and muon needs two: use a learner of ours, such as mmd"
             )
+        if self.precision != "float32":
+            raise SmackdownError("SB3 learns only in float32: use a learner of ours, such as mmd")
         return self
 
     @property
