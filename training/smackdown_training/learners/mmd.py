@@ -10,22 +10,34 @@ loss: read that first. Here, `policy_gradient/` has its gradient by hand.
 The weights circle round an equilibrium, so what is saved is their moving average.
 """
 
-from typing import cast
+from typing import Annotated, cast
 
 from smackdown_env.compiled.jit import CORES
 from smackdown_env.game.arrays import arrays_of
 from smackdown_env.policies.policy import PlainPolicy
 from smackdown_training.learners.interface import Learner, LearnerState, annealed
 from smackdown_training.learners.models.choice import new_model
+from smackdown_training.learners.models.dense import DenseLayers
+from smackdown_training.learners.models.model import Model
 from smackdown_training.learners.models.perceptron import Perceptron
+from smackdown_training.learners.policy_gradient.critic import Critic
 from smackdown_training.learners.policy_gradient.loss import policy_gradient, warm_up
 from smackdown_training.learners.policy_gradient.loss_kernel import Coefficients
 from smackdown_training.learners.policy_gradient.self_play import ThreadedSelfPlay
 from smackdown_training.learners.rollouts.collector import Collector
 from smackdown_training.settings.base import ModelSettings
-from smackdown_training.settings.fields import SELF, Batch, Count, Rate, Share, Steps, Weight
+from smackdown_training.settings.fields import (
+    SELF,
+    Batch,
+    Count,
+    Layers,
+    Optional,
+    Rate,
+    Share,
+    Steps,
+    Weight,
+)
 
-_MODELS = ("model", "magnet", "average")
 _DEALS_AT_ONCE = 1 << 16  # in threaded self-play: a tenth of a second or so
 
 
@@ -41,6 +53,7 @@ class MMDSettings(ModelSettings):
     magnet_step: Rate = 1.0
     gae_lambda: Share = 0.8
     value_weight: Weight = 0.5
+    critic: Annotated[Layers | None, Optional] = None
     averaging: Share = 0.2
 
     wager_defaults = {"mmd": {"magnet": 0.6, "magnet_every": 4, "magnet_step": 0.2}}
@@ -69,18 +82,20 @@ class MMD(Learner):
         self.model, self.magnet, self.average = (new_model(settings, self.rng) for _ in range(3))
         self.magnet.move_to(self.model)
         self.average.move_to(self.model)
+        self.critic = Critic(self._task, settings.critic, self.rng) if settings.critic else None
         self.steps = 0
         self._latest: dict[str, float] = {}
         self._self_play: ThreadedSelfPlay | None = None
         # The coefficients scale with what is at stake, which in a list is taken as its mean.
         self._at_risk = 1 + float(arrays_of(self._task.games).wager.mean())
-        if isinstance(self.model, Perceptron) and list(settings.opponents) == [SELF]:
+        plain_self_play = list(settings.opponents) == [SELF] and not self.critic
+        if isinstance(self.model, Perceptron) and plain_self_play:
             models = self.model, cast(Perceptron, self.magnet)
             self._self_play = ThreadedSelfPlay(
                 self.rules, *models, settings.tables, settings.threads or CORES
             )
         else:
-            self._collector = Collector(self.rules, settings.tables)
+            self._collector = Collector(self.rules, settings.tables, states=bool(self.critic))
             warm_up(self.model, self._collector)
 
     def update(self, progress: float) -> int:
@@ -105,7 +120,9 @@ class MMD(Learner):
     def _step(self, coefs: Coefficients, learning_rate: float) -> int:
         policy = self.model.player()
         choices = self._collector.play(policy, self.rng, self.opponents(policy)).made_by(policy)
-        gradient = policy_gradient(self.model, choices, coefs, self.magnet)
+        critic = self.critic
+        assessed = critic.assess(choices, coefs.gae_lambda, learning_rate) if critic else None
+        gradient = policy_gradient(self.model, choices, coefs, self.magnet, assessed)
         self.model.step(gradient, len(choices), learning_rate)
         if self.model.steps % self.settings.magnet_every == 0:
             self.magnet.move_to(self.model, self.settings.magnet_step)
@@ -118,9 +135,13 @@ class MMD(Learner):
         return self._latest
 
     def state(self) -> LearnerState:
-        return {name: getattr(self, name).state() for name in _MODELS} | {"steps": self.steps}
+        return {name: it.state() for name, it in self._networks().items()} | {"steps": self.steps}
 
     def restore(self, state: LearnerState) -> None:
-        for name in _MODELS:
-            getattr(self, name).restore(state[name])
+        for name, network in self._networks().items():
+            network.restore(state[name])
         self.steps = state["steps"]
+
+    def _networks(self) -> dict[str, Model | DenseLayers]:
+        models = {"model": self.model, "magnet": self.magnet, "average": self.average}
+        return {**models, "critic": self.critic.layers} if self.critic else {**models}

@@ -1,4 +1,4 @@
-"""A dense network that learns, in plain NumPy. It is the model for a list of games."""
+"""A dense network that learns, in plain NumPy: the model for a list of games, and the critic."""
 
 import itertools
 import math
@@ -18,11 +18,11 @@ from smackdown_training.learners.models.model import Backward, Model
 Layers = list[tuple[Floats32, Floats32]]
 
 
-class Dense(Model):
-    """ReLU layers over `ladder_features`. The weights lie end to end, so that Adam is one call."""
+class DenseLayers:
+    """ReLU layers. The weights lie end to end, so that Adam is one call."""
 
-    def __init__(self, task: Task, hidden: Sequence[int], rng: np.random.Generator) -> None:
-        self._task, self._widths = task, [input_width(task, "ladder"), *hidden, OUTPUTS]
+    def __init__(self, inputs: int, hidden: Sequence[int], rng: np.random.Generator) -> None:
+        self.steps, self._widths = 0, [inputs, *hidden, OUTPUTS]
         total = sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(self._widths))
         self.arrays = np.zeros((3, total), np.float32)  # the weights, and Adam's two means
         layers = self._layers(self.arrays[0])
@@ -39,11 +39,8 @@ class Dense(Model):
             at += block.size
         return layers
 
-    def predict(self, observations: Observations) -> Floats32:
-        return self.forward(observations)[0]
-
-    def forward(self, observations: Observations) -> tuple[Floats32, Backward]:
-        layers, seen = self._layers(self.arrays[0]), [ladder_features(observations)]
+    def run(self, inputs: Floats32) -> tuple[Floats32, Backward]:
+        layers, seen = self._layers(self.arrays[0]), [inputs]
         for depth, (weight, bias) in enumerate(layers, start=1):
             seen.append(seen[-1] @ weight)
             seen[-1] += bias
@@ -65,6 +62,27 @@ class Dense(Model):
         self.steps += 1
         adam(self.arrays, gradient, count, learning_rate, self.steps)
 
+    def state(self) -> LearnerState:
+        return {"steps": self.steps, "arrays": self.arrays}
+
+    def restore(self, state: LearnerState) -> None:
+        self.steps = state["steps"]
+        restore_arrays({"arrays": self.arrays}, state)
+
+
+class Dense(DenseLayers, Model):
+    """Such layers over `ladder_features`."""
+
+    def __init__(self, task: Task, hidden: Sequence[int], rng: np.random.Generator) -> None:
+        super().__init__(input_width(task, "ladder"), hidden, rng)
+        self._task = task
+
+    def predict(self, observations: Observations) -> Floats32:
+        return self.forward(observations)[0]
+
+    def forward(self, observations: Observations) -> tuple[Floats32, Backward]:
+        return self.run(ladder_features(observations))
+
     def warm_up(self) -> None:
         adam(self.arrays.copy(), self.arrays[0], 1, 0.0, 1)
 
@@ -76,10 +94,3 @@ class Dense(Model):
         by_action = [VALUE, DECLARING, PASSING]  # nothing reads the score of a draw
         layers[-1] = layers[-1][0][by_action], layers[-1][1][by_action]
         return Network(self._task, layers, greedy, "ladder")
-
-    def state(self) -> LearnerState:
-        return {"steps": self.steps, "arrays": self.arrays}
-
-    def restore(self, state: LearnerState) -> None:
-        self.steps = state["steps"]
-        restore_arrays({"arrays": self.arrays}, state)

@@ -20,17 +20,18 @@ def loss_backward(
     magnet_outputs: Array,
     declared: Array,
     returns: Array,
+    baselines: Array,
     coefs: Coefficients,
     grad_outputs: Array,
 ) -> None:
     """With two actions, a policy is one logit: declaring's less passing's."""
     for i in range(len(outputs)):
         logit = outputs[i, DECLARING] - outputs[i, PASSING]
-        chance, advantage = sigmoid(logit), returns[i] - outputs[i, VALUE]
+        chance, advantage = sigmoid(logit), returns[i] - baselines[i]
         penalty = coefs.entropy * logit
         if coefs.magnet:
             gap = logit - magnet_outputs[i, DECLARING] + magnet_outputs[i, PASSING]
             penalty += coefs.magnet * gap
         grad = chance * (1 - chance) * penalty - advantage * (declared[i] - chance)
         grad_outputs[i, DECLARING], grad_outputs[i, PASSING] = grad, -grad
-        grad_outputs[i, VALUE] = -coefs.value * advantage
+        grad_outputs[i, VALUE] = coefs.value * (outputs[i, VALUE] - returns[i])

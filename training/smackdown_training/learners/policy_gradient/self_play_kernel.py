@@ -132,12 +132,13 @@ def _policy_gradient(
     payoffs, returns = own.payoffs[:count], own.returns[:count]
     magnet_outputs, grad_outputs = own.magnet_outputs[:count], own.grad_outputs[:count]
     outputs = activations[:count, activations.shape[1] - REALS :]
+    values = outputs[:, VALUE]
     _pay(own.engine, buffer, own.by_deal, payoffs)
-    _lambda_returns(buffer.following, payoffs, outputs[:, VALUE], coefs.gae_lambda, returns)
+    _lambda_returns(buffer.following, payoffs, values, coefs.gae_lambda, returns)
     if coefs.magnet:
         seen = buffer.observations[:count]
         _forward(magnet, seen, tile.rows, tile.activations, magnet_outputs, returns[:0])
-    _loss_backward(outputs, magnet_outputs, buffer.declared, returns, coefs, grad_outputs)
+    _loss_backward(outputs, magnet_outputs, buffer.declared, returns, values, coefs, grad_outputs)
     _backward(network, rows, activations, grad_outputs, tile.activations, own.transposed, grad)
 
 
