@@ -18,7 +18,7 @@ SCRIPTED: dict[str, PlainPolicy] = {
     "never": FixedChance(0.0),
 }
 HABITS = {
-    "random": "tosses a coin at every choice",
+    "random": "tosses a coin",
     "eager": "declares as soon as it may",
     "never": "never declares",
     "nash": "plays an equilibrium",

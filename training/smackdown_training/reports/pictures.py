@@ -11,7 +11,7 @@ from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from smackdown_agents.files import Agent, Curve
-from smackdown_agents.scripted import cautious, eager_is_perfect
+from smackdown_agents.scripted import HABITS, cautious, eager_is_perfect
 from smackdown_agents.specs import load
 from smackdown_env.game.naming import describe_rules
 from smackdown_env.game.rules import Rules
@@ -116,7 +116,7 @@ def draw_learning_curve(
 
 def _simple_agents(task: Task) -> dict[str, dict[str, Any]]:
     """The style of each one's line, by its spec."""
-    habits = {"eager": "declares as soon as it may", "random": "tosses a coin"}
+    habits = {spec: HABITS[spec] for spec in ("eager", "random")}
     if task.game:
         habits[cautious(task.game.deck)] = "waits for a strong hand"
     return {
