@@ -55,6 +55,10 @@ def cause(error: Exception) -> str:
     return f"{type(error).__name__}: {one_line(error)} ({last.filename}, line {last.lineno})"
 
 
+def message_of(error: Exception) -> str:
+    return str(error) if isinstance(error, SmackdownError) else cause(error)
+
+
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     """`value` as an int, if it is one from `low` to `high`."""
     if isinstance(value, (int, Integral)) and not isinstance(value, bool):

@@ -4,6 +4,7 @@ import shutil
 import socket
 import threading
 import time
+from unittest.mock import DEFAULT, Mock
 
 import numpy as np
 import pytest
@@ -357,3 +358,13 @@ def test_a_review_that_finds_no_choice_still_uses_up_its_number():
     coach = Coach(sd.Rules.preset("tiny"), load("eager"))
     coach.review_next()
     assert coach.reviews == 1 and coach.lines["choices"] == []
+
+
+def test_a_review_that_fails_does_not_hold_up_the_next():
+    coach, eager = Coach(sd.Rules(), load("eager")), [load("eager")]
+    coach.weigh = Mock(wraps=coach.weigh, side_effect=[MemoryError("no room"), DEFAULT])
+    coach.unreviewed.extend(
+        [Choice(1, eager, Position("2 4 6 7 9", 0, None), sd.Action.DECLARE)] * 2
+    )
+    failed, done = reviewed(coach)["choices"]
+    assert "MemoryError: no room" in failed["error"] and "lost" in done

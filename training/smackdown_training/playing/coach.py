@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
 
-from smackdown_env.errors import SmackdownError
+from smackdown_env.errors import message_of
 from smackdown_env.game.actions import DECLARE, Action
 from smackdown_env.game.rules import Rules
 from smackdown_env.intervals import Bounds, Worth
@@ -63,8 +63,8 @@ class Coach:
         row = {"deal": choice.deal, **choice.position._asdict(), "declared": declared}
         try:
             found = self.weigh(choice.position, choice.opponents)
-        except SmackdownError as error:
-            return row | {"error": str(error)}
+        except Exception as error:  # or every later choice would wait behind this one for ever
+            return row | {"error": message_of(error)}
         assert found.declare_value is not None  # or there was no choice
         worths = found.declare_value, found.pass_value
         chosen, other = worths if declared else reversed(worths)

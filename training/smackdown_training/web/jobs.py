@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from typing import Any
 
-from smackdown_env.errors import SmackdownError, cause
+from smackdown_env.errors import SmackdownError, message_of
 
 MAX_UNFINISHED, MAX_KEPT = 64, 256
 _PATIENCE = 0.05  # seconds that a request waits, so that quick work needs no second one
@@ -86,5 +86,4 @@ class Jobs:
             with self._lock:
                 del self._jobs[key]
         except Exception as error:
-            message = str(error) if isinstance(error, SmackdownError) else cause(error)
-            job.future.set_exception(SmackdownError(message))
+            job.future.set_exception(SmackdownError(message_of(error)))
