@@ -37,6 +37,10 @@ class Agent:
     notes: tuple[str, ...] = ()
     """What a report should say of it."""
 
+    @property
+    def is_called_a_ceiling(self) -> bool:
+        return any(it.endswith(CEILING) for it in self.notes)
+
 
 def save(policy: Player, path: str | Path, rules: Named) -> None:
     """Write a policy, and the game or the list that it was made for. A torch module becomes an ONNX

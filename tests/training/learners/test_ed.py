@@ -1,5 +1,8 @@
 """Exploitability descent, graded by the solver, which shares no sums with its loss."""
 
+import csv
+from pathlib import Path
+
 import pytest
 
 import smackdown_env as sd
@@ -71,20 +74,32 @@ def test_it_resumes_exactly_on_a_list(cli, interrupt):
     assert resumed.curve[-1]["loss"] == unbroken.curve[-1]["loss"]
 
 
+def ceilings_in(table, column):
+    rows = csv.DictReader(Path(table).read_text().splitlines())
+    return {it[column] for it in rows if it["ceiling"] == "1"}
+
+
 @pytest.mark.slow
 def test_it_comes_near_perfect_play_at_one_game(cli):
     run = st.train(rules=sd.Rules.preset("tiny"), steps=30_000, eval_deals=100, **SMALL)
     assert run.exploitability.upper < 0.02
     assert "is a ceiling and no rival" in (run.folder / "results.json").read_text()
-    assert "is a ceiling" in cli("tournament", run.folder, "eager", "--rules=tiny", "--json").out
+    shown = cli("tournament", run.folder, "eager", "--rules=tiny", "--out=t").out
+    assert shown.count("(a ceiling)") == 1
+    assert "is a ceiling" in Path("t/tournament.json").read_text()
+    assert ceilings_in("t/tournament.csv", "agent") == {str(run.folder)}
 
 
 @pytest.mark.slow
 def test_a_sweeps_table_calls_it_a_ceiling(cli, tmp_path):
     settings = "{rules: tiny, steps: 2000, hidden: [8], reports: 1, eval_deals: 100, pictures: no}"
-    (tmp_path / "plan.yaml").write_text(f"settings: {settings}\nvariants: {{ed: }}\nseeds: [0]")
+    others = "variants: {ed: , mmd: }\nbaselines: [ed-large, mmd-large]"
+    (tmp_path / "plan.yaml").write_text(f"settings: {settings}\n{others}\nseeds: [0]")
     cli("sweep", "plan.yaml")
     assert "ed learnt from the rules and not" in (tmp_path / "sweeps/plan/summary.md").read_text()
+    for name in ("summary", "trials", "curves"):
+        assert ceilings_in(f"sweeps/plan/{name}.csv", "variant") == {"ed"}
+    assert ceilings_in("sweeps/plan/baselines.csv", "baseline") == {"ed-large"}
 
 
 @pytest.mark.slow

@@ -27,8 +27,7 @@ def run(args: Namespace) -> None:
         args.out.mkdir(parents=True, exist_ok=True)
         if any(args.out.glob("tournament.*")):
             raise SmackdownError(f"{args.out} holds a tournament already: choose another --out")
-    policies = {name: agent.policy for name, agent in agents.items()}
-    tournament = play_tournament(rules, policies, deals, args.seed, notes)
+    tournament = play_tournament(rules, agents, deals, args.seed, notes)
     for text in tournament.notes[len(notes) :]:
         note(f"note: {text}")
     folder = args.out or new_folder(Path("runs"), "tournament")

@@ -6,9 +6,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from smackdown_agents.files import Agent
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.actor import unreadable_replies
-from smackdown_env.policies.seating import AnyAgent
 from smackdown_training.matches import Score, play_match
 
 
@@ -21,6 +21,11 @@ class Standing:
     mean: float
     margin: float
     against: list[Score | None]
+    ceiling: bool
+
+    @property
+    def title(self) -> str:
+        return self.agent + " (a ceiling)" * self.ceiling
 
 
 @dataclass(frozen=True)
@@ -37,18 +42,22 @@ class Tournament:
     def to_rows(self) -> list[list[object]]:
         header = ["rank", "agent", "agent_mean", "agent_margin", "opponent"]
         rows: list[list[object]] = [[*header, *(each.name for each in dataclasses.fields(Score))]]
+        marked = any(it.ceiling for it in self.ranking)
+        rows[0] += ["ceiling"] * marked
         for it in self.ranking:
             for other, score in zip(self.agents, it.against, strict=True):
                 if score:
                     overall = it.rank, it.agent, it.mean, it.margin
                     rows.append([*overall, other, *dataclasses.astuple(score)])
+                    rows[-1] += [int(it.ceiling)] * marked
         return rows
 
 
 def play_tournament(
-    rules: Rules, agents: Mapping[str, AnyAgent], deals: int, seed: int, notes: list[str]
+    rules: Rules, entrants: Mapping[str, Agent], deals: int, seed: int, notes: list[str]
 ) -> Tournament:
     """Each entry is one agent alone against a table of the other, on decks of its own."""
+    agents = {name: it.policy for name, it in entrants.items()}
     scores: dict[tuple[str, str], Score] = {}
     pairs = list(itertools.permutations(agents, 2))
     for match, (a, b) in enumerate(pairs, start=seed * len(pairs)):
@@ -65,5 +74,6 @@ def play_tournament(
     ranking = []
     for rank, a in enumerate(order, start=1):
         margin = math.hypot(*(score.margin for score in rows[a])) / len(rows[a])
-        ranking.append(Standing(rank, a, means[a], margin, [scores.get((a, b)) for b in order]))
+        against, ceiling = [scores.get((a, b)) for b in order], entrants[a].is_called_a_ceiling
+        ranking.append(Standing(rank, a, means[a], margin, against, ceiling))
     return Tournament(rules, deals, ranking, notes)

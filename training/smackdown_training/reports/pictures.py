@@ -272,7 +272,7 @@ def draw_regrets(path: Path, rules: Rules, regrets: Mapping[str, Mapping[str, Re
 
 
 def draw_heat_map(path: Path, tournament: Tournament) -> None:
-    names = [f"{it.rank} {label(it.agent)}" for it in tournament.ranking]
+    names = [f"{it.rank} {label(it.title)}" for it in tournament.ranking]
     scores = [it.against for it in tournament.ranking]
     means = np.array([[it.mean if it else np.nan for it in row] for row in scores])
     texts = {

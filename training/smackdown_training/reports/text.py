@@ -241,7 +241,7 @@ def show_charts(
 
 def show_tournament(tournament: Tournament) -> None:
     ranking = tournament.ranking
-    rows = [[str(it.rank), it.agent, str(Estimate(it.mean, it.margin))] for it in ranking]
+    rows = [[str(it.rank), it.title, str(Estimate(it.mean, it.margin))] for it in ranking]
     title = f"Ranking at {describe_rules(tournament.rules)}: stakes per deal, with 95% intervals"
     show_table(title, ["rank", "agent", "mean over opponents"], rows, 2)
     for start in range(0, len(ranking), 4):  # so that any number of agents fits a terminal

@@ -61,6 +61,9 @@ class Baselines:
             notes.append(f"{THRESHOLD} would take too long to find")
         return [f"{it}." if it.endswith(CEILING) else f"At {task}, {it}." for it in notes if it]
 
+    def ceilings(self, task: Task) -> list[str]:
+        return [spec for spec, it in self._fit_for(task).items() if it.is_called_a_ceiling]
+
     def that_learnt_from(self, task: Task) -> list[str]:
         return [spec for spec, it in self._fit_for(task).items() if overlap_note(it, task)]
 

@@ -272,10 +272,12 @@ def curves_csv(groups: Sequence[Group]) -> bytes:
 
 def _tidy(groups: Sequence[Group], figures: Sequence[Sequence[Curve]]) -> bytes:
     """A metric that is in the grid too gets another name, such as `entropy_now`."""
+    marked = bool(ceilings(groups))
     rows = [
         {GAME: "", VARIANT: ""}
         | group.point
         | {"seed": seed, "folder": name}
+        | ({"ceiling": int(group.settings.is_ceiling)} if marked else {})
         | {key + "_now" * (key in group.point): number for key, number in row.items()}
         for group, trials in zip(groups, figures, strict=True)
         for seed, name, curve in zip(group.seeds, group.names, trials, strict=True)

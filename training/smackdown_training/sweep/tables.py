@@ -76,11 +76,13 @@ def _tasks_of(column: _Column, groups: Sequence[Group]) -> list[Task]:
 
 def _levels(
     columns: Mapping[_Column, Sequence[Group]], baselines: Baselines
-) -> Iterator[tuple[str, _Column, Task, Bounds]]:
+) -> Iterator[tuple[str, _Column, Task, Bounds, bool]]:
+    """Each baseline's name, where it was graded, its figure, and whether it is a ceiling."""
     for column, groups in columns.items():
         for task in (tasks := _tasks_of(column, groups)):
             for name, bounds in baselines.at(task).items():
-                yield name + f", at {task.title}" * (len(tasks) > 1), column, task, bounds
+                title = name + f", at {task.title}" * (len(tasks) > 1)
+                yield title, column, task, bounds, name in baselines.ceilings(task)
 
 
 def headline(
@@ -94,7 +96,7 @@ def headline(
             bound = "at least " if metric == "exploiter_bound" else "at most " * is_upper
             own[group.contender][title] = bound + in_words(group, metric)
     levels: dict[str, dict[str, str]] = {}
-    for name, column, _, bounds in _levels(columns, baselines):
+    for name, column, _, bounds, _ in _levels(columns, baselines):
         text = f"{bounds.upper:z.4f}" if bounds.exact else bounds.between(4, "{} to {}")
         levels.setdefault(name, {})[column.title] = text
     titles = list(dict.fromkeys(it.title for it in columns))
@@ -113,10 +115,10 @@ def headline(
 
 def baselines_csv(groups: Sequence[Group], baselines: Baselines) -> bytes:
     rows = [
-        [name, column.title, task.title, *bounds]
-        for name, column, task, bounds in _levels(_columns(groups, METRICS), baselines)
+        [name, column.title, task.title, *bounds, int(ceiling)]
+        for name, column, task, bounds, ceiling in _levels(_columns(groups, METRICS), baselines)
     ]
-    return as_csv([["baseline", "column", "games", "lower", "upper"], *rows]).encode()
+    return as_csv([["baseline", "column", "games", "lower", "upper", "ceiling"], *rows]).encode()
 
 
 def _caption(groups: Sequence[Group], metrics: set[str]) -> list[str]:
