@@ -302,7 +302,8 @@ def test_a_sweep_overwrites_no_file_of_the_users(refused, name):
 def test_tidy_tables_name_each_trial_and_its_folder():
     curves = [[{"steps": 0, "entropy": 0.5}, {"steps": 9, "regret": it}] for it in (0.2, 0.4)]
     finals = [{"regret": 0.2}, {"regret": 0.4}]
-    group = Group({"variant": "=a", "entropy": "0.1"}, None, ["x", "y"], [3, 4], finals, curves)
+    point = {"variant": "=a", "entropy": "0.1"}
+    group = Group(point, load_settings(None), ["x", "y"], [3, 4], finals, curves)
     rows = list(csv.DictReader(curves_csv([group]).decode("utf-8-sig").splitlines()))
     assert list(rows[0]) == [
         "game",
