@@ -15,7 +15,7 @@ from smackdown_training.settings.games import CONFIG, resolve
 from smackdown_training.settings.reading import make_settings
 from smackdown_training.settings.text import read_file
 from smackdown_training.sweep.baselines import Baselines, read_baselines
-from smackdown_training.sweep.curves import draw_curves, draw_final, draw_trend
+from smackdown_training.sweep.curves import draw_curves, draw_final
 from smackdown_training.sweep.defaults import EARLIER, EVERY_LIST, KeptDefaults
 from smackdown_training.sweep.final import read_final, with_final_figures
 from smackdown_training.sweep.folder import (
@@ -36,6 +36,7 @@ from smackdown_training.sweep.summary import (
     trials_csv,
 )
 from smackdown_training.sweep.tables import as_latex, as_markdown, baselines_csv, headline
+from smackdown_training.sweep.trend import draw_trend
 from smackdown_training.sweep.workers import Outcome, run_locally, run_on_dask
 from smackdown_training.waiting import solve_with_progress
 
