@@ -50,7 +50,7 @@ class Score(Estimate):
     win: float
     loss: float
     void: float
-    share_margin: float = 0.0
+    share_margin: float
     """Each of the three shares is right to within this, at 95%."""
 
 

@@ -117,6 +117,8 @@ def test_a_tournament_ranks_agents_and_keeps_names_as_text(cli, refused):
     assert len(rows) == 12
     assert "'=SUM(A1)" in {row["agent"] for row in rows} & {row["opponent"] for row in rows}
     assert float(rows[-1]["mean"]) < 0
+    widest = 1.96 * (0.5 * 0.5 / 10_000) ** 0.5  # each deck is played from both places
+    assert [float(it["share_margin"]) for it in rows] == pytest.approx([widest] * 12, rel=1e-3)
     assert Image.open("t/tournament.png").width > 400
     assert "already" in refused("tournament", "eager", "never", "--out", "t")
 

@@ -62,7 +62,8 @@ def play_tournament(
     pairs = list(itertools.permutations(agents, 2))
     for match, (a, b) in enumerate(pairs, start=seed * len(pairs)):
         if rules.num_players == 2 and (other := scores.get((b, a))):
-            scores[a, b] = Score(0.0 - other.mean, other.margin, other.loss, other.win, other.void)
+            mirrored = {"mean": 0.0 - other.mean, "win": other.loss, "loss": other.win}
+            scores[a, b] = dataclasses.replace(other, **mirrored)
         else:
             scores[a, b] = play_match(rules, agents[a], agents[b], deals=deals, seed=match).overall
     for name, agent in agents.items():
