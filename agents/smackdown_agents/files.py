@@ -19,6 +19,7 @@ from smackdown_env.storage import read_arrays, write_arrays
 
 POLICY_FILE = "policy.safetensors"  # its name in a run folder
 CEILING = "learnt from the rules and not from rewards, so it is a ceiling and no rival"
+A_CEILING = " (a ceiling)"  # after a name, where there is no room for that
 
 Curve = list[dict[str, float]]
 

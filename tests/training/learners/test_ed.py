@@ -94,12 +94,16 @@ def test_it_comes_near_perfect_play_at_one_game(cli):
 def test_a_sweeps_table_calls_it_a_ceiling(cli, tmp_path):
     settings = "{rules: tiny, steps: 2000, hidden: [8], reports: 1, eval_deals: 100, pictures: no}"
     others = "variants: {ed: , mmd: }\nbaselines: [ed-large, mmd-large]"
+    others += "\ngrid: {wager: [2, 4]}\nplot_against: wager"
     (tmp_path / "plan.yaml").write_text(f"settings: {settings}\n{others}\nseeds: [0]")
     cli("sweep", "plan.yaml")
-    assert "ed learnt from the rules and not" in (tmp_path / "sweeps/plan/summary.md").read_text()
+    caption = (tmp_path / "sweeps/plan/summary.md").read_text()
+    assert " ed learnt from the rules and not" in caption and "wager=2.0 learnt" not in caption
+    assert ceilings_in("sweeps/plan/trend.csv", "line") == {"ed"}
     for name in ("summary", "trials", "curves"):
         assert ceilings_in(f"sweeps/plan/{name}.csv", "variant") == {"ed"}
-    assert ceilings_in("sweeps/plan/baselines.csv", "baseline") == {"ed-large"}
+    at_each_wager = ceilings_in("sweeps/plan/baselines.csv", "baseline")
+    assert [it.partition(",")[0] for it in at_each_wager] == ["ed-large"] * 2
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from smackdown_agents.files import Agent
+from smackdown_agents.files import A_CEILING, Agent
 from smackdown_env.game.rules import Rules
 from smackdown_env.policies.actor import unreadable_replies
 from smackdown_training.matches import Score, play_match
@@ -25,7 +25,7 @@ class Standing:
 
     @property
     def title(self) -> str:
-        return self.agent + " (a ceiling)" * self.ceiling
+        return self.agent + A_CEILING * self.ceiling
 
 
 @dataclass(frozen=True)

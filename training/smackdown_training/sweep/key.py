@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
+from smackdown_agents.files import A_CEILING
 from smackdown_training.evaluation.curve import horizon_of
 from smackdown_training.reports.figures import label, plot_level
 from smackdown_training.sweep.baselines import RANDOM, THRESHOLD, Baselines, Levels
@@ -76,7 +77,9 @@ def shared_levels(
         return {}
     curves = [it for group in groups for it in group.curves]
     horizons = [horizon_of(it, task) for it in curves if beside_curves and metric != "held_out"]
-    return baselines.at(task, min(filter(None, horizons), default=None))
+    levels = baselines.at(task, min(filter(None, horizons), default=None))
+    marked = baselines.ceilings(task)
+    return {name + A_CEILING * (name in marked): ends for name, ends in levels.items()}
 
 
 def style_of(at: int) -> dict[str, Any]:

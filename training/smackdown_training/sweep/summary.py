@@ -227,8 +227,12 @@ def intervals_of(groups: Sequence[Group]) -> str:
 
 
 def ceilings(groups: Sequence[Group]) -> list[str]:
-    names = dict.fromkeys(it.contender for it in groups if it.settings.is_ceiling)
-    return [f"{name} {CEILING}" for name in names]
+    """A sentence for each learner that is one, by the name that it has in the rows."""
+    names = []
+    for group in (it for it in groups if it.settings.is_ceiling):
+        who = {key: text for key, text in group.point.items() if key in (VARIANT, "algorithm")}
+        names.append(label_of(who) if who else group.settings.algorithm)
+    return [f"{name} {CEILING}" for name in dict.fromkeys(names)]
 
 
 def remarks(groups: Sequence[Group], samples: bool = True) -> list[str]:

@@ -1,6 +1,7 @@
 """A sweep's final results against a number, such as a setting or the size of the game."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,9 @@ def draw_trend(groups: Sequence[Group], along: str, baselines: Baselines) -> dic
         metric: f"on the games that it learnt from{sampled}",
         "held_out": f"on the unseen games of {lists_of(groups, 'held_out')}",
     }
-    lines: dict[str, list[list[Any]]] = {}
+    marked = any(it.settings.is_ceiling for it in groups)
+    rows: dict[str, list[list[Any]]] = {}
+    lines: dict[str, list[list[float]]] = {}
     styles: dict[str, dict[str, Any]] = {}
     alike: dict[str, int] = {}
     drawn: list[Bounds] = []
@@ -40,14 +43,15 @@ def draw_trend(groups: Sequence[Group], along: str, baselines: Baselines) -> dic
             mean, margin = map(float, mean_and_margin(group.final(each)))
             gap = float(np.mean(group.final("gap"))) if each == "exploitability" else 0
             drawn.append(Bounds(mean - gap, mean))
-            lines.setdefault(name, []).append([group.game, place, mean, margin, mean - gap])
-    rows: list[list[Any]] = [[name, *row[:-1]] for name, each in lines.items() for row in each]
-    header = ["line", GAME, along, f"{metric}_mean", f"{metric}_margin"]
-    files = {"trend.csv": as_csv([header, *rows]).encode()}
+            lines.setdefault(name, []).append([place, mean, margin, mean - gap])
+            row = [name, group.game, place, mean, None if np.isnan(margin) else margin]
+            rows.setdefault(name, []).append(row + [int(group.settings.is_ceiling)] * marked)
+    header = ["line", GAME, along, f"{metric}_mean", f"{metric}_margin"] + ["ceiling"] * marked
+    files = {"trend.csv": as_csv([header, *chain(*rows.values())]).encode()}
     with figure_files(files, "trend", 7.5, 4.8) as figure:
         axes = figure.subplots()
         for name, points in list(lines.items())[:MOST_NAMED]:
-            x, mean, margin, lower = np.transpose(sorted(row[1:] for row in points))
+            x, mean, margin, lower = np.transpose(sorted(points))
             plot_bounds(axes, x, lower, mean, label(name, 60), **styles[name])
             spread = [margin + mean - lower, margin]
             ink = {"ecolor": styles[name]["color"], "alpha": styles[name].get("alpha")}
