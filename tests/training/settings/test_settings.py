@@ -68,6 +68,8 @@ def test_an_empty_file_is_the_defaults(read):
         ("num_players: 13", "from 2 to 12, not 13"),
         ("rules: {penalty: 1}", "beside it"),
         ("hidden: 64, 64", "in brackets"),
+        ("hidden: []", "1 to 8 widths"),
+        ("algorithm: mmd\ncritic: true", "a number, such as 64"),
         ("opponents: [self, Self]", "twice"),
         ("format_version: 2\nnew_key: 1", "upgrade"),
         ("- a", "key: value"),
@@ -87,6 +89,12 @@ def test_bad_configs_get_one_line(read, content, message):
     with pytest.raises(sd.SmackdownError, match=message) as caught:
         read(content)
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["critic", "hidden", "steps", "entropy"])
+def test_true_is_no_number(name):
+    with pytest.raises(sd.SmackdownError, match=f"{name}.* = True: must be a number"):
+        make_settings({"algorithm": "mmd", name: True})
 
 
 @given(st.text("rules:tap1e-[]{},&*#!'\n ", max_size=30))

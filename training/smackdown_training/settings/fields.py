@@ -16,14 +16,15 @@ from smackdown_training.settings.text import lower_keys
 SELF, PAST = "self", "past"
 MOST_GRADED = 1000  # games of one list, in a row of metrics or a final report
 GATED = "gated"  # the torch network that we ship
+_MOST_LAYERS = 8
 
 
 def _whole(value: Any) -> Any:
-    return read_whole(value) if isinstance(value, str) else value
+    return read_whole(str(value)) if isinstance(value, str | bool) else value  # True is not 1
 
 
 def _real(value: Any) -> Any:
-    return read_real(value) if isinstance(value, str) else value
+    return read_real(str(value)) if isinstance(value, str | bool) else value
 
 
 def _word(value: Any) -> Any:
@@ -37,6 +38,8 @@ def _nothing(value: Any) -> Any:
 def _layers(value: Any) -> Any:
     if isinstance(value, str) and "," in value:
         raise ValueError("must be a list in brackets, such as [64, 64]")
+    if isinstance(value, list | tuple) and not 1 <= len(value) <= _MOST_LAYERS:
+        raise ValueError(f"must have 1 to {_MOST_LAYERS} widths, such as [64, 64]")
     return [value] if isinstance(value, str | int) else value
 
 
@@ -92,7 +95,7 @@ Rate = Annotated[Real, Field(gt=0, le=1)]
 Weight = Annotated[Real, Field(ge=0, le=100)]
 Layers = Annotated[
     list[Annotated[Whole, Field(ge=1, le=1024)]],
-    Field(min_length=1, max_length=8),
+    Field(min_length=1, max_length=_MOST_LAYERS),
     BeforeValidator(_layers),
 ]
 Opponents = Annotated[
