@@ -21,7 +21,7 @@ algorithms:
 common settings:
   algorithm=mmd          one of those above
   rules=bluff            classic (the default), trap, bluff, tiny, such as test-17, or a config
-  rules=train            a thousand games at once, graded on the hundred of test
+  rules=train            a thousand games at once, graded on the 200 of validation
   num_players=3          2 to 12; also wager, penalty, max_rounds and deck
   steps=2e6              how long to learn; or seconds=30
   opponents=eager        an agent, or self (the default)
@@ -75,13 +75,15 @@ def _path(text: str) -> Path:
         return Path(text)
 
 
-def _add_rules(parser: argparse.ArgumentParser, default: str = "classic") -> None:
+def _add_rules(
+    parser: argparse.ArgumentParser, default: str = "classic", lists: bool = False
+) -> None:
     add = parser.add_argument_group("rules").add_argument
     add(
         "--rules",
         metavar="NAME",
-        help="classic, trap, bluff, tiny, such as test-17, a list such as test, or a config or "
-        f"run folder (default: {default})",
+        help=f"classic, trap, bluff, tiny, such as test-17, {'a list such as test, ' * lists}"
+        f"or a config or run folder (default: {default})",
     )
     add("--players", dest="num_players", type=_WHOLE, metavar="N", help="2 to 12")
     add("--penalty", type=_REAL, metavar="X", help="extra stakes that a beaten declarer pays")
@@ -110,7 +112,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("overrides", nargs="*", metavar="key=value", help="a setting, such as rules=trap")
     add("--config", type=_path, metavar="FILE", help="a YAML file of settings")
     add("--seed", metavar="N", help="the same as seed=N")
-    _add_rules(parser)
+    _add_rules(parser, lists=True)
     add("--out", type=_path, metavar="DIR", help="a new or empty folder (default: one in runs/)")
     add("--resume", type=_path, metavar="DIR", help="carry on the run in this folder")
     add("--trust-code", action="store_true", help="let --resume run code that the run names")
@@ -121,7 +123,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     add, parser.epilog = parser.add_argument, _SPECS
     add("agent", metavar="AGENT")
     _add_against(parser, "one for each other seat, or else each fills a table of its own")
-    _add_rules(parser, "the agent's own, else classic")
+    _add_rules(parser, "the agent's own, else classic", lists=True)
     _add_seed_and_json(add)
     add("--no-exact", action="store_true", help="only simulate")
     add("--plots", type=_path, metavar="DIR", help="draw the agent's pictures in this folder")
@@ -213,7 +215,7 @@ def _positions(parser: argparse.ArgumentParser) -> None:
     """Write prompts with the equilibrium's answers, as JSON Lines, for a language model."""
     add = parser.add_argument
     add("games", nargs="*", metavar="GAME", help="such as tiny or test-17; or train or test")
-    _add_rules(parser)
+    _add_rules(parser, lists=True)
     add("--count", type=_COUNT, default=20_000, metavar="N", help="rows (default: 20000)")
     add("--seed", type=_WHOLE, default=0, metavar="N", help="(default: 0)")
     add("--unnamed-combination", action="store_true", help="prompts do not name the hand's")

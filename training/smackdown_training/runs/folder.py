@@ -190,8 +190,8 @@ def open_run(folder: Path, trust_code: bool) -> Run:
     for name, value in settings.model_dump(mode="json", exclude=_FREE_TO_CHANGE).items():
         if (began := at_first.get(name, value)) != value:
             raise SmackdownError(
-                f"{folder} began with {name}: {began}, and only a run's length and reporting may "
-                f"change: put it back, or train afresh with {option('config', folder / CONFIG)}"
+                f"{folder} began with {name}: {began}, which cannot change in the middle of a "
+                f"run: put it back, or train afresh with {option('config', folder / CONFIG)}"
             )
     return Run(folder, settings, record["command"], record["opponent_digests"])
 

@@ -88,7 +88,10 @@ class SB3Settings(NetworkSettings):
                 "SB3 steps one optimiser, and muon needs two: use a learner of ours, such as mmd"
             )
         if self.precision != "float32":
-            raise SmackdownError("SB3 learns only in float32: use a learner of ours, such as mmd")
+            raise SmackdownError(
+                f"SB3 learns only in float32, so {self.algorithm} cannot take precision="
+                f"{self.precision}: use a learner of ours, such as mmd"
+            )
         return self
 
     @property
