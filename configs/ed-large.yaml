@@ -3,10 +3,12 @@
 format_version: 1
 rules: large
 algorithm: ed
-steps: 105e6
-batches: 6
+hidden: [256, 256, 256, 256]
+precision: bfloat16
+steps: 300e6
+batches: 12
 batch_games: 3
-learning_rate: 0.004
-final_learning_rate: 0.00008
-reports: 3
-checkpoint_every: 35e6
+learning_rate: 0.002
+final_learning_rate: 0.00002
+reports: 4
+checkpoint_every: 20e6

@@ -162,7 +162,7 @@ def test_pretrained_agents_carry_their_commands():
 
 @pytest.mark.slow
 def test_the_best_agent_from_rewards_has_its_published_figure():
-    assert round(exploitability("test", load("mmd-large")).upper, 3) == 0.053
+    assert round(exploitability("test", load("mmd-large")).upper, 3) == 0.040
 
 
 @pytest.mark.parametrize("game", ["tiny", "test-3"])

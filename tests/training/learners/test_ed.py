@@ -110,7 +110,7 @@ def test_a_sweeps_table_calls_it_a_ceiling(cli, tmp_path):
 def test_the_shipped_ceiling_has_its_published_figure():
     with pytest.warns(UserWarning, match="ed-large learnt from the rules .* a ceiling"):
         report = st.evaluate("test", "ed-large")
-    assert report.exploitability.exact and round(report.exploitability.upper, 3) == 0.018
+    assert report.exploitability.exact and round(report.exploitability.upper, 3) == 0.012
 
 
 @pytest.mark.slow
